@@ -1,0 +1,54 @@
+# `make` builds build/slurm-analyze. The other targets are in mk/.
+VERSION := 1.0.0
+BUILD ?= build
+PROGRAM := $(BUILD)/slurm-analyze
+
+CFLAGS ?= -O2 -g -flto=auto
+HARDENING ?= -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE
+HARDENING_LDFLAGS ?= -pie -Wl,-z,relro,-z,now
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
+PROJECT_FLAGS := -std=gnu11 -pthread -D_GNU_SOURCE -DPCRE2_CODE_UNIT_WIDTH=8 -DVERSION='"$(VERSION)"' -Isrc -I$(BUILD)/gen
+LIBRARIES := -lsqlite3 -lyajl -lcsv -lpcre2-8 -lxlsxwriter -lz -lm
+COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) -pthread $(CFLAGS) $(HARDENING_LDFLAGS) $(LDFLAGS)
+
+SOURCES := $(sort $(wildcard src/*/*.c))
+OBJECTS := $(SOURCES:src/%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/assets.o
+ASSETS := $(sort $(wildcard schema/*.sql reports/*.sql web/*))
+GENERATED := $(patsubst src/%,$(BUILD)/gen/%.h,$(wildcard src/*/*.sql)) $(patsubst %,$(BUILD)/gen/%_list.h,cmd input format facet extension check)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(PROGRAM)
+
+$(PROGRAM): $(BUILD)/obj/main.o $(OBJECTS)
+	$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+$(BUILD)/obj/%.o: src/%.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/assets.o: $(BUILD)/gen/assets.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/gen/%.sql.h: src/%.sql tools/embed-statements.awk
+	@mkdir -p $(@D)
+	awk -f tools/embed-statements.awk $< >$@
+
+# The folders are prerequisites so that removing a file is noticed too.
+$(BUILD)/gen/assets.c: $(ASSETS) $(sort $(dir $(ASSETS))) tools/embed-files.sh
+	@mkdir -p $(@D)
+	sh tools/embed-files.sh $(ASSETS) >$@
+
+# A command, input, output format or grouping joins the program by the name of its file, such as cmd_NAME.c.
+$(BUILD)/gen/%_list.h: $(sort $(dir $(SOURCES)))
+	@mkdir -p $(@D)
+	@printf 'ENTRY(%s)\n' $(patsubst $*_%.c,%,$(notdir $(sort $(wildcard src/*/$*_*.c)))) | sed '/()/d' >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(OBJECTS:.o=.d) $(BUILD)/obj/main.d

@@ -1,0 +1,13 @@
+# A made-up history, and a tour of it.
+GENERATOR := $(BUILD)/generate
+BASE_OBJECTS = $(filter $(BUILD)/obj/base/%,$(OBJECTS))
+
+$(GENERATOR): bench/generate.c bench/history.c bench/history.h $(BASE_OBJECTS)
+	$(COMPILE) $(HARDENING_LDFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^) -lpcre2-8 -lm
+
+.PHONY: demo bench
+demo: $(PROGRAM) $(GENERATOR)
+	@BUILD=$(BUILD) demo/run
+
+bench: $(PROGRAM) $(GENERATOR)
+	@BUILD=$(BUILD) bench/run $(PARTS)

@@ -1,0 +1,90 @@
+/* What every file needs: the standard headers, the unknown number, and the banned functions. */
+#pragma once
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* A number that is not known. It is NULL in the database and sorts below every other. */
+#define UNKNOWN INT64_MIN
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+#define MINUTE INT64_C(60)
+#define HOUR INT64_C(3600)
+#define DAY INT64_C(86400)
+#define MIB (INT64_C(1) << 20)
+
+enum exit_status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_ATTENTION = 3 /* done, but something needs a look */
+};
+
+__extension__ typedef __int128 wide_int;
+
+static inline bool known(int64_t number)
+{
+    return number != UNKNOWN;
+}
+
+static inline int64_t known_or(int64_t number, int64_t fallback)
+{
+    return known(number) ? number : fallback;
+}
+
+static inline int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The smaller of two numbers, of which either may be unknown. */
+static inline int64_t smaller_known(int64_t a, int64_t b)
+{
+    return known(a) && known(b) ? smaller(a, b) : larger(a, b);
+}
+
+/* -1, 0 or 1, as a is below, equal to or above b. */
+static inline int compare_numbers(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* a * b / c without overflow in between, rounded toward zero and capped at the largest number. */
+static inline int64_t scale(int64_t a, int64_t b, int64_t c)
+{
+    int64_t product;
+    if (!__builtin_mul_overflow(a, b, &product))
+        return product / c;
+    wide_int result = (wide_int)a * b / c;
+    return result > INT64_MAX ? INT64_MAX : (int64_t)result;
+}
+
+/* a + b for quantities that are never negative, capped at the largest number. */
+static inline int64_t add_capped(int64_t a, int64_t b)
+{
+    int64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+#undef strcpy
+#undef strcat
+#undef sprintf
+#undef strtok
+#define strcpy(...) strcpy_is_banned
+#define strcat(...) strcat_is_banned
+#define sprintf(...) sprintf_is_banned
+#define strtok(...) strtok_is_banned

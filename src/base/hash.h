@@ -1,0 +1,32 @@
+/* A fast 64-bit hash for tables and fingerprints. Not cryptographic. */
+#pragma once
+
+#include "base/basics.h"
+
+static inline uint64_t hash_mix(uint64_t a, uint64_t b)
+{
+    __extension__ unsigned __int128 product = a ^ UINT64_C(0x9e3779b97f4a7c15);
+    product *= b ^ UINT64_C(0xc2b2ae3d27d4eb4f);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t hash_load(const unsigned char *bytes, size_t width)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes, width);
+    return word;
+}
+
+static inline uint64_t hash_bytes(const void *data, size_t length, uint64_t seed)
+{
+    const unsigned char *bytes = data;
+    uint64_t state = seed + length * UINT64_C(0xff51afd7ed558ccd);
+    for (; length > 16; bytes += 16, length -= 16)
+        state = hash_mix(hash_load(bytes, 8), hash_load(bytes + 8, 8) ^ state);
+    /* The last bytes are read as two words that may overlap. */
+    if (length >= 8)
+        return hash_mix(hash_mix(hash_load(bytes, 8), hash_load(bytes + length - 8, 8) ^ state), 0);
+    if (length >= 4)
+        return hash_mix(hash_mix(hash_load(bytes, 4) << 32 | hash_load(bytes + length - 4, 4), state), 0);
+    return hash_mix(length ? (uint64_t)(bytes[0] << 16 | bytes[length / 2] << 8 | bytes[length - 1]) : 0, state);
+}

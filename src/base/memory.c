@@ -1,0 +1,97 @@
+#include "base/memory.h"
+
+#include "base/error.h"
+
+enum {
+    BLOCK_SIZE = 64 * 1024
+};
+
+struct arena_block {
+    struct arena_block *previous;
+    size_t size;
+    char data[];
+};
+
+static void *or_die(void *memory)
+{
+    if (!memory)
+        die(STATUS_FAILED, "out of memory");
+    return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return or_die(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *reallocate(void *old, size_t count, size_t size)
+{
+    return or_die(reallocarray(old, count ? count : 1, size ? size : 1));
+}
+
+static char *format_arguments(const char *format, va_list arguments)
+{
+    char *text;
+    return or_die(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *format_text(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_arguments(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void arena_grow(struct arena *arena, size_t size)
+{
+    size = size > BLOCK_SIZE ? size : BLOCK_SIZE;
+    struct arena_block *block = reallocate(NULL, 1, sizeof *block + size);
+    *block = (struct arena_block){arena->block, size};
+    *arena = (struct arena){block, block->data, block->data + size, arena->size + size};
+}
+
+char *arena_text(struct arena *arena, struct slice text)
+{
+    char *copy = arena_take(arena, text.length + 1);
+    if (text.length)
+        memcpy(copy, text.data, text.length);
+    copy[text.length] = '\0';
+    return copy;
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_arguments(format, arguments);
+    va_end(arguments);
+    char *copy = arena_text(arena, slice_of(text));
+    free(text);
+    return copy;
+}
+
+void arena_rewind(struct arena *arena, const struct arena *mark)
+{
+    while (arena->block != mark->block) {
+        struct arena_block *block = arena->block;
+        arena->block = block->previous;
+        free(block);
+    }
+    *arena = *mark;
+}
+
+void arena_clear(struct arena *arena)
+{
+    struct arena_block *first = arena->block;
+    while (first && first->previous)
+        first = first->previous;
+    if (first)
+        arena_rewind(arena, &(struct arena){first, first->data, first->data + first->size, first->size});
+}
+
+void arena_release(struct arena *arena)
+{
+    arena_rewind(arena, &(struct arena){0});
+}

@@ -1,0 +1,45 @@
+#include "base/pattern.h"
+
+#include "base/memory.h"
+
+#include <pcre2.h>
+
+struct pattern {
+    pcre2_code *code;
+    pcre2_match_data *match;
+};
+
+struct pattern *pattern_compile(struct slice expression, struct error *error)
+{
+    int cause;
+    PCRE2_SIZE position;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)expression.data, expression.length,
+                                     PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &cause, &position, NULL);
+    if (!code) {
+        PCRE2_UCHAR message[256];
+        pcre2_get_error_message(cause, message, sizeof message);
+        fail(error, "bad regular expression '%.*s' at character %zu: %s", QUOTED(expression), position, message);
+        return NULL;
+    }
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+    struct pattern *pattern = allocate(1, sizeof *pattern);
+    *pattern = (struct pattern){code, pcre2_match_data_create(1, NULL)};
+    return pattern;
+}
+
+bool pattern_matches(struct pattern *pattern, struct slice text)
+{
+    int result = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.length, 0, 0, pattern->match, NULL);
+    if (result < PCRE2_ERROR_NOMATCH)
+        die(STATUS_FAILED, "a regular expression takes too long on '%.*s'; simplify it", QUOTED(text));
+    return result >= 0;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (!pattern)
+        return;
+    pcre2_match_data_free(pattern->match);
+    pcre2_code_free(pattern->code);
+    free(pattern);
+}

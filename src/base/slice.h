@@ -1,0 +1,125 @@
+/* A piece of text by pointer and length. The take functions consume its front, and leave it alone on failure. */
+#pragma once
+
+#include "base/basics.h"
+
+struct slice {
+    const char *data;
+    size_t length;
+};
+
+/* The arguments for "%.*s". A quoted one is cut to a length that suits a message. */
+#define SLICE(slice) (int)(slice).length, (slice).data
+#define QUOTED(slice) (int)((slice).length < 60 ? (slice).length : 60), (slice).data
+
+static inline struct slice slice_of(const char *text)
+{
+    return (struct slice){text ? text : "", text ? strlen(text) : 0};
+}
+
+static inline struct slice slice_between(const char *begin, const char *end)
+{
+    return (struct slice){begin, (size_t)(end - begin)};
+}
+
+static inline const char *slice_end(struct slice text)
+{
+    return text.data + text.length;
+}
+
+static inline struct slice slice_after(struct slice text, size_t count)
+{
+    return (struct slice){text.data + count, text.length - count};
+}
+
+static inline bool slice_equal(struct slice a, struct slice b)
+{
+    return a.length == b.length && (!a.length || memcmp(a.data, b.data, a.length) == 0);
+}
+
+/* Whether the text is the word, in any letter case. */
+static inline bool slice_is(struct slice text, const char *word)
+{
+    return text.length == strlen(word) && strncasecmp(text.data, word, text.length) == 0;
+}
+
+static inline bool slice_has(struct slice text, char wanted)
+{
+    return text.length && memchr(text.data, wanted, text.length);
+}
+
+static inline const char *slice_find(struct slice text, const char *wanted)
+{
+    return text.length ? memmem(text.data, text.length, wanted, strlen(wanted)) : NULL;
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || c == '\t' || c == '\r';
+}
+
+static inline struct slice slice_trim(struct slice text)
+{
+    while (text.length && is_blank(text.data[0]))
+        text = slice_after(text, 1);
+    while (text.length && is_blank(text.data[text.length - 1]))
+        text.length--;
+    return text;
+}
+
+static inline bool take_char(struct slice *text, char wanted)
+{
+    if (!text->length || text->data[0] != wanted)
+        return false;
+    *text = slice_after(*text, 1);
+    return true;
+}
+
+/* Takes a prefix, in any letter case. */
+static inline bool take_word(struct slice *text, const char *word)
+{
+    size_t length = strlen(word);
+    if (text->length < length || strncasecmp(text->data, word, length) != 0)
+        return false;
+    *text = slice_after(*text, length);
+    return true;
+}
+
+/* Takes up to 18 digits, which cannot overflow. More are a failure. */
+static inline bool take_number(struct slice *text, int64_t *number)
+{
+    uint64_t value = 0;
+    size_t count = 0;
+    while (count < text->length && is_digit(text->data[count]))
+        value = value * 10 + (uint64_t)(text->data[count++] - '0');
+    if (count == 0 || count > 18)
+        return false;
+    *number = (int64_t)value;
+    *text = slice_after(*text, count);
+    return true;
+}
+
+/* Takes everything up to the separator or the end, and drops the separator. */
+static inline struct slice take_until(struct slice *text, char separator)
+{
+    const char *end = text->length ? memchr(text->data, separator, text->length) : NULL;
+    struct slice taken = end ? slice_between(text->data, end) : *text;
+    *text = slice_after(*text, taken.length + (end != NULL));
+    return taken;
+}
+
+/* Whether the whole text is digits. */
+static inline bool slice_to_number(struct slice text, int64_t *number)
+{
+    return take_number(&text, number) && !text.length;
+}

@@ -1,0 +1,91 @@
+#include "base/text.h"
+
+#include <locale.h>
+#include <wchar.h>
+
+#define REPLACEMENT "\xef\xbf\xbd"
+
+void text_init(void)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+/* Takes one character, or one byte as WEOF if it begins none. */
+static wint_t take_character(struct slice *text)
+{
+    wchar_t character = (unsigned char)text->data[0];
+    size_t length = character < 0x80 ? 1 : mbrtowc(&character, text->data, text->length, &(mbstate_t){0});
+    bool valid = length <= 4 && character > 0 && character <= 0x10ffff;
+    *text = slice_after(*text, valid ? length : 1);
+    return valid ? (wint_t)character : WEOF;
+}
+
+struct slice text_repair(struct slice text, struct arena *arena)
+{
+    struct slice rest = text;
+    bool valid = true;
+    while (valid && rest.length)
+        valid = take_character(&rest) != WEOF;
+    if (valid)
+        return text;
+    char *repaired = arena_take(arena, TEXT_GROWTH * text.length);
+    char *out = repaired;
+    while (text.length) {
+        const char *begin = text.data;
+        struct slice piece = take_character(&text) == WEOF ? slice_of(REPLACEMENT) : slice_between(begin, text.data);
+        out = mempcpy(out, piece.data, piece.length);
+    }
+    return slice_between(repaired, out);
+}
+
+/* Control characters, and those that reorder the text around them. */
+static bool is_control(wint_t c)
+{
+    return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+size_t text_make_visible(struct slice text, bool keep_newlines, char *out)
+{
+    char *end = out;
+    while (text.length) {
+        const char *begin = text.data;
+        wint_t character = take_character(&text);
+        struct slice piece = slice_between(begin, text.data);
+        char escape[16];
+        if (character == WEOF)
+            piece = slice_of(REPLACEMENT);
+        else if (character == '\n' || character == '\t')
+            piece = slice_of(character == '\t' ? "\\t" : keep_newlines ? "\n" : "\\n");
+        else if (is_control(character))
+            piece = (struct slice){escape, (size_t)snprintf(escape, sizeof escape, "\\x%02x", character)};
+        end = mempcpy(end, piece.data, piece.length);
+    }
+    return (size_t)(end - out);
+}
+
+static size_t take_width(struct slice *text)
+{
+    wint_t character = take_character(text);
+    int width = character < 0x80 || character == WEOF ? 1 : wcwidth((wchar_t)character);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+size_t text_width(struct slice text)
+{
+    size_t width = 0;
+    while (text.length)
+        width += take_width(&text);
+    return width;
+}
+
+struct slice text_fit(struct slice text, size_t cells)
+{
+    struct slice rest = text;
+    for (size_t width = 0; rest.length;) {
+        const char *before = rest.data;
+        width += take_width(&rest);
+        if (width > cells)
+            return slice_between(text.data, before);
+    }
+    return text;
+}

@@ -1,0 +1,23 @@
+/* Users' text, made safe for files and terminals. */
+#pragma once
+
+#include "base/memory.h"
+
+enum {
+    TEXT_GROWTH = 4 /* the most bytes that these functions write for one that they read */
+};
+
+/* Makes the C library read text as UTF-8. Call it once, before any thread starts. */
+void text_init(void);
+
+/* The same text if it is UTF-8 without NUL; else a copy in the arena with U+FFFD for each bad byte. */
+struct slice text_repair(struct slice text, struct arena *arena);
+
+/* Writes the text with control characters as \n or \x1b, and returns the length. */
+size_t text_make_visible(struct slice text, bool keep_newlines, char *out);
+
+/* How many terminal cells the text takes. */
+size_t text_width(struct slice text);
+
+/* The longest beginning of the text that fits in that many cells. */
+struct slice text_fit(struct slice text, size_t cells);

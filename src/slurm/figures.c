@@ -1,0 +1,354 @@
+#include "slurm/figures.h"
+
+#include "slurm/usage.h"
+
+const char *const status_names[] = {"measured", "zero", "doubtful", "unavailable"};
+
+const struct verdict_facts verdicts[VERDICT_COUNT] = {
+    [VERDICT_NONE] = {UNAVAILABLE, NULL, "nothing was allocated"},
+    [VERDICT_MEASURED] = {MEASURED, NULL, NULL},
+    [VERDICT_ZERO] = {ZERO, NULL, NULL},
+    [VERDICT_IMPLAUSIBLE] = {DOUBTFUL, "implausible", "more than twice the CPU time that the allocation had"},
+    [VERDICT_MIG] = {DOUBTFUL, "mig", "NVML cannot measure MIG slices; import DCGM telemetry"},
+    [VERDICT_BLIND] = {DOUBTFUL, "blind",
+                       "every run on this partition and GPU type read zero that month; check AutoDetect in gres.conf"},
+    [VERDICT_SLURM_BUG] = {DOUBTFUL, "slurm-bug", "this release of Slurm misses GPU use; 24.05.1 and later do not"},
+    [VERDICT_PARTIAL] = {DOUBTFUL, "partial", "some tasks reported nothing; check AutoDetect on each of the nodes"},
+    [VERDICT_CONTRADICTED] = {DOUBTFUL, "contradicted", "Slurm read zero, but telemetry shows work"},
+    [VERDICT_TASKS_UNKNOWN] = {DOUBTFUL, "tasks-unknown",
+                               "only one task of several is known; export NTasks or TRESUsageInTot"},
+    [VERDICT_RUNNING] = {UNAVAILABLE, "running", "Slurm records usage when a job ends; import it again then"},
+    [VERDICT_NO_STEPS] = {UNAVAILABLE, "no-steps", "usage is in steps, and there are none; export without -X"},
+    [VERDICT_NOT_EXPORTED] = {UNAVAILABLE, "not-exported", "the export lacks the columns; see 'import --help'"},
+    [VERDICT_LOST] = {UNAVAILABLE, "lost", "the steps ended without reporting, as when a node fails"},
+    [VERDICT_NOT_GATHERED] = {UNAVAILABLE, "not-gathered", "Slurm gathered no such reading; see 'doctor'"},
+    [VERDICT_ROUNDED] = {UNAVAILABLE, "rounded", "--units rounded it to nothing; export with --noconvert"},
+};
+
+#define WHOLE_IN_PPM INT64_C(1000000)
+#define CONTRADICTING_MEAN_PPM (WHOLE_IN_PPM / 20)
+
+/* What the steps of a job say about one metric. */
+struct tally {
+    int64_t value;
+    bool rounded_away;
+};
+
+/* The use of a whole job, over all its segments. */
+struct job_usage {
+    int64_t exported; /* enum row_flag */
+    bool has_steps, finished, partial, memory_is_lower_bound;
+    int64_t seconds, lost_seconds, cpu_seconds, gpu_seconds, largest_gpus;
+    struct tally cpu_ms, memory, gpu_total, gpu_memory, read, written;
+    int64_t gpu_busy_ms;
+};
+
+static void tally_sum(struct tally *tally, struct finding finding)
+{
+    if (known(finding.value))
+        tally->value = add_capped(known_or(tally->value, 0), finding.value);
+    tally->rounded_away |= finding.rounded_away;
+}
+
+static void tally_largest(struct tally *tally, struct finding finding)
+{
+    tally->value = larger(tally->value, finding.value);
+    tally->rounded_away |= finding.rounded_away;
+}
+
+static int64_t product(int64_t count, int64_t seconds)
+{
+    return known(count) && known(seconds) ? count * seconds : UNKNOWN;
+}
+
+static int64_t sum_if_known(int64_t a, int64_t b)
+{
+    return known(a) && known(b) ? add_capped(a, b) : UNKNOWN;
+}
+
+bool gpu_type_is_mig(struct slice type)
+{
+    for (size_t i = 1; i + 2 < type.length; i++) {
+        struct slice rest = slice_after(type, i);
+        int64_t gigabytes;
+        if (is_digit(type.data[i - 1]) && take_word(&rest, "g.") && take_number(&rest, &gigabytes) &&
+            take_word(&rest, "gb"))
+            return true;
+    }
+    return false;
+}
+
+static bool gpu_type_is_amd(struct slice type)
+{
+    for (size_t i = 0; i < type.length; i++) {
+        struct slice rest = slice_after(type, i);
+        if (i && is_letter(type.data[i - 1]))
+            continue;
+        if (take_word(&rest, "amd") || take_word(&rest, "instinct") || take_word(&rest, "radeon") ||
+            (take_word(&rest, "mi") && rest.length && is_digit(rest.data[0])))
+            return true;
+    }
+    return false;
+}
+
+static void derive_allocation(const struct segment *segment)
+{
+    const struct record *record = segment->record;
+    struct figures *figures = segment->figures;
+    const struct row *row = &record->row;
+    int64_t *amounts = figures->amounts;
+    *figures = (struct figures){
+        .held = row_started(row) && !segment->circumstances.shadowed, .from = UNKNOWN, .until = UNKNOWN};
+    for (size_t i = 0; i < AMOUNT_COUNT; i++)
+        amounts[i] = UNKNOWN;
+    if (!figures->held)
+        return;
+    int64_t memory = row_allocated(row, TRES_MEM);
+    amounts[AMOUNT_SECONDS] = row->elapsed;
+    amounts[AMOUNT_NODES] = row_allocated(row, TRES_NODE);
+    amounts[AMOUNT_CPUS] = row_allocated(row, TRES_CPU);
+    amounts[AMOUNT_GPUS] = row_allocated(row, TRES_GPU);
+    amounts[AMOUNT_BILLING] = row_allocated(row, TRES_BILLING);
+    amounts[AMOUNT_MEMORY_MIB] = known(memory) ? smaller((memory / (MIB / 2) + 1) / 2, MAX_COUNT) : UNKNOWN;
+    amounts[AMOUNT_LIMIT_SECONDS] = record->time_limit;
+    figures->gpu_mix = row_gpu_mix(row);
+    figures->from = record_held_from(record);
+    figures->until = known_or(row_reach(row), sum_if_known(figures->from, known_or(row->elapsed, 0)));
+    if (!row_finished(row) && known(record->time_limit) && row->elapsed > record->time_limit + DAY) {
+        figures->quality |= QUALITY_OF_TRAIT(TRAIT_RUNAWAY);
+        amounts[AMOUNT_SECONDS] = record->time_limit;
+        figures->until = sum_if_known(figures->from, record->time_limit + known_or(row->suspended, 0));
+    }
+}
+
+static void add_gpu_usage(struct job_usage *usage, const struct step *step, int64_t gpus)
+{
+    tally_largest(&usage->gpu_total, step_gpu_total(step, gpus));
+    tally_largest(&usage->gpu_memory, row_any_usage(&step->row, TRES_GPU_MEMORY));
+    usage->gpu_busy_ms = add_capped(usage->gpu_busy_ms, step_gpu_busy_ms(step, gpus, known_or(usage->seconds, 0)));
+    usage->partial |= row_is_partial(&step->row);
+}
+
+static void add_steps(struct job_usage *usage, const struct record *record, int64_t gpus)
+{
+    struct step own;
+    size_t count;
+    const struct step *steps = record_usage_steps(record, &own, &count);
+    struct tally cpu_ms = {UNKNOWN, false};
+    usage->has_steps |= count > 0;
+    for (const struct step *step = steps; step < steps + count; step++) {
+        usage->exported |= step->row.flags;
+        if (step->id != STEP_EXTERN && step_is_lost(step))
+            usage->lost_seconds += known_or(step->row.elapsed, known_or(usage->seconds, 0));
+        tally_sum(&cpu_ms, row_cpu_ms(&step->row));
+        tally_largest(&usage->memory, step_memory(step));
+        usage->memory_is_lower_bound |= step_memory_is_lower_bound(step);
+        tally_sum(&usage->read, step_disk_bytes(step, KIND_IN_TOT));
+        tally_sum(&usage->written, step_disk_bytes(step, KIND_OUT_TOT));
+        if (gpus > 0)
+            add_gpu_usage(usage, step, gpus);
+    }
+    tally_sum(&usage->cpu_ms, (struct finding){.value = larger(cpu_ms.value, row_cpu_ms(&record->row).value)});
+}
+
+static struct job_usage gather_usage(const struct segment *segments, size_t count)
+{
+    const struct tally none = {UNKNOWN, false};
+    const struct row *last = &segments[count - 1].record->row;
+    struct job_usage usage = {.finished = row_finished(last) && !state_is(last->state, "RESIZING"),
+                              .cpu_ms = none,
+                              .memory = none,
+                              .gpu_total = none,
+                              .gpu_memory = none,
+                              .read = none,
+                              .written = none};
+    for (size_t i = 0; i < count; i++) {
+        const int64_t *amounts = segments[i].figures->amounts;
+        usage.exported |= segments[i].record->row.flags;
+        usage.seconds = sum_if_known(usage.seconds, amounts[AMOUNT_SECONDS]);
+        usage.cpu_seconds = sum_if_known(usage.cpu_seconds, product(amounts[AMOUNT_CPUS], amounts[AMOUNT_SECONDS]));
+        usage.gpu_seconds = sum_if_known(usage.gpu_seconds, product(amounts[AMOUNT_GPUS], amounts[AMOUNT_SECONDS]));
+        usage.largest_gpus = larger(usage.largest_gpus, amounts[AMOUNT_GPUS]);
+    }
+    for (size_t i = 0; i < count; i++)
+        add_steps(&usage, segments[i].record, segments[i].figures->amounts[AMOUNT_GPUS]);
+    return usage;
+}
+
+/* The rules that all usage shares. */
+static enum verdict judge(const struct job_usage *usage, enum row_flag needed, struct tally tally)
+{
+    if (!usage->finished)
+        return VERDICT_RUNNING;
+    if (!(usage->exported & needed))
+        return VERDICT_NOT_EXPORTED;
+    if (!usage->has_steps)
+        return VERDICT_NO_STEPS;
+    if (known(usage->seconds) && 2 * usage->lost_seconds > usage->seconds)
+        return VERDICT_LOST;
+    if (tally.value > 0)
+        return VERDICT_MEASURED;
+    return tally.rounded_away ? VERDICT_ROUNDED : known(tally.value) ? VERDICT_ZERO : VERDICT_NOT_GATHERED;
+}
+
+static enum verdict judge_cpu(const struct job_usage *usage)
+{
+    enum verdict verdict = judge(usage, EXPORTED_CPU, usage->cpu_ms);
+    if (!verdict_counts(verdict))
+        return verdict;
+    if (!known(usage->cpu_seconds))
+        return VERDICT_NOT_EXPORTED;
+    /* Elapsed is in whole seconds, so a run of none may have had most of one. */
+    return usage->cpu_ms.value > scale(larger(usage->cpu_seconds, 1), 2000, 1) ? VERDICT_IMPLAUSIBLE : verdict;
+}
+
+static bool hit_by_slurm_bug(int64_t version, bool read_zero, int64_t gpus)
+{
+    return (version >= 230200 && version <= 230205 && read_zero) ||
+           (version >= 231100 && version <= 240500 && (read_zero || gpus > 1));
+}
+
+static enum verdict doubt_gpu_peak(const struct job_usage *usage, const struct segment *segment, enum verdict verdict)
+{
+    const struct circumstances *circumstances = &segment->circumstances;
+    quality *bits = &segment->figures->quality;
+    bool read_zero = verdict == VERDICT_ZERO;
+    bool silent = read_zero && usage->gpu_memory.value <= 0 && !usage->gpu_memory.rounded_away;
+    *bits |= QUALITY_OF_TRAIT(silent ? TRAIT_GPU_SILENT : TRAIT_GPU_ACTIVE);
+    if (gpu_type_is_mig(symbol_slice(segment->figures->gpu_mix)))
+        return VERDICT_MIG;
+    if (silent && circumstances->blind_group)
+        return VERDICT_BLIND;
+    if (hit_by_slurm_bug(circumstances->version, read_zero, usage->largest_gpus))
+        return VERDICT_SLURM_BUG;
+    if (usage->partial)
+        return VERDICT_PARTIAL;
+    if (read_zero && circumstances->gpu_mean_ppm >= CONTRADICTING_MEAN_PPM)
+        return VERDICT_CONTRADICTED;
+    if (read_zero && !known(circumstances->version) && !known(circumstances->gpu_mean_ppm))
+        *bits |= QUALITY_OF_TRAIT(TRAIT_VERSION_UNKNOWN);
+    return verdict;
+}
+
+static void set_verdict(struct figures *figures, enum metric metric, enum verdict verdict)
+{
+    figures->quality |= (quality)verdict << metric * VERDICT_BITS;
+}
+
+/* Sets an amount, unless its verdict says that there is none. */
+static void set_metric(struct figures *figures, enum metric metric, enum verdict verdict, enum amount amount,
+                       int64_t value)
+{
+    set_verdict(figures, metric, verdict);
+    if (verdicts[verdict].status != UNAVAILABLE)
+        figures->amounts[amount] = value;
+}
+
+/* The part of a job's total that falls to one segment, by its share of the allocated resource. */
+static int64_t segment_share(int64_t total, const struct segment *segments, size_t count, size_t index,
+                             enum amount resource)
+{
+    int64_t before = 0, own = 0, all = 0;
+    if (count == 1 || !known(total))
+        return total;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t *amounts = segments[i].figures->amounts;
+        int64_t allocated = known_or(product(amounts[resource], amounts[AMOUNT_SECONDS]), 0);
+        before = i == index ? all : before;
+        own = i == index ? allocated : own;
+        all = add_capped(all, allocated);
+    }
+    if (!all)
+        return index ? 0 : total;
+    return scale(total, add_capped(before, own), all) - scale(total, before, all);
+}
+
+/* A resized job's peak is set against its largest allocation, and each segment gets that ratio. */
+static int64_t segment_peak_memory(int64_t peak, const struct segment *segments, size_t count, size_t index)
+{
+    int64_t own = segments[index].figures->amounts[AMOUNT_MEMORY_MIB], largest = own;
+    for (size_t i = 0; i < count; i++)
+        largest = larger(largest, segments[i].figures->amounts[AMOUNT_MEMORY_MIB]);
+    return known(peak) && own > 0 ? scale(peak, own, largest) : peak;
+}
+
+static void derive_gpu(const struct job_usage *usage, const struct segment *segments, size_t count, size_t index)
+{
+    const struct segment *segment = &segments[index];
+    struct figures *figures = segment->figures;
+    int64_t seconds = product(figures->amounts[AMOUNT_GPUS], figures->amounts[AMOUNT_SECONDS]);
+    int64_t mean = known(seconds) ? segment->circumstances.gpu_mean_ppm : UNKNOWN;
+    enum verdict peak = judge(usage, known(usage->gpu_seconds) ? EXPORTED_GPU_UTIL : 0, usage->gpu_total);
+    if (verdict_counts(peak))
+        peak = doubt_gpu_peak(usage, segment, peak);
+    int64_t busy = smaller(usage->gpu_busy_ms, scale(known_or(usage->gpu_seconds, 0), 1000, 1));
+    set_metric(figures, METRIC_GPU_PEAK, peak, AMOUNT_GPU_PEAK_BUSY_MS,
+               segment_share(busy, segments, count, index, AMOUNT_GPUS));
+    if (known(mean))
+        figures->amounts[AMOUNT_GPU_MEAN_BUSY_MS] = scale(seconds, mean, WHOLE_IN_PPM / 1000);
+    set_verdict(figures, METRIC_GPU, !known(mean) ? peak : mean ? VERDICT_MEASURED : VERDICT_ZERO);
+
+    /* Whatever keeps Slurm from reading utilization keeps it from reading memory. */
+    enum verdict memory = judge(usage, EXPORTED_GPU_MEMORY, usage->gpu_memory);
+    set_verdict(figures, METRIC_GPU_MEMORY,
+                memory == VERDICT_ZERO && verdicts[peak].status == DOUBTFUL ? peak : memory);
+    if (gpu_type_is_amd(symbol_slice(figures->gpu_mix)))
+        figures->quality |= QUALITY_OF_TRAIT(TRAIT_AMD);
+}
+
+/* A meter covers the whole node, so steps that share one would count it twice. Only extern spans the job alone. */
+static struct finding record_energy(const struct record *record)
+{
+    for (size_t i = 0; i < record->step_count && record->steps[i].id <= STEP_EXTERN; i++)
+        if (record->steps[i].id == STEP_EXTERN && known(row_energy(&record->steps[i].row).value))
+            return row_energy(&record->steps[i].row);
+    return row_energy(&record->row);
+}
+
+static void derive_energy(const struct record *record, struct figures *figures)
+{
+    struct finding energy = record_energy(record);
+    enum verdict verdict = !row_finished(&record->row)           ? VERDICT_RUNNING
+                           : known(energy.value)                 ? VERDICT_MEASURED
+                           : record->row.flags & EXPORTED_ENERGY ? VERDICT_NOT_GATHERED
+                                                                 : VERDICT_NOT_EXPORTED;
+    set_metric(figures, METRIC_ENERGY, verdict, AMOUNT_ENERGY_JOULES, energy.value);
+}
+
+static void derive_use(const struct job_usage *usage, const struct segment *segments, size_t count, size_t index)
+{
+    struct figures *figures = segments[index].figures;
+    set_metric(figures, METRIC_CPU, judge_cpu(usage), AMOUNT_CPU_MS,
+               segment_share(usage->cpu_ms.value, segments, count, index, AMOUNT_CPUS));
+
+    enum verdict memory = judge(usage, EXPORTED_MEMORY, usage->memory);
+    set_metric(figures, METRIC_MEMORY,
+               verdict_counts(memory) && usage->memory_is_lower_bound ? VERDICT_TASKS_UNKNOWN : memory,
+               AMOUNT_PEAK_MEMORY_BYTES, segment_peak_memory(usage->memory.value, segments, count, index));
+
+    struct tally traffic = {larger(usage->read.value, usage->written.value),
+                            usage->read.rounded_away || usage->written.rounded_away};
+    enum verdict io = judge(usage, EXPORTED_IO, traffic);
+    set_metric(figures, METRIC_IO, io, AMOUNT_READ_BYTES,
+               segment_share(usage->read.value, segments, count, index, AMOUNT_CPUS));
+    set_metric(figures, METRIC_IO, io, AMOUNT_WRITTEN_BYTES,
+               segment_share(usage->written.value, segments, count, index, AMOUNT_CPUS));
+
+    if (figures->amounts[AMOUNT_GPUS] > 0)
+        derive_gpu(usage, segments, count, index);
+    derive_energy(segments[index].record, figures);
+    for (enum amount amount = 0; amount < AMOUNT_COUNT; amount++)
+        if (!known(figures->amounts[amount]))
+            figures->quality |= QUALITY_UNKNOWN(amount);
+}
+
+void derive_figures(const struct segment *segments, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        derive_allocation(&segments[i]);
+    if (!segments[0].figures->held)
+        return;
+    struct job_usage usage = gather_usage(segments, count);
+    for (size_t i = 0; i < count; i++)
+        derive_use(&usage, segments, count, i);
+}

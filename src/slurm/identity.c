@@ -1,0 +1,139 @@
+#include "slurm/merge.h"
+
+/* The controller stamps the next attempt a moment after the last one's End. */
+#define REQUEUE_DELAY 5
+#define LARGEST_ZONE_SHIFT (14 * HOUR)
+
+/* Whether `time`, given with that precision, can mean `other`. */
+static bool can_mean(int64_t time, int64_t precision, int64_t other)
+{
+    int64_t later = other - time;
+    /* Lord Howe Island puts its clocks back by half an hour. */
+    return later == 0 || (precision == TIME_REPEATED_HOUR && (later == HOUR || later == HOUR / 2)) ||
+           (precision == TIME_ROUGH && later > 0 && later < MINUTE);
+}
+
+static bool times_agree(int64_t a, int64_t precision_of_a, int64_t b, int64_t precision_of_b)
+{
+    return known(a) && known(b) && (can_mean(a, precision_of_a, b) || can_mean(b, precision_of_b, a));
+}
+
+static bool names_differ(symbol a, symbol b)
+{
+    return a && b && a != b;
+}
+
+static bool numbers_differ(int64_t a, int64_t b)
+{
+    return known(a) && known(b) && a != b;
+}
+
+static bool follows(const struct record *first, const struct record *next)
+{
+    return known(first->row.end) && known(next->submit) && next->submit >= first->row.end &&
+           next->submit <= first->row.end + REQUEUE_DELAY;
+}
+
+bool record_continues(const struct record *first, const struct record *next)
+{
+    if (!state_is(first->row.state, "RESIZING") || !row_started(&next->row) || !known(first->row.end))
+        return false;
+    if (known(next->submit) && known(first->submit))
+        return follows(first, next) && next->submit > first->submit;
+    if (known(next->submit) || known(first->submit))
+        return false;
+    return next->row.start >= first->row.start && next->row.start <= first->row.end &&
+           row_reach(&next->row) > first->row.end;
+}
+
+static bool is_moved_copy(const struct record *a, const struct record *b)
+{
+    const int64_t of_a[] = {a->submit, a->row.start, a->row.end}, of_b[] = {b->submit, b->row.start, b->row.end};
+    int64_t shift = UNKNOWN;
+    for (size_t i = 0; i < COUNT_OF(of_a); i++) {
+        if (!known(of_a[i]) || !known(of_b[i]))
+            continue;
+        /* Across a clock change the shift itself changes by an hour. */
+        int64_t this_shift = of_a[i] - of_b[i];
+        if (known(shift) && this_shift != shift && imaxabs(this_shift - shift) != HOUR)
+            return false;
+        shift = known_or(shift, this_shift);
+    }
+    return known(shift) && shift && shift % (15 * MINUTE) == 0 && imaxabs(shift) <= LARGEST_ZONE_SHIFT &&
+           a->row.elapsed == b->row.elapsed && !names_differ(a->user, b->user);
+}
+
+static bool outcomes_differ(const struct row *a, const struct row *b)
+{
+    return a->rank >= RANK_COMPLETION && b->rank >= RANK_COMPLETION && names_differ(a->state, b->state);
+}
+
+/* For records of which at least one lacks Submit. */
+static enum kinship kinship_by_span(const struct record *a, const struct record *b)
+{
+    const struct row *first = &a->row, *second = &b->row;
+    bool starts_agree = times_agree(first->start, first->precision, second->start, second->precision);
+    bool ends_agree = times_agree(first->end, first->precision, second->end, second->precision);
+    if (starts_agree && ends_agree)
+        return KIN_CERTAIN;
+    if (outcomes_differ(first, second))
+        return KIN_NONE;
+    if (known(first->start) && known(second->start)) {
+        /* One id never runs twice at the same time. */
+        bool overlap = first->start < row_reach(second) && second->start < row_reach(first);
+        return starts_agree || (overlap && !is_moved_copy(a, b)) ? KIN_LIKELY : KIN_NONE;
+    }
+    if (known(first->end) && known(second->end))
+        return ends_agree ? KIN_LIKELY : KIN_NONE;
+    /* One has only its Submit, and the other only its Start or End. */
+    const struct record *submitted = known(a->submit) ? a : b, *other = known(a->submit) ? b : a;
+    bool same_length =
+        !row_finished(first) || !row_finished(second) || !numbers_differ(first->elapsed, second->elapsed);
+    return submitted->submit <= record_anchor(other) && !known(submitted->row.start) && same_length ? KIN_LIKELY
+                                                                                                    : KIN_NONE;
+}
+
+static enum kinship kinship_without_times(const struct row *a, const struct row *b)
+{
+    if (!row_finished(a) || !row_finished(b))
+        return KIN_LIKELY;
+    if (outcomes_differ(a, b) || (a->state && b->state && numbers_differ(a->elapsed, b->elapsed)))
+        return KIN_NONE;
+    return numbers_differ(a->elapsed, b->elapsed) ? KIN_LIKELY : KIN_CERTAIN;
+}
+
+static enum kinship kinship_by_submit(const struct record *a, const struct record *b)
+{
+    if (!times_agree(a->submit, a->submit_precision, b->submit, b->submit_precision))
+        return KIN_NONE;
+    if (a->submit_precision == TIME_EXACT && b->submit_precision == TIME_EXACT)
+        return KIN_CERTAIN;
+    /* Two attempts can be submitted within one minute, or an hour apart. */
+    if (outcomes_differ(&a->row, &b->row))
+        return KIN_NONE;
+    return a->row.elapsed == b->row.elapsed ? KIN_CERTAIN : KIN_LIKELY;
+}
+
+enum kinship record_kinship(const struct record *a, const struct record *b)
+{
+    enum kinship kinship = KIN_NONE;
+    bool contradicted = names_differ(a->user, b->user) || names_differ(a->account, b->account);
+    if (known(a->submit) && known(b->submit))
+        kinship = kinship_by_submit(a, b);
+    else if (!contradicted && record_anchor(a) && record_anchor(b))
+        kinship = kinship_by_span(a, b);
+    else if (!contradicted && !record_anchor(a) && !record_anchor(b))
+        kinship = kinship_without_times(&a->row, &b->row);
+    if (kinship)
+        return kinship;
+    return follows(a, b) || follows(b, a) ? KIN_NEXT : is_moved_copy(a, b) ? KIN_MOVED : KIN_NONE;
+}
+
+bool step_began_during(const struct step *step, const struct record *job)
+{
+    int64_t start = step->row.start;
+    bool repeats = step->row.precision == TIME_REPEATED_HOUR || job->row.precision == TIME_REPEATED_HOUR;
+    int64_t slack = repeats ? HOUR : step->row.precision == TIME_ROUGH ? MINUTE : 0;
+    return !known(start) || (start + slack >= known_or(job->row.start, job->submit) &&
+                             (!known(job->row.end) || start - slack <= job->row.end));
+}

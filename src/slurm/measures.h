@@ -1,0 +1,62 @@
+/* The totals of a run that add up over runs and over time, and how a span of time gets its share of them. */
+#pragma once
+
+#include "slurm/figures.h"
+
+/* The order is part of the database format. */
+enum measure {
+    MEASURE_NODE_SECONDS,
+    MEASURE_CPU_SECONDS,
+    MEASURE_GPU_SECONDS,
+    MEASURE_MEM_MIB_SECONDS,
+    MEASURE_BILLING_SECONDS,
+    MEASURE_SECONDS,
+    MEASURE_GPU_PEAK_BUSY_MS,
+    MEASURE_GPU_MEAN_BUSY_MS,
+    MEASURE_CPU_USED_MS,
+    MEASURE_CPU_EXCESS_MS, /* use beyond the allocation, so that idle time is allocation - use + excess */
+    MEASURE_MEM_USED_MIB_SECONDS,
+    MEASURE_LIMIT_SECONDS,
+    MEASURE_ENERGY_JOULES,
+    MEASURE_READ_BYTES,
+    MEASURE_WRITTEN_BYTES,
+    MEASURE_COUNT,
+    ALLOCATION_MEASURES = MEASURE_SECONDS + 1 /* the first so many need no usage */
+};
+
+/* The bits of a quality that say whether the measure is known. */
+quality measure_depends_on(enum measure measure);
+
+/* The amounts, as bits, that the measure is made of. */
+unsigned measure_amounts(enum measure measure);
+
+/* Whether runs of that quality contribute to the measure: its amounts are known, and its metric counts. */
+bool measure_is_known(enum measure measure, quality bits);
+
+/* A run's total; 0 where measure_is_known is false. */
+int64_t measure_total(enum measure measure, const struct figures *figures);
+
+void measure_totals(const struct figures *figures, int64_t totals[MEASURE_COUNT]);
+
+/* The part of a total, spread over [from, until), that lies before `time`. Differences of these add up exactly. */
+static inline int64_t share_before(int64_t total, int64_t from, int64_t until, int64_t time)
+{
+    if (time <= from)
+        return 0;
+    return time >= until ? total : scale(total, time - from, until - from);
+}
+
+/* The part of a run's total that falls in [since, until). A run without times has it all. */
+static inline int64_t share_between(int64_t total, const struct figures *figures, int64_t since, int64_t until)
+{
+    if (!known(figures->from))
+        return total;
+    return share_before(total, figures->from, figures->until, until) -
+           share_before(total, figures->from, figures->until, since);
+}
+
+/* The last second that the run occupies. A run of no length belongs to the moment of its start. */
+static inline int64_t figures_last_second(const struct figures *figures)
+{
+    return larger(figures->from, figures->until - 1);
+}

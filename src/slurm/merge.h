@@ -1,0 +1,36 @@
+/* Which records are one run, and how they become one. The result depends on no order and no repeat. */
+#pragma once
+
+#include "slurm/record.h"
+
+enum kinship {
+    KIN_NONE,
+    KIN_MOVED, /* the same run but for a shift of all its times, as a wrong time zone causes */
+    KIN_NEXT,  /* one was submitted as the other ended: consecutive attempts */
+    KIN_LIKELY,
+    KIN_CERTAIN /* they agree on Submit, or on both Start and End */
+};
+
+/* Compares two job rows that have the same id and cluster. They are one run from KIN_LIKELY up. */
+enum kinship record_kinship(const struct record *a, const struct record *b);
+
+/* Whether `next` continues the job after `first` was resized. */
+bool record_continues(const struct record *first, const struct record *next);
+
+/* Whether the step began while the job ran, or one of them has no time to say otherwise. */
+bool step_began_during(const struct step *step, const struct record *job);
+
+/* What a merge needs. Results point into the arena and into both records. */
+struct merger {
+    struct reading_lists *scratch;
+    struct arena *arena;
+};
+
+/* Gives `kept` the best of both. True if it changed. */
+bool record_merge(struct record *kept, const struct record *other, struct merger merger);
+
+/* Orders the steps, and merges those that are the same. */
+void record_sort_steps(struct record *record, struct merger merger);
+
+/* Unites sorted steps with the record's. True if it changed. */
+bool record_add_steps(struct record *kept, const struct step *steps, size_t count, struct merger merger);

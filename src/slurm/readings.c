@@ -1,0 +1,258 @@
+#include "slurm/readings.h"
+
+#include "base/hash.h"
+
+const struct kind_facts reading_kinds[KIND_COUNT] = {
+    {"req", ROLE_VALUE},     {"alloc", ROLE_VALUE},       {"column", ROLE_VALUE},      {"in_tot", ROLE_VALUE},
+    {"in_ave", ROLE_VALUE},  {"in_max", ROLE_VALUE},      {"in_max_node", ROLE_NODE},  {"in_max_task", ROLE_TASK},
+    {"in_min", ROLE_VALUE},  {"in_min_node", ROLE_NODE},  {"in_min_task", ROLE_TASK},  {"out_tot", ROLE_VALUE},
+    {"out_ave", ROLE_VALUE}, {"out_max", ROLE_VALUE},     {"out_max_node", ROLE_NODE}, {"out_max_task", ROLE_TASK},
+    {"out_min", ROLE_VALUE}, {"out_min_node", ROLE_NODE}, {"out_min_task", ROLE_TASK},
+};
+
+/* clang-format off */
+#define NAME(text) {text, sizeof(text) - 1}
+/* clang-format on */
+
+static const struct slice common_names[TRES_COMMON_COUNT] = {
+    NAME("cpu"),
+    NAME("mem"),
+    NAME("energy"),
+    NAME("fs/disk"),
+    NAME("vmem"),
+    NAME("pages"),
+    NAME("gres/gpumem"),
+    NAME("gres/gpuutil"),
+    NAME("node"),
+    NAME("billing"),
+    NAME("gres/gpu"),
+    NAME("TotalCPU"),
+    NAME("UserCPU+SystemCPU"),
+    NAME("MaxRSS"),
+    NAME("AveRSS"),
+    NAME("AveDiskRead"),
+    NAME("AveDiskWrite"),
+    NAME("MemPerCPU"),
+    NAME("MemPerNode"),
+    NAME("NTasks"),
+};
+
+uint32_t tres_named(struct slice name)
+{
+    for (uint32_t tres = 0; tres < TRES_COMMON_COUNT; tres++)
+        if (name.length == common_names[tres].length && slice_is(name, common_names[tres].data))
+            return tres;
+    return TRES_COMMON_COUNT + symbol_of(name);
+}
+
+struct slice tres_name(uint32_t tres)
+{
+    return tres < TRES_COMMON_COUNT ? common_names[tres] : symbol_slice(tres - TRES_COMMON_COUNT);
+}
+
+struct slice tres_gpu_type(uint32_t tres)
+{
+    struct slice name = tres_name(tres);
+    return take_word(&name, "gres/gpu:") ? name : slice_of("");
+}
+
+static struct layout *describe_layout(symbol name, size_t count)
+{
+    struct layout *layout = allocate(1, sizeof *layout + count);
+    layout->name = name;
+    layout->count = count;
+    layout->entries = (const void *)symbol_text(name);
+    for (size_t i = 0; i < count; i++) {
+        const struct layout_entry *entry = &layout->entries[i];
+        if (entry->tres < TRES_COMMON_COUNT)
+            layout->common[entry->kind][entry->tres] = (uint16_t)(i + 1);
+        if (entry->slot >= layout->slot_count)
+            layout->slot_count = entry->slot + 1U;
+        layout->slot_roles[entry->slot] = (uint8_t)reading_kinds[entry->kind].role;
+        layout->has_gpu_types |= tres_gpu_type(entry->tres).length > 0;
+        layout->has_total_usage |= entry->kind == KIND_IN_TOT && entry->tres != TRES_ENERGY;
+    }
+    return layout;
+}
+
+const struct layout *layout_of(const struct layout_entry *entries, size_t count)
+{
+    symbol name = symbol_of((struct slice){(const char *)entries, count * sizeof *entries});
+    void *layout = atomic_load(symbol_attachment(name));
+    if (layout || !count)
+        return layout;
+    struct layout *described = describe_layout(name, count);
+    if (atomic_compare_exchange_strong(symbol_attachment(name), &layout, described))
+        return described;
+    free(described);
+    return layout;
+}
+
+struct reading readings_find(const struct readings *readings, enum reading_kind kind, uint32_t tres)
+{
+    for (size_t i = 0; i < readings_count(readings); i++)
+        if (readings->layout->entries[i].kind == kind && readings->layout->entries[i].tres == tres)
+            return reading_at(readings, i);
+    return (struct reading){UNKNOWN, 0};
+}
+
+static size_t position_in(const struct reading_list *list, uint32_t tres)
+{
+    size_t at = 0;
+    while (at < list->count && (uint32_t)list->keys[at] != tres)
+        at++;
+    return at;
+}
+
+struct reading lists_get(const struct reading_lists *lists, enum reading_kind kind, uint32_t tres)
+{
+    const struct reading_list *list = &lists->of[kind];
+    size_t at = position_in(list, tres);
+    return at < list->count ? (struct reading){list->values[at], (unsigned)(list->keys[at] >> 32)}
+                            : (struct reading){UNKNOWN, 0};
+}
+
+static bool is_better(enum reading_kind kind, struct reading fresh, struct reading old)
+{
+    if (reading_kinds[kind].role == ROLE_NODE)
+        return strcmp(symbol_text((symbol)fresh.value), symbol_text((symbol)old.value)) > 0;
+    return fresh.rounding != old.rounding ? fresh.rounding < old.rounding : fresh.value > old.value;
+}
+
+bool lists_improve(struct reading_lists *lists, enum reading_kind kind, uint32_t tres, struct reading reading)
+{
+    struct reading_list *list = &lists->of[kind];
+    size_t at = position_in(list, tres);
+    if (at == list->count)
+        return lists_add(lists, kind, tres, reading);
+    if (!is_better(kind, reading, (struct reading){list->values[at], (unsigned)(list->keys[at] >> 32)}))
+        return false;
+    list->keys[at] = (uint64_t)reading.rounding << 32 | tres;
+    list->values[at] = reading.value;
+    return true;
+}
+
+void lists_copy(struct reading_lists *lists, enum reading_kind from, enum reading_kind to)
+{
+    const struct reading_list *source = &lists->of[from];
+    struct reading_list *target = &lists->of[to];
+    target->count = source->count;
+    memcpy(target->keys, source->keys, source->count * sizeof *source->keys);
+    memcpy(target->values, source->values, source->count * sizeof *source->values);
+    if (target->count)
+        lists->used |= 1U << to;
+}
+
+void lists_clear(struct reading_lists *lists)
+{
+    for (; lists->used; lists->used &= lists->used - 1)
+        lists->of[__builtin_ctz(lists->used)].count = 0;
+}
+
+static bool lists_equal(const struct reading_list *a, const struct reading_list *b)
+{
+    return a->count == b->count && memcmp(a->values, b->values, a->count * sizeof *a->values) == 0 &&
+           memcmp(a->keys, b->keys, a->count * sizeof *a->keys) == 0;
+}
+
+/* Only whole lists share values: chance agreements between single values would multiply the layouts. */
+struct readings lists_pack(struct reading_lists *lists, struct arena *arena)
+{
+    struct layout_entry entries[KIND_COUNT * MAX_TRES_IN_LIST];
+    int64_t values[KIND_COUNT * MAX_TRES_IN_LIST];
+    size_t count = 0, slot_count = 0;
+    struct {
+        const struct reading_list *list;
+        size_t first_slot;
+    } latest[ROLE_TASK + 1] = {{0}};
+
+    for (uint32_t used = lists->used; used; used &= used - 1) {
+        enum reading_kind kind = (enum reading_kind)__builtin_ctz(used);
+        enum kind_role role = reading_kinds[kind].role;
+        const struct reading_list *list = &lists->of[kind];
+        bool uniform =
+            role != ROLE_VALUE && memcmp(list->values, list->values + 1, (list->count - 1) * sizeof *list->values) == 0;
+        if (!latest[role].list || !lists_equal(latest[role].list, list)) {
+            size_t length = uniform ? 1 : list->count;
+            latest[role].list = list;
+            latest[role].first_slot = slot_count;
+            memcpy(values + slot_count, list->values, length * sizeof *values);
+            slot_count += length;
+        }
+        for (size_t i = 0; i < list->count; i++)
+            entries[count++] =
+                (struct layout_entry){(uint32_t)list->keys[i], (uint8_t)kind, (uint8_t)(list->keys[i] >> 32),
+                                      (uint16_t)(latest[role].first_slot + (uniform ? 0 : i))};
+    }
+    lists_clear(lists);
+    if (!count)
+        return (struct readings){0};
+    return (struct readings){layout_of(entries, count), arena_copy(arena, values, slot_count * sizeof *values)};
+}
+
+struct readings readings_copy(const struct readings *readings, struct arena *arena)
+{
+    if (!readings->layout)
+        return *readings;
+    size_t size = readings->layout->slot_count * sizeof *readings->values;
+    return (struct readings){readings->layout, arena_copy(arena, readings->values, size)};
+}
+
+static bool identical(const struct readings *a, const struct readings *b)
+{
+    return a->layout == b->layout &&
+           (!a->layout || memcmp(a->values, b->values, a->layout->slot_count * sizeof *a->values) == 0);
+}
+
+static bool improve_with(struct reading_lists *lists, const struct readings *readings)
+{
+    bool improved = false;
+    for (size_t i = 0; i < readings_count(readings); i++) {
+        const struct layout_entry *entry = &readings->layout->entries[i];
+        improved |= lists_improve(lists, entry->kind, entry->tres, reading_at(readings, i));
+    }
+    return improved;
+}
+
+bool readings_unite(struct readings *kept, const struct readings *other, struct reading_lists *scratch,
+                    struct arena *arena)
+{
+    if (!other->layout || identical(kept, other))
+        return false;
+    improve_with(scratch, kept);
+    bool changed = improve_with(scratch, other);
+    if (changed)
+        *kept = lists_pack(scratch, arena);
+    lists_clear(scratch);
+    return changed;
+}
+
+struct merit {
+    int64_t rounding, total, fingerprint;
+};
+
+static struct merit merit_of(const struct readings *readings)
+{
+    struct merit merit = {0};
+    for (size_t i = 0; i < readings_count(readings); i++) {
+        struct slice name = tres_name(readings->layout->entries[i].tres);
+        struct reading reading = reading_at(readings, i);
+        merit.rounding += reading.rounding;
+        merit.total = add_capped(merit.total, reading.value);
+        merit.fingerprint ^= (int64_t)hash_bytes(name.data, name.length, (uint64_t)reading.value);
+    }
+    return merit;
+}
+
+int readings_compare(const struct readings *a, const struct readings *b)
+{
+    if (identical(a, b))
+        return 0;
+    if (readings_count(a) != readings_count(b))
+        return readings_count(a) > readings_count(b) ? 1 : -1;
+    struct merit of_a = merit_of(a), of_b = merit_of(b);
+    if (of_a.rounding != of_b.rounding)
+        return compare_numbers(of_b.rounding, of_a.rounding);
+    return of_a.total != of_b.total ? compare_numbers(of_a.total, of_b.total)
+                                    : compare_numbers(of_a.fingerprint, of_b.fingerprint);
+}

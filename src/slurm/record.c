@@ -1,0 +1,183 @@
+#include "slurm/record.h"
+
+bool job_id_same(const struct job_id *a, const struct job_id *b)
+{
+    if (known(a->raw) && known(b->raw))
+        return a->raw == b->raw;
+    return known(a->index) && a->form == b->form && a->leader == b->leader && a->index == b->index;
+}
+
+void row_init(struct row *row)
+{
+    *row =
+        (struct row){.start = UNKNOWN, .end = UNKNOWN, .elapsed = UNKNOWN, .suspended = UNKNOWN, .exit_code = UNKNOWN};
+}
+
+void record_init(struct record *record)
+{
+    *record = (struct record){.id = JOB_ID_UNKNOWN,
+                              .submit = UNKNOWN,
+                              .eligible = UNKNOWN,
+                              .time_limit = UNKNOWN,
+                              .derived_exit_code = UNKNOWN,
+                              .priority = UNKNOWN,
+                              .version = UNKNOWN,
+                              .seen = UNKNOWN};
+    row_init(&record->row);
+}
+
+enum phase {
+    PHASE_ENDED,
+    PHASE_WAITING,
+    PHASE_RUNNING,
+    PHASE_NEVER_RAN,
+    PHASE_CALLED_OFF /* it may have been in the queue */
+};
+
+static enum phase phase_of(symbol state)
+{
+    static const struct {
+        const char *state;
+        enum phase phase;
+    } phases[] = {
+        {"COMPLETED", PHASE_ENDED},       {"CANCELLED", PHASE_CALLED_OFF}, {"FAILED", PHASE_ENDED},
+        {"TIMEOUT", PHASE_ENDED},         {"RUNNING", PHASE_RUNNING},      {"PENDING", PHASE_WAITING},
+        {"SUSPENDED", PHASE_RUNNING},     {"REVOKED", PHASE_NEVER_RAN},    {"DEADLINE", PHASE_CALLED_OFF},
+        {"COMPLETING", PHASE_RUNNING},    {"CONFIGURING", PHASE_RUNNING},  {"STAGE_OUT", PHASE_RUNNING},
+        {"STOPPED", PHASE_RUNNING},       {"SIGNALING", PHASE_RUNNING},    {"REQUEUE_HOLD", PHASE_WAITING},
+        {"RESV_DEL_HOLD", PHASE_WAITING}, {"SPECIAL_EXIT", PHASE_WAITING}, {"EXPEDITING", PHASE_WAITING},
+    };
+    for (size_t i = 0; i < COUNT_OF(phases); i++)
+        if (state_is(state, phases[i].state))
+            return phases[i].phase;
+    return PHASE_ENDED;
+}
+
+static enum rank rank_of(const struct row *row, enum phase phase, struct allocation_evidence evidence)
+{
+    if (!row->state && !known(row->end))
+        return !evidence.open_end ? RANK_STATELESS : known(row->start) ? RANK_RUNNING : RANK_PENDING;
+    return phase == PHASE_WAITING ? RANK_PENDING : phase == PHASE_RUNNING ? RANK_RUNNING : RANK_FINISHED;
+}
+
+static bool held_allocation(const struct row *row, enum phase phase, struct allocation_evidence evidence)
+{
+    if (row->rank == RANK_PENDING || phase == PHASE_NEVER_RAN)
+        return false;
+    if (row->elapsed > 0)
+        return true;
+    bool took_no_time = row->elapsed == 0;
+    return !evidence.denied && (row->alloc.layout || phase != PHASE_CALLED_OFF || !took_no_time);
+}
+
+static void complete_times(struct row *row)
+{
+    bool spanned = known(row->start) && known(row->end);
+    /* sacct -T clips a run that began after the window to an End before its Start. */
+    if (spanned && row->end < row->start && row->elapsed <= 0)
+        row->end = row->start;
+    if (spanned && !known(row->elapsed))
+        row->elapsed = larger(0, row->end - row->start - known_or(row->suspended, 0));
+    if (!known(row->elapsed))
+        return;
+    if (spanned && !known(row->suspended) && row->precision != TIME_ROUGH)
+        row->suspended = larger(0, row->end - row->start - row->elapsed);
+    int64_t span = row->elapsed + known_or(row->suspended, 0);
+    if (!known(row->start) && known(row->end))
+        row->start = row->end - span;
+    else if (known(row->start) && (known(row->end) ? row->end < row->start : row->rank == RANK_FINISHED))
+        row->end = row->start + span;
+}
+
+static bool counts_are_possible(const struct row *row)
+{
+    static const enum tres counted[] = {TRES_CPU, TRES_NODE};
+    for (size_t i = 0; i < COUNT_OF(counted); i++)
+        if (readings_get(&row->usage, KIND_COLUMN, counted[i]).value > MAX_COUNT)
+            return false;
+    for (size_t i = 0; i < readings_count(&row->alloc); i++) {
+        uint32_t tres = row->alloc.layout->entries[i].tres;
+        int64_t value = reading_at(&row->alloc, i).value;
+        if (value > MAX_COUNT && (tres == TRES_MEM ? value / MIB > MAX_COUNT : tres < TRES_COMMON_COUNT))
+            return false;
+    }
+    return true;
+}
+
+const char *row_complete(struct row *row, struct allocation_evidence evidence)
+{
+    enum phase phase = phase_of(row->state);
+    row->rank = rank_of(row, phase, evidence);
+    if (row->elapsed > MAX_ELAPSED || row->suspended > MAX_ELAPSED ||
+        (known(row->start) && row->end > row->start + MAX_ELAPSED))
+        return "Elapsed is more than 20 years";
+    if (!counts_are_possible(row))
+        return "the allocation is larger than any cluster";
+    complete_times(row);
+    if (held_allocation(row, phase, evidence)) {
+        row->flags |= ROW_STARTED;
+    } else {
+        row->start = row->elapsed = row->suspended = UNKNOWN;
+        row->node_list = slice_of("");
+    }
+    if (!row_finished(row)) {
+        if (known(row->end) && row_started(row))
+            row->flags |= ROW_CLIPPED;
+        row->end = row->exit_code = UNKNOWN;
+    }
+    return NULL;
+}
+
+int64_t row_reach(const struct row *row)
+{
+    if (known(row->end) || !known(row->start))
+        return row->end;
+    return row->start + known_or(row->elapsed, 0) + known_or(row->suspended, 0);
+}
+
+int64_t record_anchor(const struct record *record)
+{
+    return known_or(record->submit, known_or(record->row.start, known_or(record->row.end, 0)));
+}
+
+struct label label_of_job(const struct job_id *id)
+{
+    struct label label;
+    if (id->form == ID_PLAIN)
+        snprintf(label.text, sizeof label.text, "%" PRId64, id->raw);
+    else if (id->form == ID_UNSTARTED_TASKS)
+        snprintf(label.text, sizeof label.text, "%" PRId64 "_[%.*s%s]", id->leader,
+                 (int)smaller((int64_t)id->tasks.length, 28), id->tasks.data, id->tasks.length > 28 ? "..." : "");
+    else
+        snprintf(label.text, sizeof label.text, "%" PRId64 "%c%" PRId64, id->leader,
+                 id->form == ID_COMPONENT ? '+' : '_', id->index);
+    return label;
+}
+
+struct label label_of_step(int64_t step)
+{
+    static const char *const names[] = {"batch", "extern", "interactive", "TBD"};
+    struct label label;
+    if (step < 0)
+        snprintf(label.text, sizeof label.text, "%s", names[(step - STEP_BATCH) & 3]);
+    else if (step >> 32)
+        snprintf(label.text, sizeof label.text, "%" PRId64 "+%" PRId64, step & UINT32_MAX, (step >> 32) - 1);
+    else
+        snprintf(label.text, sizeof label.text, "%" PRId64, step);
+    return label;
+}
+
+struct label label_of_exit_code(int64_t code)
+{
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%" PRId64 ":%" PRId64, code & 255, code >> 8);
+    return label;
+}
+
+struct label label_of_version(int64_t version)
+{
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%d.%02d.%d", (int)(version / 10000), (int)(version / 100 % 100),
+             (int)(version % 100));
+    return label;
+}

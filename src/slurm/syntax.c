@@ -1,0 +1,315 @@
+#include "slurm/syntax.h"
+
+#include <ctype.h>
+
+/* Groups of three digits after the first, as in 1,234,567. A point is no such mark: 2.000 may be two. */
+static bool take_thousands(struct slice *text, int64_t *number)
+{
+    static const char *const marks[] = {",", " ", "'", "\xc2\xa0", "\xe2\x80\xaf"};
+    for (size_t i = 0; i < COUNT_OF(marks) && *number > 0 && *number < 1000; i++)
+        for (struct slice rest = *text; take_word(&rest, marks[i]); *text = rest) {
+            int64_t group;
+            size_t before = rest.length;
+            if (!take_number(&rest, &group) || before - rest.length != 3 || *number > INT64_MAX / 10000)
+                return i == 0 && *number < 1000;
+            *number = *number * 1000 + group;
+        }
+    return true;
+}
+
+bool parse_integer(struct slice text, int64_t *number)
+{
+    if (!take_number(&text, number))
+        return false;
+    if (!text.length)
+        return true;
+    if (!take_thousands(&text, number))
+        return false;
+    if (take_char(&text, '.') || take_char(&text, ','))
+        return slice_is(text, "0") || slice_is(text, "00");
+    return !text.length;
+}
+
+/* Takes decimals, if there are any, as a number of thousandths. */
+static bool take_fraction(struct slice *text, int64_t *thousandths)
+{
+    *thousandths = 0;
+    if (text->length < 2 || (text->data[0] != '.' && text->data[0] != ',') || !is_digit(text->data[1]))
+        return false;
+    *text = slice_after(*text, 1);
+    for (int64_t weight = 100; text->length && is_digit(text->data[0]); weight /= 10, *text = slice_after(*text, 1))
+        *thousandths += weight * (text->data[0] - '0');
+    return true;
+}
+
+static bool take_duration(struct slice *text, int64_t *milliseconds)
+{
+    int64_t days = 0, first, second, third, fraction;
+    if (!take_number(text, &first))
+        return false;
+    bool has_days = take_char(text, '-');
+    if (has_days && (days = first, !take_number(text, &first)))
+        return false;
+    if (!take_char(text, ':') || !take_number(text, &second))
+        return false;
+    bool has_hours = take_char(text, ':');
+    if (has_hours ? !take_number(text, &third) : has_days)
+        return false;
+    if (days > 100000000 || first > 100000000 || second > 59 || (has_hours && third > 59))
+        return false;
+    take_fraction(text, &fraction);
+    int64_t seconds = has_hours ? first * HOUR + second * MINUTE + third : first * MINUTE + second;
+    *milliseconds = (days * DAY + seconds) * 1000 + fraction;
+    return true;
+}
+
+bool parse_duration(struct slice text, int64_t *milliseconds)
+{
+    return take_duration(&text, milliseconds) && !text.length;
+}
+
+static bool take_size(struct slice *text, int64_t base, int64_t bare_unit, struct reading *size)
+{
+    static const uint8_t powers[256] = {
+        ['K'] = 1, ['M'] = 2, ['G'] = 3, ['T'] = 4, ['P'] = 5, ['k'] = 1, ['m'] = 2, ['g'] = 3, ['t'] = 4, ['p'] = 5};
+    int64_t whole, thousandths;
+    if (!take_number(text, &whole))
+        return false;
+    bool has_fraction = take_fraction(text, &thousandths);
+    unsigned power = text->length ? powers[(unsigned char)text->data[0]] : 0;
+    *text = slice_after(*text, power > 0);
+    int64_t unit = power ? 1 : bare_unit;
+    for (unsigned i = 0; i < power; i++)
+        unit *= base;
+    size->rounding = has_fraction || (base == 1000 && power) ? power : 0;
+    if (__builtin_mul_overflow(whole, unit, &size->value))
+        return false;
+    size->value = add_capped(size->value, (thousandths * unit + 500) / 1000);
+    return true;
+}
+
+bool parse_size(struct slice text, int64_t base, int64_t bare_unit, struct reading *size)
+{
+    return take_size(&text, base, bare_unit, size) && !text.length;
+}
+
+bool parse_exit_code(struct slice text, int64_t *code)
+{
+    int64_t status, signal;
+    if (!take_number(&text, &status) || !take_char(&text, ':') || !take_number(&text, &signal))
+        return false;
+    if (status > 255 || signal > 255)
+        return false;
+    *code = exit_code_of(status, signal);
+    /* A spreadsheet takes 1:0 for a time of day. */
+    return !text.length || slice_is(text, ":00");
+}
+
+bool parse_state(struct slice text, symbol *state)
+{
+    char word[32];
+    size_t length = 0;
+    for (; length < text.length && length < sizeof word; length++) {
+        char c = text.data[length];
+        if (!is_letter(c) && c != '_')
+            break;
+        word[length] = (char)(c >= 'a' ? c - 'a' + 'A' : c);
+    }
+    struct slice rest = slice_after(text, length);
+    if (!length || (rest.length && !take_word(&rest, " by ")))
+        return false;
+    *state = symbol_of((struct slice){word, length});
+    return true;
+}
+
+bool parse_step(struct slice text, int64_t *step)
+{
+    int64_t component;
+    if (!take_number(&text, step)) {
+        if (take_word(&text, "batch"))
+            *step = STEP_BATCH;
+        else if (take_word(&text, "extern"))
+            *step = STEP_EXTERN;
+        else if (take_word(&text, "interactive"))
+            *step = STEP_INTERACTIVE;
+        else if (take_word(&text, "TBD") || take_word(&text, "TDB"))
+            *step = STEP_PENDING;
+        else
+            return false;
+    }
+    if (*step > UINT32_MAX)
+        return false;
+    if (!take_char(&text, '+'))
+        return !text.length;
+    if (!slice_to_number(text, &component) || component > 0xffff)
+        return false;
+    *step = step_in_component(*step, component);
+    return true;
+}
+
+/* Takes the rest of 123_[8-99%4]. Slurm cuts a long list with "...", and may lose the bracket. */
+static bool take_task_list(struct slice *text, struct job_id *id)
+{
+    size_t length = 0;
+    while (length < text->length && text->data[length] && strchr("0123456789,-:%.", text->data[length]))
+        length++;
+    id->form = ID_UNSTARTED_TASKS;
+    id->tasks = (struct slice){text->data, length};
+    *text = slice_after(*text, length);
+    return take_char(text, ']') || !text->length;
+}
+
+bool parse_job_id(struct slice text, struct job_id *id, int64_t *step)
+{
+    int64_t number;
+    *id = JOB_ID_UNKNOWN;
+    *step = UNKNOWN;
+    if (!take_number(&text, &number) || number > UINT32_MAX)
+        return false;
+    if (take_char(&text, '_'))
+        id->form = ID_ARRAY_TASK;
+    else if (take_char(&text, '+'))
+        id->form = ID_COMPONENT;
+    if (id->form == ID_ARRAY_TASK && take_char(&text, '[')) {
+        if (!take_task_list(&text, id))
+            return false;
+    } else if (id->form != ID_PLAIN && (!take_number(&text, &id->index) || id->index > UINT32_MAX)) {
+        return false;
+    }
+    if (id->form != ID_PLAIN)
+        id->leader = number;
+    if (id->form == ID_PLAIN || id->form == ID_UNSTARTED_TASKS || (id->form == ID_COMPONENT && id->index == 0))
+        id->raw = number;
+    /* Some spreadsheets turn 123.4 into 123,4. */
+    return !text.length || ((take_char(&text, '.') || take_char(&text, ',')) && parse_step(text, step));
+}
+
+bool parse_version(struct slice text, int64_t *version)
+{
+    int64_t major, minor, micro = 0;
+    if (!take_number(&text, &major) || !take_char(&text, '.') || !take_number(&text, &minor))
+        return false;
+    if (take_char(&text, '.') && !take_number(&text, &micro))
+        return false;
+    if (major > 99 || minor > 99 || micro > 99)
+        return false;
+    *version = major * 10000 + minor * 100 + micro;
+    return !text.length || take_char(&text, '-');
+}
+
+bool tres_is_allocated_in_mib(uint32_t tres)
+{
+    struct slice name = tres_name(tres);
+    return tres == TRES_MEM || (tres >= TRES_COMMON_COUNT && take_word(&name, "bb/"));
+}
+
+/* Unset and infinite values, which may be negative, too long for a number, or end in a question mark. */
+static bool is_no_quantity(struct slice text)
+{
+    return !text.length || slice_is(text, "NONE") || slice_is(text, "INVALID") || slice_is(text, "-2") ||
+           slice_is(text, "-1") || take_word(&text, "184467440737095516") || text.data[text.length - 1] == '?' ||
+           slice_is(text, "16777216T") || slice_is(text, "16384P");
+}
+
+bool tres_value_is_sentinel(enum reading_kind kind, uint32_t tres, int64_t value)
+{
+    return is_sentinel(value) && (kind <= KIND_COLUMN || tres == TRES_ENERGY || tres == TRES_GPU_UTIL);
+}
+
+bool parse_tres_value(struct slice text, enum reading_kind kind, uint32_t tres, struct reading *reading)
+{
+    *reading = (struct reading){UNKNOWN, 0};
+    if (reading_kinds[kind].role == ROLE_NODE) {
+        for (size_t i = 0; i < text.length; i++)
+            if (text.data[i] <= ' ' || text.data[i] > '~')
+                return false;
+        reading->value = text.length ? symbol_of(text) : UNKNOWN;
+        return true;
+    }
+    bool is_usage = kind > KIND_COLUMN;
+    bool read = is_usage && tres == TRES_CPU && reading_kinds[kind].role == ROLE_VALUE
+                    ? parse_duration(text, &reading->value)
+                    : parse_size(text, 1024, !is_usage && tres_is_allocated_in_mib(tres) ? MIB : 1, reading);
+    if (read && !tres_value_is_sentinel(kind, tres, reading->value))
+        return true;
+    *reading = (struct reading){UNKNOWN, 0};
+    return read || is_no_quantity(text);
+}
+
+bool is_tres_name(struct slice name)
+{
+    for (size_t i = 0; i < name.length; i++)
+        if (!isalnum((unsigned char)name.data[i]) && (!name.data[i] || !strchr("/:.-_@+", name.data[i])))
+            return false;
+    return name.length && name.length <= MAX_TRES_NAME;
+}
+
+/* Takes "name=". Lists come in the same order row after row, so the name that stood here last time is tried first. */
+static bool take_tres_name(struct slice *text, const struct reading_list *list, uint32_t *tres)
+{
+    *tres = (uint32_t)list->keys[list->count % MAX_TRES_IN_LIST];
+    struct slice name = tres_name(*tres);
+    if (name.length < text->length && text->data[name.length] == '=' && !memcmp(text->data, name.data, name.length)) {
+        *text = slice_after(*text, name.length + 1);
+        return true;
+    }
+    size_t before = text->length;
+    name = take_until(text, '=');
+    if (name.length == before || !is_tres_name(slice_trim(name)))
+        return false;
+    *tres = tres_named(slice_trim(name));
+    return true;
+}
+
+bool parse_tres_list(struct slice text, enum reading_kind kind, struct reading_lists *lists)
+{
+    uint64_t seen = 0;
+    while (text.length) {
+        uint32_t tres;
+        struct reading reading;
+        if (!take_tres_name(&text, &lists->of[kind], &tres) ||
+            !parse_tres_value(take_until(&text, ','), kind, tres, &reading))
+            return false;
+        uint64_t bit = UINT64_C(1) << (tres % 64);
+        if ((seen & bit) && known(lists_get(lists, kind, tres).value))
+            return false;
+        seen |= bit;
+        if (known(reading.value) && !lists_add(lists, kind, tres, reading))
+            return false;
+    }
+    return true;
+}
+
+static void add_count(struct reading_lists *lists, enum reading_kind kind, uint32_t tres, int64_t count)
+{
+    int64_t sum = add_capped(known_or(lists_get(lists, kind, tres).value, 0), count);
+    lists_improve(lists, kind, tres, (struct reading){sum, 0});
+}
+
+bool parse_gres_list(struct slice text, enum reading_kind kind, struct reading_lists *lists)
+{
+    add_count(lists, kind, TRES_GPU, 0);
+    while (text.length) {
+        struct slice item = take_until(&text, ',');
+        item = take_until(&item, '(');
+        (void)(take_word(&item, "PER_JOB:") || take_word(&item, "gres:") || take_word(&item, "gres/"));
+        struct slice name = take_until(&item, ':'), type = slice_of("");
+        /* 7696487 is the number that some releases print in place of "gpu". */
+        if (!slice_is(name, "gpu") && !slice_is(name, "7696487"))
+            continue;
+        int64_t count = 1;
+        if (item.length && !slice_to_number(item, &count)) {
+            count = 1;
+            type = take_until(&item, ':');
+            if (!is_tres_name(type) || (item.length && !slice_to_number(item, &count)))
+                return false;
+        }
+        add_count(lists, kind, TRES_GPU, count);
+        if (type.length) {
+            char typed[MAX_TRES_NAME + sizeof "gres/gpu:"];
+            snprintf(typed, sizeof typed, "gres/gpu:%.*s", SLICE(type));
+            add_count(lists, kind, tres_named(slice_of(typed)), count);
+        }
+    }
+    return true;
+}

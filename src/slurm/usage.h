@@ -1,0 +1,59 @@
+/* The rules that read one row: what it was allocated and what it used. Each says which column it took. */
+#pragma once
+
+#include "slurm/record.h"
+
+struct finding {
+    int64_t value;      /* UNKNOWN if there is none */
+    const char *source; /* the columns that it came from */
+    bool rounded_away;  /* there is no value because --units left 0.00G of it */
+};
+
+/* Nodes, CPUs, GPUs, billing or memory in bytes: from AllocTRES, else from the columns. May be UNKNOWN. */
+int64_t row_allocated(const struct row *row, enum tres tres);
+
+/* gres/gpu if it is listed, else the sum of the typed entries, else UNKNOWN. */
+int64_t listed_gpus(const struct readings *readings, enum reading_kind kind);
+
+/* The row's GPU type, or the proportions of several; see struct figures. */
+symbol row_gpu_mix(const struct row *row);
+
+struct finding row_cpu_ms(const struct row *row);
+struct finding row_max_rss(const struct row *row);
+struct finding row_energy(const struct row *row);
+
+/* The peak of all a step's tasks together, in bytes. */
+struct finding step_memory(const struct step *step);
+
+/* Whether step_memory had to take one task for a step that may have had more. */
+bool step_memory_is_lower_bound(const struct step *step);
+
+/* The GPUs of a step, in a run that has `run_gpus`. */
+int64_t step_gpus(const struct step *step, int64_t run_gpus);
+
+/* The sum of its tasks' peak utilization, in percent of one GPU. */
+struct finding step_gpu_total(const struct step *step, int64_t run_gpus);
+
+/* GPU-milliseconds that the step was busy at its peak rate, within a run of `run_seconds`. 0 without an entry. */
+int64_t step_gpu_busy_ms(const struct step *step, int64_t run_gpus, int64_t run_seconds);
+
+/* The largest entry for that TRES under any of TRESUsageInTot, Ave, Max and Min. */
+struct finding row_any_usage(const struct row *row, enum tres tres);
+
+/* Whether some of its tasks reported no GPU usage while others did. */
+bool row_is_partial(const struct row *row);
+
+/* Bytes read (KIND_IN_TOT) or written (KIND_OUT_TOT). */
+struct finding step_disk_bytes(const struct step *step, enum reading_kind kind);
+
+/* Whether the row shows any use at all. */
+bool row_has_usage(const struct row *row);
+
+/* Whether the step's usage never reached the accounting database. */
+bool step_is_lost(const struct step *step);
+
+/* The steps that carry a record's usage: its own, or the job row as one step, which is put in `own`. */
+const struct step *record_usage_steps(const struct record *record, struct step *own, size_t *count);
+
+/* A step's CPU time, unless it is unfinished or lost: then its zero means nothing. */
+struct finding step_cpu_ms(const struct step *step);
