@@ -1,0 +1,43 @@
+/* What the readers share in turning values into a row. */
+#pragma once
+
+#include "slurm/merge.h"
+
+/* The readings of the row that is being read. Large: allocate one, zeroed, and reuse it. */
+struct draft {
+    struct reading_lists alloc, request, usage;
+    struct allocation_evidence evidence;
+};
+
+void draft_clear(struct draft *draft);
+
+/* Notes a column's value, if it has one. */
+static inline void draft_column(struct reading_lists *lists, enum tres name, struct reading reading)
+{
+    if (known(reading.value))
+        lists_add(lists, KIND_COLUMN, name, reading);
+}
+
+/* Notes a row's CPU time, in milliseconds. Either may be UNKNOWN. */
+void draft_cpu_time(struct draft *draft, int64_t total, int64_t user_and_system);
+
+/* Moves the readings and the row's text into the arena, and completes it. Returns what is wrong with it, or NULL. */
+const char *draft_finish_row(struct draft *draft, struct row *row, struct arena *arena);
+const char *draft_finish_job(struct draft *draft, struct record *record, struct arena *arena);
+
+/* A name such as a user's. Bytes that are not UTF-8 are replaced. */
+symbol name_of(struct slice text);
+
+/* A wckey without the star that marks a default. */
+symbol wckey_of(struct slice text);
+
+/* A QOS or a reason for waiting, which Slurm spells out when there is none. */
+symbol name_unless_placeholder(struct slice text);
+
+/* The steps of the job that is being read. */
+struct step_list {
+    ARRAY(struct step) steps;
+};
+
+/* Gives the steps to the record, sorted, and empties the list. */
+void step_list_move(struct step_list *list, struct record *record, struct merger merger);

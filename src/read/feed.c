@@ -1,0 +1,162 @@
+#include "read/feed.h"
+
+#include "base/text.h"
+
+#include <pthread.h>
+
+enum {
+    BATCHES = 24, /* enough for the reader to work on while the database writes its sums */
+    BATCH_ITEMS = 512,
+    BATCH_BYTES = 1 << 20,
+    QUEUE_BYTES = 32 << 20,
+    HOPELESS_START = 1000, /* so many rejected rows before the first good one */
+    KEPT_TEXT = 300
+};
+
+struct feed {
+    reader_function *reader;
+    struct source *source;
+    const struct read_options *options;
+    pthread_t thread;
+    struct batch batches[BATCHES];
+
+    /* The reader's own. */
+    struct batch *filling;
+    int64_t records, rejected;
+    struct error first_rejection, error;
+    bool succeeded;
+
+    pthread_mutex_t lock; /* for all below */
+    pthread_cond_t changed;
+    size_t filled, released, queued_bytes;
+    bool lent, ended, stopped;
+};
+
+struct arena *feed_arena(struct feed *feed)
+{
+    return &feed->filling->arena;
+}
+
+struct item *feed_add(struct feed *feed, enum item_kind kind)
+{
+    struct item *item = ARRAY_PUSH(feed->filling->items);
+    item->kind = kind;
+    item->line = 0;
+    item->path = NULL;
+    item->digest = UNKNOWN;
+    feed->records += kind == ITEM_RECORD;
+    return item;
+}
+
+void feed_reject(struct feed *feed, int64_t line, const char *path, const char *reason, struct slice text)
+{
+    struct arena *arena = feed_arena(feed);
+    struct item *item = feed_add(feed, ITEM_REJECTED);
+    text.length = text.length < KEPT_TEXT ? text.length : KEPT_TEXT;
+    item->line = line;
+    item->path = path ? arena_text(arena, slice_of(path)) : NULL;
+    item->reason = arena_text(arena, text_repair(slice_of(reason), arena));
+    item->text = slice_of(arena_text(arena, text_repair(text, arena)));
+    if (feed->rejected++)
+        return;
+    if (path)
+        fail(&feed->first_rejection, "%s: %s: %s", feed->source->name, path, reason);
+    else
+        fail(&feed->first_rejection, "%s:%" PRId64 ": %s", feed->source->name, line, reason);
+}
+
+bool feed_is_hopeless(const struct feed *feed)
+{
+    return feed->rejected > (feed->records ? MAX_SET_ASIDE : HOPELESS_START);
+}
+
+static bool hand_over(struct feed *feed, bool last)
+{
+    feed->filling->position = feed->source->consumed;
+    pthread_mutex_lock(&feed->lock);
+    feed->filled++;
+    feed->queued_bytes += feed->filling->arena.size;
+    feed->ended = last;
+    pthread_cond_signal(&feed->changed);
+    while (!last && !feed->stopped && (feed->filled - feed->released == BATCHES || feed->queued_bytes > QUEUE_BYTES))
+        pthread_cond_wait(&feed->changed, &feed->lock);
+    bool wanted = !feed->stopped;
+    feed->filling = &feed->batches[feed->filled % BATCHES];
+    pthread_mutex_unlock(&feed->lock);
+    return wanted;
+}
+
+bool feed_checkpoint(struct feed *feed)
+{
+    if (feed_is_hopeless(feed))
+        return false;
+    return (feed->filling->items.count < BATCH_ITEMS && feed->filling->arena.size < BATCH_BYTES) ||
+           hand_over(feed, false);
+}
+
+static void *run_reader(void *argument)
+{
+    struct feed *feed = argument;
+    feed->succeeded = feed->reader(feed->source, feed->options, feed, &feed->error);
+    if (feed->source->failed)
+        feed->succeeded = fail(&feed->error, "%s", feed->source->error.message);
+    else if (feed_is_hopeless(feed) || (feed->succeeded && feed->rejected && !feed->records))
+        feed->succeeded = fail(&feed->error, "%s; %s", feed->first_rejection.message,
+                               feed->records ? "more than 100,000 rows cannot be read" : "no row could be read");
+    hand_over(feed, true);
+    return NULL;
+}
+
+struct feed *feed_start(reader_function *reader, struct source *source, const struct read_options *options)
+{
+    struct feed *feed = allocate(1, sizeof *feed);
+    feed->reader = reader;
+    feed->source = source;
+    feed->options = options;
+    feed->filling = feed->batches;
+    pthread_mutex_init(&feed->lock, NULL);
+    pthread_cond_init(&feed->changed, NULL);
+    int cause = pthread_create(&feed->thread, NULL, run_reader, feed);
+    if (cause)
+        die(STATUS_FAILED, "cannot start a thread: %s", strerror(cause));
+    return feed;
+}
+
+struct batch *feed_next(struct feed *feed)
+{
+    struct batch *done = &feed->batches[feed->released % BATCHES];
+    size_t done_bytes = feed->lent ? done->arena.size : 0;
+    if (feed->lent) {
+        arena_clear(&done->arena);
+        done->items.count = 0;
+    }
+    pthread_mutex_lock(&feed->lock);
+    feed->released += feed->lent;
+    feed->queued_bytes -= done_bytes;
+    pthread_cond_signal(&feed->changed);
+    while (feed->released == feed->filled && !feed->ended)
+        pthread_cond_wait(&feed->changed, &feed->lock);
+    feed->lent = feed->released < feed->filled;
+    pthread_mutex_unlock(&feed->lock);
+    return feed->lent ? &feed->batches[feed->released % BATCHES] : NULL;
+}
+
+bool feed_finish(struct feed *feed, struct error *error)
+{
+    pthread_mutex_lock(&feed->lock);
+    feed->stopped = true;
+    pthread_cond_signal(&feed->changed);
+    pthread_mutex_unlock(&feed->lock);
+    pthread_join(feed->thread, NULL);
+    bool succeeded = feed->succeeded;
+    if (!succeeded)
+        *error = feed->error;
+    for (size_t i = 0; i < BATCHES; i++) {
+        arena_release(&feed->batches[i].arena);
+        free(feed->batches[i].items.items);
+    }
+    pthread_mutex_destroy(&feed->lock);
+    pthread_cond_destroy(&feed->changed);
+    free(feed);
+    return succeeded;
+}

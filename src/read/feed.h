@@ -1,0 +1,56 @@
+/* Carries records from a reader, which runs on a thread of its own, to the database in batches. */
+#pragma once
+
+#include "read/source.h"
+#include "slurm/record.h"
+
+enum {
+    MAX_SET_ASIDE = 100000 /* rows of one file; more mean that it is being misread */
+};
+
+enum item_kind {
+    ITEM_RECORD,
+    ITEM_REJECTED,
+    ITEM_END_OF_REPLY /* record.version is the release that the reply named, which may come after its jobs */
+};
+
+struct item {
+    enum item_kind kind;
+    int64_t line;     /* 0 in JSON */
+    const char *path; /* in JSON */
+    int64_t digest;   /* equal for equal input; UNKNOWN if the reader gives none */
+    struct record record;
+    const char *reason; /* why it was rejected */
+    struct slice text;  /* and how it began */
+};
+
+struct batch {
+    struct arena arena;
+    ARRAY(struct item) items;
+    int64_t position; /* how many bytes had been read */
+};
+
+struct feed;
+
+/* Reads the whole source into the feed. False if the file as a whole must be refused. */
+typedef bool reader_function(struct source *source, const struct read_options *options, struct feed *feed,
+                             struct error *error);
+
+struct feed *feed_start(reader_function *reader, struct source *source, const struct read_options *options);
+
+/* The next batch, valid until the next call, or NULL at the end. */
+struct batch *feed_next(struct feed *feed);
+
+/* Stops the reader if it still runs, and returns whether it succeeded. */
+bool feed_finish(struct feed *feed, struct error *error);
+
+/* For readers: where the parts of items go. It changes at each checkpoint. */
+struct arena *feed_arena(struct feed *feed);
+struct item *feed_add(struct feed *feed, enum item_kind kind);
+void feed_reject(struct feed *feed, int64_t line, const char *path, const char *reason, struct slice text);
+
+/* Says that nothing in the arena is still being built. False if the reader should stop. */
+bool feed_checkpoint(struct feed *feed);
+
+/* Whether so many rows were rejected that the reader should stop. */
+bool feed_is_hopeless(const struct feed *feed);

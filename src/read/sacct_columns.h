@@ -1,0 +1,115 @@
+/* The columns that sacct can print, and the header that names them. */
+#pragma once
+
+#include "base/error.h"
+#include "base/slice.h"
+#include "slurm/record.h"
+
+/* What the program reads from a column. */
+enum cell {
+    CELL_IGNORED,
+    CELL_JOB_ID,
+    CELL_JOB_ID_RAW,
+    CELL_CLUSTER,
+    CELL_NAME,
+    CELL_USER,
+    CELL_GROUP,
+    CELL_ACCOUNT,
+    CELL_PARTITION,
+    CELL_QOS,
+    CELL_WCKEY,
+    CELL_RESERVATION,
+    CELL_PRIORITY,
+    CELL_STATE,
+    CELL_REASON,
+    CELL_EXIT_CODE,
+    CELL_DERIVED_EXIT_CODE,
+    CELL_FLAGS,
+    CELL_SUBMIT,
+    CELL_ELIGIBLE,
+    CELL_START,
+    CELL_END,
+    CELL_ELAPSED,
+    CELL_ELAPSED_RAW,
+    CELL_SUSPENDED,
+    CELL_LIMIT,
+    CELL_LIMIT_RAW,
+    CELL_CPU_TIME,
+    CELL_CPU_TIME_RAW,
+    CELL_CPUS,
+    CELL_REQ_CPUS,
+    CELL_ALLOC_NODES,
+    CELL_NODES,
+    CELL_TASKS,
+    CELL_NODE_LIST,
+    CELL_REQ_MEM,
+    CELL_ALLOC_TRES,
+    CELL_REQ_TRES,
+    CELL_ALLOC_GRES,
+    CELL_REQ_GRES,
+    CELL_TOTAL_CPU,
+    CELL_USER_CPU,
+    CELL_SYSTEM_CPU,
+    CELL_ENERGY,
+    CELL_ENERGY_RAW,
+    CELL_MAX_RSS,
+    CELL_AVE_RSS,
+    CELL_AVE_READ,
+    CELL_AVE_WRITE,
+    CELL_COMMENT,
+    CELL_ADMIN_COMMENT,
+    CELL_CONSTRAINTS,
+    CELL_WORK_DIR,
+    CELL_SUBMIT_LINE,
+    CELL_USAGE, /* the TRESUsage columns follow, in the order of their kinds from KIND_IN_TOT */
+    CELL_COUNT = CELL_USAGE + KIND_COUNT - KIND_IN_TOT
+};
+
+#define CELL_OF_USAGE(kind) (CELL_USAGE + (kind)-KIND_IN_TOT)
+
+/* What a column can hold, which is how a row is put together again when free text contains the delimiter. */
+enum shape {
+    SHAPE_FREE, /* anything, line breaks too */
+    SHAPE_WORD,
+    SHAPE_LIST, /* words with commas */
+    SHAPE_NUMBER,
+    SHAPE_DURATION,
+    SHAPE_TIME,
+    SHAPE_ID,
+    SHAPE_STATE,
+    SHAPE_TRES
+};
+
+struct column {
+    const char *name;
+    enum shape shape;
+    enum cell cell;
+};
+
+enum {
+    MAX_COLUMNS = 1000,
+    MAX_DELIMITER = 32
+};
+
+struct header {
+    size_t count;
+    const struct column *columns[MAX_COLUMNS];
+    size_t position[CELL_COUNT]; /* of each cell's column, from 1; 0 if there is none */
+    char delimiter[MAX_DELIMITER + 1];
+    size_t delimiter_length;
+    bool quoted;                    /* its names were in quotes */
+    size_t starts[MAX_COLUMNS + 1]; /* of the columns in fixed-width output */
+    bool fixed_width;
+    int64_t exported; /* enum row_flag */
+    uint64_t digest;
+};
+
+/* Reads a header line; `next` is the line below it. `delimiter` may be NULL. False if the line is no header. */
+bool header_from_line(struct header *header, struct slice line, struct slice next, const char *delimiter);
+
+/* Takes the columns from --columns, and the delimiter, unless it is given, from the first row. */
+bool header_from_list(struct header *header, const char *list, const char *delimiter, struct slice first_row,
+                      struct error *error);
+
+/* The columns that give every report all that it can use, free text last. */
+extern const char recommended_columns[];

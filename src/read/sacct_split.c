@@ -1,0 +1,190 @@
+#include "read/sacct_split.h"
+
+#include "read/sacct_row.h"
+
+#include <endian.h>
+
+enum {
+    MAX_LIST_PIECES = 256
+};
+
+/* A bit at the top of each byte of the word that equals `wanted`. */
+static uint64_t matching_bytes(uint64_t word, char wanted)
+{
+    const uint64_t ones = UINT64_MAX / 255, low_bits = ones * 127;
+    word ^= ones * (unsigned char)wanted;
+    return ~(((word & low_bits) + low_bits) | word | low_bits);
+}
+
+/* Eight bytes at a time: most cells are too short for memchr to pay. */
+void split_at_delimiters(const struct header *header, struct slice text, struct cells *pieces)
+{
+    const char *begin = text.data, *end = slice_end(text);
+    const char first = header->delimiter[0];
+    const size_t length = header->delimiter_length;
+    pieces->of.count = 0;
+    ARRAY_RESERVE(pieces->of, MAX_PIECES + 16);
+    struct slice *out = pieces->of.items, *limit = out + MAX_PIECES;
+    for (const char *block = begin; block < end && out < limit; block += 8) {
+        uint64_t word = 0;
+        if (end - block >= 8)
+            memcpy(&word, block, 8);
+        else
+            memcpy(&word, block, (size_t)(end - block));
+        for (uint64_t found = matching_bytes(le64toh(word), first); found; found &= found - 1) {
+            const char *at = block + __builtin_ctzll(found) / 8;
+            if (length > 1 && (at < begin || (size_t)(end - at) < length || memcmp(at, header->delimiter, length) != 0))
+                continue;
+            *out++ = slice_between(begin, at);
+            begin = at + length;
+        }
+    }
+    *out++ = slice_between(begin, end);
+    pieces->of.count = (size_t)(out - pieces->of.items);
+}
+
+/* fits[column][used] says whether the columns from that one on can be filled after `used` extra pieces are taken. */
+struct search {
+    const struct header *header;
+    const struct slice *pieces;
+    size_t extra;
+    bool *fits;
+    bool strict; /* free text neither begins nor ends with the delimiter, which would be a neighbour's empty cell */
+};
+
+static bool *fits_at(const struct search *search, size_t column, size_t used)
+{
+    return &search->fits[column * (search->extra + 1) + used];
+}
+
+static struct slice joined(const struct search *search, size_t column, size_t used, size_t taken)
+{
+    return slice_between(search->pieces[column + used].data, slice_end(search->pieces[column + used + taken]));
+}
+
+static size_t most_taken(const struct search *search, size_t column, size_t used)
+{
+    enum shape shape = search->header->columns[column]->shape;
+    size_t left = search->extra - used;
+    if (shape == SHAPE_FREE)
+        return left;
+    bool has_commas = (shape == SHAPE_LIST || shape == SHAPE_TRES) && strcmp(search->header->delimiter, ",") == 0;
+    return !has_commas ? 0 : left < MAX_LIST_PIECES ? left : MAX_LIST_PIECES;
+}
+
+static bool can_be_edge(const struct search *search, size_t piece)
+{
+    return !search->strict || search->pieces[piece].length;
+}
+
+static bool can_take(const struct search *search, size_t column, size_t used, size_t taken)
+{
+    return *fits_at(search, column + 1, used + taken) &&
+           (!taken || (can_be_edge(search, column + used) && can_be_edge(search, column + used + taken))) &&
+           shape_allows(search->header->columns[column]->shape, joined(search, column, used, taken));
+}
+
+static bool fill_fits(const struct search *search)
+{
+    *fits_at(search, search->header->count, search->extra) = true;
+    for (size_t column = search->header->count; column--;) {
+        bool can_end_later = false; /* for free text, which spares it a loop over its ends */
+        for (size_t used = search->extra + 1; used--;) {
+            bool fits = can_end_later && can_be_edge(search, column + used);
+            size_t most = most_taken(search, column, used);
+            if (search->header->columns[column]->shape == SHAPE_FREE) {
+                can_end_later |= *fits_at(search, column + 1, used) && can_be_edge(search, column + used);
+                most = 0;
+            }
+            for (size_t taken = 0; !fits && taken <= most; taken++)
+                fits = can_take(search, column, used, taken);
+            *fits_at(search, column, used) = fits;
+        }
+    }
+    return *fits_at(search, 0, 0);
+}
+
+/* To Slurm, no energy and 0 both mean that there was no meter. */
+static bool say_the_same(const struct column *column, struct slice a, struct slice b)
+{
+    bool is_energy = column->cell == CELL_ENERGY || column->cell == CELL_ENERGY_RAW;
+    return column->shape == SHAPE_FREE || column->cell == CELL_IGNORED || slice_equal(a, b) ||
+           (is_energy && (slice_is(a, "0") || slice_is(b, "0")) && a.length + b.length == 1);
+}
+
+/* The cell of a column, taking as many of the extra pieces as possible, or as few. */
+static struct slice next_cell(const struct search *search, size_t column, size_t *used, bool greedy)
+{
+    size_t taken = greedy ? most_taken(search, column, *used) : 0;
+    while (!can_take(search, column, *used, taken))
+        taken = greedy ? taken - 1 : taken + 1;
+    struct slice cell = joined(search, column, *used, taken);
+    *used += taken;
+    return cell;
+}
+
+enum regrouping split_regroup(const struct header *header, struct cells *pieces)
+{
+    if (pieces->of.count < header->count || pieces->of.count > MAX_PIECES)
+        return REGROUPING_IMPOSSIBLE;
+    struct search search = {header, pieces->of.items, pieces->of.count - header->count, NULL, true};
+    search.fits = allocate(header->count + 1, search.extra + 1);
+    search.strict = fill_fits(&search);
+    enum regrouping outcome = search.strict || (search.extra && fill_fits(&search)) ? REGROUPED : REGROUPING_IMPOSSIBLE;
+    struct slice cells[MAX_COLUMNS];
+    for (size_t column = 0, leftmost = 0, rightmost = 0; outcome == REGROUPED && column < header->count; column++) {
+        cells[column] = next_cell(&search, column, &leftmost, true);
+        struct slice other = next_cell(&search, column, &rightmost, false);
+        if (!say_the_same(header->columns[column], cells[column], other))
+            outcome = REGROUPING_AMBIGUOUS;
+    }
+    free(search.fits);
+    if (outcome == REGROUPED) {
+        memcpy(pieces->of.items, cells, header->count * sizeof *cells);
+        pieces->of.count = header->count;
+    }
+    return outcome;
+}
+
+/* Completes a value that sacct cut with '+', where its beginning leaves no doubt. */
+static bool restore(const struct column *column, struct slice *cell, struct arena *arena)
+{
+    static const char *const states[] = {"CANCELLED", "OUT_OF_MEMORY"};
+    static const char *const steps[] = {"batch", "extern", "interactive"};
+    struct slice kept = {cell->data, cell->length - 1};
+    if (column->shape == SHAPE_STATE)
+        for (size_t i = 0; i < COUNT_OF(states); i++)
+            if (kept.length >= 5 && strncmp(kept.data, states[i], 5) == 0) {
+                *cell = slice_of(states[i]);
+                return true;
+            }
+    if (column->shape == SHAPE_ID && slice_find(kept, "_[")) {
+        *cell = kept;
+        return true;
+    }
+    struct slice step = kept, job = take_until(&step, '.');
+    for (size_t i = 0; column->shape == SHAPE_ID && step.length && i < COUNT_OF(steps); i++)
+        if (strncmp(steps[i], step.data, step.length) == 0) {
+            *cell = slice_of(arena_format(arena, "%.*s.%s", SLICE(job), steps[i]));
+            return true;
+        }
+    if (column->cell == CELL_FLAGS || column->cell == CELL_REASON || column->cell == CELL_NODE_LIST)
+        *cell = slice_of("");
+    return column->shape == SHAPE_FREE || column->cell == CELL_IGNORED || !cell->length;
+}
+
+const struct column *split_fixed_width(const struct header *header, struct slice text, struct cells *cells,
+                                       struct arena *arena)
+{
+    cells->of.count = 0;
+    for (size_t i = 0; i < header->count; i++) {
+        size_t start = header->starts[i], end = header->starts[i + 1] - 1;
+        struct slice cell = slice_trim(slice_between(text.data + (start < text.length ? start : text.length),
+                                                     text.data + (end < text.length ? end : text.length)));
+        bool was_cut = cell.length == end - start && cell.length && cell.data[cell.length - 1] == '+';
+        if (was_cut && !restore(header->columns[i], &cell, arena))
+            return header->columns[i];
+        *ARRAY_PUSH(cells->of) = cell;
+    }
+    return NULL;
+}

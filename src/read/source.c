@@ -1,0 +1,141 @@
+#include "read/source.h"
+
+#include "base/buffer.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum {
+    FIRST_READ = 1 << 20,
+    READ_SIZE = 256 << 10,
+    ALWAYS_UNPACKED = 64 << 20
+};
+
+struct source_state {
+    gzFile file;
+    bool ended, converts;
+    int64_t unpacked;
+    iconv_t converter;
+    struct buffer text;      /* holds the window */
+    struct buffer undecoded; /* bytes that wait for the converter */
+};
+
+static bool give_up(struct source *source, const char *cause)
+{
+    source->failed = true;
+    return fail(&source->error, "%s: %s", source->name, cause);
+}
+
+static bool read_into(struct source *source, struct buffer *buffer)
+{
+    struct source_state *state = source->state;
+    int count = gzread(state->file, buffer_reserve(buffer, READ_SIZE), READ_SIZE), cause = Z_OK;
+    gzerror(state->file, &cause);
+    if (cause != Z_OK)
+        return give_up(source, cause == Z_ERRNO       ? strerror(errno)
+                               : cause == Z_BUF_ERROR ? "the gzip file is cut off; copy or export it again"
+                                                      : "the gzip file is damaged; copy or export it again");
+    buffer->length += (size_t)count;
+    state->unpacked += count;
+    state->ended = count < READ_SIZE;
+    if (state->unpacked > ALWAYS_UNPACKED && !gzdirect(state->file)) {
+        int64_t packed = gzoffset(state->file);
+        if (packed > 0 && state->unpacked / packed > MAX_UNPACK_RATIO)
+            return give_up(source, "it unpacks to more than 500 times its size, which no export does");
+    }
+    return true;
+}
+
+static bool convert(struct source *source)
+{
+    struct source_state *state = source->state;
+    size_t left = state->undecoded.length, room = 4 * left;
+    char *in = state->undecoded.data, *out = buffer_reserve(&state->text, room);
+    if (iconv(state->converter, &in, &left, &out, &room) == (size_t)-1 && (errno != EINVAL || state->ended))
+        return give_up(source, "it is not text in the encoding that --encoding names");
+    state->text.length = (size_t)(out - state->text.data);
+    memmove(state->undecoded.data, in, left);
+    state->undecoded.length = left;
+    return true;
+}
+
+bool source_extend(struct source *source)
+{
+    struct source_state *state = source->state;
+    size_t before = source->window.length;
+    if (state->ended || source->failed)
+        return false;
+    if (before > MAX_RECORD_BYTES)
+        return give_up(source, "a line or record is longer than the limit of 16 MiB");
+    memmove(buffer_reserve(&state->text, 0) - state->text.length, source->window.data, before);
+    state->text.length = before;
+    bool read =
+        state->converts ? read_into(source, &state->undecoded) && convert(source) : read_into(source, &state->text);
+    source->window = buffer_slice(&state->text);
+    return read && source->window.length > before;
+}
+
+void source_open(struct source *source, const char *name, int descriptor, const char *encoding)
+{
+    struct source_state *state = allocate(1, sizeof *state);
+    struct stat status;
+    bool is_file = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    *source = (struct source){name, slice_of(""), .modified = is_file ? status.st_mtime : clock_now(), .state = state};
+    state->file = gzdopen(descriptor, "rb");
+    if (!state->file) {
+        give_up(source, strerror(errno));
+        return;
+    }
+    gzbuffer(state->file, READ_SIZE / 4);
+    if (encoding) {
+        state->converter = iconv_open("UTF-8", encoding);
+        state->converts = (intptr_t)state->converter != -1;
+        if (!state->converts)
+            give_up(source, "--encoding names no encoding that 'iconv -l' lists");
+    }
+    while (source->window.length < FIRST_READ && source_extend(source))
+        continue;
+    take_word(&source->window, "\xef\xbb\xbf");
+}
+
+bool source_find_line(struct source *source, size_t offset, struct line *line)
+{
+    const char *newline;
+    size_t searched = offset;
+    while (!(newline = memchr(source->window.data + searched, '\n', source->window.length - searched))) {
+        searched = source->window.length;
+        if (!source_extend(source))
+            break;
+    }
+    size_t end = newline ? (size_t)(newline - source->window.data) : source->window.length;
+    *line = (struct line){end, end + (newline != NULL), newline != NULL};
+    while (line->end > offset && source->window.data[line->end - 1] == '\r')
+        line->end--;
+    return line->next > offset && !source->failed;
+}
+
+bool source_take_line(struct source *source, struct slice *text)
+{
+    struct line line;
+    if (!source_find_line(source, 0, &line))
+        return false;
+    *text = (struct slice){source->window.data, line.end};
+    source_consume(source, line.next);
+    source->line++;
+    return true;
+}
+
+void source_close(struct source *source)
+{
+    struct source_state *state = source->state;
+    if (state->file)
+        gzclose(state->file);
+    if (state->converts)
+        iconv_close(state->converter);
+    buffer_release(&state->text);
+    buffer_release(&state->undecoded);
+    free(state);
+}

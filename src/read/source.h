@@ -1,0 +1,59 @@
+/* The bytes of an input: a file or a pipe, plain or gzipped, seen through a window that only moves forward. */
+#pragma once
+
+#include "base/datetime.h"
+#include "base/memory.h"
+
+enum {
+    MAX_RECORD_BYTES = 16 << 20, /* of a line, a row that spans lines, or a JSON token */
+    MAX_UNPACK_RATIO = 500       /* gzip shrinks real exports to between a fifth and a hundredth */
+};
+
+/* What the user said about the inputs. */
+struct read_options {
+    const char *columns, *delimiter, *encoding;
+    const char *cluster;
+    const char *node;        /* the host of a log that names none */
+    const struct zone *zone; /* of times without an offset */
+    const char *zone_name;
+    enum date_order date_order;
+    int64_t version; /* of Slurm, or UNKNOWN */
+    int64_t at;      /* when a snapshot was taken, or UNKNOWN */
+};
+
+struct source {
+    const char *name;    /* for messages */
+    struct slice window; /* read, and not yet consumed */
+    int64_t consumed;    /* bytes before the window */
+    int64_t line;        /* lines that source_take_line has consumed */
+    int64_t modified;    /* the file's time, or the present for a pipe */
+    bool failed;         /* reading went wrong, and `error` says how */
+    struct error error;
+    struct source_state *state;
+};
+
+/* Takes over the descriptor. The window starts with the first megabyte, without a byte-order mark. */
+void source_open(struct source *source, const char *name, int descriptor, const char *encoding);
+
+/* Lengthens the window, which may move. False at the end of the input and after a failure. */
+bool source_extend(struct source *source);
+
+static inline void source_consume(struct source *source, size_t count)
+{
+    source->window = slice_after(source->window, count);
+    source->consumed += (int64_t)count;
+}
+
+struct line {
+    size_t end;    /* in the window, without the line break */
+    size_t next;   /* where the next line begins */
+    bool is_whole; /* it has a line break */
+};
+
+/* Finds the line that begins at that offset in the window, which may move. False if there is none. */
+bool source_find_line(struct source *source, size_t offset, struct line *line);
+
+/* Consumes the next line. The text is valid until the next call. */
+bool source_take_line(struct source *source, struct slice *text);
+
+void source_close(struct source *source);
