@@ -1,0 +1,251 @@
+-- Format version 1: the accounting history. Times are Unix seconds. NULL means unknown, never zero.
+-- Only the views in 001-views.sql are public; these tables may change with the format version.
+
+CREATE TABLE settings (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- Strings that repeat: users, accounts, partitions, states, nodes and so on.
+CREATE TABLE names (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE
+);
+
+-- The clusters that have runs.
+CREATE TABLE clusters (
+    name INTEGER PRIMARY KEY -- names.id
+);
+
+-- The releases of Slurm that the site declared.
+CREATE TABLE slurm_versions (
+    cluster TEXT NOT NULL, -- empty for all
+    since INTEGER NOT NULL,
+    version INTEGER NOT NULL, -- 23.11.4 is 231104
+    PRIMARY KEY (cluster, since)
+) WITHOUT ROWID;
+
+-- Users whose runs are never stored again. Only a hash of the name is kept.
+CREATE TABLE erased_users (
+    fingerprint INTEGER PRIMARY KEY
+);
+
+-- TRES values are packed: a row has a layout, which says what each number means, and a JSON array of the numbers.
+-- A negative number -n stands for n * 1024, and a node for its names.id.
+CREATE TABLE layouts (
+    id INTEGER PRIMARY KEY,
+    fingerprint INTEGER NOT NULL UNIQUE
+);
+
+CREATE TABLE layout_entries (
+    layout INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    slot INTEGER NOT NULL, -- its place in the array
+    rounding INTEGER NOT NULL, -- 0 if exact, else the unit in which it had two decimals: 1 for K, 2 for M
+    is_tres INTEGER NOT NULL, -- 0 for the nodes and tasks below, and for columns such as TotalCPU
+    in_milliseconds INTEGER NOT NULL,
+    node_slot INTEGER,
+    task_slot INTEGER,
+    PRIMARY KEY (layout, position)
+) WITHOUT ROWID;
+
+-- AllocTRES and ReqTRES, each different list once.
+CREATE TABLE tres_lists (
+    id INTEGER PRIMARY KEY,
+    layout INTEGER NOT NULL,
+    packed TEXT NOT NULL,
+    UNIQUE (layout, packed)
+);
+
+-- One row per run. The columns that reports scan come first, where SQLite reaches them soonest.
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    standing INTEGER, -- 0 finished, 1 unfinished; hidden: 2 undated beside a dated run, 3 steps without a job row
+    cluster INTEGER, -- these are names.id
+    account INTEGER,
+    user INTEGER,
+    grp INTEGER,
+    part INTEGER,
+    qos INTEGER,
+    wckey INTEGER,
+    state INTEGER,
+
+    -- Derived from the facts below; see src/slurm/figures.h. All NULL unless the run held an allocation.
+    gpu_mix INTEGER, -- names.id
+    quality INTEGER, -- qualities.id
+    held_from INTEGER,
+    held_span INTEGER,
+    seconds INTEGER,
+    nodes INTEGER,
+    cpus INTEGER,
+    gpus INTEGER,
+    memory_mib INTEGER,
+    billing INTEGER,
+    cpu_ms INTEGER,
+    peak_memory_bytes INTEGER,
+    gpu_peak_busy_ms INTEGER,
+    gpu_mean_busy_ms INTEGER,
+    energy_joules INTEGER,
+    read_bytes INTEGER,
+    written_bytes INTEGER,
+
+    -- Facts: the best version of each among all the exports; see src/slurm/record.h.
+    time_limit INTEGER,
+    job_id INTEGER, -- the raw id
+    id_form INTEGER, -- 0 plain, 1 unstarted tasks, 2 array task, 3 heterogeneous component
+    leader INTEGER,
+    task INTEGER,
+    submit_time INTEGER,
+    eligible_time INTEGER,
+    start_time INTEGER,
+    end_time INTEGER,
+    elapsed INTEGER,
+    suspended INTEGER,
+    marks INTEGER, -- flags << 7 | precision of submit << 5 | precision of start and end << 3 | rank
+    exit_code INTEGER, -- signal << 8 | status
+    name TEXT,
+    node_list TEXT,
+    request INTEGER, -- tres_lists.id
+    alloc INTEGER,
+    digest INTEGER, -- of the text that was merged last, to pass over it next time
+    layout INTEGER,
+    packed TEXT,
+    borrowed INTEGER,
+    derived_exit_code INTEGER,
+    priority INTEGER,
+    reason INTEGER, -- names.id
+    reservation INTEGER,
+    version INTEGER,
+    seen INTEGER,
+    tasks TEXT,
+    comment TEXT,
+    admin_comment TEXT,
+    constraints TEXT,
+    work_dir TEXT,
+    submit_line TEXT
+);
+
+CREATE INDEX runs_by_job ON runs (job_id, coalesce(submit_time, start_time, end_time, 0));
+CREATE INDEX runs_by_task ON runs (leader, task) WHERE leader IS NOT NULL;
+CREATE INDEX runs_unsettled ON runs (standing) WHERE standing > 0;
+
+-- Times are differences, which are mostly 0 and then take no room.
+CREATE TABLE run_steps (
+    id INTEGER PRIMARY KEY, -- runs.id << 20 | position
+    step INTEGER, -- -4 batch, -3 extern, -2 interactive, -1 TBD; (component + 1) << 32 | number in a heterogeneous step
+    state INTEGER, -- names.id
+    start_delay INTEGER, -- start - the run's start_time (or 0)
+    elapsed INTEGER,
+    end_delay INTEGER, -- end - start (or 0) - elapsed (or 0)
+    suspended INTEGER,
+    tasks INTEGER,
+    cpu_ms INTEGER, -- derived
+    marks INTEGER,
+    borrowed INTEGER,
+    exit_code INTEGER,
+    alloc INTEGER,
+    layout INTEGER,
+    packed TEXT,
+    name TEXT, -- empty if it is the step's id, as for batch
+    node_list TEXT -- empty if it is the run's
+);
+
+-- What came in, and the rows that could not be used.
+CREATE TABLE imports (
+    id INTEGER PRIMARY KEY,
+    imported_at INTEGER NOT NULL,
+    imported_by TEXT NOT NULL,
+    source TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    bytes INTEGER,
+    new INTEGER,
+    updated INTEGER,
+    unchanged INTEGER,
+    steps INTEGER,
+    clipped INTEGER, -- runs that show the marks of sacct -T
+    exported INTEGER, -- enum row_flag of its runs together
+    first_time INTEGER, -- the earliest and latest activity in it
+    last_time INTEGER
+);
+
+CREATE TABLE rejected_rows (
+    id INTEGER PRIMARY KEY,
+    import INTEGER NOT NULL,
+    line INTEGER,
+    path TEXT, -- in JSON
+    reason TEXT NOT NULL,
+    text TEXT,
+    -- A step without a job row waits in this run, and its row here goes when the job arrives.
+    run INTEGER,
+    step INTEGER,
+    step_start INTEGER
+);
+
+CREATE INDEX rejected_by_import ON rejected_rows (import);
+CREATE INDEX rejected_steps ON rejected_rows (run, step) WHERE run IS NOT NULL;
+
+-- The rest is a cache that can be rebuilt from the runs.
+
+-- Each combination of statuses that occurs.
+CREATE TABLE qualities (
+    id INTEGER PRIMARY KEY,
+    bits INTEGER NOT NULL UNIQUE,
+    cpu_status TEXT,
+    cpu_reason TEXT,
+    memory_status TEXT,
+    memory_reason TEXT,
+    gpu_status TEXT,
+    gpu_reason TEXT,
+    gpu_peak_status TEXT,
+    gpu_peak_reason TEXT,
+    gpu_memory_status TEXT,
+    gpu_memory_reason TEXT,
+    energy_status TEXT,
+    energy_reason TEXT,
+    io_status TEXT,
+    io_reason TEXT,
+    runaway INTEGER
+);
+
+-- The days that have runs, in the site's zone. Day -1 holds the runs without times.
+CREATE TABLE days (
+    day INTEGER PRIMARY KEY,
+    date TEXT NOT NULL,
+    since INTEGER NOT NULL,
+    until INTEGER NOT NULL
+);
+
+-- Which runs to look at for a day: those that waited or ran in it, and perhaps more.
+CREATE TABLE day_runs (
+    day INTEGER NOT NULL,
+    block INTEGER NOT NULL, -- runs.id >> 5
+    members INTEGER NOT NULL, -- bit (runs.id & 31)
+    PRIMARY KEY (day, block)
+) WITHOUT ROWID;
+
+-- Daily and monthly sums, many groups to a row; see src/store/sums.c. The rows of a period add up.
+CREATE TABLE sums (
+    id INTEGER PRIMARY KEY,
+    tier INTEGER NOT NULL,
+    period INTEGER NOT NULL,
+    shard INTEGER NOT NULL,
+    entries BLOB NOT NULL
+);
+
+CREATE INDEX sums_by_period ON sums (tier, period, shard);
+
+-- The clusters on which any run had a GPU. 0 stands for no name.
+CREATE TABLE gpu_clusters (
+    name INTEGER PRIMARY KEY
+);
+
+-- The groups of GPU runs that all read nothing in a month. 0 stands for no name.
+CREATE TABLE blind_groups (
+    month INTEGER NOT NULL,
+    cluster INTEGER NOT NULL,
+    part INTEGER NOT NULL,
+    gpu_mix INTEGER NOT NULL,
+    PRIMARY KEY (month, cluster, part, gpu_mix)
+) WITHOUT ROWID;

@@ -1,0 +1,201 @@
+-- The public views: jobs, steps, tres and usage_daily. They are plain SQL; docs/schema.md describes their columns.
+
+CREATE VIEW jobs AS
+SELECT r.id AS run_id,
+    (SELECT name FROM names WHERE id = r.cluster) AS cluster,
+    CAST(CASE r.id_form
+        WHEN 0 THEN CAST(r.job_id AS TEXT)
+        WHEN 1 THEN r.leader || '_[' || coalesce(r.tasks, '') || ']'
+        WHEN 2 THEN r.leader || '_' || r.task
+        ELSE r.leader || '+' || r.task
+    END AS TEXT) AS job_id,
+    r.job_id AS job_id_raw,
+    CASE WHEN r.id_form IN (1, 2) THEN r.leader END AS array_job_id,
+    CASE WHEN r.id_form = 2 THEN r.task END AS array_task_id,
+    r.name,
+    (SELECT name FROM names WHERE id = r.user) AS "user",
+    (SELECT name FROM names WHERE id = r.grp) AS "group",
+    (SELECT name FROM names WHERE id = r.account) AS account,
+    (SELECT name FROM names WHERE id = r.part) AS "partition",
+    (SELECT name FROM names WHERE id = r.qos) AS qos,
+    (SELECT name FROM names WHERE id = r.wckey) AS wckey,
+    (SELECT name FROM names WHERE id = r.state) AS state,
+    (SELECT name FROM names WHERE id = r.reason) AS reason,
+    (SELECT name FROM names WHERE id = r.reservation) AS reservation,
+    r.submit_time,
+    r.eligible_time,
+    r.start_time,
+    r.end_time,
+    r.seconds AS elapsed_seconds,
+    r.suspended AS suspended_seconds,
+    r.time_limit AS time_limit_seconds,
+    r.exit_code & 255 AS exit_code,
+    r.exit_code >> 8 AS exit_signal,
+    r.node_list,
+    r.nodes,
+    r.cpus,
+    r.gpus,
+    (SELECT name FROM names WHERE id = r.gpu_mix) AS gpu_type,
+    r.memory_mib,
+    r.billing,
+    r.cpu_ms / 1000.0 AS cpu_seconds,
+    r.cpu_ms / 10.0 / nullif(r.cpus * r.seconds, 0) AS cpu_efficiency_pct,
+    q.cpu_status,
+    q.cpu_reason,
+    r.peak_memory_bytes,
+    r.peak_memory_bytes / 10485.76 / nullif(r.memory_mib, 0) AS memory_efficiency_pct,
+    q.memory_status,
+    q.memory_reason,
+    r.gpu_peak_busy_ms / 10.0 / nullif(r.gpus * r.seconds, 0) AS gpu_peak_util_pct,
+    r.gpu_mean_busy_ms / 10.0 / nullif(r.gpus * r.seconds, 0) AS gpu_mean_util_pct,
+    q.gpu_status,
+    q.gpu_reason,
+    q.gpu_peak_status,
+    q.gpu_peak_reason,
+    r.energy_joules,
+    r.read_bytes,
+    r.written_bytes,
+    q.runaway,
+    r.priority,
+    r.constraints,
+    r.comment,
+    r.admin_comment,
+    r.work_dir,
+    r.submit_line
+FROM runs r
+LEFT JOIN qualities q ON q.id = r.quality
+WHERE r.standing < 2;
+
+-- Not public: the steps with their ids spelled out.
+CREATE VIEW labelled_steps AS
+SELECT r.id AS run_id,
+    CAST(CASE
+        WHEN s.step = -4 THEN 'batch'
+        WHEN s.step = -3 THEN 'extern'
+        WHEN s.step = -2 THEN 'interactive'
+        WHEN s.step = -1 THEN 'TBD'
+        WHEN s.step >> 32 = 0 THEN CAST(s.step AS TEXT)
+        ELSE (s.step & 4294967295) || '+' || ((s.step >> 32) - 1)
+    END AS TEXT) AS step,
+    coalesce(r.start_time, 0) + s.start_delay AS start_time,
+    CASE WHEN s.node_list = '' THEN r.node_list ELSE s.node_list END AS node_list,
+    s.name, s.state, s.elapsed, s.end_delay, s.tasks, s.cpu_ms, s.exit_code, s.alloc, s.layout, s.packed
+FROM runs r
+CROSS JOIN run_steps s
+WHERE r.standing < 2 AND s.id BETWEEN r.id << 20 AND (r.id << 20) + 1048575;
+
+CREATE VIEW steps AS
+SELECT s.run_id,
+    s.step,
+    CASE WHEN s.name = '' THEN s.step ELSE s.name END AS name,
+    (SELECT name FROM names WHERE id = s.state) AS state,
+    s.start_time,
+    coalesce(s.start_time, 0) + coalesce(s.elapsed, 0) + s.end_delay AS end_time,
+    s.elapsed AS elapsed_seconds,
+    s.tasks,
+    s.cpu_ms / 1000.0 AS cpu_seconds,
+    s.exit_code & 255 AS exit_code,
+    s.exit_code >> 8 AS exit_signal,
+    s.node_list
+FROM labelled_steps s;
+
+-- Not public: every packed list of values.
+CREATE VIEW packed_values AS
+SELECT r.id AS run_id, CAST(NULL AS TEXT) AS step, l.layout, l.packed
+FROM runs r CROSS JOIN tres_lists l WHERE l.id IN (r.request, r.alloc) AND r.standing < 2
+UNION ALL
+SELECT id, CAST(NULL AS TEXT), layout, packed FROM runs WHERE standing < 2
+UNION ALL
+SELECT s.run_id, s.step, l.layout, l.packed FROM labelled_steps s CROSS JOIN tres_lists l WHERE l.id = s.alloc
+UNION ALL
+SELECT run_id, step, layout, packed FROM labelled_steps;
+
+CREATE VIEW tres AS
+SELECT run_id,
+    step,
+    kind,
+    name,
+    CASE
+        WHEN rounding > 0 AND number = 0 THEN NULL
+        WHEN in_milliseconds = 1 THEN number / 1000.0
+        ELSE number
+    END AS value,
+    (SELECT n.name FROM names n WHERE n.id = CAST(json_extract(packed, '$[' || node_slot || ']') AS BIGINT)) AS node,
+    CAST(json_extract(packed, '$[' || task_slot || ']') AS BIGINT) AS task
+FROM (
+    SELECT p.run_id, p.step, p.packed, e.kind, e.name, e.rounding, e.in_milliseconds, e.node_slot, e.task_slot,
+        (SELECT CASE WHEN stored < 0 THEN stored * -1024 ELSE stored END
+         FROM (SELECT CAST(json_extract(p.packed, '$[' || e.slot || ']') AS BIGINT) AS stored)) AS number
+    FROM packed_values p
+    CROSS JOIN layout_entries e
+    WHERE e.layout = p.layout AND e.is_tres = 1
+);
+
+-- Not public: each run on each day that it occupies. Of its span, the day is the part from `a` to `b`.
+CREATE VIEW run_days AS
+SELECT d.date AS day, r.cluster, r.account, r.user, r.grp, r.part, r.qos, r.wckey, r.state, r.gpu_mix,
+    r.held_from >= d.since AS started,
+    CASE WHEN r.held_span = 0 THEN 1 ELSE r.held_span END AS span,
+    CASE WHEN r.held_from >= d.since THEN 0 ELSE d.since - r.held_from END AS a,
+    CASE WHEN r.held_span = 0 THEN 1
+         WHEN r.held_from + r.held_span <= d.until THEN r.held_span
+         ELSE d.until - r.held_from END AS b,
+    r.nodes * r.seconds AS node,
+    r.cpus * r.seconds AS cpu,
+    r.gpus * r.seconds AS gpu,
+    r.memory_mib * r.seconds AS mem,
+    r.billing * r.seconds AS billing,
+    CASE WHEN q.cpu_status IN ('measured', 'zero') THEN r.cpu_ms END AS cpu_used,
+    CASE WHEN q.gpu_peak_status IN ('measured', 'zero') THEN r.gpu_peak_busy_ms END AS peak,
+    r.gpu_mean_busy_ms AS mean,
+    q.gpu_status
+FROM days d
+CROSS JOIN day_runs m
+CROSS JOIN runs r
+CROSS JOIN qualities q
+WHERE m.day = d.day AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1 = 1
+    AND q.id = r.quality AND r.held_from < d.until AND (r.held_from >= d.since OR r.held_from + r.held_span > d.since);
+
+-- A day's share of a total is floor(total * b / span) - floor(total * a / span), written so that nothing overflows.
+CREATE VIEW run_day_shares AS
+SELECT day, cluster, account, "user", grp, part, qos, wckey, state, gpu_mix, started, gpu_status,
+    node / span * (b - a) + node % span * b / span - node % span * a / span AS node,
+    cpu / span * (b - a) + cpu % span * b / span - cpu % span * a / span AS cpu,
+    gpu / span * (b - a) + gpu % span * b / span - gpu % span * a / span AS gpu,
+    mem / span * (b - a) + mem % span * b / span - mem % span * a / span AS mem,
+    billing / span * (b - a) + billing % span * b / span - billing % span * a / span AS billing,
+    cpu_used / span * (b - a) + cpu_used % span * b / span - cpu_used % span * a / span AS cpu_used,
+    peak / span * (b - a) + peak % span * b / span - peak % span * a / span AS peak,
+    mean / span * (b - a) + mean % span * b / span - mean % span * a / span AS mean
+FROM run_days;
+
+CREATE VIEW usage_daily AS
+SELECT day,
+    (SELECT name FROM names WHERE id = u.cluster) AS cluster,
+    (SELECT name FROM names WHERE id = u.account) AS account,
+    (SELECT name FROM names WHERE id = u."user") AS "user",
+    (SELECT name FROM names WHERE id = u.grp) AS "group",
+    (SELECT name FROM names WHERE id = u.part) AS "partition",
+    (SELECT name FROM names WHERE id = u.qos) AS qos,
+    (SELECT name FROM names WHERE id = u.wckey) AS wckey,
+    (SELECT name FROM names WHERE id = u.state) AS state,
+    (SELECT name FROM names WHERE id = u.gpu_mix) AS gpu_type,
+    sum(started) AS started,
+    count(*) - sum(started) AS carried_in,
+    sum(node) AS node_seconds,
+    sum(cpu) AS cpu_seconds,
+    sum(gpu) AS gpu_seconds,
+    sum(mem) AS mem_mib_seconds,
+    sum(billing) AS billing_seconds,
+    sum(CASE WHEN cpu_used IS NOT NULL THEN cpu END) AS measured_cpu_seconds,
+    sum(cpu_used) / 1000.0 AS used_cpu_seconds,
+    sum(CASE WHEN gpu_status IN ('measured', 'zero') THEN gpu END) AS measured_gpu_seconds,
+    sum(CASE WHEN gpu_status = 'zero' THEN gpu END) AS zero_gpu_seconds,
+    sum(CASE WHEN gpu_status = 'doubtful' THEN gpu END) AS doubtful_gpu_seconds,
+    sum(coalesce(mean, peak)) / 1000.0 AS busy_gpu_seconds,
+    sum(CASE WHEN peak IS NOT NULL THEN gpu END) AS peak_measured_gpu_seconds,
+    sum(peak) / 1000.0 AS peak_busy_gpu_seconds,
+    sum(CASE WHEN mean IS NOT NULL THEN gpu END) AS mean_measured_gpu_seconds,
+    sum(mean) / 1000.0 AS mean_busy_gpu_seconds
+FROM run_day_shares u
+GROUP BY u.day, u.cluster, u.account, u."user", u.grp, u.part, u.qos, u.wckey, u.state, u.gpu_mix;

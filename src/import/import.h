@@ -1,0 +1,50 @@
+/* Imports files: recognises each one's kind, makes it one transaction, and keeps the log. */
+#pragma once
+
+#include "import/ingest.h"
+
+/* A kind of input. Each is defined in a file src/import/input_NAME.c as `const struct input input_NAME`. */
+struct input {
+    const char *kind;   /* for the log, such as "sacct text" */
+    const char *counts; /* what its tally counts, such as "runs" */
+    int order;          /* inputs are tried from the lowest order up; those for jobs come last, from 100 */
+
+    /* Whether a file that begins so, with up to a megabyte, is of this kind. */
+    bool (*recognises)(struct slice head, const struct read_options *options);
+
+    /* Reads all of it into the open transaction. False if the file is refused, which undoes everything. */
+    bool (*read)(struct intake *intake, struct error *error);
+};
+
+struct importer {
+    struct store *store;
+    struct read_options options;
+
+    /* Called, if set, inside each file's transaction; `intake` is NULL if reading failed. False refuses the file. */
+    bool (*before_commit)(void *context, struct intake *intake, struct error *error);
+    void *context;
+
+    /* What has happened so far. */
+    int64_t files, failed_files;
+    ARRAY(int64_t) imports; /* the ids of its entries in the log */
+    ARRAY(struct input_tally) tallies;
+    struct zone *zone;
+};
+
+struct input_tally {
+    const char *counts;
+    struct tally tally;
+};
+
+/* `zone` is that of times without an offset, or NULL for the site's. */
+void importer_init(struct importer *importer, struct store *store, const struct read_options *options,
+                   const char *zone);
+
+/* Imports a file, everything under a folder, or with "-" standard input. Complains about each file that fails. */
+void import_path(struct importer *importer, const char *path);
+
+/* Imports from a descriptor, which it closes. */
+bool import_descriptor(struct importer *importer, const char *name, int descriptor, struct error *error);
+
+/* Names the rows that were set aside and, unless `quiet`, sums up. Returns the exit status. */
+enum exit_status importer_finish(struct importer *importer, bool quiet);

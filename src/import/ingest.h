@@ -1,0 +1,38 @@
+/* Merges the records of one file into the database, inside the caller's transaction. */
+#pragma once
+
+#include "read/feed.h"
+#include "store/runs.h"
+
+/* What an import did. A reader of anything but jobs counts its own things as new, updated and unchanged. */
+struct tally {
+    int64_t new, updated, unchanged;
+    int64_t erased;                      /* runs of erased users, which were left out */
+    int64_t steps, clipped;              /* runs that show the marks of sacct -T */
+    int64_t held, gpus_unknown, undated; /* among the runs that held an allocation */
+    int64_t exported;                    /* enum row_flag */
+    int64_t first_time, last_time;       /* UNKNOWN if there is none */
+};
+
+#define EMPTY_TALLY ((struct tally){.first_time = UNKNOWN, .last_time = UNKNOWN})
+
+/* One file on its way in. */
+struct intake {
+    struct store *store;
+    struct source *source;
+    const struct read_options *options;
+    int64_t id; /* in the imports table */
+    struct tally tally;
+};
+
+/* Sets a row aside. `line` is 0, or `path` is NULL. */
+void intake_reject(struct intake *intake, int64_t line, const char *path, const char *reason, struct slice text);
+
+/* The cluster of a record that names none: --cluster, else the database's only one, else none. Fails with several. */
+bool intake_default_cluster(struct intake *intake, symbol *cluster, struct error *error);
+
+/* Runs the reader and merges what it gives. False if the file is refused. */
+bool ingest_jobs(struct intake *intake, reader_function *reader, struct error *error);
+
+/* What erased_users holds for a user. */
+int64_t erased_user_fingerprint(struct slice user);

@@ -1,0 +1,24 @@
+-- name: reject
+INSERT INTO rejected_rows (import, line, path, reason, text) VALUES (?, nullif(?, 0), ?, ?, ?)
+
+-- name: clusters
+SELECT name FROM clusters
+
+-- name: add_cluster
+INSERT OR IGNORE INTO clusters VALUES (?)
+
+-- name: adopt_cluster
+UPDATE runs SET cluster = ? WHERE cluster IS NULL
+
+-- name: erased_users
+SELECT fingerprint FROM erased_users
+
+-- name: stored_ids
+SELECT (SELECT min(job_id) FROM runs WHERE job_id IS NOT NULL), (SELECT max(job_id) FROM runs),
+    EXISTS (SELECT 1 FROM runs WHERE job_id IS NULL)
+
+-- name: set_digest
+UPDATE runs SET digest = ? WHERE id = ?
+
+-- name: lower_version
+UPDATE runs SET version = ?1 WHERE id = ?2 AND (version IS NULL OR version > ?1)

@@ -1,0 +1,125 @@
+#include "store/dictionary.h"
+
+#include "store/dictionary.sql.h"
+
+#define MAX_ID (INT64_C(1) << 28)
+
+/* An array that grows to any index, with zeros. */
+struct lookup {
+    ARRAY(uint64_t) of;
+};
+
+struct quality_entry {
+    quality key;
+    uint32_t id;
+};
+
+struct dictionary {
+    struct lookup id_of_symbol, symbol_of_id, quality_of_id;
+    struct map id_of_quality;
+    bool has_qualities;
+};
+
+static uint64_t *lookup_at(struct lookup *lookup, size_t index)
+{
+    if (index >= lookup->of.count) {
+        size_t extra = index + 1 - lookup->of.count;
+        ARRAY_RESERVE(lookup->of, extra);
+        memset(lookup->of.items + lookup->of.count, 0, extra * sizeof *lookup->of.items);
+        lookup->of.count = index + 1;
+    }
+    return &lookup->of.items[index];
+}
+
+static struct dictionary *dictionary_of(struct store *store)
+{
+    if (!store->dictionary) {
+        store->dictionary = allocate(1, sizeof *store->dictionary);
+        store->dictionary->id_of_quality = MAP_OF(struct quality_entry);
+    }
+    return store->dictionary;
+}
+
+static size_t checked(struct store *store, int64_t id)
+{
+    if (id < 0 || id > MAX_ID)
+        die(STATUS_FAILED, "%s is damaged; restore a backup", store->db.path);
+    return (size_t)id;
+}
+
+uint32_t name_find(struct store *store, struct slice name)
+{
+    return (uint32_t)known_or(db_run(&store->db, sql_find_name, "s", name), 0);
+}
+
+uint32_t name_id(struct store *store, symbol name)
+{
+    uint64_t *id = lookup_at(&dictionary_of(store)->id_of_symbol, name);
+    if (name && !*id && !(*id = name_find(store, symbol_slice(name)))) {
+        db_run(&store->db, sql_add_name, "s", symbol_slice(name));
+        *id = (uint64_t)sqlite3_last_insert_rowid(store->db.handle);
+    }
+    return (uint32_t)*id;
+}
+
+symbol name_of_id(struct store *store, int64_t id)
+{
+    if (id <= 0)
+        return 0;
+    uint64_t *name = lookup_at(&dictionary_of(store)->symbol_of_id, checked(store, id));
+    if (!*name)
+        for (sqlite3_stmt *row = db_query(&store->db, sql_name, "i", id); db_next(&store->db, row);)
+            *name = symbol_of(db_bytes(row, 0));
+    return (symbol)*name;
+}
+
+static uint32_t remember_quality(struct store *store, int64_t id, quality bits)
+{
+    *lookup_at(&store->dictionary->quality_of_id, checked(store, id)) = bits;
+    return ((struct quality_entry *)map_put(&store->dictionary->id_of_quality, &bits))->id = (uint32_t)id;
+}
+
+static struct dictionary *with_qualities(struct store *store)
+{
+    struct dictionary *dictionary = dictionary_of(store);
+    if (!dictionary->has_qualities)
+        for (sqlite3_stmt *row = db_query(&store->db, sql_qualities, ""); db_next(&store->db, row);)
+            remember_quality(store, db_integer(row, 0), (quality)db_integer(row, 1));
+    dictionary->has_qualities = true;
+    return dictionary;
+}
+
+uint32_t quality_id(struct store *store, quality bits)
+{
+    const struct quality_entry *entry = map_find(&with_qualities(store)->id_of_quality, &bits);
+    if (entry)
+        return entry->id;
+    sqlite3_stmt *insert = db_query(&store->db, sql_add_quality, "i", (int64_t)bits);
+    int position = 2;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        enum verdict verdict = quality_verdict(bits, metric);
+        sqlite3_bind_text(insert, position++, verdict_status(verdict), -1, SQLITE_STATIC);
+        sqlite3_bind_text(insert, position++, verdicts[verdict].reason, -1, SQLITE_STATIC);
+    }
+    sqlite3_bind_int(insert, position, (bits & QUALITY_OF_TRAIT(TRAIT_RUNAWAY)) != 0);
+    db_next(&store->db, insert);
+    return remember_quality(store, sqlite3_last_insert_rowid(store->db.handle), bits);
+}
+
+quality quality_of_id(struct store *store, int64_t id)
+{
+    return id > 0 ? *lookup_at(&with_qualities(store)->quality_of_id, checked(store, id)) : 0;
+}
+
+void dictionary_release(struct store *store)
+{
+    struct dictionary *dictionary = store->dictionary;
+    if (!dictionary)
+        return;
+    free(dictionary->id_of_symbol.of.items);
+    free(dictionary->symbol_of_id.of.items);
+    free(dictionary->quality_of_id.of.items);
+    map_release(&dictionary->id_of_quality);
+    free(dictionary);
+    store->dictionary = NULL;
+}

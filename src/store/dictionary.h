@@ -1,0 +1,25 @@
+/* The small numbers that stand for names and qualities in the database. 0 stands for none. */
+#pragma once
+
+#include "slurm/figures.h"
+#include "store/store.h"
+
+/* Adds the name if it is new. */
+uint32_t name_id(struct store *store, symbol name);
+
+/* 0 if the database has no such name. */
+uint32_t name_find(struct store *store, struct slice name);
+
+/* An id of 0 or UNKNOWN gives no name. */
+symbol name_of_id(struct store *store, int64_t id);
+
+uint32_t quality_id(struct store *store, quality bits);
+quality quality_of_id(struct store *store, int64_t id);
+
+/* An id as it is stored: NULL for none. */
+static inline int64_t id_or_null(uint32_t id)
+{
+    return id ? (int64_t)id : UNKNOWN;
+}
+
+void dictionary_release(struct store *store);

@@ -1,0 +1,14 @@
+-- name: find_name
+SELECT id FROM names WHERE name = ?
+
+-- name: add_name
+INSERT INTO names (name) VALUES (?)
+
+-- name: name
+SELECT name FROM names WHERE id = ?
+
+-- name: qualities
+SELECT id, bits FROM qualities
+
+-- name: add_quality
+INSERT INTO qualities VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)

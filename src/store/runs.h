@@ -1,0 +1,70 @@
+/* Runs and their steps as rows of the database. To change one, use refresh.h, which keeps the sums right. */
+#pragma once
+
+#include "slurm/figures.h"
+#include "store/store.h"
+
+enum standing {
+    STANDING_FINISHED,
+    STANDING_UNFINISHED,
+    STANDING_SHADOWED, /* it has no times, and a run that has them has its id */
+    STANDING_ORPHANS   /* steps that wait for their job row */
+};
+
+/* The columns by which reports group. The order is part of the database format. */
+enum dimension {
+    BY_CLUSTER,
+    BY_ACCOUNT,
+    BY_USER,
+    BY_GROUP,
+    BY_PARTITION,
+    BY_QOS,
+    BY_WCKEY,
+    BY_STATE,
+    BY_GPU_MIX,
+    DIMENSION_COUNT
+};
+
+/* The columns of the runs table that hold each dimension and each amount. */
+extern const char *const dimension_columns[DIMENSION_COUNT];
+extern const char *const amount_columns[AMOUNT_COUNT];
+
+struct run {
+    int64_t id; /* 0 until it is stored */
+    int64_t standing;
+    int64_t digest;
+    struct record record;
+    struct figures figures;
+};
+
+symbol run_dimension(const struct run *run, enum dimension dimension);
+
+struct run_list {
+    ARRAY(struct run) of;
+};
+
+/* These load into the arena. All but run_load_steps leave the steps out. */
+bool run_load(struct store *store, int64_t id, struct run *run, struct arena *arena);
+void run_load_steps(struct store *store, struct run *run, struct arena *arena);
+
+/* Reads a row of "SELECT * FROM runs". */
+void run_from_row(struct store *store, sqlite3_stmt *row, struct run *run, struct arena *arena);
+
+/*
+ * Fills the list with the runs that have the record's id, on its cluster or on none. Of an id with many attempts it
+ * takes those nearest to `time` and the undated ones, and returns false. `by_task` also looks under 123_7 or 123+1.
+ */
+bool runs_near(struct store *store, const struct record *record, int64_t time, bool by_task, struct run_list *list,
+               struct arena *arena);
+
+/* The id of the run with that record's key, if the text that was merged into it last had that digest; else UNKNOWN. */
+int64_t run_with_digest(struct store *store, const struct record *record, int64_t digest);
+
+/* Stores the run as it is, and gives it an id if it has none. Loading sees it only after runs_flush. */
+void run_write(struct store *store, struct run *run, bool with_steps);
+void run_erase(struct store *store, int64_t id);
+void runs_flush(struct store *store);
+
+/* The id that the next new run gets. */
+int64_t runs_next_id(struct store *store);
+void run_writer_release(struct store *store);

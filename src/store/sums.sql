@@ -1,0 +1,33 @@
+-- name: pieces
+SELECT entries FROM sums WHERE tier = ? AND period = ? AND shard BETWEEN ? AND ?
+
+-- name: stored_size
+SELECT count(*), sum(length(entries)) FROM sums WHERE tier = ? AND period = ? AND shard = ?
+
+-- name: erase_pieces
+DELETE FROM sums WHERE tier = ? AND period = ? AND shard = ?
+
+-- name: add_piece
+INSERT INTO sums (tier, period, shard, entries) VALUES (?, ?, ?, ?)
+
+-- name: extent
+SELECT (SELECT min(period) FROM sums WHERE tier = ?1 AND period >= 0),
+    (SELECT max(period) FROM sums WHERE tier = ?1 AND period >= 0)
+
+-- name: add_day
+INSERT OR IGNORE INTO days VALUES (?, ?, ?, ?)
+
+-- name: add_day_runs
+INSERT INTO day_runs VALUES (?, ?, ?) ON CONFLICT (day, block) DO UPDATE SET members = members | excluded.members
+
+-- name: add_gpu_cluster
+INSERT OR IGNORE INTO gpu_clusters VALUES (?)
+
+-- name: erase_all
+DELETE FROM gpu_clusters;
+DELETE FROM sums;
+DELETE FROM days;
+DELETE FROM day_runs;
+
+-- name: all_runs
+SELECT * FROM runs
