@@ -1,0 +1,64 @@
+-- title: GPU efficiency
+-- about: Who holds GPUs without using them, and how much of that is measured.
+-- by: user,partition
+-- only: gpu
+-- sort: idle_gpu_hours, gpu_hours
+-- table: idle_gpu_hours peak_util_pct coverage_pct gpu_hours mean_util_pct? jobs
+-- bars: peak_util_pct
+-- column: jobs | count | Jobs | Runs that held GPUs in the window.
+-- column: gpu_hours | hours | GPU hours | GPUs x Elapsed.
+-- column: peak_util_pct | percent | Peak util | Utilization as Slurm records it: each task's highest sample, as if it
+--   had lasted the whole step. Low is evidence of waste; high proves little.
+-- column: mean_util_pct | percent | Mean util | The true mean over time and GPUs, from telemetry or jobstats.
+-- column: idle_gpu_hours | hours | Idle GPU hours | Allocated less busy, over the measured runs: by the mean where a run
+--   has one, else by the peak. A lower bound.
+-- column: measured_gpu_hours | hours | Measured hours | The GPU hours of runs with either figure, zeros included.
+-- column: zero_gpu_hours | hours | Zero hours | The part of those that read zero.
+-- column: doubtful_gpu_hours | hours | Doubtful hours | The GPU hours of runs whose reading is no measurement.
+-- column: unavailable_gpu_hours | hours | Unavailable hours | The GPU hours of runs without a reading.
+-- column: coverage_pct | percent | Hours measured | 100 x measured_gpu_hours / gpu_hours.
+-- column: peak_coverage_pct | percent | Peak coverage | The share of gpu_hours behind peak_util_pct.
+-- column: mean_coverage_pct | percent | Mean coverage | The share of gpu_hours behind mean_util_pct.
+SELECT grp, jobs,
+    held / 3600.0 AS gpu_hours,
+    peak_ms / 10.0 / with_peak AS peak_util_pct,
+    mean_ms / 10.0 / with_mean AS mean_util_pct,
+    max(0, measured * 1000 - busy_ms) / 3600000.0 AS idle_gpu_hours,
+    measured / 3600.0 AS measured_gpu_hours,
+    zero / 3600.0 AS zero_gpu_hours,
+    doubtful / 3600.0 AS doubtful_gpu_hours,
+    (held - measured - doubtful) / 3600.0 AS unavailable_gpu_hours,
+    100.0 * measured / held AS coverage_pct,
+    100.0 * with_peak / held AS peak_coverage_pct,
+    100.0 * with_mean / held AS mean_coverage_pct
+FROM (
+    SELECT grp, sum(jobs) AS jobs, sum(gpu_seconds) AS held,
+        sum(gpu_peak_busy_ms) AS peak_ms,
+        sum(gpu_mean_busy_ms) AS mean_ms,
+        sum(coalesce(gpu_mean_busy_ms, gpu_peak_busy_ms)) AS busy_ms,
+        sum(gpu_seconds * (gpu_peak_busy_ms IS NOT NULL)) AS with_peak,
+        sum(gpu_seconds * (gpu_mean_busy_ms IS NOT NULL)) AS with_mean,
+        sum(gpu_seconds * (gpu_status IN ('measured', 'zero'))) AS measured,
+        sum(gpu_seconds * (gpu_status = 'zero')) AS zero,
+        sum(gpu_seconds * (gpu_status = 'doubtful')) AS doubtful
+    FROM usage WHERE gpu_status IS NOT NULL
+    GROUP BY grp);
+
+SELECT 'Peak util is each task''s highest sample, not an average: a low value shows waste, a high one proves little. '
+    || 'Idle hours are a lower bound.'
+FROM usage WHERE gpu_peak_busy_ms IS NOT NULL LIMIT 1;
+
+SELECT 'Not measured, and never counted as idle: ' || group_concat(what, ', ')
+    || '. ''report availability --by reason'' explains.'
+FROM (SELECT printf('%,d run%s %s', sum(jobs), iif(sum(jobs) = 1, '', 's'), gpu_reason) AS what
+      FROM usage WHERE gpu_reason IS NOT NULL GROUP BY gpu_reason ORDER BY sum(jobs) DESC);
+
+SELECT printf('The number of GPUs is unknown for %,d run%s, left out here; export AllocTRES.', sum(jobs), iif(sum(jobs) = 1, '', 's'))
+FROM usage WHERE gpu_status IS NULL GROUP BY grp;
+
+SELECT 'Zeros count as idle, but Slurm 23.02.0 to 23.02.5 and 23.11.0 to 24.05.0 record false ones. Declare yours with '
+    || '''config slurm-version VERSION''.'
+FROM usage WHERE version_unknown LIMIT 1;
+
+SELECT 'On AMD GPUs Slurm records compute-unit occupancy, which is not the same as NVIDIA''s utilization.'
+FROM usage WHERE amd AND gpu_peak_busy_ms IS NOT NULL LIMIT 1;

@@ -1,0 +1,58 @@
+#include "cli/common.h"
+
+#include <unistd.h>
+
+static const struct option_spec options[] = {
+    {"cluster", "NAME", "the cluster of records that name none", 0},
+    {"at", "TIME", "when a snapshot without a time was taken; else the file's time", 0},
+    {"node", "NAME", "the host of an nvidia-smi log", 0},
+    {"dry-run", NULL, "say what would happen, and change nothing", 0},
+    {"quiet", NULL, "print only problems", 'q'},
+    {0},
+};
+
+static enum exit_status run(struct invocation *invocation)
+{
+    if (!invocation->count && isatty(STDIN_FILENO))
+        usage_error(invocation, "import needs a file, a folder, or - for standard input");
+    bool is_dry = option(invocation, "dry-run");
+    char *path = store_path(option(invocation, "db"));
+    bool is_new = access(path, F_OK) != 0;
+    free(path);
+    struct store *store = open_store(invocation, is_dry && is_new ? STORE_TEMPORARY : STORE_CREATE);
+    struct importer importer;
+    start_importer(invocation, store, option(invocation, "cluster"), &importer);
+    if (is_dry)
+        store_rehearse(store);
+    for (size_t i = 0; i < invocation->count; i++)
+        import_path(&importer, invocation->arguments[i]);
+    if (!invocation->count)
+        import_path(&importer, "-");
+    enum exit_status status = importer_finish(&importer, option(invocation, "quiet"));
+    store_close(store);
+    return status;
+}
+
+const struct command cmd_import = {
+    .name = "import",
+    .order = 10,
+    .arguments = "[FILE|DIR|-]...",
+    .summary = "merge exports into the database",
+    .description = "Merges exports into the database, which it creates if need be. Each file's kind is recognised from "
+                   "its content, "
+                   "plain or gzipped:\n\n"
+                   "  jobs       sacct -P in any form, sacct --json, slurmrestd's /slurmdb/jobs,\n"
+                   "             jobcomp/elasticsearch and kafka documents, squeue --json\n"
+                   "  cluster    scontrol show nodes, /nodes, sacctmgr -P show event and show assoc\n"
+                   "  GPUs       Prometheus and OpenMetrics from DCGM or AMD, nvidia-smi logs,\n"
+                   "             the prolog's device log, scontrol -d show job\n\n"
+                   "Exports may overlap and come in any order; no run is counted twice. A file goes in whole or not at "
+                   "all. A row that "
+                   "cannot be read is set aside, and the exit status is then 3.\n\n"
+                   "A good export:\n\n"
+                   "  SLURM_TIME_FORMAT=%s sacct -a -D -P --noconvert -S FROM -E TO -o ALL",
+    .examples = "import dump.txt reply.json\nimport --columns xdmod --timezone UTC logs/\n"
+                "sacct -a -D --json -S yesterday | slurm-analyze import -",
+    .options = {options, reading_options},
+    .run = run,
+};

@@ -1,0 +1,102 @@
+#include "base/outfile.h"
+#include "cli/common.h"
+#include "job/job.h"
+#include "write/render.h"
+
+enum {
+    MOST_PAGES = 6 /* more runs than this, as of an array, get a line each */
+};
+
+static const char overview_metrics[] =
+    "job_id,state,elapsed_seconds,cpu_efficiency_pct,memory_efficiency_pct,gpu_peak_util_pct";
+
+static const struct option_spec options[] = {
+    {"metrics", "LIST", "only these keys, beside the ids and slurm_accounting_available", 0},
+    {"cluster", "LIST", "only on these clusters", 0},
+    {0},
+};
+
+struct pages {
+    struct buffer text;
+    size_t width;
+};
+
+static void add_page(void *context, const struct subject *subject)
+{
+    struct pages *pages = context;
+    if (!subject->run)
+        return;
+    buffer_add_text(&pages->text, pages->text.length ? "\n" : "");
+    job_write_working(&pages->text, subject, pages->width);
+}
+
+static void label_overview(struct table *table)
+{
+    static const char *const labels[] = {NULL, "Step", NULL, "Job", "State", "Elapsed", "CPU", "Memory", "GPU peak"};
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        table->columns.items[i].label = labels[i];
+        table->columns.items[i].is_detail = !labels[i];
+    }
+    table_add_note(table, "'job ID' with one task's id shows the working behind its figures.");
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    expect_arguments(invocation, 1, SIZE_MAX);
+    struct output output = output_of(invocation);
+    struct job_query *queries = arena_take(&invocation->arena, invocation->count * sizeof *queries);
+    const char *metrics = option_list(invocation, "metrics");
+    struct error error;
+    for (size_t i = 0; i < invocation->count; i++) {
+        if (!job_query_parse(invocation->arguments[i], &queries[i], &error))
+            usage_error(invocation, "%s", error.message);
+        queries[i].clusters = option_list(invocation, "cluster");
+    }
+
+    enum exit_status status = STATUS_DONE;
+    struct store *store = open_store_or_export(invocation, &status);
+    store_begin_reading(store);
+    bool is_default_view = output_is(&output, "table") && !metrics, as_pages = is_default_view;
+    for (size_t i = 0; i < invocation->count && as_pages; i++)
+        as_pages = job_count(store, &queries[i]) <= MOST_PAGES;
+    struct job_keys keys;
+    struct pages pages = {.width = (size_t)smaller(80, (int64_t)(stream_width(stdout) & INT32_MAX))};
+    if (!job_keys_init(&keys, is_default_view ? overview_metrics : metrics, &error))
+        usage_error(invocation, "%s", error.message);
+    for (size_t i = 0; i < invocation->count; i++)
+        if (!job_visit(store, &queries[i], as_pages ? add_page : job_keys_add, as_pages ? (void *)&pages : &keys)) {
+            complain("no %s %s in %s", known(queries[i].step) ? "step" : "job", invocation->arguments[i],
+                     option(invocation, "from") ? "the export" : store->db.path);
+            status = STATUS_FAILED;
+        }
+    store_close(store);
+
+    if (as_pages) {
+        struct outfile file;
+        outfile_open(&file, output.path, 0666);
+        render_flush(&pages.text, file.stream, true);
+        outfile_commit(&file);
+    } else {
+        if (is_default_view)
+            label_overview(&keys.table);
+        output_write(&output, &keys.table);
+    }
+    job_keys_release(&keys);
+    return status;
+}
+
+const struct command cmd_job = {
+    .name = "job",
+    .order = 40,
+    .arguments = "ID[.STEP]...",
+    .summary = "one job or step, with the working behind each figure",
+    .description =
+        "Shows a job's efficiency, the steps and columns that each figure came from, and why one is missing. An "
+        "array's id gives its tasks, and a requeued job each of its attempts, newest first.\n\n"
+        "Other formats give one object or row for each run. An unavailable metric is left out, and a reported "
+        "zero stays 0. The exit status is 1 if a job is not found.",
+    .examples = "job 4711\njob 4711.0 123_7\njob 4711 --format json --metrics node_hours,cpu_efficiency_pct\n"
+                "sacct -j 4711 -D --json | slurm-analyze job 4711 --from -",
+    .options = {options, output_options, from_options, reading_options},
+    .run = run,
+};

@@ -1,0 +1,101 @@
+#include "job/job.h"
+
+#include "job/find.sql.h"
+#include "report/selection.h"
+#include "slurm/syntax.h"
+#include "slurm/usage.h"
+#include "store/dictionary.h"
+
+#include <math.h>
+
+bool job_query_parse(const char *text, struct job_query *query, struct error *error)
+{
+    return parse_job_id(slice_trim(slice_of(text)), &query->id, &query->step) ||
+           fail(error,
+                "'%s' is no job id; write 123, 123_7 for an array task, 123+1 for a component, or 123.batch for a step",
+                text);
+}
+
+struct run_ids {
+    ARRAY(int64_t) of;
+};
+
+static struct run_ids find_runs(struct store *store, const struct job_query *query)
+{
+    struct run_ids ids = {0};
+    struct filter filter = {&plain_facets[BY_CLUSTER], query->clusters, NULL};
+    const struct selection selection = {.filters = {&filter, query->clusters != NULL, 1}};
+    const struct job_id *id = &query->id;
+    for (sqlite3_stmt *row = db_query(&store->db, sql_runs, "iii", known_or(id->leader, id->raw), id->form, id->index);
+         db_next(&store->db, row);)
+        if (selection_keeps(&selection, filter.facet, symbol_slice(name_of_id(store, db_integer(row, 1)))))
+            *ARRAY_PUSH(ids.of) = db_integer(row, 0);
+    return ids;
+}
+
+size_t job_count(struct store *store, const struct job_query *query)
+{
+    struct run_ids ids = find_runs(store, query);
+    free(ids.of.items);
+    return ids.of.count;
+}
+
+/* A step's figures follow the rules for a job that is that step alone. Doubts about the job's GPUs hold for it too. */
+static void derive_step(struct subject *subject)
+{
+    const struct run *run = subject->run;
+    struct record alone = run->record;
+    alone.row = subject->step->row;
+    alone.time_limit = UNKNOWN;
+    alone.steps = (struct step *)subject->step;
+    alone.step_count = 1;
+    enum verdict of_job = quality_verdict(run->figures.quality, METRIC_GPU_PEAK);
+    struct circumstances circumstances = {.version = of_job == VERDICT_SLURM_BUG ? 231100 : UNKNOWN,
+                                          .gpu_mean_ppm = UNKNOWN,
+                                          .blind_group = of_job == VERDICT_BLIND};
+    derive_figures(&(struct segment){&alone, circumstances, &subject->figures}, 1);
+}
+
+bool job_visit(struct store *store, const struct job_query *query, subject_visitor *visit, void *context)
+{
+    struct run_ids ids = find_runs(store, query);
+    struct arena arena = {0};
+    bool found = false;
+    for (size_t i = 0; i < ids.of.count; i++, arena_clear(&arena)) {
+        struct run run;
+        if (!run_load(store, ids.of.items[i], &run, &arena))
+            continue;
+        run_load_steps(store, &run, &arena);
+        struct subject subject = {run.record.id, query->step, &run, NULL, run.figures};
+        for (size_t at = 0; at < run.record.step_count; at++)
+            if (run.record.steps[at].id == query->step)
+                subject.step = &run.record.steps[at];
+        if (subject.step)
+            derive_step(&subject);
+        if (subject.step || !known(query->step)) {
+            visit(context, &subject);
+            found = true;
+        }
+    }
+    if (!found)
+        visit(context, &(struct subject){.id = query->id, .step_id = query->step});
+    arena_release(&arena);
+    free(ids.of.items);
+    return found;
+}
+
+const struct step *subject_steps(const struct subject *subject, struct step *own, size_t *count)
+{
+    *count = 1;
+    return subject->step ? subject->step : record_usage_steps(&subject->run->record, own, count);
+}
+
+double subject_percent(const struct subject *subject, enum amount used)
+{
+    const int64_t *amounts = subject->figures.amounts;
+    bool is_memory = used == AMOUNT_PEAK_MEMORY_BYTES;
+    int64_t count = amounts[is_memory ? AMOUNT_MEMORY_MIB : used == AMOUNT_CPU_MS ? AMOUNT_CPUS : AMOUNT_GPUS];
+    if (!known(amounts[used]) || count <= 0 || (!is_memory && amounts[AMOUNT_SECONDS] <= 0))
+        return NAN;
+    return 100.0 * (double)amounts[used] / (double)count / (double)(is_memory ? MIB : amounts[AMOUNT_SECONDS] * 1000);
+}

@@ -1,0 +1,349 @@
+/* The keys of `job`. Those that begin with slurm_, and the four after the ids, have the names that dagster-slurm uses.
+ */
+#include "job/job.h"
+
+#include "slurm/usage.h"
+#include "write/json_writer.h"
+
+struct key {
+    const char *name;
+    struct value (*get)(const struct subject *subject, int which, struct buffer *scratch);
+    int which;
+    enum unit unit;
+};
+
+static struct value scratch_text(struct buffer *scratch, const char *text)
+{
+    buffer_add_text(scratch, text);
+    return text_value(buffer_slice(scratch));
+}
+
+static struct value boolean_value(bool truth)
+{
+    return (struct value){VALUE_BOOLEAN, .integer = truth};
+}
+
+static struct value in_mib(int64_t bytes)
+{
+    return known(bytes) ? real_value((double)bytes / (double)MIB) : NULL_VALUE;
+}
+
+enum id_key {
+    RAW_ID,
+    STEP_ID,
+    LABEL,
+    IS_AVAILABLE
+};
+
+static struct value get_id(const struct subject *subject, int which, struct buffer *scratch)
+{
+    const struct job_id *id = &subject->id;
+    if (which == IS_AVAILABLE)
+        return boolean_value(subject->run);
+    if (which == RAW_ID && known(id->raw))
+        return integer_value(id->raw);
+    if (which == STEP_ID && !known(subject->step_id))
+        return NULL_VALUE;
+    if (which == STEP_ID && known(id->raw))
+        buffer_format(scratch, "%" PRId64, id->raw);
+    else
+        buffer_add_text(scratch, label_of_job(id).text);
+    if (which == STEP_ID)
+        buffer_format(scratch, ".%s", label_of_step(subject->step_id).text);
+    return scratch_text(scratch, "");
+}
+
+static struct value get_name(const struct subject *subject, int dimension, struct buffer *scratch)
+{
+    (void)scratch;
+    if (dimension == DIMENSION_COUNT)
+        return text_value(subject_row(subject)->name);
+    return text_value(symbol_slice(dimension == BY_STATE ? subject_row(subject)->state
+                                                         : run_dimension(subject->run, (enum dimension)dimension)));
+}
+
+enum fact {
+    SUBMIT,
+    START,
+    END,
+    ELAPSED,
+    NODE_HOURS,
+    EXIT_CODE,
+    REQUESTED_GPUS,
+    ALLOCATED_GPUS
+};
+
+static int64_t requested_gpus(const struct record *record)
+{
+    int64_t gpus = known_or(listed_gpus(&record->request, KIND_REQ), listed_gpus(&record->request, KIND_COLUMN));
+    bool has_list = record->request.layout && record->request.layout->entries[0].kind == KIND_REQ;
+    return known_or(gpus, has_list ? 0 : UNKNOWN);
+}
+
+static struct value get_fact(const struct subject *subject, int which, struct buffer *scratch)
+{
+    (void)scratch;
+    const struct row *row = subject_row(subject);
+    const int64_t *amounts = subject->figures.amounts;
+    int64_t seconds = subject->figures.held ? amounts[AMOUNT_SECONDS] : 0,
+            nodes = subject->figures.held ? amounts[AMOUNT_NODES] : 0;
+    if (which == NODE_HOURS)
+        return known(seconds) && known(nodes) ? real_value((double)(seconds * nodes) / (double)HOUR) : NULL_VALUE;
+    const int64_t facts[] = {[SUBMIT] = subject->run->record.submit,
+                             [START] = row->start,
+                             [END] = row->end,
+                             [ELAPSED] = seconds,
+                             [EXIT_CODE] = known(row->exit_code) ? row->exit_code & 255 : UNKNOWN,
+                             [REQUESTED_GPUS] = requested_gpus(&subject->run->record),
+                             [ALLOCATED_GPUS] = amounts[AMOUNT_GPUS]};
+    return integer_value(facts[which]);
+}
+
+static struct value get_percent(const struct subject *subject, int used, struct buffer *scratch)
+{
+    (void)scratch;
+    return real_value(subject_percent(subject, (enum amount)used));
+}
+
+/* A job that is known to have had no GPU has no GPU status. */
+static bool lacks_metric(const struct subject *subject, int metric)
+{
+    return metric >= METRIC_GPU && subject->figures.amounts[AMOUNT_GPUS] == 0;
+}
+
+static struct value get_status(const struct subject *subject, int metric, struct buffer *scratch)
+{
+    (void)scratch;
+    enum verdict verdict = quality_verdict(subject->figures.quality, (enum metric)metric);
+    return lacks_metric(subject, metric) ? NULL_VALUE : text_value(slice_of(status_names[verdicts[verdict].status]));
+}
+
+static struct value get_reason(const struct subject *subject, int metric, struct buffer *scratch)
+{
+    (void)scratch;
+    enum verdict verdict = quality_verdict(subject->figures.quality, (enum metric)metric);
+    if (lacks_metric(subject, metric))
+        return NULL_VALUE;
+    if (!subject->figures.held)
+        return text_value(slice_of("not-started"));
+    return text_value(slice_of(verdicts[verdict == VERDICT_NONE ? VERDICT_NOT_EXPORTED : verdict].reason));
+}
+
+enum of_steps {
+    LARGEST_RSS,
+    GPU_AVERAGE,
+    GPU_LARGEST,
+    GPU_LARGEST_NODE,
+    GPU_MEMORY,
+    HAS_GPU_ENTRY
+};
+
+/* How strong a step's claim is to give the key's value, or UNKNOWN if it has none to give. */
+static int64_t claim_of(const struct subject *subject, const struct step *step, enum of_steps which)
+{
+    const struct readings *usage = &step->row.usage;
+    switch (which) {
+    case LARGEST_RSS:
+        return row_max_rss(&step->row).value;
+    case GPU_AVERAGE:
+        if (!known(reading_value(readings_get(usage, KIND_IN_AVE, TRES_GPU_UTIL))))
+            return UNKNOWN;
+        return scale(known_or(step_gpu_total(step, larger(subject->run->figures.amounts[AMOUNT_GPUS], 1)).value, 0),
+                     larger(step->row.elapsed, 1), 1);
+    case HAS_GPU_ENTRY:
+        return larger(row_any_usage(&step->row, TRES_GPU_UTIL).value, row_any_usage(&step->row, TRES_GPU_MEMORY).value);
+    default:
+        return reading_value(readings_get(usage, KIND_IN_MAX, which == GPU_MEMORY ? TRES_GPU_MEMORY : TRES_GPU_UTIL));
+    }
+}
+
+static struct value get_of_steps(const struct subject *subject, int which, struct buffer *scratch)
+{
+    (void)scratch;
+    struct step own;
+    size_t count;
+    const struct step *steps = subject_steps(subject, &own, &count), *best = NULL;
+    int64_t strongest = UNKNOWN;
+    for (size_t i = 0; i < count; i++) {
+        int64_t claim = claim_of(subject, &steps[i], (enum of_steps)which);
+        best = claim > strongest ? &steps[i] : best;
+        strongest = larger(strongest, claim);
+    }
+    if (which == HAS_GPU_ENTRY)
+        return boolean_value(best);
+    if (!best || (which == LARGEST_RSS && !known(subject->figures.amounts[AMOUNT_PEAK_MEMORY_BYTES])))
+        return NULL_VALUE;
+    if (which == GPU_AVERAGE)
+        return integer_value(readings_get(&best->row.usage, KIND_IN_AVE, TRES_GPU_UTIL).value);
+    if (which == GPU_LARGEST_NODE)
+        return text_value(
+            symbol_slice((symbol)known_or(readings_get(&best->row.usage, KIND_IN_MAX_NODE, TRES_GPU_UTIL).value, 0)));
+    return which == GPU_LARGEST ? integer_value(strongest) : in_mib(strongest);
+}
+
+static struct value value_of_entry(const struct readings *readings, size_t index)
+{
+    const struct layout_entry *entry = &readings->layout->entries[index];
+    int64_t value = reading_value(reading_at(readings, index));
+    enum kind_role role = reading_kinds[entry->kind].role;
+    if (role == ROLE_NODE)
+        return text_value(symbol_slice((symbol)value));
+    return role == ROLE_VALUE && entry->kind > KIND_COLUMN && entry->tres == TRES_CPU && known(value)
+               ? real_value((double)value / 1000)
+               : integer_value(value);
+}
+
+/* {"alloc": {"cpu": 4, ...}, "in_tot": {...}, ...} */
+static void write_kinds(struct json_writer *writer, const struct readings *request, const struct row *row)
+{
+    const struct readings *sources[] = {request, &row->alloc, &row->usage};
+    json_write_mark(writer, '{');
+    for (enum reading_kind kind = 0; kind < KIND_COUNT; kind++) {
+        bool is_open = false;
+        for (size_t source = 0; source < COUNT_OF(sources) && kind != KIND_COLUMN; source++)
+            for (size_t i = 0; i < readings_count(sources[source]); i++) {
+                if (sources[source]->layout->entries[i].kind != kind)
+                    continue;
+                if (!is_open) {
+                    json_write_text(writer, slice_of(reading_kinds[kind].name));
+                    json_write_mark(writer, '{');
+                    is_open = true;
+                }
+                json_write_text(writer, tres_name(sources[source]->layout->entries[i].tres));
+                json_write_value(writer, value_of_entry(sources[source], i), UNIT_NONE);
+            }
+        if (is_open)
+            json_write_mark(writer, '}');
+    }
+    json_write_mark(writer, '}');
+}
+
+static struct value get_tres(const struct subject *subject, int which, struct buffer *scratch)
+{
+    (void)which;
+    const struct record *record = &subject->run->record;
+    struct json_writer writer;
+    json_writer_init(&writer, scratch, false);
+    json_write_mark(&writer, '{');
+    json_write_text(&writer, slice_of("job"));
+    write_kinds(&writer, &record->request, &record->row);
+    json_write_text(&writer, slice_of("steps"));
+    json_write_mark(&writer, '{');
+    for (const struct step *step = record->steps; step < record->steps + record->step_count; step++)
+        if (!subject->step || step == subject->step) {
+            json_write_text(&writer, slice_of(label_of_step(step->id).text));
+            write_kinds(&writer, &(struct readings){0}, &step->row);
+        }
+    json_write_mark(&writer, '}');
+    json_write_mark(&writer, '}');
+    json_writer_release(&writer);
+    return (struct value){VALUE_JSON, .text = buffer_slice(scratch)};
+}
+
+/* The first three are always there. */
+static const struct key all_keys[] = {
+    {"slurm_job_id", get_id, RAW_ID, UNIT_NONE},
+    {"slurm_step_id", get_id, STEP_ID, UNIT_NONE},
+    {"slurm_accounting_available", get_id, IS_AVAILABLE, UNIT_NONE},
+    {"job_id", get_id, LABEL, UNIT_NONE},
+    {"cluster", get_name, BY_CLUSTER, UNIT_NONE},
+    {"user", get_name, BY_USER, UNIT_NONE},
+    {"account", get_name, BY_ACCOUNT, UNIT_NONE},
+    {"partition", get_name, BY_PARTITION, UNIT_NONE},
+    {"name", get_name, DIMENSION_COUNT, UNIT_NONE},
+    {"state", get_name, BY_STATE, UNIT_NONE},
+    {"submit", get_fact, SUBMIT, UNIT_TIME},
+    {"start", get_fact, START, UNIT_TIME},
+    {"end", get_fact, END, UNIT_TIME},
+    {"elapsed_seconds", get_fact, ELAPSED, UNIT_SECONDS},
+    {"node_hours", get_fact, NODE_HOURS, UNIT_AMOUNT},
+    {"cpu_efficiency_pct", get_percent, AMOUNT_CPU_MS, UNIT_PERCENT},
+    {"cpu_status", get_status, METRIC_CPU, UNIT_NONE},
+    {"cpu_reason", get_reason, METRIC_CPU, UNIT_NONE},
+    {"max_memory_mb", get_of_steps, LARGEST_RSS, UNIT_AMOUNT},
+    {"memory_efficiency_pct", get_percent, AMOUNT_PEAK_MEMORY_BYTES, UNIT_PERCENT},
+    {"memory_status", get_status, METRIC_MEMORY, UNIT_NONE},
+    {"memory_reason", get_reason, METRIC_MEMORY, UNIT_NONE},
+    {"gpu_peak_util_pct", get_percent, AMOUNT_GPU_PEAK_BUSY_MS, UNIT_PERCENT},
+    {"gpu_mean_util_pct", get_percent, AMOUNT_GPU_MEAN_BUSY_MS, UNIT_PERCENT},
+    {"gpu_status", get_status, METRIC_GPU, UNIT_NONE},
+    {"gpu_reason", get_reason, METRIC_GPU, UNIT_NONE},
+    {"gpu_peak_status", get_status, METRIC_GPU_PEAK, UNIT_NONE},
+    {"gpu_peak_reason", get_reason, METRIC_GPU_PEAK, UNIT_NONE},
+    {"slurm_state", get_name, BY_STATE, UNIT_NONE},
+    {"slurm_exit_code", get_fact, EXIT_CODE, UNIT_NONE},
+    {"slurm_requested_gpus", get_fact, REQUESTED_GPUS, UNIT_COUNT},
+    {"slurm_allocated_gpus", get_fact, ALLOCATED_GPUS, UNIT_COUNT},
+    {"slurm_gpu_accounting_available", get_of_steps, HAS_GPU_ENTRY, UNIT_NONE},
+    {"slurm_gpu_utilization_avg_pct", get_of_steps, GPU_AVERAGE, UNIT_PERCENT},
+    {"slurm_gpu_utilization_max_pct", get_of_steps, GPU_LARGEST, UNIT_PERCENT},
+    {"slurm_gpu_utilization_max_node", get_of_steps, GPU_LARGEST_NODE, UNIT_NONE},
+    {"slurm_gpu_memory_max_mb", get_of_steps, GPU_MEMORY, UNIT_AMOUNT},
+    {"slurm_tres_accounting", get_tres, 0, UNIT_NONE},
+};
+
+enum {
+    PERMANENT_KEYS = 3
+};
+
+static void choose(struct job_keys *keys, const struct key *key)
+{
+    if (table_find_column(&keys->table, slice_of(key->name)) >= 0)
+        return;
+    *ARRAY_PUSH(keys->chosen) = key;
+    struct table_column *column = table_add_column(&keys->table, key->name, key->unit);
+    column->hide_if_empty = key < all_keys + PERMANENT_KEYS;
+    column->is_detail = key->get == get_tres || key == &all_keys[PERMANENT_KEYS - 1];
+}
+
+static bool unknown_key(struct slice name, struct error *error)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(all_keys); i++)
+        buffer_add_item(&names, ", ", all_keys[i].name);
+    fail(error, "unknown metric '%.*s'; the metrics are %s", QUOTED(name), buffer_text(&names));
+    buffer_release(&names);
+    return false;
+}
+
+bool job_keys_init(struct job_keys *keys, const char *metrics, struct error *error)
+{
+    *keys = (struct job_keys){.table = EMPTY_TABLE};
+    keys->table.omit_nulls = true;
+    for (size_t i = 0; i < (metrics ? PERMANENT_KEYS : COUNT_OF(all_keys)); i++)
+        choose(keys, &all_keys[i]);
+    for (struct slice list = slice_of(metrics); list.length;) {
+        struct slice name = slice_trim(take_until(&list, ','));
+        const struct key *key = all_keys;
+        while (key < all_keys + COUNT_OF(all_keys) && !slice_is(name, key->name))
+            key++;
+        if (key == all_keys + COUNT_OF(all_keys))
+            return unknown_key(name, error);
+        choose(keys, key);
+    }
+    return true;
+}
+
+void job_keys_add(void *context, const struct subject *subject)
+{
+    struct job_keys *keys = context;
+    struct value *values = allocate(keys->chosen.count, sizeof *values);
+    struct arena texts = {0};
+    for (size_t i = 0; i < (subject->run ? keys->chosen.count : PERMANENT_KEYS); i++) {
+        const struct key *key = keys->chosen.items[i];
+        keys->scratch.length = 0;
+        values[i] = key->get(subject, key->which, &keys->scratch);
+        if (keys->scratch.length)
+            values[i].text.data = arena_text(&texts, values[i].text);
+    }
+    table_add_row(&keys->table, values);
+    arena_release(&texts);
+    free(values);
+}
+
+void job_keys_release(struct job_keys *keys)
+{
+    table_release(&keys->table);
+    buffer_release(&keys->scratch);
+    free(keys->chosen.items);
+}

@@ -1,0 +1,42 @@
+/* A stored report: a file of SQL with a header comment. docs/reports.md describes the format. */
+#pragma once
+
+#include "base/error.h"
+#include "write/table.h"
+
+struct column_definition {
+    const char *name, *label, *description;
+    enum unit unit;
+};
+
+struct definition {
+    const char *name, *path, *sql;
+    const char *title, *about;
+    const char *by;    /* the default --by */
+    const char *keys;  /* columns of its own that say what a row is about; "reason?" only under --by reason */
+    const char *sort;  /* columns, as --sort takes them */
+    const char *table; /* the columns that people see, the least dispensable first; "name?" only if it has values */
+    const char *bars;
+    const char *only; /* "gpu" leaves out the runs that had no GPU */
+    ARRAY(struct column_definition) columns;
+    struct arena arena;
+};
+
+struct catalogue {
+    ARRAY(struct definition) of;
+};
+
+/* Reads the header. The text must outlast the definition. */
+bool definition_parse(struct definition *definition, const char *path, const char *text, struct error *error);
+const struct column_definition *definition_column(const struct definition *definition, const char *name);
+void definition_release(struct definition *definition);
+
+/* Loads the report with that name. A failure lists the names. */
+bool definition_find(struct definition *definition, const char *name, struct error *error);
+
+/* All reports, by name. */
+void catalogue_load(struct catalogue *catalogue);
+void catalogue_release(struct catalogue *catalogue);
+
+/* The position of a name in a list with commas or spaces, or -1. Sets *optional if it is followed by "?". */
+int list_position(const char *list, struct slice name, bool *optional);

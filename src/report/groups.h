@@ -1,0 +1,55 @@
+/* Cuts a selection's window into spans, and shares what falls in a span out among the selection's groups. */
+#pragma once
+
+#include "report/selection.h"
+#include "write/table.h"
+
+/* A stretch of time in which no bucket ends and no facet changes. For the runs without times it is ALL_HISTORY. */
+struct span {
+    struct window window;
+    bool opens_bucket, opens_window; /* so runs that are under way as it begins count among the jobs */
+};
+
+struct open_facet {
+    const struct facet *facet;
+    void *state;
+};
+
+struct groups {
+    struct store *store;
+    const struct selection *selection;
+    ARRAY(struct span) spans; /* in order; the undated one, if there is one, is last */
+    struct open_facet splitting[MAX_GROUPINGS];
+    size_t splitting_count;
+    unsigned dimensions; /* a bit for each that groups_share looks at */
+    struct map labels;   /* of each group, whose number is its position */
+};
+
+/* `extent` is the part of history that has data. */
+void groups_init(struct groups *groups, struct store *store, const struct selection *selection, struct window extent);
+
+/* The span that holds the time, or the first after it. */
+size_t groups_span_at(const struct groups *groups, int64_t time);
+
+/* A group's part of some totals: of each, scale(total, upto, whole) - scale(total, before, whole). */
+struct group_share {
+    size_t group;
+    int64_t before, upto, whole;
+    bool is_first; /* of the shares that the filters keep */
+};
+
+typedef void share_visitor(void *context, const struct group_share *share);
+
+/* Visits the groups that runs with those names belong to in a span. Filters on facets that split apply here. */
+void groups_share(struct groups *groups, const uint32_t names[DIMENSION_COUNT], size_t span, share_visitor *visit,
+                  void *context);
+
+static inline int64_t share_of(const struct group_share *share, int64_t total)
+{
+    return share->whole == 1 ? total
+                             : scale(total, share->upto, share->whole) - scale(total, share->before, share->whole);
+}
+
+/* Fills a value for each of the selection's groupings. */
+void groups_labels(const struct groups *groups, size_t group, struct value *values);
+void groups_release(struct groups *groups);

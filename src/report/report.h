@@ -1,0 +1,21 @@
+/* Runs a stored report. */
+#pragma once
+
+#include "report/definition.h"
+#include "report/extension.h"
+
+struct request {
+    struct selection selection; /* its groupings are set from `by` */
+    const char *by;             /* NULL for the report's own */
+    const char *sort;           /* COLUMN[:asc|:desc],... or NULL */
+    int64_t top;                /* 0 for all rows */
+    bool wants_total;
+    const struct extension *const *extensions; /* ended by NULL */
+};
+
+/* Fills an empty table, inside the caller's transaction. A failure is STATUS_USAGE if the request is at fault. */
+enum exit_status report_run(struct store *store, const struct definition *definition, const struct request *request,
+                            struct table *table, struct error *error);
+
+/* Orders a table as --sort says. */
+bool report_sort(struct table *table, const char *sort, struct error *error);

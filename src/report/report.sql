@@ -1,0 +1,10 @@
+-- Notes that every report on usage gets.
+-- name: common_notes
+SELECT printf('%,d runaway run%s still RUNNING more than a day past the time limit, and counted only up to it; see ''doctor''.',
+    sum(jobs), iif(sum(jobs) = 1, ' is', 's are'))
+FROM usage WHERE runaway GROUP BY grp
+
+-- name: clusters_without_gpus
+SELECT name FROM clusters WHERE name NOT IN gpu_clusters
+UNION ALL
+SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM clusters) AND NOT EXISTS (SELECT 1 FROM gpu_clusters) AND EXISTS (SELECT 1 FROM runs)

@@ -1,0 +1,18 @@
+/* SQL that a user or a site wrote. It can only read. */
+#pragma once
+
+#include "store/store.h"
+#include "write/table.h"
+
+/*
+ * Prepares the first statement of *rest and moves past it; *statement is NULL if only comments were left. A failure
+ * names `path` and the line in `text`, of which *rest is a part, unless `path` is NULL.
+ */
+bool statement_prepare(struct store *store, const char *path, const char *text, const char **rest,
+                       sqlite3_stmt **statement, struct error *error);
+
+/* A column of the current row. Its text lasts until the statement steps. */
+struct value statement_value(sqlite3_stmt *row, int column);
+
+/* Runs one statement into an empty table. */
+bool statement_query(struct store *store, const char *sql, struct table *table, struct error *error);

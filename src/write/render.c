@@ -1,0 +1,209 @@
+#include "write/render.h"
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "base/zone.h"
+
+#include <math.h>
+#include <sys/ioctl.h>
+
+static const int64_t powers_of_ten[] = {1, 10, 100, 1000, 10000, 100000, 1000000};
+
+static void add_integer(struct buffer *out, int64_t number)
+{
+    char *end = put_number(buffer_reserve(out, NUMBER_WIDTH), number);
+    out->length = (size_t)(end - out->data);
+}
+
+static void add_fixed(struct buffer *out, double number, int decimals)
+{
+    if (fabs(number) >= 9e12) {
+        buffer_format(out, "%.0f", number);
+        return;
+    }
+    int64_t unit = powers_of_ten[decimals], scaled = llround(fabs(number) * (double)unit);
+    if (number < 0 && scaled)
+        buffer_add_char(out, '-');
+    add_integer(out, scaled / unit);
+    if (decimals) {
+        /* The leading 1 keeps the zeros after the point, and then becomes the point. */
+        add_integer(out, unit + scaled % unit);
+        out->data[out->length - (size_t)decimals - 1] = '.';
+    }
+}
+
+static void add_trimmed(struct buffer *out, double number)
+{
+    add_fixed(out, number, 6);
+    while (fabs(number) < 9e12 && out->data[out->length - 1] == '0')
+        out->length--;
+    out->length -= out->data[out->length - 1] == '.';
+}
+
+void render_plain(struct buffer *out, const struct value *value, enum unit unit)
+{
+    if (value->type == VALUE_INTEGER && unit == UNIT_TIME)
+        buffer_add_text(out, label_of_time(value->integer).text);
+    else if (value->type == VALUE_INTEGER)
+        add_integer(out, value->integer);
+    else if (value->type == VALUE_REAL)
+        add_trimmed(out, value->real);
+    else if (value->type == VALUE_BOOLEAN)
+        buffer_add_text(out, value->integer ? "true" : "false");
+    else if (value->type != VALUE_NULL)
+        buffer_add(out, value->text);
+}
+
+struct survey {
+    double largest;
+    bool has_text, has_value;
+};
+
+static void survey_row(const struct table *table, const char *row, struct value *values, struct survey *surveys)
+{
+    table_row(table, row, values);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        surveys[i].has_value |= values[i].type != VALUE_NULL;
+        surveys[i].has_text |= values[i].type == VALUE_TEXT || values[i].type == VALUE_JSON;
+        surveys[i].largest = fmax(surveys[i].largest, fabs(value_number(&values[i])));
+    }
+}
+
+struct shown_columns render_choose_columns(const struct table *table, bool wide)
+{
+    struct shown_columns shown = {0};
+    struct survey *surveys = allocate(table->columns.count, sizeof *surveys);
+    struct value *values = allocate(table->columns.count, sizeof *values);
+    for (size_t i = 0; i < table->rows.count; i++)
+        survey_row(table, table->rows.items[i], values, surveys);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct table_column *column = &table->columns.items[i];
+        double largest = surveys[i].largest;
+        if (column->only_in_files || (!wide && (column->is_detail || (column->hide_if_empty && !surveys[i].has_value))))
+            continue;
+        bool is_number = !surveys[i].has_text && column->unit != UNIT_TIME && (surveys[i].has_value || column->unit);
+        int decimals = column->unit == UNIT_PERCENT ? 1
+                       : column->unit == UNIT_MONEY ? 2
+                       : largest >= 1000            ? 0
+                       : largest >= 10              ? 1
+                       : largest >= 1               ? 2
+                                                    : 3;
+        *ARRAY_PUSH(shown.of) = (struct shown_column){i, column, is_number, column->unit == UNIT_COUNT ? 0 : decimals};
+    }
+    free(values);
+    free(surveys);
+    return shown;
+}
+
+/* Puts commas into the number that stands in the buffer from `begin` on. */
+static void group_thousands(struct buffer *out, size_t begin)
+{
+    begin += out->data[begin] == '-';
+    size_t end = begin;
+    while (end < out->length && is_digit(out->data[end]))
+        end++;
+    for (; end > begin + 3; end -= 3) {
+        buffer_reserve(out, 1);
+        memmove(out->data + end - 2, out->data + end - 3, out->length++ - end + 3);
+        out->data[end - 3] = ',';
+    }
+}
+
+/* Rounding never makes something look like nothing, or nearly all like all. */
+static void add_rounded(struct buffer *out, double number, const struct shown_column *shown)
+{
+    double step = 1.0 / (double)powers_of_ten[shown->decimals];
+    if (number > 0 && number < step / 2) {
+        buffer_add_char(out, '<');
+        number = step;
+    } else if (shown->column->unit == UNIT_PERCENT && number >= 100 - step / 2 && number < 100 - 1e-9) {
+        buffer_add_char(out, '>');
+        number = 100 - step;
+    }
+    size_t begin = out->length;
+    add_fixed(out, number, shown->decimals);
+    group_thousands(out, begin);
+    if (shown->column->unit == UNIT_PERCENT)
+        buffer_add_char(out, '%');
+}
+
+void render_for_people(struct buffer *out, const struct value *value, const struct shown_column *shown)
+{
+    enum unit unit = shown->column->unit;
+    bool is_number = value->type == VALUE_INTEGER || value->type == VALUE_REAL;
+    size_t begin = out->length;
+    if (value->type == VALUE_NULL)
+        buffer_add_text(out, shown->column->is_key ? "-" : "n/a");
+    else if (is_number && unit == UNIT_TIME)
+        buffer_add_text(out, label_of_moment((int64_t)value_number(value)).text);
+    else if (is_number && unit == UNIT_SECONDS && value_number(value) >= 0)
+        buffer_add_text(out, label_of_duration(llround(value_number(value))).text);
+    else if (is_number && unit != UNIT_NONE)
+        add_rounded(out, value_number(value), shown);
+    else
+        render_plain(out, value, unit);
+    if (value->type == VALUE_DECIMAL && out->length > begin)
+        group_thousands(out, begin);
+}
+
+void render_title(struct buffer *out, const struct table *table)
+{
+    buffer_add_text(out, table->title);
+    if (!known(table->since) || !known(table->until))
+        return;
+    /* People read "to" as including the day. */
+    bool whole_days =
+        table->since == day_start(day_of_time(table->since)) && table->until == day_start(day_of_time(table->until));
+    struct label first = whole_days ? label_of_day(day_of_time(table->since)) : label_of_moment(table->since);
+    struct label last = whole_days ? label_of_day(day_of_time(table->until) - 1) : label_of_moment(table->until);
+    buffer_format(out, ", %s", first.text);
+    if (strcmp(first.text, last.text) != 0)
+        buffer_format(out, " to %s", last.text);
+    buffer_format(out, " (%s)", zone_in_use());
+}
+
+void render_flush(struct buffer *out, FILE *stream, bool at_end)
+{
+    if (out->length && (at_end || out->length > 1 << 16)) {
+        fwrite(out->data, 1, out->length, stream);
+        out->length = 0;
+    }
+    if (at_end)
+        buffer_release(out);
+}
+
+void render_visible(struct buffer *out, struct slice text)
+{
+    char *end = buffer_reserve(out, TEXT_GROWTH * text.length);
+    out->length += text_make_visible(text, false, end);
+}
+
+void render_wrapped(struct buffer *out, struct slice text, size_t indent, size_t width)
+{
+    struct buffer visible = {0};
+    render_visible(&visible, text);
+    size_t used = indent;
+    for (struct slice rest = buffer_slice(&visible); rest.length;) {
+        struct slice word = take_until(&rest, ' ');
+        if (used > indent && used + 1 + text_width(word) > width) {
+            buffer_format(out, "\n%*s", (int)indent, "");
+            used = indent;
+        } else if (used > indent) {
+            buffer_add_char(out, ' ');
+            used++;
+        }
+        buffer_add(out, word);
+        used += text_width(word);
+    }
+    buffer_add_char(out, '\n');
+    buffer_release(&visible);
+}
+
+size_t stream_width(FILE *stream)
+{
+    int64_t columns;
+    struct winsize size;
+    if (stream == stdout && slice_to_number(slice_of(getenv("COLUMNS")), &columns) && columns >= 20)
+        return (size_t)columns;
+    return ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 ? SIZE_MAX : size.ws_col >= 20 ? size.ws_col : 80;
+}

@@ -1,0 +1,45 @@
+/* Values as text: plainly for files, and rounded and grouped for people. */
+#pragma once
+
+#include "write/table.h"
+
+/* A number with up to six decimals, a time in ISO 8601, or the text itself. Nothing for NULL. */
+void render_plain(struct buffer *out, const struct value *value, enum unit unit);
+
+/* How people see one column. */
+struct shown_column {
+    size_t index;
+    const struct table_column *column;
+    bool is_number; /* and so aligned right */
+    int decimals;
+};
+
+struct shown_columns {
+    ARRAY(struct shown_column) of;
+};
+
+/* The columns that people see, in order. The caller frees `of.items`. */
+struct shown_columns render_choose_columns(const struct table *table, bool wide);
+
+/* Such as 1,234.5, 46.9%, <0.1 or n/a. Text comes as it is, and the format must escape it. */
+void render_for_people(struct buffer *out, const struct value *value, const struct shown_column *shown);
+
+/* The title with the period and the zone, such as "Node hours, 2026-11-01 to 2026-11-30 (UTC)". */
+void render_title(struct buffer *out, const struct table *table);
+
+static inline const char *column_label(const struct table_column *column)
+{
+    return column->label ? column->label : column->name;
+}
+
+/* Writes out and empties the buffer once it is large, or at the end. */
+void render_flush(struct buffer *out, FILE *stream, bool at_end);
+
+/* Adds text in lines of at most `width` cells, of which the first is `indent` cells in already. */
+void render_wrapped(struct buffer *out, struct slice text, size_t indent, size_t width);
+
+/* Adds text with its control characters made visible. */
+void render_visible(struct buffer *out, struct slice text);
+
+/* The cells that a line written to the stream may take: COLUMNS, else the terminal's, else SIZE_MAX. */
+size_t stream_width(FILE *stream);

@@ -1,0 +1,95 @@
+/* A result on its way to any output format. It is held whole, so that the database is released before printing. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum value_type {
+    VALUE_NULL, /* unavailable */
+    VALUE_INTEGER,
+    VALUE_REAL,
+    VALUE_BOOLEAN,
+    VALUE_TEXT,
+    VALUE_DECIMAL, /* an exact number, such as money, as text with a point */
+    VALUE_JSON     /* text that is JSON already */
+};
+
+struct value {
+    enum value_type type;
+    union {
+        int64_t integer;
+        double real;
+        struct slice text; /* as it comes out of a table, it is UTF-8 and ends with NUL */
+    };
+};
+
+#define NULL_VALUE ((struct value){.type = VALUE_NULL})
+
+/* These give NULL_VALUE for UNKNOWN, for what is not finite, and for empty text. */
+struct value integer_value(int64_t number);
+struct value real_value(double number);
+struct value text_value(struct slice text);
+
+/* What a column's numbers mean. It changes how people see them, and never the numbers in a file. */
+enum unit {
+    UNIT_NONE,
+    UNIT_COUNT,
+    UNIT_AMOUNT, /* hours, kWh, GiB and the like */
+    UNIT_PERCENT,
+    UNIT_SECONDS, /* a duration */
+    UNIT_TIME,    /* Unix seconds, which every format shows as a time in the site's zone */
+    UNIT_DATE,    /* text such as 2026-11-03 */
+    UNIT_MONEY
+};
+
+struct table_column {
+    const char *name;
+    const char *label; /* for people; NULL to use the name */
+    enum unit unit;
+    bool is_key;        /* it says what a row is about, so NULL means "none" rather than "unavailable" */
+    bool is_detail;     /* people see it only with --wide */
+    bool only_in_files; /* it repeats what a title says */
+    bool hide_if_empty; /* people do not see it while it is unavailable in every row */
+    bool has_bar;       /* a percentage for which high is good */
+    int dispensability; /* a table that is too wide loses the columns with the highest first */
+};
+
+struct table {
+    const char *name;     /* of the report; NULL makes its JSON a bare list of rows */
+    const char *title;    /* NULL for none */
+    int64_t since, until; /* the period that it covers, or UNKNOWN */
+    bool omit_nulls;      /* from JSON objects */
+    ARRAY(struct table_column) columns;
+    ARRAY(const char *) rows; /* packed; see table_row */
+    const char *total;        /* a packed row that only people see, or NULL */
+    ARRAY(const char *) notes;
+    struct arena arena;
+    struct buffer packing;
+};
+
+#define EMPTY_TABLE ((struct table){.since = UNKNOWN, .until = UNKNOWN})
+
+/* Copies the name. The pointer is valid until the next column is added. */
+struct table_column *table_add_column(struct table *table, const char *name, enum unit unit);
+
+/* The position of the column with that name, or -1. */
+int table_find_column(const struct table *table, struct slice name);
+
+/* These take a value for each column, and copy the text. */
+void table_add_row(struct table *table, const struct value *values);
+void table_set_total(struct table *table, const struct value *values);
+void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+
+/* Unpacks one of `rows`, or `total`, into a value for each column. */
+void table_row(const struct table *table, const char *row, struct value *values);
+
+struct sort_key {
+    size_t column;
+    bool descending;
+};
+
+/* A stable sort. Unavailable comes last in either direction. */
+void table_sort(struct table *table, const struct sort_key *keys, size_t count);
+
+/* The value as a number, whatever its type; NAN for text and NULL. */
+double value_number(const struct value *value);
+void table_release(struct table *table);
