@@ -1,0 +1,9 @@
+#include "fuzz.h"
+
+#include "read/readers.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_reader(read_job_json, fuzz_begin(data, size));
+    return 0;
+}
