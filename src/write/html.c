@@ -1,0 +1,190 @@
+#include "write/html.h"
+
+#include "base/assets.h"
+#include "base/error.h"
+#include "write/render.h"
+
+#include <math.h>
+
+#define TEMPLATE_MARK "<!-- template: "
+
+enum {
+    FEWEST_ROWS_TO_FILTER = 2
+};
+
+static const char *entity_of(char c)
+{
+    return c == '<'    ? "&lt;"
+           : c == '>'  ? "&gt;"
+           : c == '&'  ? "&amp;"
+           : c == '"'  ? "&quot;"
+           : c == '\'' ? "&#39;"
+                       : NULL;
+}
+
+void html_escape(struct buffer *out, struct slice text)
+{
+    while (text.length) {
+        size_t plain = 0;
+        while (plain < text.length && !entity_of(text.data[plain]))
+            plain++;
+        render_visible(out, (struct slice){text.data, plain});
+        if (plain < text.length)
+            buffer_add_text(out, entity_of(text.data[plain++]));
+        text = slice_after(text, plain);
+    }
+}
+
+static struct slice find_template(const char *name)
+{
+    char mark[128];
+    snprintf(mark, sizeof mark, TEMPLATE_MARK "%s -->\n", name);
+    for (const struct asset *asset = assets; asset->path; asset++) {
+        const char *begin = strstr(asset->path, ".html") ? strstr(asset->text, mark) : NULL;
+        if (!begin)
+            continue;
+        begin += strlen(mark);
+        const char *end = strstr(begin, "\n" TEMPLATE_MARK);
+        return end ? slice_between(begin, end) : slice_of(begin);
+    }
+    die(STATUS_FAILED, "no template '%s' was built into the program", name);
+}
+
+static const char *find_file(struct slice path)
+{
+    for (const struct asset *asset = assets; asset->path; asset++)
+        if (slice_is(path, asset->path))
+            return asset->text;
+    die(STATUS_FAILED, "no file %.*s was built into the program", SLICE(path));
+}
+
+static const char *find_slot(const char *const *slots, struct slice name)
+{
+    for (; slots && *slots; slots += 2)
+        if (slice_is(name, *slots))
+            return slots[1];
+    die(STATUS_FAILED, "a template has no value for '%.*s'", SLICE(name));
+}
+
+void html_fill(struct buffer *out, const char *name, const char *const *slots)
+{
+    struct slice rest = find_template(name);
+    for (const char *opening; (opening = slice_find(rest, "{{"));) {
+        buffer_add(out, slice_between(rest.data, opening));
+        rest = slice_between(opening + 2, slice_end(rest));
+        struct slice slot = take_until(&rest, '}');
+        take_char(&rest, '}');
+        if (take_char(&slot, '<'))
+            buffer_add_text(out, find_file(slot));
+        else if (take_char(&slot, '&'))
+            buffer_add_text(out, find_slot(slots, slot));
+        else
+            html_escape(out, slice_of(find_slot(slots, slot)));
+    }
+    buffer_add(out, rest);
+}
+
+void html_begin_page(struct buffer *out, const char *title, const char *subtitle)
+{
+    html_fill(out, "page-begin", SLOTS("title", title, "subtitle", subtitle));
+}
+
+void html_end_page(struct buffer *out)
+{
+    html_fill(out, "page-end", SLOTS("version", VERSION));
+}
+
+struct grid {
+    const struct table *table;
+    struct shown_columns shown;
+    struct value *values;
+    struct buffer *out, cell;
+};
+
+/* The script sorts by data-v, because what people see is rounded. */
+static void open_cell(struct grid *grid, const struct value *value, const struct shown_column *shown)
+{
+    double number = value_number(value);
+    bool is_unavailable = value->type == VALUE_NULL && !shown->column->is_key;
+    buffer_add_text(grid->out, is_unavailable     ? shown->is_number ? "<td class=\"n na\"" : "<td class=\"na\""
+                               : shown->is_number ? "<td class=\"n\""
+                                                  : "<td");
+    if (!isnan(number)) {
+        buffer_add_text(grid->out, " data-v=\"");
+        render_plain(grid->out, value, UNIT_NONE);
+        buffer_add_char(grid->out, '"');
+    }
+    buffer_add_char(grid->out, '>');
+    if (shown->column->has_bar && !isnan(number))
+        buffer_format(grid->out, "<i class=\"bar\" style=\"--v:%.0f%%\"></i>", fmin(fmax(number, 0), 100));
+}
+
+static void add_row(struct grid *grid, const char *row)
+{
+    bool is_total = row == grid->table->total;
+    table_row(grid->table, row, grid->values);
+    buffer_add_text(grid->out, "<tr>");
+    for (size_t i = 0; i < grid->shown.of.count; i++) {
+        const struct shown_column *shown = &grid->shown.of.items[i];
+        const struct value *value = &grid->values[shown->index];
+        if (is_total && value->type == VALUE_NULL && (shown->column->is_key || !shown->is_number)) {
+            buffer_add_text(grid->out, i ? "<td></td>" : "<td>Total</td>");
+            continue;
+        }
+        open_cell(grid, value, shown);
+        grid->cell.length = 0;
+        render_for_people(&grid->cell, value, shown);
+        html_escape(grid->out, buffer_slice(&grid->cell));
+        buffer_add_text(grid->out, "</td>");
+    }
+    buffer_add_text(grid->out, "</tr>\n");
+}
+
+static void add_head(struct grid *grid, struct html_table_style style)
+{
+    for (size_t i = 0; i < grid->shown.of.count; i++) {
+        const struct shown_column *shown = &grid->shown.of.items[i];
+        html_fill(&grid->cell, "table-heading",
+                  SLOTS("class", shown->is_number ? "n" : "", "label", column_label(shown->column)));
+    }
+    char fold_at[NUMBER_WIDTH + 1] = "";
+    put_number(fold_at, (int64_t)style.fold_at);
+    bool is_lively = !style.plain && grid->table->rows.count >= FEWEST_ROWS_TO_FILTER;
+    html_fill(grid->out, "table-begin",
+              SLOTS("class", is_lively ? "lively" : "", "fold", fold_at, "headings", buffer_text(&grid->cell)));
+}
+
+void html_add_table(struct buffer *out, const struct table *table, struct html_table_style style)
+{
+    struct grid grid = {table, render_choose_columns(table, style.wide),
+                        allocate(table->columns.count, sizeof *grid.values), .out = out};
+    add_head(&grid, style);
+    for (size_t i = 0; i < table->rows.count; i++) {
+        add_row(&grid, table->rows.items[i]);
+        if (style.overflow)
+            render_flush(out, style.overflow, false);
+    }
+    html_fill(out, "table-foot", NULL);
+    if (table->total)
+        add_row(&grid, table->total);
+    html_fill(out, "table-end", NULL);
+    buffer_release(&grid.cell);
+    free(grid.shown.of.items);
+    free(grid.values);
+}
+
+void html_add_notes(struct buffer *out, const struct table *table)
+{
+    for (size_t i = 0; i < table->notes.count; i++)
+        html_fill(out, "note", SLOTS("text", table->notes.items[i]));
+}
+
+void describe_period(struct buffer *out, int64_t since, int64_t until)
+{
+    struct buffer title = {0};
+    render_title(&title, &(struct table){.title = "", .since = since, .until = until});
+    struct slice period = buffer_slice(&title);
+    take_word(&period, ", ");
+    buffer_add(out, period);
+    buffer_release(&title);
+}

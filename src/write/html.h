@@ -1,0 +1,34 @@
+/* Pages that need no other file, put together from the templates, style and script in web/. */
+#pragma once
+
+#include "write/table.h"
+
+/* Adds users' text so that it stays text, between tags or in a quoted attribute. */
+void html_escape(struct buffer *out, struct slice text);
+
+/* Names and values in turn. A value of NULL is empty. */
+#define SLOTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/*
+ * Adds what follows the line <!-- template: NAME --> in an .html file of web/, up to the next such line. In it,
+ * {{slot}} stands for a value as text, {{&slot}} for a value that is HTML already, and {{<web/FILE}} for that file.
+ */
+void html_fill(struct buffer *out, const char *name, const char *const *slots);
+
+/* What stands before and after a page's content. The subtitle may be NULL. */
+void html_begin_page(struct buffer *out, const char *title, const char *subtitle);
+void html_end_page(struct buffer *out);
+
+struct html_table_style {
+    bool wide;      /* show the columns that are details too */
+    bool plain;     /* no filter and no sorting, as on a printed statement */
+    size_t fold_at; /* how many rows show until the reader asks for all; 0 for all */
+    FILE *overflow; /* if not NULL, `out` is emptied into it whenever it grows large */
+};
+
+/* The rows and the total, without title or notes. */
+void html_add_table(struct buffer *out, const struct table *table, struct html_table_style style);
+void html_add_notes(struct buffer *out, const struct table *table);
+
+/* Adds plain text such as "2026-11-01 to 2026-11-30 (UTC)" to an empty buffer; nothing if either end is unknown. */
+void describe_period(struct buffer *out, int64_t since, int64_t until);
