@@ -30,8 +30,11 @@ CREATE TABLE erased_users (
     fingerprint INTEGER PRIMARY KEY
 );
 
--- TRES values are packed: a row has a layout, which says what each number means, and a JSON array of the numbers.
--- A negative number -n stands for n * 1024, and a node for its names.id.
+-- TRES values are packed: a row has a layout, which says what each of its numbers means, and the numbers as text.
+-- A number is written in base 2^20, a digit to a character: UTF-8 then makes small ones short, and plain SQL can still
+-- reach each with unicode(substr()). The lowest digits of all the slots come first, then the next ones, and zeros at the
+-- end are left out. A digit is (code point - 1) modulo 2^20. A node is its names.id. Any other number n is stored as 2n
+-- or, if it is a whole number k of KiB (for times, of seconds), as 2k + 1.
 CREATE TABLE layouts (
     id INTEGER PRIMARY KEY,
     fingerprint INTEGER NOT NULL UNIQUE
@@ -42,10 +45,11 @@ CREATE TABLE layout_entries (
     position INTEGER NOT NULL,
     kind TEXT NOT NULL,
     name TEXT NOT NULL,
-    slot INTEGER NOT NULL, -- its place in the array
+    slot INTEGER NOT NULL, -- from 1; 0 stands for the value 0, which is not stored
     rounding INTEGER NOT NULL, -- 0 if exact, else the unit in which it had two decimals: 1 for K, 2 for M
     is_tres INTEGER NOT NULL, -- 0 for the nodes and tasks below, and for columns such as TotalCPU
     in_milliseconds INTEGER NOT NULL,
+    slots INTEGER NOT NULL, -- in the layout
     node_slot INTEGER,
     task_slot INTEGER,
     PRIMARY KEY (layout, position)
@@ -55,7 +59,7 @@ CREATE TABLE layout_entries (
 CREATE TABLE tres_lists (
     id INTEGER PRIMARY KEY,
     layout INTEGER NOT NULL,
-    packed TEXT NOT NULL,
+    packed TEXT,
     UNIQUE (layout, packed)
 );
 

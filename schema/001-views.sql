@@ -110,26 +110,33 @@ SELECT s.run_id, s.step, l.layout, l.packed FROM labelled_steps s CROSS JOIN tre
 UNION ALL
 SELECT run_id, step, layout, packed FROM labelled_steps;
 
+-- Unpacks the numbers as 001-core.sql describes them. A missing digit is 0, whose code point is 1.
 CREATE VIEW tres AS
-SELECT run_id,
-    step,
-    kind,
-    name,
-    CASE
-        WHEN rounding > 0 AND number = 0 THEN NULL
-        WHEN in_milliseconds = 1 THEN number / 1000.0
-        ELSE number
+SELECT p.run_id,
+    p.step,
+    e.kind,
+    e.name,
+    CASE WHEN e.slot = 0 THEN CASE WHEN e.rounding = 0 THEN 0 END ELSE
+        nullif((((coalesce(unicode(substr(p.packed, e.slot, 1)), 1) - 1) & 1048575) >> 1)
+            + (((coalesce(unicode(substr(p.packed, e.slot + e.slots, 1)), 1) - 1) & 1048575) << 19)
+            + (((coalesce(unicode(substr(p.packed, e.slot + 2 * e.slots, 1)), 1) - 1) & 1048575) << 39)
+            + (((coalesce(unicode(substr(p.packed, e.slot + 3 * e.slots, 1)), 1) - 1) & 15) << 59),
+            CASE WHEN e.rounding > 0 THEN 0 ELSE -1 END)
+        * CASE WHEN coalesce(unicode(substr(p.packed, e.slot, 1)), 1) & 1 = 1 THEN 1
+            WHEN e.in_milliseconds = 1 THEN 1000 ELSE 1024 END
+        / CASE WHEN e.in_milliseconds = 1 THEN 1000.0 ELSE 1 END
     END AS value,
-    (SELECT n.name FROM names n WHERE n.id = CAST(json_extract(packed, '$[' || node_slot || ']') AS BIGINT)) AS node,
-    CAST(json_extract(packed, '$[' || task_slot || ']') AS BIGINT) AS task
-FROM (
-    SELECT p.run_id, p.step, p.packed, e.kind, e.name, e.rounding, e.in_milliseconds, e.node_slot, e.task_slot,
-        (SELECT CASE WHEN stored < 0 THEN stored * -1024 ELSE stored END
-         FROM (SELECT CAST(json_extract(p.packed, '$[' || e.slot || ']') AS BIGINT) AS stored)) AS number
-    FROM packed_values p
-    CROSS JOIN layout_entries e
-    WHERE e.layout = p.layout AND e.is_tres = 1
-);
+    (SELECT n.name FROM names n
+     WHERE n.id = ((unicode(substr(p.packed, e.node_slot, 1)) - 1) & 1048575)
+         + (((coalesce(unicode(substr(p.packed, e.node_slot + e.slots, 1)), 1) - 1) & 1048575) << 20)) AS node,
+    CASE WHEN e.task_slot IS NOT NULL THEN
+        ((((coalesce(unicode(substr(p.packed, e.task_slot, 1)), 1) - 1) & 1048575) >> 1)
+            + (((coalesce(unicode(substr(p.packed, e.task_slot + e.slots, 1)), 1) - 1) & 1048575) << 19))
+        * CASE WHEN coalesce(unicode(substr(p.packed, e.task_slot, 1)), 1) & 1 = 1 THEN 1 ELSE 1024 END
+    END AS task
+FROM packed_values p
+CROSS JOIN layout_entries e
+WHERE e.layout = p.layout AND e.is_tres = 1;
 
 -- Not public: each run on each day that it occupies. Of its span, the day is the part from `a` to `b`.
 CREATE VIEW run_days AS

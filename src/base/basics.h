@@ -1,6 +1,7 @@
 /* What every file needs: the standard headers, the unknown number, and the banned functions. */
 #pragma once
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -15,6 +16,7 @@
 #define UNKNOWN INT64_MIN
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define MINUTE INT64_C(60)
@@ -78,6 +80,27 @@ static inline int64_t add_capped(int64_t a, int64_t b)
 {
     int64_t sum;
     return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+/* Up to eight bytes as a number, the first one lowest, on every machine. */
+static inline uint64_t load_bytes(const void *bytes, size_t width)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes, width);
+    return le64toh(word);
+}
+
+/* memcmp() == 0, without a call for the short names and keys that imports compare by the hundred million. */
+static inline bool bytes_equal(const void *first, const void *second, size_t length)
+{
+    const char *a = first, *b = second;
+    if (length > 16)
+        return memcmp(a, b, length) == 0;
+    if (length >= 8)
+        return load_bytes(a, 8) == load_bytes(b, 8) && load_bytes(a + length - 8, 8) == load_bytes(b + length - 8, 8);
+    if (length >= 4)
+        return load_bytes(a, 4) == load_bytes(b, 4) && load_bytes(a + length - 4, 4) == load_bytes(b + length - 4, 4);
+    return !length || (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
 }
 
 #undef strcpy

@@ -7,7 +7,7 @@ static uint32_t *slot_for(const struct map *map, const void *key)
 {
     size_t mask = 2 * map->capacity - 1;
     size_t at = hash_bytes(key, map->key_size, 0) & mask;
-    while (map->slots[at] && memcmp(map_at(map, map->slots[at] - 1), key, map->key_size) != 0)
+    while (map->slots[at] && !bytes_equal(map_at(map, map->slots[at] - 1), key, map->key_size))
         at = (at + 1) & mask;
     return &map->slots[at];
 }

@@ -34,13 +34,21 @@ static inline struct slice slice_after(struct slice text, size_t count)
 
 static inline bool slice_equal(struct slice a, struct slice b)
 {
-    return a.length == b.length && (!a.length || memcmp(a.data, b.data, a.length) == 0);
+    return a.length == b.length && bytes_equal(a.data, b.data, a.length);
+}
+
+/* Whether the text begins with the word, in any letter case. The first letter settles most calls. */
+static inline bool slice_begins(struct slice text, const char *word)
+{
+    size_t length = strlen(word);
+    return text.length >= length &&
+           (!length || ((text.data[0] | 0x20) == (word[0] | 0x20) && strncasecmp(text.data, word, length) == 0));
 }
 
 /* Whether the text is the word, in any letter case. */
 static inline bool slice_is(struct slice text, const char *word)
 {
-    return text.length == strlen(word) && strncasecmp(text.data, word, text.length) == 0;
+    return text.length == strlen(word) && slice_begins(text, word);
 }
 
 static inline bool slice_has(struct slice text, char wanted)
@@ -88,15 +96,14 @@ static inline bool take_char(struct slice *text, char wanted)
 /* Takes a prefix, in any letter case. */
 static inline bool take_word(struct slice *text, const char *word)
 {
-    size_t length = strlen(word);
-    if (text->length < length || strncasecmp(text->data, word, length) != 0)
+    if (!slice_begins(*text, word))
         return false;
-    *text = slice_after(*text, length);
+    *text = slice_after(*text, strlen(word));
     return true;
 }
 
 /* Takes up to 18 digits, which cannot overflow. More are a failure. */
-static inline bool take_number(struct slice *text, int64_t *number)
+static ALWAYS_INLINE bool take_number(struct slice *text, int64_t *number)
 {
     uint64_t value = 0;
     size_t count = 0;

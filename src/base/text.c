@@ -24,6 +24,8 @@ struct slice text_repair(struct slice text, struct arena *arena)
 {
     struct slice rest = text;
     bool valid = true;
+    while (rest.length && (signed char)rest.data[0] > 0)
+        rest = slice_after(rest, 1);
     while (valid && rest.length)
         valid = take_character(&rest) != WEOF;
     if (valid)

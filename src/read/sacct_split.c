@@ -2,38 +2,42 @@
 
 #include "read/sacct_row.h"
 
-#include <endian.h>
-
 enum {
-    MAX_LIST_PIECES = 256
+    MAX_LIST_PIECES = 256,
+    BLOCK = 64
 };
 
-/* A bit at the top of each byte of the word that equals `wanted`. */
-static uint64_t matching_bytes(uint64_t word, char wanted)
+/* A bit for each byte of the block that equals `wanted`, found eight at a time and without branches. */
+static inline uint64_t matching_bytes(const char *block, char wanted)
 {
-    const uint64_t ones = UINT64_MAX / 255, low_bits = ones * 127;
-    word ^= ones * (unsigned char)wanted;
-    return ~(((word & low_bits) + low_bits) | word | low_bits);
+    const uint64_t ones = UINT64_MAX / 255, low_bits = ones * 127, gather = UINT64_C(0x0002040810204081);
+    uint64_t found = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < BLOCK; i += 8) {
+        uint64_t word = load_bytes(block + i, 8) ^ ones * (unsigned char)wanted;
+        found |= ~(((word & low_bits) + low_bits) | word | low_bits) * gather >> 56 << i;
+    }
+    return found;
 }
 
-/* Eight bytes at a time: most cells are too short for memchr to pay. */
+/* Most cells are too short for memchr to pay. */
 void split_at_delimiters(const struct header *header, struct slice text, struct cells *pieces)
 {
     const char *begin = text.data, *end = slice_end(text);
     const char first = header->delimiter[0];
     const size_t length = header->delimiter_length;
+    char padded[BLOCK] = {0};
     pieces->of.count = 0;
-    ARRAY_RESERVE(pieces->of, MAX_PIECES + 16);
+    ARRAY_RESERVE(pieces->of, MAX_PIECES + BLOCK + 1);
     struct slice *out = pieces->of.items, *limit = out + MAX_PIECES;
-    for (const char *block = begin; block < end && out < limit; block += 8) {
-        uint64_t word = 0;
-        if (end - block >= 8)
-            memcpy(&word, block, 8);
-        else
-            memcpy(&word, block, (size_t)(end - block));
-        for (uint64_t found = matching_bytes(le64toh(word), first); found; found &= found - 1) {
-            const char *at = block + __builtin_ctzll(found) / 8;
-            if (length > 1 && (at < begin || (size_t)(end - at) < length || memcmp(at, header->delimiter, length) != 0))
+    for (size_t offset = 0; offset < text.length && out < limit; offset += BLOCK) {
+        const char *block = text.data + offset;
+        size_t left = text.length - offset;
+        for (uint64_t found = matching_bytes(left >= BLOCK ? block : memcpy(padded, block, left), first); found;
+             found &= found - 1) {
+            const char *at = block + __builtin_ctzll(found);
+            if (length > 1 &&
+                (at < begin || (size_t)(end - at) < length || !bytes_equal(at, header->delimiter, length)))
                 continue;
             *out++ = slice_between(begin, at);
             begin = at + length;

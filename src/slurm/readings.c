@@ -40,7 +40,8 @@ static const struct slice common_names[TRES_COMMON_COUNT] = {
 uint32_t tres_named(struct slice name)
 {
     for (uint32_t tres = 0; tres < TRES_COMMON_COUNT; tres++)
-        if (name.length == common_names[tres].length && slice_is(name, common_names[tres].data))
+        if (name.length == common_names[tres].length &&
+            (slice_equal(name, common_names[tres]) || slice_is(name, common_names[tres].data)))
             return tres;
     return TRES_COMMON_COUNT + symbol_of(name);
 }
@@ -56,9 +57,21 @@ struct slice tres_gpu_type(uint32_t tres)
     return take_word(&name, "gres/gpu:") ? name : slice_of("");
 }
 
+enum slot_content entry_content(const struct layout_entry *entry)
+{
+    enum kind_role role = reading_kinds[entry->kind].role;
+    if (role != ROLE_VALUE)
+        return role == ROLE_NODE ? HOLDS_NODE : HOLDS_NUMBER;
+    bool is_time = entry->kind > KIND_COLUMN
+                       ? entry->tres == TRES_CPU
+                       : entry->tres == COLUMN_TOTAL_CPU || entry->tres == COLUMN_USER_AND_SYSTEM_CPU;
+    return is_time ? HOLDS_MILLISECONDS : HOLDS_NUMBER;
+}
+
 static struct layout *describe_layout(symbol name, size_t count)
 {
-    struct layout *layout = allocate(1, sizeof *layout + count);
+    struct layout *layout = allocate(1, sizeof *layout + count + 1);
+    layout->slot_count = 1;
     layout->name = name;
     layout->count = count;
     layout->entries = (const void *)symbol_text(name);
@@ -68,7 +81,7 @@ static struct layout *describe_layout(symbol name, size_t count)
             layout->common[entry->kind][entry->tres] = (uint16_t)(i + 1);
         if (entry->slot >= layout->slot_count)
             layout->slot_count = entry->slot + 1U;
-        layout->slot_roles[entry->slot] = (uint8_t)reading_kinds[entry->kind].role;
+        layout->slot_contents[entry->slot] = (uint8_t)entry_content(entry);
         layout->has_gpu_types |= tres_gpu_type(entry->tres).length > 0;
         layout->has_total_usage |= entry->kind == KIND_IN_TOT && entry->tres != TRES_ENERGY;
     }
@@ -155,39 +168,63 @@ static bool lists_equal(const struct reading_list *a, const struct reading_list 
            memcmp(a->keys, b->keys, a->count * sizeof *a->keys) == 0;
 }
 
+/* Readings on their way into a layout. */
+struct packer {
+    struct layout_entry entries[KIND_COUNT * MAX_TRES_IN_LIST];
+    int64_t values[KIND_COUNT * MAX_TRES_IN_LIST + 1];
+    size_t count, slot_count;
+};
+
+static void pack_list(struct packer *packer, enum reading_kind kind, const struct reading_list *list)
+{
+    bool zeros_are_free = kind == KIND_IN_TOT || kind == KIND_OUT_TOT;
+    bool uniform = reading_kinds[kind].role != ROLE_VALUE &&
+                   memcmp(list->values, list->values + 1, (list->count - 1) * sizeof *list->values) == 0;
+    struct layout_entry *entry = packer->entries + packer->count;
+    size_t slot = packer->slot_count;
+    for (size_t i = 0; i < list->count; i++) {
+        bool is_free = zeros_are_free & !list->values[i];
+        packer->values[slot] = list->values[i];
+        entry[i] = (struct layout_entry){(uint32_t)list->keys[i], (uint8_t)kind, (uint8_t)(list->keys[i] >> 32),
+                                         (uint16_t)(is_free ? ZERO_SLOT : slot)};
+        slot += !is_free & !uniform;
+    }
+    packer->slot_count = slot + uniform;
+}
+
 /* Only whole lists share values: chance agreements between single values would multiply the layouts. */
 struct readings lists_pack(struct reading_lists *lists, struct arena *arena)
 {
-    struct layout_entry entries[KIND_COUNT * MAX_TRES_IN_LIST];
-    int64_t values[KIND_COUNT * MAX_TRES_IN_LIST];
-    size_t count = 0, slot_count = 0;
+    if (!lists->used)
+        return (struct readings){0};
+    struct packer packer;
     struct {
         const struct reading_list *list;
-        size_t first_slot;
+        const struct layout_entry *entries;
     } latest[ROLE_TASK + 1] = {{0}};
-
+    packer.values[ZERO_SLOT] = 0;
+    packer.count = 0;
+    packer.slot_count = 1;
     for (uint32_t used = lists->used; used; used &= used - 1) {
         enum reading_kind kind = (enum reading_kind)__builtin_ctz(used);
         enum kind_role role = reading_kinds[kind].role;
         const struct reading_list *list = &lists->of[kind];
-        bool uniform =
-            role != ROLE_VALUE && memcmp(list->values, list->values + 1, (list->count - 1) * sizeof *list->values) == 0;
-        if (!latest[role].list || !lists_equal(latest[role].list, list)) {
-            size_t length = uniform ? 1 : list->count;
+        struct layout_entry *entries = packer.entries + packer.count;
+        if (latest[role].list && lists_equal(latest[role].list, list)) {
+            for (size_t i = 0; i < list->count; i++) {
+                entries[i] = latest[role].entries[i];
+                entries[i].kind = (uint8_t)kind;
+            }
+        } else {
+            pack_list(&packer, kind, list);
             latest[role].list = list;
-            latest[role].first_slot = slot_count;
-            memcpy(values + slot_count, list->values, length * sizeof *values);
-            slot_count += length;
+            latest[role].entries = entries;
         }
-        for (size_t i = 0; i < list->count; i++)
-            entries[count++] =
-                (struct layout_entry){(uint32_t)list->keys[i], (uint8_t)kind, (uint8_t)(list->keys[i] >> 32),
-                                      (uint16_t)(latest[role].first_slot + (uniform ? 0 : i))};
+        packer.count += list->count;
     }
     lists_clear(lists);
-    if (!count)
-        return (struct readings){0};
-    return (struct readings){layout_of(entries, count), arena_copy(arena, values, slot_count * sizeof *values)};
+    return (struct readings){layout_of(packer.entries, packer.count),
+                             arena_copy(arena, packer.values, packer.slot_count * sizeof *packer.values)};
 }
 
 struct readings readings_copy(const struct readings *readings, struct arena *arena)

@@ -96,14 +96,27 @@ struct layout_entry {
     uint16_t slot; /* where its value is */
 };
 
+/* The first value is always 0. */
+enum {
+    ZERO_SLOT
+};
+
+enum slot_content {
+    HOLDS_NUMBER,
+    HOLDS_MILLISECONDS,
+    HOLDS_NODE
+};
+
+enum slot_content entry_content(const struct layout_entry *entry);
+
 struct layout {
     symbol name; /* identifies it within the process */
     size_t count, slot_count;
     const struct layout_entry *entries;             /* in the order of their kinds */
     uint16_t common[KIND_COUNT][TRES_COMMON_COUNT]; /* entry numbers, from 1 */
     bool has_gpu_types;
-    bool has_total_usage; /* a KIND_IN_TOT entry other than energy */
-    uint8_t slot_roles[]; /* enum kind_role */
+    bool has_total_usage;    /* a KIND_IN_TOT entry other than energy */
+    uint8_t slot_contents[]; /* enum slot_content */
 };
 
 const struct layout *layout_of(const struct layout_entry *entries, size_t count);

@@ -47,6 +47,7 @@ static enum phase phase_of(symbol state)
         {"STOPPED", PHASE_RUNNING},       {"SIGNALING", PHASE_RUNNING},    {"REQUEUE_HOLD", PHASE_WAITING},
         {"RESV_DEL_HOLD", PHASE_WAITING}, {"SPECIAL_EXIT", PHASE_WAITING}, {"EXPEDITING", PHASE_WAITING},
     };
+#pragma GCC unroll 32
     for (size_t i = 0; i < COUNT_OF(phases); i++)
         if (state_is(state, phases[i].state))
             return phases[i].phase;

@@ -148,7 +148,7 @@ static inline bool row_finished(const struct row *row)
 
 static inline bool state_is(symbol state, const char *word)
 {
-    return strcmp(symbol_text(state), word) == 0;
+    return slice_equal(symbol_slice(state), slice_of(word));
 }
 
 /* Where the row's time ends as far as is known: End, else Start + Elapsed + Suspended. */

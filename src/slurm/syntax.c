@@ -1,7 +1,5 @@
 #include "slurm/syntax.h"
 
-#include <ctype.h>
-
 /* Groups of three digits after the first, as in 1,234,567. A point is no such mark: 2.000 may be two. */
 static bool take_thousands(struct slice *text, int64_t *number)
 {
@@ -31,7 +29,7 @@ bool parse_integer(struct slice text, int64_t *number)
 }
 
 /* Takes decimals, if there are any, as a number of thousandths. */
-static bool take_fraction(struct slice *text, int64_t *thousandths)
+static ALWAYS_INLINE bool take_fraction(struct slice *text, int64_t *thousandths)
 {
     *thousandths = 0;
     if (text->length < 2 || (text->data[0] != '.' && text->data[0] != ',') || !is_digit(text->data[1]))
@@ -42,7 +40,7 @@ static bool take_fraction(struct slice *text, int64_t *thousandths)
     return true;
 }
 
-static bool take_duration(struct slice *text, int64_t *milliseconds)
+static ALWAYS_INLINE bool take_duration(struct slice *text, int64_t *milliseconds)
 {
     int64_t days = 0, first, second, third, fraction;
     if (!take_number(text, &first))
@@ -68,7 +66,7 @@ bool parse_duration(struct slice text, int64_t *milliseconds)
     return take_duration(&text, milliseconds) && !text.length;
 }
 
-static bool take_size(struct slice *text, int64_t base, int64_t bare_unit, struct reading *size)
+static ALWAYS_INLINE bool take_size(struct slice *text, int64_t base, int64_t bare_unit, struct reading *size)
 {
     static const uint8_t powers[256] = {
         ['K'] = 1, ['M'] = 2, ['G'] = 3, ['T'] = 4, ['P'] = 5, ['k'] = 1, ['m'] = 2, ['g'] = 3, ['t'] = 4, ['p'] = 5};
@@ -84,7 +82,7 @@ static bool take_size(struct slice *text, int64_t base, int64_t bare_unit, struc
     size->rounding = has_fraction || (base == 1000 && power) ? power : 0;
     if (__builtin_mul_overflow(whole, unit, &size->value))
         return false;
-    size->value = add_capped(size->value, (thousandths * unit + 500) / 1000);
+    size->value = add_capped(size->value, has_fraction ? (thousandths * unit + 500) / 1000 : 0);
     return true;
 }
 
@@ -199,8 +197,7 @@ bool parse_version(struct slice text, int64_t *version)
 
 bool tres_is_allocated_in_mib(uint32_t tres)
 {
-    struct slice name = tres_name(tres);
-    return tres == TRES_MEM || (tres >= TRES_COMMON_COUNT && take_word(&name, "bb/"));
+    return tres == TRES_MEM || (tres >= TRES_COMMON_COUNT && slice_begins(tres_name(tres), "bb/"));
 }
 
 /* Unset and infinite values, which may be negative, too long for a number, or end in a question mark. */
@@ -216,30 +213,50 @@ bool tres_value_is_sentinel(enum reading_kind kind, uint32_t tres, int64_t value
     return is_sentinel(value) && (kind <= KIND_COLUMN || tres == TRES_ENERGY || tres == TRES_GPU_UTIL);
 }
 
-bool parse_tres_value(struct slice text, enum reading_kind kind, uint32_t tres, struct reading *reading)
+static ALWAYS_INLINE bool take_quantity(struct slice *text, enum reading_kind kind, uint32_t tres,
+                                        struct reading *reading)
 {
-    *reading = (struct reading){UNKNOWN, 0};
-    if (reading_kinds[kind].role == ROLE_NODE) {
-        for (size_t i = 0; i < text.length; i++)
-            if (text.data[i] <= ' ' || text.data[i] > '~')
-                return false;
-        reading->value = text.length ? symbol_of(text) : UNKNOWN;
+    bool is_usage = kind > KIND_COLUMN;
+    reading->rounding = 0;
+    if (is_usage && tres == TRES_CPU && reading_kinds[kind].role == ROLE_VALUE)
+        return take_duration(text, &reading->value);
+    return take_size(text, 1024, !is_usage && tres_is_allocated_in_mib(tres) ? MIB : 1, reading);
+}
+
+/* A list mostly names one node over and over. */
+static bool take_node(struct slice *text, const struct reading_list *list, struct reading *reading)
+{
+    size_t length = 0;
+    while (length < text->length && text->data[length] > ' ' && text->data[length] <= '~' && text->data[length] != ',')
+        length++;
+    struct slice name = {text->data, length};
+    symbol last = list->count ? (symbol)list->values[list->count - 1] : 0;
+    *reading = (struct reading){slice_equal(name, symbol_slice(last)) ? last : symbol_of(name), 0};
+    *text = slice_after(*text, length);
+    return length;
+}
+
+/* Takes a value and its comma. It is UNKNOWN for NONE and for Slurm's sentinels. */
+static bool take_tres_value(struct slice *text, enum reading_kind kind, uint32_t tres, const struct reading_list *list,
+                            struct reading *reading)
+{
+    struct slice rest = *text;
+    bool read = reading_kinds[kind].role == ROLE_NODE ? take_node(&rest, list, reading)
+                                                      : take_quantity(&rest, kind, tres, reading);
+    if (read && (!rest.length || take_char(&rest, ','))) {
+        *text = rest;
+        reading->value = tres_value_is_sentinel(kind, tres, reading->value) ? UNKNOWN : reading->value;
         return true;
     }
-    bool is_usage = kind > KIND_COLUMN;
-    bool read = is_usage && tres == TRES_CPU && reading_kinds[kind].role == ROLE_VALUE
-                    ? parse_duration(text, &reading->value)
-                    : parse_size(text, 1024, !is_usage && tres_is_allocated_in_mib(tres) ? MIB : 1, reading);
-    if (read && !tres_value_is_sentinel(kind, tres, reading->value))
-        return true;
-    *reading = (struct reading){UNKNOWN, 0};
-    return read || is_no_quantity(text);
+    reading->value = UNKNOWN;
+    return is_no_quantity(take_until(text, ','));
 }
 
 bool is_tres_name(struct slice name)
 {
     for (size_t i = 0; i < name.length; i++)
-        if (!isalnum((unsigned char)name.data[i]) && (!name.data[i] || !strchr("/:.-_@+", name.data[i])))
+        if (!is_letter(name.data[i]) && !is_digit(name.data[i]) && name.data[i] != '/' && name.data[i] != ':' &&
+            (!name.data[i] || !strchr(".-_@+", name.data[i])))
             return false;
     return name.length && name.length <= MAX_TRES_NAME;
 }
@@ -249,16 +266,17 @@ static bool take_tres_name(struct slice *text, const struct reading_list *list, 
 {
     *tres = (uint32_t)list->keys[list->count % MAX_TRES_IN_LIST];
     struct slice name = tres_name(*tres);
-    if (name.length < text->length && text->data[name.length] == '=' && !memcmp(text->data, name.data, name.length)) {
+    if (name.length < text->length && text->data[name.length] == '=' &&
+        bytes_equal(text->data, name.data, name.length)) {
         *text = slice_after(*text, name.length + 1);
         return true;
     }
     size_t before = text->length;
     name = take_until(text, '=');
-    if (name.length == before || !is_tres_name(slice_trim(name)))
+    if (name.length == before || name.length > MAX_TRES_NAME)
         return false;
     *tres = tres_named(slice_trim(name));
-    return true;
+    return *tres < TRES_COMMON_COUNT || is_tres_name(slice_trim(name));
 }
 
 bool parse_tres_list(struct slice text, enum reading_kind kind, struct reading_lists *lists)
@@ -268,7 +286,7 @@ bool parse_tres_list(struct slice text, enum reading_kind kind, struct reading_l
         uint32_t tres;
         struct reading reading;
         if (!take_tres_name(&text, &lists->of[kind], &tres) ||
-            !parse_tres_value(take_until(&text, ','), kind, tres, &reading))
+            !take_tres_value(&text, kind, tres, &lists->of[kind], &reading))
             return false;
         uint64_t bit = UINT64_C(1) << (tres % 64);
         if ((seen & bit) && known(lists_get(lists, kind, tres).value))

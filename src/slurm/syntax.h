@@ -34,9 +34,6 @@ bool parse_job_id(struct slice text, struct job_id *id, int64_t *step);
 /* 23.11.4 as 231104. A missing last part is 0. */
 bool parse_version(struct slice text, int64_t *version);
 
-/* The value of one entry in a TRES list of that kind. UNKNOWN for NONE and Slurm's sentinels. */
-bool parse_tres_value(struct slice text, enum reading_kind kind, uint32_t tres, struct reading *reading);
-
 /* name=value,... Adds the entries to the list of that kind. */
 bool parse_tres_list(struct slice text, enum reading_kind kind, struct reading_lists *lists);
 

@@ -7,7 +7,10 @@
 
 enum {
     REMEMBERED_LISTS = 100000,
-    KIB = 1024
+    KIB = 1024,
+    DIGIT_BITS = 20,
+    DIGIT_MASK = (1 << DIGIT_BITS) - 1,
+    DIGITS = 4
 };
 
 struct layout_id {
@@ -79,9 +82,9 @@ static int64_t add_layout(struct store *store, const struct layout *layout, int6
     for (size_t i = 0; i < layout->count; i++) {
         const struct layout_entry *entry = &layout->entries[i];
         bool is_tres = entry->kind != KIND_COLUMN && reading_kinds[entry->kind].role == ROLE_VALUE;
-        db_run(&store->db, sql_add_entry, "iitsiiiiii", id, (int64_t)i, reading_kinds[entry->kind].name,
+        db_run(&store->db, sql_add_entry, "iitsiiiiiii", id, (int64_t)i, reading_kinds[entry->kind].name,
                tres_name(entry->tres), (int64_t)entry->slot, (int64_t)entry->rounding, (int64_t)is_tres,
-               (int64_t)(entry->kind > KIND_COLUMN && entry->tres == TRES_CPU),
+               (int64_t)(entry_content(entry) == HOLDS_MILLISECONDS), (int64_t)layout->slot_count - 1,
                companion_slot(layout, entry, ROLE_NODE), companion_slot(layout, entry, ROLE_TASK));
     }
     return id;
@@ -107,7 +110,7 @@ static const struct layout *load_layout(struct store *store, int64_t id)
         while (kind < KIND_COUNT && !slice_is(db_bytes(row, 0), reading_kinds[kind].name))
             kind++;
         uint16_t slot = (uint16_t)db_integer(row, 2);
-        if (kind == KIND_COUNT || slot > entries.count)
+        if (kind == KIND_COUNT || slot > entries.count + 1 || entries.count == KIND_COUNT * MAX_TRES_IN_LIST)
             damaged(store);
         *ARRAY_PUSH(entries) =
             (struct layout_entry){tres_named(db_bytes(row, 1)), kind, (uint8_t)db_integer(row, 3), slot};
@@ -119,23 +122,59 @@ static const struct layout *load_layout(struct store *store, int64_t id)
     return layout;
 }
 
+/* UTF-8 has no 0 and no surrogates, and SQLite misreads U+FFFE. Those move up by a multiple of the base. */
+static inline char *put_digit(char *out, uint64_t digit)
+{
+    uint32_t code = (uint32_t)(digit + 1) & DIGIT_MASK;
+    if (code - 1 < 0x7f) {
+        *out = (char)code;
+        return out + 1;
+    }
+    code += !code || (code >= 0xd800 && code <= 0xffff) ? DIGIT_MASK + 1 : 0;
+    unsigned more = 1U + (code >= 0x800) + (code >= 0x10000);
+    uint32_t aligned = code << 6 * (3 - more);
+    out[0] = (char)(0xff80U >> more | aligned >> 18);
+    out[1] = (char)(0x80 | (aligned >> 12 & 63));
+    out[2] = (char)(0x80 | (aligned >> 6 & 63));
+    out[3] = (char)(0x80 | (aligned & 63));
+    return out + 1 + more;
+}
+
+static uint64_t take_digit(struct slice *text)
+{
+    unsigned char lead = (unsigned char)text->data[0];
+    size_t more = (size_t)(lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0), used = 1;
+    uint32_t code = more ? lead & 0x3fU >> more : lead;
+    for (; used <= more && used < text->length; used++)
+        code = code << 6 | ((unsigned char)text->data[used] & 63U);
+    *text = slice_after(*text, used);
+    return (code - 1) & DIGIT_MASK;
+}
+
+static uint64_t stored_number(uint64_t value, enum slot_content content)
+{
+    uint64_t units = content == HOLDS_MILLISECONDS ? value / 1000 : value / KIB;
+    return units * (content == HOLDS_MILLISECONDS ? 1000 : KIB) == value && value ? units << 1 | 1 : value << 1;
+}
+
 struct slice packing_text(struct store *store, const struct readings *readings)
 {
     const struct layout *layout = readings->layout;
     if (!layout)
         return (struct slice){"", 0};
-    char *text = buffer_reserve(&packing_of(store)->text, layout->slot_count * (NUMBER_WIDTH + 1) + 1 + NUMBER_WIDTH),
-         *end = text;
-    for (size_t i = 0; i < layout->slot_count; i++) {
-        int64_t value = readings->values[i];
-        if (layout->slot_roles[i])
-            value = layout->slot_roles[i] == ROLE_NODE ? name_id(store, (symbol)value) : value;
-        else if (value % KIB == 0)
-            value = -value / KIB;
-        *end++ = i ? ',' : '[';
-        end = put_number(end, value);
+    uint64_t numbers[KIND_COUNT * MAX_TRES_IN_LIST + 1], all = 0;
+    for (size_t i = 1; i < layout->slot_count; i++) {
+        uint64_t value = (uint64_t)readings->values[i];
+        all |= numbers[i] = layout->slot_contents[i] == HOLDS_NODE ? name_id(store, (symbol)value)
+                                                                   : stored_number(value, layout->slot_contents[i]);
     }
-    *end++ = ']';
+    char *text = buffer_reserve(&packing_of(store)->text, layout->slot_count * DIGITS * 4), *out = text, *end = text;
+    for (unsigned shift = 0; shift < 64 && all >> shift; shift += DIGIT_BITS)
+        for (size_t i = 1; i < layout->slot_count; i++) {
+            uint64_t digit = numbers[i] >> shift & DIGIT_MASK;
+            out = put_digit(out, digit);
+            end = digit ? out : end;
+        }
     return slice_between(text, end);
 }
 
@@ -145,18 +184,19 @@ struct readings packing_unpack(struct store *store, int64_t layout_id, struct sl
         return (struct readings){0};
     struct stored_layout *stored = map_put(&packing_of(store)->layouts, &layout_id);
     const struct layout *layout = stored->layout ? stored->layout : (stored->layout = load_layout(store, layout_id));
-    int64_t *values = arena_take(arena, layout->slot_count * sizeof *values);
-    for (size_t i = 0; i < layout->slot_count; i++) {
-        if (!take_char(&text, i ? ',' : '['))
-            damaged(store);
-        uint64_t value = 0, unit = take_char(&text, '-') ? KIB : 1;
-        for (; text.length && is_digit(text.data[0]); text = slice_after(text, 1))
-            value = value * 10 + (uint64_t)(text.data[0] - '0');
-        values[i] = (int64_t)(value * unit & INT64_MAX);
-        if (layout->slot_roles[i] == ROLE_NODE)
-            values[i] = name_of_id(store, values[i]);
+    uint64_t *numbers =
+        memset(arena_take(arena, layout->slot_count * sizeof *numbers), 0, layout->slot_count * sizeof *numbers);
+    for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS)
+        for (size_t i = 1; i < layout->slot_count && text.length; i++)
+            numbers[i] |= take_digit(&text) << shift;
+    if (text.length)
+        damaged(store);
+    for (size_t i = 1; i < layout->slot_count; i++) {
+        uint64_t unit = !(numbers[i] & 1) ? 1 : layout->slot_contents[i] == HOLDS_MILLISECONDS ? 1000 : KIB;
+        numbers[i] = layout->slot_contents[i] == HOLDS_NODE ? name_of_id(store, (int64_t)numbers[i])
+                                                            : (numbers[i] >> 1) * unit & INT64_MAX;
     }
-    return (struct readings){layout, values};
+    return (struct readings){layout, (const int64_t *)numbers};
 }
 
 static struct remembered_list *remembered(struct packing *packing, struct map *map, uint64_t key)

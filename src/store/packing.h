@@ -1,4 +1,4 @@
-/* Readings as they are stored: a layout and a JSON array of numbers, which the tres view unpacks in plain SQL. */
+/* Readings as they are stored: a layout and packed numbers. schema/001-core.sql has the format. */
 #pragma once
 
 #include "slurm/readings.h"
@@ -7,7 +7,7 @@
 /* UNKNOWN for no readings. */
 int64_t packing_layout_id(struct store *store, const struct layout *layout);
 
-/* The array's text, valid until the next call. Empty for no readings. */
+/* The packed text, valid until the next call. Empty for no readings. */
 struct slice packing_text(struct store *store, const struct readings *readings);
 struct readings packing_unpack(struct store *store, int64_t layout_id, struct slice text, struct arena *arena);
 

@@ -5,13 +5,13 @@ SELECT id FROM layouts WHERE fingerprint = ?
 INSERT INTO layouts (fingerprint) VALUES (?)
 
 -- name: add_entry
-INSERT INTO layout_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+INSERT INTO layout_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 
 -- name: entries
 SELECT kind, name, slot, rounding FROM layout_entries WHERE layout = ? ORDER BY position
 
 -- name: find_list
-SELECT id FROM tres_lists WHERE layout = ? AND packed = ?
+SELECT id FROM tres_lists WHERE layout = ? AND packed IS ?
 
 -- name: add_list
 INSERT INTO tres_lists (layout, packed) VALUES (?, ?)

@@ -10,7 +10,7 @@
 #include "store/sums.sql.h"
 
 enum {
-    USER_SHARDS = 4,          /* keep the groups that are summed at one time within the processor's cache */
+    USER_SHARDS = 2,          /* keep the groups that are summed at one time within the processor's cache */
     SHARDS = 2 * USER_SHARDS, /* the upper half holds the GPU runs */
     PENDING_BYTES = 6 << 20,
     MOST_PIECES = 8,
