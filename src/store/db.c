@@ -164,6 +164,28 @@ static void regexp(sqlite3_context *context, int count, sqlite3_value **argument
         sqlite3_set_auxdata(context, 0, pattern, free_pattern);
 }
 
+static int note_damage(void *damage, int count, char **values, char **names)
+{
+    (void)count;
+    (void)names;
+    /* A fault comes after a line that names the database. */
+    const char *line = strrchr(values[0], '\n');
+    if (strcmp(values[0], "ok") != 0)
+        fail(damage, "%s", line ? line + 1 : values[0]);
+    return 0;
+}
+
+bool db_is_sound(struct db *db, struct error *damage)
+{
+    *damage->message = '\0';
+    int result = sqlite3_exec(db->handle, "PRAGMA integrity_check(1)", note_damage, damage, NULL);
+    if (result != SQLITE_OK && result != SQLITE_CORRUPT)
+        db_fail(db);
+    if (result == SQLITE_CORRUPT && !*damage->message)
+        return fail(damage, "%s", sqlite3_errmsg(db->handle));
+    return !*damage->message;
+}
+
 void db_reset_all(struct db *db)
 {
     for (sqlite3_stmt *each = sqlite3_next_stmt(db->handle, NULL); each; each = sqlite3_next_stmt(db->handle, each))

@@ -59,6 +59,9 @@ static inline const char *db_text(sqlite3_stmt *statement, int column)
 /* Opens a file that exists, or with an empty path a private temporary one. It waits for locks, and says so. */
 void db_open(struct db *db, const char *path);
 
+/* Reads every page of the file. False, with the first fault, if it is damaged. */
+bool db_is_sound(struct db *db, struct error *damage);
+
 /* Resets every statement, so that none holds a lock. */
 void db_reset_all(struct db *db);
 void db_close(struct db *db);

@@ -1,0 +1,99 @@
+#include "base/outfile.h"
+#include "cli/common.h"
+#include "doctor/doctor.h"
+#include "write/render.h"
+
+#include <unistd.h>
+
+enum {
+    INDENT = 2,
+    WIDEST_TEXT = 100
+};
+
+static const struct option_spec options[] = {
+    {"cluster", "LIST", "only these clusters, with commas between", 0},
+    {"quick", NULL, "do not read the whole file to look for damage", 0},
+    {"quiet", NULL, "print nothing unless there is a problem", 'q'},
+    {0},
+};
+
+static void add_paragraph(struct buffer *out, const char *lead, struct slice text, size_t width)
+{
+    struct buffer visible = {0};
+    render_visible(&visible, text);
+    buffer_format(out, "%*s%s", INDENT, "", lead);
+    render_wrapped(out, buffer_slice(&visible), INDENT + strlen(lead), width);
+    buffer_release(&visible);
+}
+
+/* Sentences do not fit the cells of a table. */
+static void write_for_people(const struct output *output, const struct table *findings, size_t problems)
+{
+    struct outfile file;
+    struct buffer out = {0};
+    outfile_open(&file, output->path, 0666);
+    size_t width = stream_width(file.stream), notices = findings->rows.count - problems;
+    width = width > WIDEST_TEXT && width != SIZE_MAX ? WIDEST_TEXT : width;
+    for (size_t i = 0; i < findings->rows.count; i++) {
+        struct value values[FINDING_COLUMNS];
+        table_row(findings, findings->rows.items[i], values);
+        buffer_format(&out, "%s: %s\n", values[FINDING_SEVERITY].text.data, values[FINDING_CHECK].text.data);
+        add_paragraph(&out, "", values[FINDING_TEXT].text, width);
+        add_paragraph(&out, "Fix: ", values[FINDING_FIX].text, width);
+        buffer_add_char(&out, '\n');
+    }
+    if (problems)
+        buffer_format(&out, "%zu problem%s", problems, problems == 1 ? "" : "s");
+    else
+        buffer_add_text(&out, "No problems");
+    if (notices)
+        buffer_format(&out, ", %zu notice%s", notices, notices == 1 ? "" : "s");
+    buffer_add_text(&out, ".\n");
+    render_flush(&out, file.stream, true);
+    outfile_commit(&file);
+    buffer_release(&out);
+}
+
+static size_t examine(struct invocation *invocation, struct table *findings)
+{
+    char *path = store_path(option(invocation, "db"));
+    bool is_damaged = !option(invocation, "quick") && access(path, R_OK) == 0 && !doctor_examine_file(path, findings);
+    free(path);
+    if (is_damaged)
+        return 1;
+    struct store *store = open_store(invocation, STORE_READ);
+    store_begin_reading(store);
+    size_t problems = doctor_examine(store, window_of(invocation, store), option_list(invocation, "cluster"),
+                                     DOCTOR_EVERYTHING, findings);
+    store_close(store);
+    return problems;
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    expect_arguments(invocation, 0, 0);
+    struct output output = output_of(invocation);
+    struct table findings = EMPTY_TABLE;
+    size_t problems = examine(invocation, &findings);
+    if (!output_is(&output, "table"))
+        output_write(&output, &findings);
+    else if (problems || !option(invocation, "quiet"))
+        write_for_people(&output, &findings, problems);
+    table_release(&findings);
+    return problems ? STATUS_ATTENTION : STATUS_DONE;
+}
+
+const struct command cmd_doctor = {
+    .name = "doctor",
+    .order = 60,
+    .arguments = "",
+    .summary = "what is missing or wrong in the data, and how to fix it",
+    .description = "Looks for what makes reports wrong, and gives the fix at the source: days with no export, stale "
+                   "data, missing columns, exports made with -X or -T, runaway jobs, GPUs that are not tracked or "
+                   "only ever read zero, rows set aside, and a damaged file.\n\n"
+                   "The exit status is 3 if it finds a problem. A notice is past, or may be harmless, and leaves the "
+                   "status 0.",
+    .examples = "doctor\ndoctor --since 30d --quiet\ndoctor --quick --format json",
+    .options = {options, window_options, output_options},
+    .run = run,
+};

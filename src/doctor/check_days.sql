@@ -1,0 +1,19 @@
+-- How many runs were submitted and ended on a day, up to ?3. Only an export of that day can have had them.
+-- name: own_runs
+SELECT count(*) FROM (
+    SELECT 1 FROM days d CROSS JOIN day_runs m CROSS JOIN runs r
+    WHERE d.day = ?2 AND m.day = d.day AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31
+        AND (m.members >> (r.id & 31)) & 1 AND r.cluster IS ?1 AND r.standing = 0
+        AND coalesce(r.submit_time, r.held_from) >= d.since
+        AND coalesce(r.end_time, r.held_from + r.held_span) <= d.until
+    LIMIT ?3)
+
+-- The last column says that sacct was asked for just that time, so that a day without runs was a quiet one.
+-- name: exported
+SELECT since, until - 1, 1 FROM collected WHERE cluster IN (?1, '') OR ?1 IS NULL
+UNION ALL
+SELECT first_time, last_time, 0 FROM imports WHERE exported IS NOT NULL AND first_time IS NOT NULL
+    AND (exported > 0 OR kind LIKE 'sacct%' OR kind LIKE 'job%')
+
+-- name: latest_of_all
+SELECT max(day) FROM days
