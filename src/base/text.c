@@ -20,12 +20,10 @@ static wint_t take_character(struct slice *text)
     return valid ? (wint_t)character : WEOF;
 }
 
-struct slice text_repair(struct slice text, struct arena *arena)
+__attribute__((noinline)) static struct slice repair(struct slice text, struct arena *arena)
 {
     struct slice rest = text;
     bool valid = true;
-    while (rest.length && (signed char)rest.data[0] > 0)
-        rest = slice_after(rest, 1);
     while (valid && rest.length)
         valid = take_character(&rest) != WEOF;
     if (valid)
@@ -38,6 +36,14 @@ struct slice text_repair(struct slice text, struct arena *arena)
         out = mempcpy(out, piece.data, piece.length);
     }
     return slice_between(repaired, out);
+}
+
+struct slice text_repair(struct slice text, struct arena *arena)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if ((signed char)text.data[i] <= 0)
+            return repair(text, arena);
+    return text;
 }
 
 /* Control characters, and those that reorder the text around them. */

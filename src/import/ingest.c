@@ -346,7 +346,7 @@ bool ingest_jobs(struct intake *intake, reader_function *reader, struct error *e
     size_t batches = 0;
     for (struct batch *batch; merged && (batch = feed_next(feed));) {
         merged = take_batch(ingest, batch);
-        if (++batches % 64 == 0)
+        if (++batches % 256 == 0)
             show_progress("%" PRId64 " MB, %" PRId64 " runs", batch->position / 1000000,
                           intake->tally.new + intake->tally.updated + intake->tally.unchanged);
     }

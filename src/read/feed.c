@@ -5,9 +5,10 @@
 #include <pthread.h>
 
 enum {
-    BATCHES = 24, /* enough for the reader to work on while the database writes its sums */
-    BATCH_ITEMS = 512,
-    BATCH_BYTES = 1 << 20,
+    BATCHES = 64, /* enough for the reader to work on while the database writes its sums */
+    BATCH_ITEMS = 160,
+    BATCH_BYTES = 160 << 10,
+    CACHE_LINE = 64,
     QUEUE_BYTES = 32 << 20,
     HOPELESS_START = 1000, /* so many rejected rows before the first good one */
     KEPT_TEXT = 300
@@ -70,6 +71,28 @@ bool feed_is_hopeless(const struct feed *feed)
     return feed->rejected > (feed->records ? MAX_SET_ASIDE : HOPELESS_START);
 }
 
+/* The other core had these bytes last. Fetching them in one go costs far less than missing them one by one. */
+static void fetch(const void *memory, size_t size, bool for_writing)
+{
+    for (const char *line = memory; line < (const char *)memory + size; line += CACHE_LINE)
+        if (for_writing)
+            *(volatile char *)line = 0;
+        else
+            __builtin_prefetch(line);
+}
+
+static void start_batch(struct batch *batch)
+{
+    if (!batch->arena.block)
+        arena_grow(&batch->arena, BATCH_BYTES);
+    arena_clear(&batch->arena);
+    batch->items.count = 0;
+    batch->first_block = batch->arena.next;
+    ARRAY_RESERVE(batch->items, BATCH_ITEMS);
+    fetch(batch->arena.next, BATCH_BYTES, true);
+    fetch(batch->items.items, BATCH_ITEMS * sizeof *batch->items.items, true);
+}
+
 static bool hand_over(struct feed *feed, bool last)
 {
     feed->filling->position = feed->source->consumed;
@@ -83,6 +106,8 @@ static bool hand_over(struct feed *feed, bool last)
     bool wanted = !feed->stopped;
     feed->filling = &feed->batches[feed->filled % BATCHES];
     pthread_mutex_unlock(&feed->lock);
+    if (wanted && !last)
+        start_batch(feed->filling);
     return wanted;
 }
 
@@ -90,7 +115,7 @@ bool feed_checkpoint(struct feed *feed)
 {
     if (feed_is_hopeless(feed))
         return false;
-    return (feed->filling->items.count < BATCH_ITEMS && feed->filling->arena.size < BATCH_BYTES) ||
+    return (feed->filling->items.count < BATCH_ITEMS && feed->filling->arena.size <= BATCH_BYTES) ||
            hand_over(feed, false);
 }
 
@@ -113,7 +138,7 @@ struct feed *feed_start(reader_function *reader, struct source *source, const st
     feed->reader = reader;
     feed->source = source;
     feed->options = options;
-    feed->filling = feed->batches;
+    start_batch(feed->filling = feed->batches);
     pthread_mutex_init(&feed->lock, NULL);
     pthread_cond_init(&feed->changed, NULL);
     int cause = pthread_create(&feed->thread, NULL, run_reader, feed);
@@ -126,10 +151,9 @@ struct batch *feed_next(struct feed *feed)
 {
     struct batch *done = &feed->batches[feed->released % BATCHES];
     size_t done_bytes = feed->lent ? done->arena.size : 0;
-    if (feed->lent) {
+    /* What a large job took is given back now, not when the batch's turn comes again. */
+    if (done_bytes > 2 * BATCH_BYTES)
         arena_clear(&done->arena);
-        done->items.count = 0;
-    }
     pthread_mutex_lock(&feed->lock);
     feed->released += feed->lent;
     feed->queued_bytes -= done_bytes;
@@ -138,7 +162,12 @@ struct batch *feed_next(struct feed *feed)
         pthread_cond_wait(&feed->changed, &feed->lock);
     feed->lent = feed->released < feed->filled;
     pthread_mutex_unlock(&feed->lock);
-    return feed->lent ? &feed->batches[feed->released % BATCHES] : NULL;
+    if (!feed->lent)
+        return NULL;
+    struct batch *next = &feed->batches[feed->released % BATCHES];
+    fetch(next->first_block, BATCH_BYTES, false);
+    fetch(next->items.items, next->items.count * sizeof *next->items.items, false);
+    return next;
 }
 
 bool feed_finish(struct feed *feed, struct error *error)

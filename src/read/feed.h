@@ -26,6 +26,7 @@ struct item {
 
 struct batch {
     struct arena arena;
+    const char *first_block;
     ARRAY(struct item) items;
     int64_t position; /* how many bytes had been read */
 };

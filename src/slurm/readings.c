@@ -212,8 +212,8 @@ struct readings lists_pack(struct reading_lists *lists, struct arena *arena)
         struct layout_entry *entries = packer.entries + packer.count;
         if (latest[role].list && lists_equal(latest[role].list, list)) {
             for (size_t i = 0; i < list->count; i++) {
-                entries[i] = latest[role].entries[i];
-                entries[i].kind = (uint8_t)kind;
+                struct layout_entry same = latest[role].entries[i];
+                entries[i] = (struct layout_entry){same.tres, (uint8_t)kind, same.rounding, same.slot};
             }
         } else {
             pack_list(&packer, kind, list);

@@ -90,10 +90,10 @@ struct reading {
     unsigned rounding; /* 0 if exact; else the value had two decimals in K (1), M (2), G (3) and so on */
 };
 
+/* Bit fields, so that an entry is written and copied as one word. */
 struct layout_entry {
-    uint32_t tres;
-    uint8_t kind, rounding;
-    uint16_t slot; /* where its value is */
+    uint64_t tres : 32, kind : 8, rounding : 8;
+    uint64_t slot : 16; /* where its value is */
 };
 
 /* The first value is always 0. */
