@@ -1,0 +1,115 @@
+-- Billing. A month is year * 12 + month - 1, and money is in cents. A closed month depends on no other table.
+
+-- Every rate card, map of cost centres and list of budgets, as it was imported. The last of each kind is in force.
+CREATE TABLE sheets (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    edition INTEGER NOT NULL, -- counted from 1 for each kind
+    imported_at INTEGER NOT NULL,
+    imported_by TEXT NOT NULL,
+    source TEXT NOT NULL,
+    date_order INTEGER NOT NULL,
+    text TEXT NOT NULL
+);
+
+CREATE TABLE credits (
+    id INTEGER PRIMARY KEY,
+    month INTEGER NOT NULL,
+    cluster TEXT,
+    account TEXT NOT NULL,
+    cost_center TEXT, -- NULL to follow the map
+    cents INTEGER NOT NULL,
+    currency TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    granted_at INTEGER NOT NULL,
+    granted_by TEXT NOT NULL,
+    cancelled_at INTEGER,
+    cancelled_by TEXT
+);
+
+CREATE TABLE closed_months (
+    month INTEGER PRIMARY KEY,
+    since INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    timezone TEXT NOT NULL,
+    fingerprint INTEGER, -- of its usage when it was last counted; NULL to have it counted again
+    has_gaps INTEGER NOT NULL DEFAULT 0 -- runs of it have been deleted, so only billed_runs knows them all
+);
+
+CREATE TRIGGER closed_month_loses_run AFTER DELETE ON runs BEGIN
+    UPDATE closed_months SET fingerprint = NULL, has_gaps = 1
+    WHERE old.held_from < until AND old.held_from + old.held_span >= since AND fingerprint IS NOT NULL;
+END;
+
+-- What was done to a closed month, in order. Closing and restating set its terms. Closing and correcting count its runs.
+CREATE TABLE postings (
+    id INTEGER PRIMARY KEY,
+    month INTEGER NOT NULL,
+    action TEXT NOT NULL, -- close, restate or correct
+    billed_in INTEGER, -- the month whose invoice shows it; NULL while that is open
+    posted_at INTEGER NOT NULL,
+    posted_by TEXT NOT NULL,
+    remark TEXT, -- why it was restated, or what looked incomplete when it was closed
+    card INTEGER, -- editions of sheets; a correction names a card only if the month's own lacked a price
+    map INTEGER,
+    charge TEXT,
+    refund_states TEXT
+);
+
+CREATE TABLE invoice_lines (
+    month INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    corrects INTEGER,
+    credit INTEGER, -- credits.id
+    is_refund INTEGER NOT NULL,
+    cost_center TEXT,
+    cluster TEXT,
+    account TEXT,
+    part TEXT,
+    qos TEXT,
+    resource TEXT,
+    gpu_type TEXT,
+    currency TEXT,
+    price INTEGER, -- in 10^-12
+    quantity INTEGER, -- in 10^-6
+    cents INTEGER NOT NULL,
+    PRIMARY KEY (month, position)
+) WITHOUT ROWID;
+
+CREATE TABLE billed_names (
+    id INTEGER PRIMARY KEY,
+    field TEXT NOT NULL, -- user, account and so on
+    name TEXT -- NULL once it is erased
+);
+
+-- The runs behind the lines, each as it was when a posting counted it.
+CREATE TABLE billed_runs (
+    id INTEGER PRIMARY KEY, -- postings.id << 32 | position
+    replaced_by INTEGER, -- the posting that took it back
+    digest INTEGER NOT NULL,
+    cluster INTEGER, -- these are billed_names.id
+    account INTEGER,
+    user INTEGER,
+    grp INTEGER,
+    part INTEGER,
+    qos INTEGER,
+    wckey INTEGER,
+    state INTEGER,
+    gpu_mix INTEGER,
+    other_tres INTEGER, -- "license/abaqus=2,gres/shard=1"
+    job_id INTEGER,
+    id_form INTEGER,
+    leader INTEGER,
+    task INTEGER,
+    submit_time INTEGER,
+    held_from INTEGER,
+    held_until INTEGER,
+    is_finished INTEGER,
+    seconds INTEGER, -- these are of the whole run, of which the month has its share
+    cpu_seconds INTEGER,
+    mem_mib_seconds INTEGER,
+    gpu_seconds INTEGER,
+    node_seconds INTEGER,
+    billing_seconds INTEGER,
+    energy_joules INTEGER
+);

@@ -1,0 +1,18 @@
+/* Numbers as people and spreadsheets spell them: 1,234.5 or 1.234,5 or 1 234,5 or 5E-04. */
+#pragma once
+
+#include "base/memory.h"
+
+struct numeral {
+    struct slice unit; /* what stands before or after it, such as "%" */
+    char decimal_mark; /* '.' or ',' if its spelling proves that, else 0 */
+    bool is_grouped;   /* it has thousands marks beyond doubt */
+    char open_mark;    /* the mark of a number such as 1.234, which could be of either kind; else 0 */
+    struct slice text; /* as in -1234.5, ended by NUL; an open mark is taken for the decimal one */
+};
+
+/* False if the text is no number. The result is in the arena. */
+bool numeral_parse(struct slice text, struct numeral *numeral, struct arena *arena);
+
+/* Takes the open mark for a thousands mark instead. */
+void numeral_close_mark(struct numeral *numeral, struct arena *arena);
