@@ -19,11 +19,8 @@ static const struct option_spec options[] = {
 
 static void add_paragraph(struct buffer *out, const char *lead, struct slice text, size_t width)
 {
-    struct buffer visible = {0};
-    render_visible(&visible, text);
     buffer_format(out, "%*s%s", INDENT, "", lead);
-    render_wrapped(out, buffer_slice(&visible), INDENT + strlen(lead), width);
-    buffer_release(&visible);
+    render_wrapped(out, text, INDENT + strlen(lead), width);
 }
 
 /* Sentences do not fit the cells of a table. */

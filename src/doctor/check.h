@@ -18,6 +18,7 @@ struct cohort {
 struct examination {
     struct store *store;
     struct window window;
+    enum doctor_scope scope;
     int64_t cluster;           /* the id of its name, or UNKNOWN for runs that name none; as it is in the runs table */
     const char *name;          /* NULL if it has none */
     const char *on;            /* " on NAME", or empty */

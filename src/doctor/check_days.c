@@ -8,6 +8,8 @@ enum {
     BUSY_DAY_RUNS = 20, /* between two days with so many, one with none is no quiet day */
     DAYS_OF_GRACE = 2,
     DAYS_TO_BE_RETIRED = 90,
+    DAYS_AROUND = 7,
+    DAYS_IN_DAILY_USE = 4, /* among those before and after */
     GAPS_NAMED = 10
 };
 
@@ -71,6 +73,15 @@ static int64_t nearest_certain(const struct examination *examination, const stru
     return day;
 }
 
+/* Long runs reach back before the first export. That is where the history begins, and no gap. */
+static int64_t first_exported(const struct examination *examination, const struct map *days)
+{
+    int64_t day = examination->first_day;
+    while (day < examination->last_day && cover_of(examination, days, day) == COVER_NONE)
+        day++;
+    return day;
+}
+
 static struct gaps find_gaps(const struct examination *examination, const struct map *days, int64_t first, int64_t last)
 {
     struct gaps gaps = {0};
@@ -90,14 +101,31 @@ static struct gaps find_gaps(const struct examination *examination, const struct
     return gaps;
 }
 
-static const char *fetching(const struct examination *examination, struct spread days)
+/* A few scattered runs are no sign that the days between had any, so there a gap does not hold up an invoice. */
+static bool may_be_quiet(const struct examination *examination, const struct map *days, struct spread gap)
 {
-    return arena_format(examination->arena, "Run 'slurm-analyze collect --since %s --until %s', or import: %s",
-                        label_of_day(days.first_day).text, label_of_day(days.last_day + 1).text,
-                        export_command(examination, days));
+    int64_t in_use = 0;
+    if (examination->scope != DOCTOR_COMPLETENESS ||
+        own_runs(examination, gap.first_day - 1, BUSY_DAY_RUNS) == BUSY_DAY_RUNS)
+        return false;
+    for (int64_t i = 1; i <= DAYS_AROUND; i++)
+        in_use += (cover_of(examination, days, gap.first_day - i) == COVER_CERTAIN) +
+                  (cover_of(examination, days, gap.last_day + i) == COVER_CERTAIN);
+    return in_use < DAYS_IN_DAILY_USE;
 }
 
-static void report_gaps(const struct examination *examination, const struct gaps *gaps)
+static void report_gap(const struct examination *examination, const struct map *days, struct spread gap,
+                       const char *shape)
+{
+    const char *fix = arena_format(
+        examination->arena, "Run 'slurm-analyze collect --since %s --until %s', or import: %s",
+        label_of_day(gap.first_day).text, label_of_day(gap.last_day + 1).text, export_command(examination, gap));
+    diagnose(examination, (struct diagnosis){"missing-days", may_be_quiet(examination, days, gap), gap, fix},
+             "There is no export%s for %s, %s %s, so runs may be missing", examination->on,
+             counted(examination, gap.count, "day"), shape, spread_days(examination, gap));
+}
+
+static void report_gaps(const struct examination *examination, const struct map *days, const struct gaps *gaps)
 {
     size_t earlier = gaps->of.count > GAPS_NAMED ? gaps->of.count - GAPS_NAMED + 1 : 0;
     struct spread rest = NO_SPREAD;
@@ -106,30 +134,27 @@ static void report_gaps(const struct examination *examination, const struct gaps
         spread_add(&rest, gaps->of.items[i].last_day, gaps->of.items[i].count);
     }
     if (earlier)
-        diagnose(examination, (struct diagnosis){"missing-days", false, rest, fetching(examination, rest)},
-                 "There is no export%s for %s in %zu gaps %s, so runs are missing", examination->on,
-                 counted(examination, rest.count, "day"), earlier, spread_days(examination, rest));
-    for (const struct spread *gap = gaps->of.items + earlier; gap < gaps->of.items + gaps->of.count; gap++)
-        diagnose(examination, (struct diagnosis){"missing-days", false, *gap, fetching(examination, *gap)},
-                 "There is no export%s for %s, a gap %s, so runs are missing", examination->on,
-                 counted(examination, gap->count, "day"), spread_days(examination, *gap));
+        report_gap(examination, days, rest, "in several gaps");
+    for (size_t i = earlier; i < gaps->of.count; i++)
+        report_gap(examination, days, gaps->of.items[i], "a gap");
 }
 
-static void check_freshness(const struct examination *examination, int64_t reached)
+static void check_freshness(const struct examination *examination, const struct map *days, int64_t reached)
 {
     int64_t now = clock_now(), until = examination->window.until;
     bool is_over = known(until) && until <= now;
     int64_t wanted = day_of_time(is_over ? until - 1 : now);
     if (reached >= wanted - (is_over ? 0 : DAYS_OF_GRACE))
         return;
-    int64_t latest_of_all = smaller(db_run(&examination->store->db, sql_latest_of_all, ""), wanted);
-    struct spread days = {wanted - reached, reached + 1, wanted};
+    struct spread gap = {wanted - reached, reached + 1, wanted};
+    bool is_retired =
+        reached + DAYS_TO_BE_RETIRED < smaller(db_run(&examination->store->db, sql_latest_day, ""), wanted);
     diagnose(examination,
-             (struct diagnosis){"stale", reached + DAYS_TO_BE_RETIRED < latest_of_all, days,
+             (struct diagnosis){"stale", is_retired || may_be_quiet(examination, days, gap), gap,
                                 "Run 'slurm-analyze collect', which catches up, and see why cron did not; or import "
                                 "the later exports."},
              "The data%s is stale: it ends on %s, %s before %s", examination->on, label_of_day(reached).text,
-             counted(examination, days.count, "day"), is_over ? "the period does" : "today");
+             counted(examination, gap.count, "day"), is_over ? "the period does" : "today");
 }
 
 static void run(const struct examination *examination)
@@ -138,14 +163,15 @@ static void run(const struct examination *examination)
     struct map days = MAP_OF(struct covered_day);
     int64_t reached = larger(note_exports(examination, &days), examination->last_day);
     if (known(examination->first_day)) {
-        int64_t first = larger(examination->first_day, known(window.since) ? day_of_time(window.since) : UNKNOWN);
+        int64_t first =
+            larger(first_exported(examination, &days), known(window.since) ? day_of_time(window.since) : UNKNOWN);
         int64_t last = smaller_known(reached, known(window.until) ? day_of_time(window.until - 1) : UNKNOWN);
         struct gaps gaps = find_gaps(examination, &days, first, last);
-        report_gaps(examination, &gaps);
+        report_gaps(examination, &days, &gaps);
         free(gaps.of.items);
     }
     if (known(reached))
-        check_freshness(examination, reached);
+        check_freshness(examination, &days, reached);
     map_release(&days);
 }
 

@@ -15,5 +15,5 @@ UNION ALL
 SELECT first_time, last_time, 0 FROM imports WHERE exported IS NOT NULL AND first_time IS NOT NULL
     AND (exported > 0 OR kind LIKE 'sacct%' OR kind LIKE 'job%')
 
--- name: latest_of_all
+-- name: latest_day
 SELECT max(day) FROM days

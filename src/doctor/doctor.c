@@ -25,11 +25,16 @@ struct presence {
     struct spread months;
 };
 
+struct attendance {
+    uint32_t key; /* a cluster */
+    int64_t runs;
+};
+
 struct survey {
     struct store *store;
     int64_t period;
     struct map cohorts, presences;
-    struct map on_day; /* of struct presence, with the runs as the count */
+    struct map roll; /* of struct attendance */
 };
 
 void spread_add(struct spread *spread, int64_t day, int64_t count)
@@ -128,26 +133,26 @@ static void count_cohort(void *context, const struct sum *sum)
     ((struct cohort *)map_put(&survey->cohorts, &wanted.key))->runs += sum->values[VALUE_STARTED];
 }
 
-static void count_presence(void *presences, const struct sum *sum)
+static void count_attendance(void *roll, const struct sum *sum)
 {
-    ((struct presence *)map_put(presences, &sum->key.names[BY_CLUSTER]))->months.count +=
+    ((struct attendance *)map_put(roll, &sum->key.names[BY_CLUSTER]))->runs +=
         sum->values[VALUE_STARTED] + sum->values[VALUE_CARRIED_IN];
 }
 
-/* Counts each cluster's runs in a day or a month into `on_day`. */
+/* Counts each cluster's runs in a day or a month into `roll`. */
 static void take_roll(struct survey *survey, bool by_month, int64_t period)
 {
-    map_clear(&survey->on_day);
-    sums_visit(survey->store, by_month, period, &(struct sum_needs){.dimensions = 1U << BY_CLUSTER}, count_presence,
-               &survey->on_day);
+    map_clear(&survey->roll);
+    sums_visit(survey->store, by_month, period, &(struct sum_needs){.dimensions = 1U << BY_CLUSTER}, count_attendance,
+               &survey->roll);
 }
 
 static void note_presences(struct survey *survey, int64_t month)
 {
     take_roll(survey, true, month);
-    for (size_t i = 0; i < survey->on_day.count; i++) {
-        const struct presence *now = map_at(&survey->on_day, i);
-        if (now->months.count <= 0)
+    for (size_t i = 0; i < survey->roll.count; i++) {
+        const struct attendance *now = map_at(&survey->roll, i);
+        if (now->runs <= 0)
             continue;
         struct presence *presence = map_put(&survey->presences, &now->key);
         if (!presence->months.count)
@@ -187,8 +192,8 @@ static int64_t edge_day(struct survey *survey, uint32_t cluster, int64_t month, 
     int64_t day = step > 0 ? month_first_day(month) : month_first_day(month + 1) - 1;
     for (; month_of_day(day + step) == month; day += step) {
         take_roll(survey, false, day);
-        const struct presence *presence = map_find(&survey->on_day, &cluster);
-        if (presence && presence->months.count > 0)
+        const struct attendance *attendance = map_find(&survey->roll, &cluster);
+        if (attendance && attendance->runs > 0)
             break;
     }
     return day;
@@ -199,8 +204,7 @@ static int by_order(const void *a, const void *b)
     return (*(const struct check *const *)a)->order - (*(const struct check *const *)b)->order;
 }
 
-static void examine_cluster(struct examination *examination, struct survey *survey, uint32_t id,
-                            enum doctor_scope scope)
+static void examine_cluster(struct examination *examination, struct survey *survey, uint32_t id)
 {
     const struct presence *presence = map_find(&survey->presences, &id);
     struct spread months = presence ? presence->months : NO_SPREAD;
@@ -210,7 +214,7 @@ static void examine_cluster(struct examination *examination, struct survey *surv
     examination->first_day = edge_day(survey, id, months.first_day, 1);
     examination->last_day = edge_day(survey, id, months.last_day, -1);
     for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (checks[i]->scope <= scope)
+        if (checks[i]->scope <= examination->scope)
             checks[i]->run(examination);
     examination->is_first = false;
 }
@@ -239,7 +243,7 @@ size_t doctor_examine(struct store *store, struct window window, const char *clu
                       struct table *findings)
 {
     struct arena arena = {0};
-    struct survey survey = {store, 0, MAP_OF(struct cohort), MAP_OF(struct presence), MAP_OF(struct presence)};
+    struct survey survey = {store, 0, MAP_OF(struct cohort), MAP_OF(struct presence), MAP_OF(struct attendance)};
     struct examination examination = {
         store, window, .cohorts = &survey.cohorts, .is_first = true, .arena = &arena, .findings = findings};
     add_columns(findings);
@@ -249,12 +253,12 @@ size_t doctor_examine(struct store *store, struct window window, const char *clu
     take_survey(&survey, window, scope);
     for (sqlite3_stmt *row = db_query(&store->db, sql_clusters, ""); db_next(&store->db, row);)
         if (is_listed(clusters, db_bytes(row, 1)))
-            examine_cluster(&examination, &survey, (uint32_t)db_integer(row, 0), scope);
+            examine_cluster(&examination, &survey, (uint32_t)db_integer(row, 0));
     if (!clusters && (examination.is_first || map_find(&survey.presences, &(uint32_t){0})))
-        examine_cluster(&examination, &survey, 0, scope);
+        examine_cluster(&examination, &survey, 0);
     map_release(&survey.cohorts);
     map_release(&survey.presences);
-    map_release(&survey.on_day);
+    map_release(&survey.roll);
     arena_release(&arena);
     return put_problems_first(findings);
 }
