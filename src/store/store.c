@@ -89,15 +89,24 @@ static int64_t version_of_file(struct db *db)
     return version;
 }
 
+/* Of a version's files, NNN-core.sql comes first, because the others may put triggers on its tables. */
+static void apply_files(struct db *db, int64_t version, bool core)
+{
+    for (const struct asset *asset = assets; asset->path; asset++)
+        if (version_of_asset(asset) == version && (strstr(asset->path, "-core.sql") != NULL) == core)
+            db_script(db, asset->text);
+}
+
 static void migrate(struct store *store)
 {
     struct db *db = &store->db;
     db_script(db, sql_new_file);
     db_script(db, "BEGIN EXCLUSIVE");
     int64_t version = version_of_file(db);
-    for (const struct asset *asset = assets; asset->path; asset++)
-        if (version_of_asset(asset) > version)
-            db_script(db, asset->text);
+    for (int64_t next = version + 1; next <= latest_version(); next++) {
+        apply_files(db, next, true);
+        apply_files(db, next, false);
+    }
     if (!version)
         store_set(store, "timezone", zone_in_use());
     char *marks = format_text("PRAGMA application_id = %d; PRAGMA user_version = %" PRId64 "; COMMIT", APPLICATION_ID,
