@@ -8,7 +8,7 @@ test: check
 	@$(MAKE) --no-print-directory check-sanitized
 
 # CASES=import runs only the files of tests/cases whose names begin so.
-check: $(PROGRAM) $(BUILD)/generate $(UNIT_TESTS) $(TEST_TOOLS)
+check: $(PROGRAM) documents $(BUILD)/generate $(UNIT_TESTS) $(TEST_TOOLS)
 	@for test in $(if $(CASES),,$(UNIT_TESTS)); do $$test || exit; done
 	@BUILD=$(BUILD) tests/run $(CASES)
 

@@ -53,6 +53,9 @@ int64_t option_count(const struct invocation *invocation, const char *name);
 /* Exits with STATUS_USAGE, and points to the command's help. */
 _Noreturn void usage_error(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
 
+/* Such as "-o, --output FILE". The caller frees it. */
+char *option_synopsis(const struct option_spec *spec);
+
 void print_overview(FILE *stream);
 void print_help(const struct command *command);
 

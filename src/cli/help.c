@@ -23,11 +23,16 @@ void print_definition(const char *term, const char *explanation)
     render_flush(&out, stdout, true);
 }
 
+char *option_synopsis(const struct option_spec *spec)
+{
+    return format_text("%s--%s%s%s", spec->letter ? (char[]){'-', spec->letter, ',', ' ', 0} : "", spec->name,
+                       spec->value ? " " : "", spec->value ? spec->value : "");
+}
+
 static void add_options(struct buffer *out, const struct option_spec *spec)
 {
     for (; spec && spec->name; spec++) {
-        char *term = format_text("%s--%s%s%s", spec->letter ? (char[]){'-', spec->letter, ',', ' ', 0} : "", spec->name,
-                                 spec->value ? " " : "", spec->value ? spec->value : "");
+        char *term = option_synopsis(spec);
         add_definition(out, term, spec->help, TERM_WIDTH);
         free(term);
     }

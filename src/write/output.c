@@ -22,6 +22,12 @@ static bool has_suffix(const struct format *format, const char *suffix)
     return false;
 }
 
+void output_list_formats(struct buffer *names)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        buffer_add_item(names, ", ", formats[i]->name);
+}
+
 bool output_choose(struct output *output, const char *name, const char *path, struct error *error)
 {
     const char *point = path ? strrchr(path, '.') : NULL;
@@ -32,8 +38,8 @@ bool output_choose(struct output *output, const char *name, const char *path, st
         if (name ? strcasecmp(name, formats[i]->name) == 0 || has_suffix(formats[i], name)
                  : point && has_suffix(formats[i], point + 1))
             output->format = formats[i];
-        buffer_add_item(&names, ", ", formats[i]->name);
     }
+    output_list_formats(&names);
     if (!output->format)
         fail(error, "unknown format '%s'; the formats are %s", name, buffer_text(&names));
     buffer_release(&names);

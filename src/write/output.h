@@ -24,6 +24,7 @@ struct format {
 /* The format with that name or, for NULL, the one that the path's suffix asks for, else the table. Lists them on
  * failure. */
 bool output_choose(struct output *output, const char *name, const char *path, struct error *error);
+void output_list_formats(struct buffer *names);
 bool output_is(const struct output *output, const char *format_name);
 
 /* Writes all of it, or exits. */
