@@ -66,6 +66,8 @@ static enum datetime_outcome order_parts(const struct date_part *parts, char sep
     int64_t first = parts[0].number, second = parts[1].number;
     if (!parts[0].digits || !parts[1].digits)
         order = parts[0].digits ? DAY_FIRST : MONTH_FIRST;
+    else if (separator == '-' && parts[2].digits == 2 && !order)
+        return DATETIME_AMBIGUOUS; /* 26-03-02 may begin with the year */
     else if (first > 12 || second > 12)
         out->order = first > 12 ? DAY_FIRST : MONTH_FIRST;
     if (!order)
@@ -93,7 +95,7 @@ static enum datetime_outcome take_date(struct slice *text, enum date_order order
             outcome = order_parts(parts, separator, order, &date, out);
     }
     if (!date_is_valid(date))
-        return DATETIME_UNREADABLE;
+        return outcome == DATETIME_AMBIGUOUS ? outcome : DATETIME_UNREADABLE;
     out->seconds = day_of_date(date) * DAY;
     return outcome;
 }

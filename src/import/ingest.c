@@ -261,7 +261,7 @@ static bool take_record(struct ingest *ingest, struct item *item)
         return false;
     if (record->orphans) {
         may_be_stored(ingest, &record->id);
-        orphanage_admit(&ingest->orphanage, record, item->line);
+        orphanage_admit(&ingest->orphanage, record);
         return true;
     }
     tally_record(&ingest->intake->tally, record);

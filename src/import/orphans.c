@@ -84,7 +84,7 @@ static void place_steps(struct orphanage *orphanage, struct record *record, int6
     }
 }
 
-void orphanage_admit(struct orphanage *orphanage, const struct record *steps, int64_t line)
+void orphanage_admit(struct orphanage *orphanage, const struct record *steps)
 {
     struct record left = *steps;
     arena_clear(&orphanage->arena);
@@ -98,7 +98,7 @@ void orphanage_admit(struct orphanage *orphanage, const struct record *steps, in
             waiting = orphanage->neighbours.of.items[i];
     add_steps(orphanage, &waiting, &left);
     for (const struct step *step = left.steps; step < left.steps + left.step_count; step++)
-        db_run(&orphanage->intake->store->db, sql_set_aside, "iitiii", orphanage->intake->id, line,
+        db_run(&orphanage->intake->store->db, sql_set_aside, "iitiii", orphanage->intake->id, step->line,
                arena_format(&orphanage->arena, "%s.%s", label_of_job(&left.id).text, label_of_step(step->id).text),
                waiting.id, step->id, step->row.start);
 }

@@ -13,7 +13,7 @@ struct orphanage {
 };
 
 void orphanage_init(struct orphanage *orphanage, struct intake *intake, struct reading_lists *scratch);
-void orphanage_admit(struct orphanage *orphanage, const struct record *steps, int64_t line);
+void orphanage_admit(struct orphanage *orphanage, const struct record *steps);
 void orphanage_wake(struct orphanage *orphanage, int64_t run_id);
 
 /* Tries again to place the steps of the runs that were woken. */

@@ -34,7 +34,7 @@ bool looks_like_json(struct slice head)
         head = slice_after(head, 1);
     if (!take_char(&head, '['))
         return take_char(&head, '{');
-    return !head.length || strchr("{] \t\r\n", head.data[0]);
+    return !head.length || strchr("{[] \t\r\n", head.data[0]);
 }
 
 void json_add_path(struct buffer *path, const struct json *node)
@@ -232,18 +232,15 @@ int64_t json_count(const struct json *node, const struct json **wrong)
         return UNKNOWN;
     if (slice_to_number(node->text, &count))
         return count;
-    if (node->type == JSON_NUMBER) {
-        /* Tools that rewrite JSON may spell a count 4.0 or 1.7e9. */
-        char text[64];
-        snprintf(text, sizeof text, "%.*s", QUOTED(node->text));
-        double value = strtod(text, NULL);
-        return value >= 0 && value < 1e18 ? (int64_t)value : UNKNOWN;
-    }
-    bool is_placeholder = node->type == JSON_STRING &&
-                          (!node->text.length || slice_is(node->text, "Infinity") || slice_is(node->text, "NaN"));
-    if (wrong && !is_placeholder)
+    /* Tools that rewrite JSON may spell a count 4.0, 1.7e9 or "-2", and Slurm itself "Infinity". */
+    char text[64], *end;
+    *(char *)mempcpy(text, node->text.data, node->text.length < sizeof text ? node->text.length : sizeof text - 1) =
+        '\0';
+    double value = strtod(text, &end);
+    bool is_number = node->type == JSON_NUMBER || (node->type == JSON_STRING && !*end);
+    if (wrong && !is_number)
         *wrong = node;
-    return UNKNOWN;
+    return is_number && end > text && value >= 0 && value < 1e18 ? (int64_t)value : UNKNOWN;
 }
 
 int64_t json_positive(const struct json *node, const struct json **wrong)

@@ -111,11 +111,25 @@ void read_controller_job(struct job_reader *reader, const struct json *node, str
     if (known(changed) && known(row->start))
         row->suspended = larger(0, changed - row->start - ran_before);
     finish(reader, record, RANK_CONTROLLER_FINISHED);
-    if (row_finished(row))
+    row->flags &= ~ROW_CLIPPED;
+    /* A job that is completing has its real End, however long its nodes take. */
+    if (row_finished(row) || state_is(row->state, "COMPLETING"))
         return;
     /* Its End was a forecast. */
-    row->flags &= ~ROW_CLIPPED;
     row->elapsed = row_started(row) && state_is(row->state, "SUSPENDED") ? smaller(ran_before, MAX_ELAPSED) : UNKNOWN;
+}
+
+int64_t controller_reply_time(const struct record *jobs, size_t count, int64_t file_time)
+{
+    const int64_t time_to_kill = 10 * MINUTE;
+    int64_t latest_event = UNKNOWN, first_deadline = INT64_MAX;
+    for (const struct record *job = jobs; job < jobs + count; job++) {
+        const struct row *row = &job->row;
+        latest_event = larger(latest_event, larger(job->submit, larger(row->start, row->end)));
+        if (state_is(row->state, "RUNNING") && known(row->start) && known(job->time_limit))
+            first_deadline = smaller(first_deadline, row->start + known_or(row->suspended, 0) + job->time_limit);
+    }
+    return file_time - time_to_kill > first_deadline ? latest_event : larger(file_time, latest_event);
 }
 
 void controller_job_seen_at(struct record *record, int64_t time)
@@ -124,7 +138,7 @@ void controller_job_seen_at(struct record *record, int64_t time)
     record->seen = time;
     if (row_finished(row) || !row_started(row) || known(row->elapsed) || !known(row->start))
         return;
-    /* A file's time may be that of a later copy, but no job runs past its limit. */
+    /* The time may be that of a later copy, but no job runs past its limit. */
     row->elapsed =
         smaller(larger(0, time - row->start - known_or(row->suspended, 0)), known_or(record->time_limit, MAX_ELAPSED));
 }

@@ -102,8 +102,9 @@ static int64_t release_in(const struct json *meta)
 static void release_queue(struct json_reader *reader, const struct json *document)
 {
     int64_t stated = json_positive(json_get(document, "last_update"), NULL);
-    int64_t time = known_or(stated >= EARLIEST_TIME && stated < LATEST_TIME ? stated : reader->options->at,
-                            reader->source->modified);
+    int64_t time = stated >= EARLIEST_TIME && stated < LATEST_TIME ? stated : reader->options->at;
+    if (!known(time))
+        time = controller_reply_time(reader->queue.items, reader->queue.count, reader->source->modified);
     for (size_t i = 0; i < reader->queue.count; i++) {
         controller_job_seen_at(&reader->queue.items[i], time);
         feed_add(reader->feed, ITEM_RECORD)->record = reader->queue.items[i];

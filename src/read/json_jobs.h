@@ -21,6 +21,9 @@ void read_completion_job(struct job_reader *reader, const struct json *node, str
 void read_controller_job(struct job_reader *reader, const struct json *node, struct record *record);
 void controller_job_seen_at(struct record *record, int64_t time);
 
+/* When a reply without a time was made: the file's time, unless its jobs rule that out. */
+int64_t controller_reply_time(const struct record *jobs, size_t count, int64_t file_time);
+
 /* What the three share. */
 int64_t job_time(struct job_reader *reader, const struct json *node);
 int64_t job_minutes(struct job_reader *reader, const struct json *node);

@@ -170,6 +170,7 @@ static void set_delimiter(struct header *header, struct slice delimiter)
 {
     snprintf(header->delimiter, sizeof header->delimiter, "%.*s", SLICE(delimiter));
     header->delimiter_length = strlen(header->delimiter);
+    header->may_be_csv = header->delimiter_length == 1 && strchr(",;\t", header->delimiter[0]);
 }
 
 /* Takes a name and returns what separates it from the next, without quotes and padding. */
@@ -253,7 +254,8 @@ static bool read_fixed_width(struct header *header, struct slice line, struct sl
 static bool read_delimited(struct header *header, struct slice line)
 {
     size_t recognised = 0, unknown = 0;
-    header->quoted = slice_has(line, '"');
+    header->may_be_csv |= slice_has(line, '"');
+    header->padded = slice_has(line, ' ');
     for (bool more = true; more;) {
         const char *end = slice_find(line, header->delimiter);
         const struct column *column = column_named(end ? slice_between(line.data, end) : line);
@@ -264,6 +266,9 @@ static bool read_delimited(struct header *header, struct slice line)
         more = end != NULL;
         line = more ? slice_between(end + header->delimiter_length, slice_end(line)) : line;
     }
+    header->terminated = header->count > 1 && header->columns[header->count - 1] == &unnamed_column &&
+                         header->columns[header->count - 2]->shape == SHAPE_FREE;
+    header->count -= header->terminated;
     return recognised > 1 ? 4 * recognised > unknown : !unknown;
 }
 
@@ -294,13 +299,19 @@ static bool unknown_column(struct slice name, struct error *error)
     return false;
 }
 
+static size_t count_of_byte(struct slice text, char wanted)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += text.data[i] == wanted;
+    return count;
+}
+
 static const char *delimiter_of_row(struct slice row, size_t columns)
 {
     static const char *const usual[] = {"\x1f", "|", "\t", ";", ","};
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
-        size_t count = 0;
-        for (size_t at = 0; at < row.length; at++)
-            count += row.data[at] == usual[i][0];
+        size_t count = count_of_byte(row, usual[i][0]);
         if (count && 2 * (count + 1) >= columns)
             return usual[i];
     }
@@ -320,5 +331,11 @@ bool header_from_list(struct header *header, const char *list, const char *delim
             return fail(error, "--columns: more than the limit of %d columns", MAX_COLUMNS);
     }
     set_delimiter(header, slice_of(delimiter ? delimiter : delimiter_of_row(first_row, header->count)));
-    return finish_header(header) || fail(error, "--columns must include JobID or JobIDRaw");
+    if (!finish_header(header))
+        return fail(error, "--columns must include JobID or JobIDRaw");
+    /* Only the first row can show whether it was sacct -p. */
+    header->terminated = header_ends_in_free_text(header);
+    header->terminated = header_without_terminator(header, first_row).length < first_row.length &&
+                         count_of_byte(first_row, header->delimiter[0]) >= header->count;
+    return true;
 }

@@ -97,12 +97,28 @@ struct header {
     size_t position[CELL_COUNT]; /* of each cell's column, from 1; 0 if there is none */
     char delimiter[MAX_DELIMITER + 1];
     size_t delimiter_length;
-    bool quoted;                    /* its names were in quotes */
+    bool may_be_csv;                /* its names were in quotes, or its delimiter is a spreadsheet's */
+    bool padded;                    /* with spaces around its names */
+    bool terminated;                /* a last column of free text has a delimiter after it, as with sacct -p */
     size_t starts[MAX_COLUMNS + 1]; /* of the columns in fixed-width output */
     bool fixed_width;
     int64_t exported; /* enum row_flag */
     uint64_t digest;
 };
+
+static inline bool header_ends_in_free_text(const struct header *header)
+{
+    return header->columns[header->count - 1]->shape == SHAPE_FREE && !header->fixed_width;
+}
+
+/* The row without the delimiter that ends it. */
+static inline struct slice header_without_terminator(const struct header *header, struct slice row)
+{
+    size_t length = header->delimiter_length;
+    if (header->terminated && row.length >= length && bytes_equal(slice_end(row) - length, header->delimiter, length))
+        row.length -= length;
+    return row;
+}
 
 /* Reads a header line; `next` is the line below it. `delimiter` may be NULL. False if the line is no header. */
 bool header_from_line(struct header *header, struct slice line, struct slice next, const char *delimiter);

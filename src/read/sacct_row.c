@@ -172,6 +172,17 @@ static struct written_time time_of(struct reading_row *row, enum cell cell)
     return time;
 }
 
+/* Whether the row lacks what only job rows have, or has what only steps have, unlike the job above it. */
+static bool looks_like_step(const struct reading_row *row, const struct record *job)
+{
+    if (job->user || job->partition)
+        return !value_of(row, job->user ? CELL_USER : CELL_PARTITION).length;
+    bool job_has_tasks = known(readings_get(&job->row.usage, KIND_COLUMN, COLUMN_TASKS).value);
+    bool job_has_memory = known(readings_get(&job->row.usage, KIND_COLUMN, COLUMN_MAX_RSS).value);
+    return row->parser->header->may_be_csv && ((!job_has_tasks && value_of(row, CELL_TASKS).length) ||
+                                               (!job_has_memory && value_of(row, CELL_MAX_RSS).length));
+}
+
 static void read_ids(struct reading_row *row, const struct record *job)
 {
     struct row_parser *parser = row->parser;
@@ -189,11 +200,10 @@ static void read_ids(struct reading_row *row, const struct record *job)
             id->raw = raw.raw;
     }
     /* A spreadsheet takes ids for numbers: it saves step 123.0 as 123, and pandas job 123 as 123.0. */
-    bool has_user = value_of(row, CELL_USER).length;
-    if (!known(parser->step) && job && job->user && !has_user && job_id_same(id, &job->id))
+    bool under_job = job && job_id_same(id, &job->id);
+    if (!known(parser->step) && under_job && looks_like_step(row, job))
         parser->step = 0;
-    else if (parser->step == 0 && has_user && !(job && job_id_same(id, &job->id)) &&
-             value_of(row, CELL_PARTITION).length)
+    else if (parser->step == 0 && !under_job && value_of(row, CELL_USER).length && value_of(row, CELL_PARTITION).length)
         parser->step = UNKNOWN;
 }
 
@@ -388,7 +398,7 @@ bool row_parse(struct row_parser *parser, const struct slice *cells, const struc
     record->id = id;
     record->cluster = word_of(&row, CELL_CLUSTER, name_of);
     record->row.flags = parser->header->exported;
-    record->row.name = text_of(&row, CELL_NAME);
+    record->row.name = parser->header->padded ? value_of(&row, CELL_NAME) : text_of(&row, CELL_NAME);
     record->row.node_list = value_of(&row, CELL_NODE_LIST);
     record->row.exit_code = exit_code_in(&row, CELL_EXIT_CODE);
     struct slice state = value_of(&row, CELL_STATE);

@@ -23,6 +23,7 @@ static inline uint64_t matching_bytes(const char *block, char wanted)
 /* Most cells are too short for memchr to pay. */
 void split_at_delimiters(const struct header *header, struct slice text, struct cells *pieces)
 {
+    text = header_without_terminator(header, text);
     const char *begin = text.data, *end = slice_end(text);
     const char first = header->delimiter[0];
     const size_t length = header->delimiter_length;
@@ -53,7 +54,8 @@ struct search {
     const struct slice *pieces;
     size_t extra;
     bool *fits;
-    bool strict; /* free text neither begins nor ends with the delimiter, which would be a neighbour's empty cell */
+    bool strict;    /* only cells that are likely, and not all that are possible */
+    bool by_commas; /* so lists are in pieces too */
 };
 
 static bool *fits_at(const struct search *search, size_t column, size_t used)
@@ -72,20 +74,53 @@ static size_t most_taken(const struct search *search, size_t column, size_t used
     size_t left = search->extra - used;
     if (shape == SHAPE_FREE)
         return left;
-    bool has_commas = (shape == SHAPE_LIST || shape == SHAPE_TRES) && strcmp(search->header->delimiter, ",") == 0;
+    bool has_commas = (shape == SHAPE_LIST || shape == SHAPE_TRES) && search->by_commas;
     return !has_commas ? 0 : left < MAX_LIST_PIECES ? left : MAX_LIST_PIECES;
 }
 
-static bool can_be_edge(const struct search *search, size_t piece)
+static bool is_tres_entry(struct slice piece)
 {
-    return !search->strict || search->pieces[piece].length;
+    static const char *const names[] = {"billing=", "cpu=",  "energy=", "fs/",  "gres/",
+                                        "mem=",     "node=", "pages=",  "vmem="};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (slice_begins(piece, names[i]))
+            return slice_has(piece, '=');
+    return false;
+}
+
+/* Text is unlikely to begin or end with what would be a neighbour's empty cell, or a part of a neighbour's list. */
+static bool can_be_edge(const struct search *search, size_t column, size_t piece)
+{
+    struct slice text = search->pieces[piece];
+    if (!search->strict || !text.length)
+        return !search->strict;
+    return !search->by_commas || search->header->columns[column]->shape == SHAPE_TRES || !is_tres_entry(text);
+}
+
+/* A TRES list names nothing twice, and current releases sort it. That shows where the next list begins. */
+static bool can_be_one_list(const struct search *search, size_t first, size_t taken)
+{
+    const struct slice *entries = search->pieces + first;
+    for (size_t i = 1; i <= taken; i++) {
+        struct slice entry = entries[i], name = take_until(&entry, '=');
+        size_t shared = (size_t)smaller((int64_t)entries[i - 1].length, (int64_t)entries[i].length);
+        if (search->strict && memcmp(entries[i - 1].data, entries[i].data, shared) > 0)
+            return false;
+        for (size_t earlier = search->strict ? i - 1 : 0; earlier < i; earlier++)
+            if (entry = entries[earlier], slice_equal(take_until(&entry, '='), name))
+                return false;
+    }
+    return true;
 }
 
 static bool can_take(const struct search *search, size_t column, size_t used, size_t taken)
 {
+    enum shape shape = search->header->columns[column]->shape;
+    size_t first = column + used;
     return *fits_at(search, column + 1, used + taken) &&
-           (!taken || (can_be_edge(search, column + used) && can_be_edge(search, column + used + taken))) &&
-           shape_allows(search->header->columns[column]->shape, joined(search, column, used, taken));
+           (!taken || (can_be_edge(search, column, first) && can_be_edge(search, column, first + taken))) &&
+           (shape != SHAPE_TRES || can_be_one_list(search, first, taken)) &&
+           shape_allows(shape, joined(search, column, used, taken));
 }
 
 static bool fill_fits(const struct search *search)
@@ -94,10 +129,10 @@ static bool fill_fits(const struct search *search)
     for (size_t column = search->header->count; column--;) {
         bool can_end_later = false; /* for free text, which spares it a loop over its ends */
         for (size_t used = search->extra + 1; used--;) {
-            bool fits = can_end_later && can_be_edge(search, column + used);
+            bool fits = can_end_later && can_be_edge(search, column, column + used);
             size_t most = most_taken(search, column, used);
             if (search->header->columns[column]->shape == SHAPE_FREE) {
-                can_end_later |= *fits_at(search, column + 1, used) && can_be_edge(search, column + used);
+                can_end_later |= *fits_at(search, column + 1, used) && can_be_edge(search, column, column + used);
                 most = 0;
             }
             for (size_t taken = 0; !fits && taken <= most; taken++)
@@ -131,7 +166,8 @@ enum regrouping split_regroup(const struct header *header, struct cells *pieces)
 {
     if (pieces->of.count < header->count || pieces->of.count > MAX_PIECES)
         return REGROUPING_IMPOSSIBLE;
-    struct search search = {header, pieces->of.items, pieces->of.count - header->count, NULL, true};
+    struct search search = {
+        header, pieces->of.items, pieces->of.count - header->count, NULL, true, strcmp(header->delimiter, ",") == 0};
     search.fits = allocate(header->count + 1, search.extra + 1);
     search.strict = fill_fits(&search);
     enum regrouping outcome = search.strict || (search.extra && fill_fits(&search)) ? REGROUPED : REGROUPING_IMPOSSIBLE;
@@ -150,8 +186,8 @@ enum regrouping split_regroup(const struct header *header, struct cells *pieces)
     return outcome;
 }
 
-/* Completes a value that sacct cut with '+', where its beginning leaves no doubt. */
-static bool restore(const struct column *column, struct slice *cell, struct arena *arena)
+/* Completes a value that sacct cut with '+', where its beginning or the row's name leaves no doubt. */
+static bool restore(const struct column *column, struct slice *cell, struct slice name, struct arena *arena)
 {
     static const char *const states[] = {"CANCELLED", "OUT_OF_MEMORY"};
     static const char *const steps[] = {"batch", "extern", "interactive"};
@@ -167,26 +203,36 @@ static bool restore(const struct column *column, struct slice *cell, struct aren
         return true;
     }
     struct slice step = kept, job = take_until(&step, '.');
-    for (size_t i = 0; column->shape == SHAPE_ID && step.length && i < COUNT_OF(steps); i++)
-        if (strncmp(steps[i], step.data, step.length) == 0) {
+    for (size_t i = 0; column->shape == SHAPE_ID && job.length < kept.length && i < COUNT_OF(steps); i++)
+        if (step.length ? strncmp(steps[i], step.data, step.length) == 0 : slice_is(name, steps[i])) {
             *cell = slice_of(arena_format(arena, "%.*s.%s", SLICE(job), steps[i]));
             return true;
         }
-    if (column->cell == CELL_FLAGS || column->cell == CELL_REASON || column->cell == CELL_NODE_LIST)
+    /* Only a job that has not started has a list of partitions. */
+    if (column->cell == CELL_FLAGS || column->cell == CELL_REASON || column->cell == CELL_NODE_LIST ||
+        (column->cell == CELL_PARTITION && slice_has(kept, ',')) ||
+        (column->cell == CELL_LIMIT && slice_begins(kept, "P")))
         *cell = slice_of("");
     return column->shape == SHAPE_FREE || column->cell == CELL_IGNORED || !cell->length;
+}
+
+static struct slice fixed_cell(const struct header *header, struct slice text, size_t column)
+{
+    size_t start = header->starts[column], end = header->starts[column + 1] - 1;
+    return slice_trim(slice_between(text.data + (start < text.length ? start : text.length),
+                                    text.data + (end < text.length ? end : text.length)));
 }
 
 const struct column *split_fixed_width(const struct header *header, struct slice text, struct cells *cells,
                                        struct arena *arena)
 {
+    size_t named = header->position[CELL_NAME];
+    struct slice name = named ? fixed_cell(header, text, named - 1) : slice_of("");
     cells->of.count = 0;
     for (size_t i = 0; i < header->count; i++) {
-        size_t start = header->starts[i], end = header->starts[i + 1] - 1;
-        struct slice cell = slice_trim(slice_between(text.data + (start < text.length ? start : text.length),
-                                                     text.data + (end < text.length ? end : text.length)));
-        bool was_cut = cell.length == end - start && cell.length && cell.data[cell.length - 1] == '+';
-        if (was_cut && !restore(header->columns[i], &cell, arena))
+        struct slice cell = fixed_cell(header, text, i);
+        bool is_full = cell.length && cell.length == header->starts[i + 1] - 1 - header->starts[i];
+        if (is_full && cell.data[cell.length - 1] == '+' && !restore(header->columns[i], &cell, name, arena))
             return header->columns[i];
         *ARRAY_PUSH(cells->of) = cell;
     }

@@ -1,41 +1,26 @@
-/* Finds the rows in sacct's text, where a row may span lines and a line may be no row, and groups steps with jobs. */
-#include "base/buffer.h"
+/* Finds the rows in sacct's text, where a row may span lines and a line may be no row. */
 #include "base/hash.h"
-#include "base/text.h"
 #include "read/readers.h"
-#include "read/sacct_row.h"
+#include "read/sacct_jobs.h"
 #include "read/sacct_split.h"
+#include "read/strangers.h"
 
 enum {
     MAX_LINES_BEFORE_HEADER = 100,
-    MAX_LINES_IN_ROW = 2000
+    MAX_LINES_IN_ROW = 2000,
+    MAX_LINES_BETWEEN_ROWS = 2000000 /* a spreadsheet may save a million empty ones */
 };
-
-#define EXPORT_ADVICE "export with 'sacct -a -D -P', as 'slurm-analyze import --help' shows"
 
 struct text_reader {
     struct source *source;
     const struct read_options *options;
-    struct feed *feed;
     struct header header, candidate;
-    bool prefers_quotes;
     struct row_parser parser;
+    struct job_collector jobs;
     struct cells cells;
     struct arena unquoted;
-    uint64_t salt; /* of the options that change what a row means */
-    int64_t rows, hopeless_lines;
+    int64_t last_row_line, hopeless_lines;
     struct error notice; /* the first error that sacct printed */
-
-    /* The job whose steps are being read. */
-    bool has_job, has_orphans;
-    bool attempts_are_adjacent; /* as in a sorted file, where the steps below may be any attempt's */
-    struct record job, orphans;
-    struct step_list steps, orphan_steps;
-    int64_t job_line, orphan_line;
-    uint64_t digest;
-    bool last_text_is_open;  /* the row above ended in free text, which the next line may continue */
-    struct slice *last_text; /* that text, if it is kept */
-    struct buffer continuation;
 };
 
 static struct slice window_text(const struct text_reader *reader, size_t begin, size_t end)
@@ -49,131 +34,9 @@ static void consume(struct text_reader *reader, const struct line *last, int64_t
     reader->source->line += lines;
 }
 
-static void close_last_text(struct text_reader *reader)
-{
-    struct buffer *more = &reader->continuation;
-    while (more->length && more->data[more->length - 1] == '\n')
-        more->length--;
-    if (more->length && reader->last_text) {
-        struct arena *arena = feed_arena(reader->feed);
-        struct slice repaired = text_repair(buffer_slice(more), arena);
-        *reader->last_text = slice_of(arena_format(arena, "%.*s%.*s", SLICE(*reader->last_text), SLICE(repaired)));
-        reader->digest = hash_bytes(more->data, more->length, reader->digest);
-    }
-    more->length = 0;
-    reader->last_text_is_open = false;
-    reader->last_text = NULL;
-}
-
-static struct item *emit(struct text_reader *reader, struct record *record, struct step_list *steps, int64_t line)
-{
-    static _Thread_local struct reading_lists scratch;
-    step_list_move(steps, record, (struct merger){&scratch, feed_arena(reader->feed)});
-    struct item *item = feed_add(reader->feed, ITEM_RECORD);
-    item->record = *record;
-    item->line = line;
-    return item;
-}
-
-static bool emit_pending(struct text_reader *reader)
-{
-    close_last_text(reader);
-    if (reader->has_job)
-        emit(reader, &reader->job, &reader->steps, reader->job_line)->digest = (int64_t)(reader->digest >> 16);
-    if (reader->has_orphans)
-        emit(reader, &reader->orphans, &reader->orphan_steps, reader->orphan_line);
-    reader->has_job = reader->has_orphans = false;
-    return feed_checkpoint(reader->feed);
-}
-
-static void reject(struct text_reader *reader, const char *reason, struct slice text)
-{
-    close_last_text(reader);
-    feed_reject(reader->feed, reader->source->line + 1, NULL, reason, text);
-}
-
-static void open_last_text(struct text_reader *reader, struct row *row, struct record *record)
-{
-    const struct column *last = reader->header.columns[reader->header.count - 1];
-    struct slice *texts[CELL_COUNT] = {[CELL_NAME] = &row->name};
-    reader->last_text_is_open = true;
-    if (record) {
-        texts[CELL_COMMENT] = &record->comment;
-        texts[CELL_ADMIN_COMMENT] = &record->admin_comment;
-        texts[CELL_CONSTRAINTS] = &record->constraints;
-        texts[CELL_WORK_DIR] = &record->work_dir;
-        texts[CELL_SUBMIT_LINE] = &record->submit_line;
-    }
-    reader->last_text = texts[last->cell];
-}
-
-static bool ends_in_free_text(const struct text_reader *reader)
-{
-    return reader->header.columns[reader->header.count - 1]->shape == SHAPE_FREE && !reader->header.fixed_width;
-}
-
-static bool accept_job(struct text_reader *reader, struct slice text)
-{
-    reader->attempts_are_adjacent =
-        reader->has_job && !reader->steps.steps.count && job_id_same(&reader->job.id, &reader->parser.record.id);
-    if (!emit_pending(reader))
-        return false;
-    reader->job = reader->parser.record;
-    const char *problem = draft_finish_job(&reader->parser.draft, &reader->job, feed_arena(reader->feed));
-    if (problem) {
-        reject(reader, problem, text);
-        return true;
-    }
-    reader->has_job = true;
-    reader->job_line = reader->source->line + 1;
-    reader->digest = hash_bytes(text.data, text.length, reader->salt ^ reader->header.digest);
-    if (ends_in_free_text(reader))
-        open_last_text(reader, &reader->job.row, &reader->job);
-    return true;
-}
-
-static bool same_job(const struct record *a, const struct record *b)
-{
-    return job_id_same(&a->id, &b->id) && (a->cluster == b->cluster || !b->cluster);
-}
-
-static bool accept_step(struct text_reader *reader, struct slice text, struct error *error)
-{
-    struct row_parser *parser = &reader->parser;
-    bool under_job = reader->has_job && same_job(&reader->job, &parser->record);
-    close_last_text(reader);
-    if (!under_job && !(reader->has_orphans && same_job(&reader->orphans, &parser->record)) && !emit_pending(reader))
-        return false;
-    struct step step = {parser->step, parser->tasks, parser->record.row};
-    const char *problem = draft_finish_row(&parser->draft, &step.row, feed_arena(reader->feed));
-    if (problem) {
-        reject(reader, problem, text);
-        return true;
-    }
-    under_job = under_job && (!reader->attempts_are_adjacent || step_began_during(&step, &reader->job));
-    if (!under_job && !reader->has_orphans) {
-        record_init(&reader->orphans);
-        reader->orphans.id = parser->record.id;
-        reader->orphans.id.tasks = slice_of("");
-        reader->orphans.cluster = parser->record.cluster;
-        reader->orphans.orphans = reader->has_orphans = true;
-        reader->orphan_line = reader->source->line + 1;
-    }
-    struct step_list *list = under_job ? &reader->steps : &reader->orphan_steps;
-    if (list->steps.count == MAX_STEPS)
-        return fail(error, "%s:%" PRId64 ": a job has more than the limit of %d steps", reader->source->name,
-                    reader->source->line + 1, MAX_STEPS);
-    struct step *kept = ARRAY_PUSH(list->steps);
-    *kept = step;
-    reader->digest = hash_bytes(text.data, text.length, reader->digest);
-    if (ends_in_free_text(reader))
-        open_last_text(reader, &kept->row, NULL);
-    return true;
-}
-
 static bool parse_cells(struct text_reader *reader)
 {
-    return row_parse(&reader->parser, reader->cells.of.items, reader->has_job ? &reader->job : NULL);
+    return row_parse(&reader->parser, reader->cells.of.items, reader->jobs.has_job ? &reader->jobs.job : NULL);
 }
 
 /* Pads a row that lacks only columns which may be left out: unnamed ones, and a last one of text. */
@@ -181,8 +44,7 @@ static void pad_cells(struct text_reader *reader, bool whole_line)
 {
     const struct header *header = &reader->header;
     struct cells *cells = &reader->cells;
-    while (cells->of.count > header->count && !cells->of.items[cells->of.count - 1].length &&
-           !ends_in_free_text(reader))
+    while (cells->of.count > header->count && !cells->of.items[cells->of.count - 1].length)
         cells->of.count--;
     size_t needed = header->count;
     while (needed > 1 && !*header->columns[needed - 1]->name)
@@ -258,19 +120,19 @@ static bool parse_quoted(struct text_reader *reader, size_t begin, struct line *
 static bool parse_line(struct text_reader *reader, size_t begin, struct line *last, int64_t *lines)
 {
     *lines = 1;
-    if (reader->prefers_quotes && parse_quoted(reader, begin, last, lines))
+    if (reader->header.may_be_csv && parse_quoted(reader, begin, last, lines))
         return true;
     if (reader->parser.fatal)
         return false;
     struct error as_quoted;
-    bool has_quotes = reader->prefers_quotes && slice_has(window_text(reader, begin, last->end), '"');
+    bool has_quotes = reader->header.may_be_csv && slice_has(window_text(reader, begin, last->end), '"');
     if (has_quotes)
         as_quoted = reader->parser.problem;
     if (parse_unquoted(reader, window_text(reader, begin, last->end), false, false))
         return true;
     if (has_quotes && *as_quoted.message && !reader->parser.fatal)
         reader->parser.problem = as_quoted;
-    return !reader->prefers_quotes && !reader->parser.fatal && parse_quoted(reader, begin, last, lines);
+    return !reader->header.may_be_csv && !reader->parser.fatal && parse_quoted(reader, begin, last, lines);
 }
 
 static bool is_header_at(struct text_reader *reader, size_t begin, const struct line *line)
@@ -348,13 +210,6 @@ static bool parse_fixed_width(struct text_reader *reader, struct line *last, int
     return fail(&reader->parser.problem, "%s was cut short in this fixed-width output; " EXPORT_ADVICE, cut->name);
 }
 
-static void use_header(struct text_reader *reader)
-{
-    reader->header = reader->candidate;
-    reader->prefers_quotes =
-        reader->header.quoted || (reader->header.delimiter_length == 1 && strchr(",;\t", reader->header.delimiter[0]));
-}
-
 static bool is_empty_row(const struct text_reader *reader, struct slice text)
 {
     for (size_t i = 0; i < text.length; i++)
@@ -388,29 +243,31 @@ static bool pass_over(struct text_reader *reader, const struct line *line, const
                       struct error *error)
 {
     struct slice text = window_text(reader, 0, line->end);
+    struct job_collector *jobs = &reader->jobs;
     bool is_empty = is_empty_row(reader, text);
-    if (reader->last_text_is_open && (is_empty ? !text.length : !looks_like_row(reader, text))) {
-        if (reader->continuation.length > MAX_RECORD_BYTES)
+    if (jobs->last_text_is_open && (is_empty ? !text.length : !looks_like_row(reader, text))) {
+        if (jobs->continuation.length > MAX_RECORD_BYTES)
             return fail(error, "%s:%" PRId64 ": a record is longer than the limit of 16 MiB", reader->source->name,
-                        reader->job_line);
-        buffer_format(&reader->continuation, "\n%.*s", SLICE(text));
+                        jobs->job_line);
+        buffer_add_char(&jobs->continuation, '\n');
+        buffer_add(&jobs->continuation, header_without_terminator(&reader->header, text));
     } else if (!is_empty && !line->is_whole && reader->cells.of.count < reader->header.count &&
                !reader->header.fixed_width) {
         return fail(error, "%s:%" PRId64 ": the file is cut off in the middle of a row; export or copy it again",
                     reader->source->name, reader->source->line + 1);
     } else if (!is_empty) {
-        reject(reader, problem->message, text);
+        collector_reject(jobs, reader->source->line + 1, problem->message, text);
     }
     consume(reader, line, 1);
-    return reader->has_job || reader->has_orphans ? !feed_is_hopeless(reader->feed) : feed_checkpoint(reader->feed);
+    return jobs->has_job || jobs->has_orphans ? !feed_is_hopeless(jobs->feed) : feed_checkpoint(jobs->feed);
 }
 
 static bool take_header(struct text_reader *reader, struct line line)
 {
     if (!is_header_at(reader, 0, &line))
         return false;
-    close_last_text(reader);
-    use_header(reader);
+    collector_close_text(&reader->jobs);
+    reader->header = reader->candidate;
     if (reader->header.fixed_width)
         source_find_line(reader->source, line.next, &line);
     consume(reader, &line, 1 + reader->header.fixed_width);
@@ -442,11 +299,10 @@ static bool read_row(struct text_reader *reader, struct line first, struct error
     if (parser->fatal)
         return fail(error, "%s:%" PRId64 ": %s", reader->source->name, reader->source->line + 1,
                     parser->problem.message);
-    struct slice text = window_text(reader, 0, last.end);
-    if (!(known(parser->step) ? accept_step(reader, text, error) : accept_job(reader, text)))
+    if (!collector_add(&reader->jobs, parser, window_text(reader, 0, last.end), error))
         return false;
-    reader->rows++;
     consume(reader, &last, lines);
+    reader->last_row_line = reader->source->line;
     return true;
 }
 
@@ -460,10 +316,8 @@ static bool explain_missing_header(const struct text_reader *reader, struct slic
     if (slice_has(first, '\0'))
         return fail(error, "%s: it is not plain text; unpack it or save it as CSV, or for UTF-16 add --encoding UTF-16",
                     name);
-    if (slice_find(first, "JobId=") == first.data && slice_find(first, " UserId="))
-        return fail(error,
-                    "%s: a jobcomp/filetxt log holds what jobs requested, not what they were allocated; " EXPORT_ADVICE,
-                    name);
+    if (slice_find(first, "JobID") && first.length > MAX_COLUMNS * strlen("a|"))
+        return fail(error, "%s: its header has more than the limit of %d columns", name, MAX_COLUMNS);
     return fail(error,
                 "%s:1: no sacct header with JobID or JobIDRaw: it begins '%.*s'. If it was made with sacct -n, "
                 "name its columns with --columns; otherwise " EXPORT_ADVICE,
@@ -482,6 +336,9 @@ static bool find_header(struct text_reader *reader, struct error *error)
         struct slice text = window_text(reader, begin, line.end);
         if (!first.length && !is_notice(reader, text) && !is_empty_row(reader, text))
             first = (struct slice){arena_copy(&reader->unquoted, text.data, text.length), text.length};
+        const char *stranger = count < 2 ? stranger_named(text) : NULL;
+        if (stranger)
+            return fail(error, "%s: %s", reader->source->name, stranger);
         if (options->columns && first.length)
             break;
         if (is_header_at(reader, begin, &line)) {
@@ -493,10 +350,7 @@ static bool find_header(struct text_reader *reader, struct error *error)
     }
     if (!options->columns)
         return explain_missing_header(reader, first, error);
-    if (!header_from_list(&reader->candidate, options->columns, options->delimiter, first, error))
-        return false;
-    use_header(reader);
-    return true;
+    return header_from_list(&reader->header, options->columns, options->delimiter, first, error);
 }
 
 static bool read_rows(struct text_reader *reader, struct error *error)
@@ -504,12 +358,16 @@ static bool read_rows(struct text_reader *reader, struct error *error)
     struct line line;
     if (!find_header(reader, error))
         return false;
-    while (source_find_line(reader->source, 0, &line))
+    while (source_find_line(reader->source, 0, &line)) {
         if (!read_row(reader, line, error))
             return false;
-    if (!reader->rows && *reader->notice.message)
+        if (reader->source->line - reader->last_row_line > MAX_LINES_BETWEEN_ROWS)
+            return fail(error, "%s:%" PRId64 ": more than the limit of %d lines follow that are no rows",
+                        reader->source->name, reader->last_row_line + 1, MAX_LINES_BETWEEN_ROWS);
+    }
+    if (!reader->last_row_line && *reader->notice.message)
         return fail(error, "%s: sacct failed: %s", reader->source->name, reader->notice.message);
-    return emit_pending(reader);
+    return collector_flush(&reader->jobs);
 }
 
 bool read_sacct_text(struct source *source, const struct read_options *options, struct feed *feed, struct error *error)
@@ -517,18 +375,16 @@ bool read_sacct_text(struct source *source, const struct read_options *options, 
     struct text_reader *reader = allocate(1, sizeof *reader);
     reader->parser.source = reader->source = source;
     reader->options = reader->parser.options = options;
-    reader->feed = feed;
+    reader->jobs.feed = feed;
     reader->parser.header = &reader->header;
     reader->parser.date_order = options->date_order;
     char *meaning = format_text("%s %s %d %" PRId64, VERSION, options->zone_name ? options->zone_name : "",
                                 (int)options->date_order, options->version);
-    reader->salt = hash_bytes(meaning, strlen(meaning), 0);
+    reader->jobs.salt = hash_bytes(meaning, strlen(meaning), 0);
     free(meaning);
     bool read = read_rows(reader, error);
     free(reader->cells.of.items);
-    free(reader->steps.steps.items);
-    free(reader->orphan_steps.steps.items);
-    buffer_release(&reader->continuation);
+    collector_release(&reader->jobs);
     arena_release(&reader->unquoted);
     free(reader);
     return read;

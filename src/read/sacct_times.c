@@ -42,7 +42,7 @@ static bool parse_time(struct row_parser *parser, struct slice text, struct date
         outcome = datetime_parse(text, parser->date_order, datetime);
     if (outcome == DATETIME_AMBIGUOUS)
         return refuse_file(parser, text,
-                           "is ambiguous: day or month may come first; add --date-order dmy or --date-order mdy");
+                           "is ambiguous: day, month or year may come first; add --date-order dmy or --date-order mdy");
     if (datetime->order && parser->date_order && datetime->order != parser->date_order)
         return refuse_file(parser, text, "has day and month in another order than the earlier ones or --date-order");
     if (outcome == DATETIME_UNREADABLE && is_relative(text))
@@ -102,6 +102,11 @@ static int fit_of(const struct row *row, int64_t submit, int64_t start, int64_t 
            2 * in_order(submit, known_or(start, end)) + in_order(start, latest_start);
 }
 
+static int64_t precision_of(bool rough, bool ambiguous)
+{
+    return (rough ? TIME_ROUGH : 0) | (ambiguous ? TIME_REPEATED_HOUR : 0);
+}
+
 /* Sets the row's start and end, and returns Submit; its two instants differ if it is still ambiguous. */
 static struct instants settle(const struct written_times *times, int64_t latest_start, struct row *row)
 {
@@ -127,7 +132,7 @@ static struct instants settle(const struct written_times *times, int64_t latest_
             }
         }
     }
-    row->precision = times->start.rough || times->end.rough ? TIME_ROUGH : ambiguous ? TIME_REPEATED_HOUR : TIME_EXACT;
+    row->precision = precision_of(times->start.rough || times->end.rough, ambiguous);
     return submit;
 }
 
@@ -135,9 +140,7 @@ void times_settle_job(const struct written_times *times, struct record *record)
 {
     struct instants submit = settle(times, UNKNOWN, &record->row);
     record->submit = submit.first;
-    record->submit_precision = times->submit.rough           ? TIME_ROUGH
-                               : submit.first != submit.last ? TIME_REPEATED_HOUR
-                                                             : TIME_EXACT;
+    record->submit_precision = precision_of(times->submit.rough, submit.first != submit.last);
     record->eligible = reading_of(times->eligible, times->eligible.instants.first < record->submit);
 }
 
@@ -147,6 +150,6 @@ void times_settle_step(const struct written_times *times, const struct record *j
     struct written_times bounded = *times;
     bounded.submit = (struct written_time){{earliest, earliest}, false};
     settle(&bounded, job ? row_reach(&job->row) : UNKNOWN, row);
-    if (job && job->row.precision == TIME_REPEATED_HOUR && is_repeated(times->start))
-        row->precision = TIME_REPEATED_HOUR;
+    if (job && (job->row.precision & TIME_REPEATED_HOUR) && is_repeated(times->start))
+        row->precision |= TIME_REPEATED_HOUR;
 }

@@ -17,6 +17,7 @@ enum {
 struct source_state {
     gzFile file;
     bool ended, converts;
+    bool breaks_with_return; /* as spreadsheets for the Macintosh do */
     int64_t unpacked;
     iconv_t converter;
     struct buffer text;      /* holds the window */
@@ -62,6 +63,13 @@ static bool convert(struct source *source)
     return true;
 }
 
+static void mend_line_breaks(struct buffer *text, size_t from)
+{
+    for (size_t i = from; i < text->length; i++)
+        if (text->data[i] == '\r')
+            text->data[i] = '\n';
+}
+
 bool source_extend(struct source *source)
 {
     struct source_state *state = source->state;
@@ -74,6 +82,8 @@ bool source_extend(struct source *source)
     state->text.length = before;
     bool read =
         state->converts ? read_into(source, &state->undecoded) && convert(source) : read_into(source, &state->text);
+    if (state->breaks_with_return)
+        mend_line_breaks(&state->text, before);
     source->window = buffer_slice(&state->text);
     return read && source->window.length > before;
 }
@@ -98,6 +108,9 @@ void source_open(struct source *source, const char *name, int descriptor, const 
     }
     while (source->window.length < FIRST_READ && source_extend(source))
         continue;
+    state->breaks_with_return = !slice_has(source->window, '\n') && slice_has(source->window, '\r');
+    if (state->breaks_with_return)
+        mend_line_breaks(&state->text, 0);
     take_word(&source->window, "\xef\xbb\xbf");
 }
 

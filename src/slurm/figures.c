@@ -37,7 +37,7 @@ struct tally {
 /* The use of a whole job, over all its segments. */
 struct job_usage {
     int64_t exported; /* enum row_flag */
-    bool has_steps, finished, partial, memory_is_lower_bound;
+    bool has_steps, has_running_step, finished, partial, memory_is_lower_bound;
     int64_t seconds, lost_seconds, cpu_seconds, gpu_seconds, largest_gpus;
     struct tally cpu_ms, memory, gpu_total, gpu_memory, read, written;
     int64_t gpu_busy_ms;
@@ -140,6 +140,7 @@ static void add_steps(struct job_usage *usage, const struct record *record, int6
         usage->exported |= step->row.flags;
         if (step->id != STEP_EXTERN && step_is_lost(step))
             usage->lost_seconds += known_or(step->row.elapsed, known_or(usage->seconds, 0));
+        usage->has_running_step |= step->id != STEP_EXTERN && !row_finished(&step->row);
         tally_sum(&cpu_ms, row_cpu_ms(&step->row));
         tally_largest(&usage->memory, step_memory(step));
         usage->memory_is_lower_bound |= step_memory_is_lower_bound(step);
@@ -186,6 +187,9 @@ static enum verdict judge(const struct job_usage *usage, enum row_flag needed, s
         return VERDICT_NO_STEPS;
     if (known(usage->seconds) && 2 * usage->lost_seconds > usage->seconds)
         return VERDICT_LOST;
+    /* The job's end came from an export without steps. */
+    if (usage->has_running_step)
+        return VERDICT_RUNNING;
     if (tally.value > 0)
         return VERDICT_MEASURED;
     return tally.rounded_away ? VERDICT_ROUNDED : known(tally.value) ? VERDICT_ZERO : VERDICT_NOT_GATHERED;

@@ -7,10 +7,11 @@
 /* Whether `time`, given with that precision, can mean `other`. */
 static bool can_mean(int64_t time, int64_t precision, int64_t other)
 {
-    int64_t later = other - time;
+    int64_t later = other - time, slack = precision & TIME_ROUGH ? MINUTE : 1;
     /* Lord Howe Island puts its clocks back by half an hour. */
-    return later == 0 || (precision == TIME_REPEATED_HOUR && (later == HOUR || later == HOUR / 2)) ||
-           (precision == TIME_ROUGH && later > 0 && later < MINUTE);
+    if ((precision & TIME_REPEATED_HOUR) && later >= HOUR / 2)
+        later -= later >= HOUR ? HOUR : HOUR / 2;
+    return later >= 0 && later < slack;
 }
 
 static bool times_agree(int64_t a, int64_t precision_of_a, int64_t b, int64_t precision_of_b)
@@ -59,8 +60,11 @@ static bool is_moved_copy(const struct record *a, const struct record *b)
             return false;
         shift = known_or(shift, this_shift);
     }
+    /* A run that one export saw unfinished has grown since, so Submit and Start must both show the shift. */
+    bool may_have_grown = (!row_finished(&a->row) || !row_finished(&b->row)) && known(a->submit) && known(b->submit) &&
+                          known(a->row.start) && known(b->row.start);
     return known(shift) && shift && shift % (15 * MINUTE) == 0 && imaxabs(shift) <= LARGEST_ZONE_SHIFT &&
-           a->row.elapsed == b->row.elapsed && !names_differ(a->user, b->user);
+           (a->row.elapsed == b->row.elapsed || may_have_grown) && !names_differ(a->user, b->user);
 }
 
 static bool outcomes_differ(const struct row *a, const struct row *b)
@@ -93,10 +97,22 @@ static enum kinship kinship_by_span(const struct record *a, const struct record 
                                                                                                     : KIN_NONE;
 }
 
+/* Whether the job went on after this run, in a record of its own. */
+static bool has_successor(const struct row *row)
+{
+    return state_is(row->state, "REQUEUED") || state_is(row->state, "RESIZING") || state_is(row->state, "PREEMPTED") ||
+           state_is(row->state, "NODE_FAIL");
+}
+
+static bool outlasts_attempt(const struct row *row, const struct row *attempt)
+{
+    return has_successor(attempt) && known(attempt->elapsed) && row->elapsed > attempt->elapsed;
+}
+
 static enum kinship kinship_without_times(const struct row *a, const struct row *b)
 {
     if (!row_finished(a) || !row_finished(b))
-        return KIN_LIKELY;
+        return outlasts_attempt(a, b) || outlasts_attempt(b, a) ? KIN_NONE : KIN_LIKELY;
     if (outcomes_differ(a, b) || (a->state && b->state && numbers_differ(a->elapsed, b->elapsed)))
         return KIN_NONE;
     return numbers_differ(a->elapsed, b->elapsed) ? KIN_LIKELY : KIN_CERTAIN;
@@ -132,8 +148,13 @@ enum kinship record_kinship(const struct record *a, const struct record *b)
 bool step_began_during(const struct step *step, const struct record *job)
 {
     int64_t start = step->row.start;
-    bool repeats = step->row.precision == TIME_REPEATED_HOUR || job->row.precision == TIME_REPEATED_HOUR;
-    int64_t slack = repeats ? HOUR : step->row.precision == TIME_ROUGH ? MINUTE : 0;
-    return !known(start) || (start + slack >= known_or(job->row.start, job->submit) &&
-                             (!known(job->row.end) || start - slack <= job->row.end));
+    int64_t precision = step->row.precision | job->row.precision;
+    int64_t slack = (precision & TIME_REPEATED_HOUR ? HOUR : 0) + (precision & TIME_ROUGH ? MINUTE : 0);
+    if (!known(start))
+        return true;
+    if (start + slack < known_or(job->row.start, job->submit))
+        return false;
+    /* The second in which one attempt ends is the first of the next. */
+    bool hands_over = start == job->row.end + slack && start > job->row.start && has_successor(&job->row);
+    return !known(job->row.end) || (start - slack <= job->row.end && !hands_over);
 }

@@ -118,16 +118,16 @@ static void copy_value(enum field_type type, void *to, const void *from)
         memcpy(to, from, sizes[type]);
 }
 
-static bool is_exact_accounting(const struct row *row, int64_t rank)
+static bool can_be_piece(const struct row *row, int64_t rank)
 {
-    return row_started(row) && known(row->start) && row->precision == TIME_EXACT && rank >= RANK_STATELESS &&
-           rank != RANK_COMPLETION;
+    bool is_placed = row->precision == TIME_EXACT || (row->precision == TIME_ROUGH && rank == RANK_FINISHED);
+    return row_started(row) && known(row->start) && is_placed && rank >= RANK_STATELESS && rank != RANK_COMPLETION;
 }
 
 /* Whether both may be pieces of one span, as sacct -T cuts them. A finished row replaces an uncut unfinished one. */
 static bool are_pieces(const struct row *a, int64_t rank_of_a, const struct row *b, int64_t rank_of_b)
 {
-    if (!is_exact_accounting(a, rank_of_a) || !is_exact_accounting(b, rank_of_b))
+    if (!can_be_piece(a, rank_of_a) || !can_be_piece(b, rank_of_b) || a->precision != b->precision)
         return false;
     if ((rank_of_a == RANK_FINISHED) == (rank_of_b == RANK_FINISHED))
         return true;
@@ -274,7 +274,11 @@ static bool merge_text(struct slice *kept, struct slice other)
 static bool merge_identity(struct record *kept, const struct record *other)
 {
     bool changed = set_number(&kept->id.raw, larger(kept->id.raw, other->id.raw));
-    if (other->id.form > kept->id.form || (other->id.form == kept->id.form && other->id.index > kept->id.index)) {
+    /* With --array, sacct prints that record once for each task, and any of them may be the one. */
+    bool is_further =
+        other->row.rank != kept->row.rank ? other->row.rank > kept->row.rank : other->id.index > kept->id.index;
+    if (other->id.form > kept->id.form ||
+        (other->id.form == kept->id.form && other->id.index != kept->id.index && is_further)) {
         kept->id = (struct job_id){kept->id.raw, other->id.form, other->id.leader, other->id.index, other->id.tasks};
         changed = true;
     } else if (other->id.form == kept->id.form) {

@@ -27,6 +27,7 @@ void record_init(struct record *record)
 }
 
 enum phase {
+    PHASE_UNKNOWN, /* no state, or a word that Slurm has added */
     PHASE_ENDED,
     PHASE_WAITING,
     PHASE_RUNNING,
@@ -46,17 +47,19 @@ static enum phase phase_of(symbol state)
         {"COMPLETING", PHASE_RUNNING},    {"CONFIGURING", PHASE_RUNNING},  {"STAGE_OUT", PHASE_RUNNING},
         {"STOPPED", PHASE_RUNNING},       {"SIGNALING", PHASE_RUNNING},    {"REQUEUE_HOLD", PHASE_WAITING},
         {"RESV_DEL_HOLD", PHASE_WAITING}, {"SPECIAL_EXIT", PHASE_WAITING}, {"EXPEDITING", PHASE_WAITING},
+        {"OUT_OF_MEMORY", PHASE_ENDED},   {"REQUEUED", PHASE_ENDED},       {"PREEMPTED", PHASE_ENDED},
+        {"NODE_FAIL", PHASE_ENDED},       {"RESIZING", PHASE_ENDED},       {"BOOT_FAIL", PHASE_ENDED},
     };
 #pragma GCC unroll 32
     for (size_t i = 0; i < COUNT_OF(phases); i++)
         if (state_is(state, phases[i].state))
             return phases[i].phase;
-    return PHASE_ENDED;
+    return PHASE_UNKNOWN;
 }
 
 static enum rank rank_of(const struct row *row, enum phase phase, struct allocation_evidence evidence)
 {
-    if (!row->state && !known(row->end))
+    if (phase == PHASE_UNKNOWN && !known(row->end) && (!row->state || evidence.open_end))
         return !evidence.open_end ? RANK_STATELESS : known(row->start) ? RANK_RUNNING : RANK_PENDING;
     return phase == PHASE_WAITING ? RANK_PENDING : phase == PHASE_RUNNING ? RANK_RUNNING : RANK_FINISHED;
 }
@@ -81,7 +84,7 @@ static void complete_times(struct row *row)
         row->elapsed = larger(0, row->end - row->start - known_or(row->suspended, 0));
     if (!known(row->elapsed))
         return;
-    if (spanned && !known(row->suspended) && row->precision != TIME_ROUGH)
+    if (spanned && !known(row->suspended) && !(row->precision & TIME_ROUGH))
         row->suspended = larger(0, row->end - row->start - row->elapsed);
     int64_t span = row->elapsed + known_or(row->suspended, 0);
     if (!known(row->start) && known(row->end))

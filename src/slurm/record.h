@@ -54,10 +54,11 @@ enum rank {
     RANK_FINISHED
 };
 
+/* Bits. The more exact a time, the lower their number. */
 enum time_precision {
-    TIME_EXACT,
-    TIME_REPEATED_HOUR, /* the first of two readings */
-    TIME_ROUGH          /* it may be later: the seconds were dropped, or the source has only a lower bound */
+    TIME_EXACT = 0,
+    TIME_REPEATED_HOUR = 1, /* the first of two readings */
+    TIME_ROUGH = 2          /* it may be later: the seconds were dropped, or the source has only a lower bound */
 };
 
 enum row_flag {
@@ -94,6 +95,7 @@ struct step {
     int64_t id;
     int64_t tasks;
     struct row row;
+    int64_t line; /* in the text that it is being read from, else 0 */
 };
 
 enum {

@@ -15,12 +15,37 @@ static bool take_thousands(struct slice *text, int64_t *number)
     return true;
 }
 
+static bool has_exponent(struct slice text)
+{
+    return slice_find(text, "E+") || slice_find(text, "e+");
+}
+
+/* Spreadsheets write a long number as 1.23457E+11. */
+static bool parse_scientific(struct slice text, int64_t *number)
+{
+    char copy[32], *end;
+    if (text.length >= sizeof copy)
+        return false;
+    for (size_t i = 0; i < text.length; i++)
+        copy[i] = (char)(text.data[i] == ',' ? '.' : text.data[i]);
+    copy[text.length] = '\0';
+    double value = strtod(copy, &end);
+    *number = value < 1e18 ? (int64_t)(value + 0.5) : 0;
+    /* The only larger numbers that Slurm prints are its sentinels. */
+    if (value > 1.8e19 && value < 1.9e19)
+        *number = UINT32_MAX;
+    return end == copy + text.length && (value < 1e18 || *number);
+}
+
 bool parse_integer(struct slice text, int64_t *number)
 {
+    struct slice whole = text;
     if (!take_number(&text, number))
         return false;
     if (!text.length)
         return true;
+    if (has_exponent(text))
+        return parse_scientific(whole, number);
     if (!take_thousands(&text, number))
         return false;
     if (take_char(&text, '.') || take_char(&text, ','))
@@ -42,7 +67,7 @@ static ALWAYS_INLINE bool take_fraction(struct slice *text, int64_t *thousandths
 
 static ALWAYS_INLINE bool take_duration(struct slice *text, int64_t *milliseconds)
 {
-    int64_t days = 0, first, second, third, fraction;
+    int64_t days = 0, first, second, third = 0, fraction;
     if (!take_number(text, &first))
         return false;
     bool has_days = take_char(text, '-');
@@ -61,9 +86,36 @@ static ALWAYS_INLINE bool take_duration(struct slice *text, int64_t *millisecond
     return true;
 }
 
+/* A spreadsheet takes a duration for a time of day, 12:30:00 AM, and Python spells out "1 day, 2:00:00". */
+static bool parse_respelled_duration(struct slice text, int64_t *milliseconds)
+{
+    const int64_t half_day = 12 * HOUR * 1000;
+    struct slice rest = text;
+    int64_t days = 0;
+    if (take_number(&rest, &days) && take_word(&rest, " day") && days < 100000000) {
+        take_char(&rest, 's');
+        take_char(&rest, ',');
+        text = slice_trim(rest);
+    } else {
+        days = 0;
+    }
+    if (!take_duration(&text, milliseconds))
+        return false;
+    text = slice_trim(text);
+    bool is_afternoon = slice_is(text, "PM");
+    if (is_afternoon || slice_is(text, "AM")) {
+        bool is_on_clock = *milliseconds >= HOUR * 1000 && *milliseconds < half_day + HOUR * 1000;
+        *milliseconds = *milliseconds % half_day + (is_afternoon ? half_day : 0);
+        return is_on_clock;
+    }
+    *milliseconds += days * DAY * 1000;
+    return !text.length;
+}
+
 bool parse_duration(struct slice text, int64_t *milliseconds)
 {
-    return take_duration(&text, milliseconds) && !text.length;
+    struct slice rest = text;
+    return (take_duration(&rest, milliseconds) && !rest.length) || parse_respelled_duration(text, milliseconds);
 }
 
 static ALWAYS_INLINE bool take_size(struct slice *text, int64_t base, int64_t bare_unit, struct reading *size)
@@ -88,7 +140,14 @@ static ALWAYS_INLINE bool take_size(struct slice *text, int64_t base, int64_t ba
 
 bool parse_size(struct slice text, int64_t base, int64_t bare_unit, struct reading *size)
 {
-    return take_size(&text, base, bare_unit, size) && !text.length;
+    if (!text.length || !is_digit(text.data[text.length - 1]))
+        return take_size(&text, base, bare_unit, size) && !text.length;
+    /* Without a suffix a spreadsheet takes it for a number. Slurm prints two decimals, so 1.024 is none of its own. */
+    size->rounding = text.length > 4 && text.data[text.length - 3] == '+';
+    if (parse_integer(text, &size->value))
+        return !__builtin_mul_overflow(size->value, bare_unit, &size->value);
+    return text.length > 3 && !is_digit(text.data[text.length - 3]) && take_size(&text, base, bare_unit, size) &&
+           !text.length;
 }
 
 bool parse_exit_code(struct slice text, int64_t *code)
@@ -114,7 +173,7 @@ bool parse_state(struct slice text, symbol *state)
         word[length] = (char)(c >= 'a' ? c - 'a' + 'A' : c);
     }
     struct slice rest = slice_after(text, length);
-    if (!length || (rest.length && !take_word(&rest, " by ")))
+    if (!length || (rest.length && !take_word(&rest, " by ") && !slice_is(text, "CANCELLED+")))
         return false;
     *state = symbol_of((struct slice){word, length});
     return true;
@@ -218,7 +277,8 @@ static ALWAYS_INLINE bool take_quantity(struct slice *text, enum reading_kind ki
 {
     bool is_usage = kind > KIND_COLUMN;
     reading->rounding = 0;
-    if (is_usage && tres == TRES_CPU && reading_kinds[kind].role == ROLE_VALUE)
+    /* Some releases print even the number of the task that used the most CPU as a duration. */
+    if (is_usage && tres == TRES_CPU && (reading_kinds[kind].role == ROLE_VALUE || slice_begins(*text, "00:")))
         return take_duration(text, &reading->value);
     return take_size(text, 1024, !is_usage && tres_is_allocated_in_mib(tres) ? MIB : 1, reading);
 }
