@@ -171,7 +171,10 @@ CREATE TABLE imports (
     clipped INTEGER, -- runs that show the marks of sacct -T
     exported INTEGER, -- enum row_flag of its runs together
     first_time INTEGER, -- the earliest and latest activity in it
-    last_time INTEGER
+    last_time INTEGER,
+    cluster INTEGER, -- names.id, if its runs are all of one
+    first_end INTEGER, -- its window began no later than this, and ended no earlier than the next
+    last_submit INTEGER
 );
 
 CREATE TABLE rejected_rows (

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "import/import.sql.h"
+#include "store/dictionary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -77,8 +78,11 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
         return false;
     if (!read)
         return false;
-    db_run(db, sql_end_entry, "iiiiiiiiii", source->consumed, tally->new, tally->updated, tally->unchanged,
-           tally->steps, tally->clipped, tally->exported, tally->first_time, tally->last_time, intake.id);
+    int64_t cluster =
+        tally->cluster && !tally->has_several_clusters ? (int64_t)name_id(importer->store, tally->cluster) : UNKNOWN;
+    db_run(db, sql_end_entry, "iiiiiiiiiiiii", source->consumed, tally->new, tally->updated, tally->unchanged,
+           tally->steps, tally->clipped, tally->exported, tally->first_time, tally->last_time, cluster,
+           tally->first_end, tally->last_submit, intake.id);
     add_tally(importer, input->counts, tally);
     *ARRAY_PUSH(importer->imports) = intake.id;
     return true;

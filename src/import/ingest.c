@@ -45,8 +45,32 @@ struct ingest {
     bool several_moved, some_unmoved;
 };
 
+static bool is_in_name(char c)
+{
+    return is_letter(c) || is_digit(c) || (signed char)c < 0 || c == '.' || c == '_' || c == '-' || c == '@';
+}
+
+static bool names_erased_user(struct db *db, struct slice text)
+{
+    if (!db_run(db, sql_any_erased, ""))
+        return false;
+    for (size_t begin = 0, end = 0; begin < text.length; begin = ++end) {
+        while (end < text.length && is_in_name(text.data[end]))
+            end++;
+        if (end > begin &&
+            db_run(db, sql_is_erased, "i", erased_user_fingerprint((struct slice){text.data + begin, end - begin})))
+            return true;
+    }
+    return false;
+}
+
 void intake_reject(struct intake *intake, int64_t line, const char *path, const char *reason, struct slice text)
 {
+    /* A spoilt row must not bring an erased name back. */
+    if (names_erased_user(&intake->store->db, text) || names_erased_user(&intake->store->db, slice_of(reason))) {
+        reason = "a row of an erased user cannot be read";
+        text.length = 0;
+    }
     db_run(&intake->store->db, sql_reject, "iitts", intake->id, line, path, reason, text);
 }
 
@@ -237,6 +261,10 @@ static int64_t store_record(struct ingest *ingest, const struct item *item)
 static void tally_record(struct tally *tally, const struct record *record)
 {
     const struct row *row = &record->row;
+    tally->has_several_clusters |= tally->cluster && tally->cluster != record->cluster;
+    tally->cluster = record->cluster;
+    tally->first_end = smaller_known(tally->first_end, row->end);
+    tally->last_submit = larger(tally->last_submit, known_or(record->submit, row->start));
     tally->steps += (int64_t)record->step_count;
     tally->exported |= row->flags & EXPORTED_ALL;
     tally->clipped += (row->flags & ROW_CLIPPED) != 0;
@@ -257,6 +285,8 @@ static bool take_record(struct ingest *ingest, struct item *item)
         ingest->intake->tally.erased++;
         return true;
     }
+    if (ingest->intake->options->without_commands)
+        record->work_dir.length = record->submit_line.length = 0;
     if (!name_cluster(ingest, record))
         return false;
     if (record->orphans) {

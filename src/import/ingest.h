@@ -12,9 +12,13 @@ struct tally {
     int64_t held, gpus_unknown, undated; /* among the runs that held an allocation */
     int64_t exported;                    /* enum row_flag */
     int64_t first_time, last_time;       /* UNKNOWN if there is none */
+    int64_t first_end, last_submit;      /* the export's window began no later, and ended no earlier */
+    symbol cluster;
+    bool has_several_clusters;
 };
 
-#define EMPTY_TALLY ((struct tally){.first_time = UNKNOWN, .last_time = UNKNOWN})
+#define EMPTY_TALLY                                                                                                    \
+    ((struct tally){.first_time = UNKNOWN, .last_time = UNKNOWN, .first_end = UNKNOWN, .last_submit = UNKNOWN})
 
 /* One file on its way in. */
 struct intake {

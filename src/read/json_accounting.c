@@ -219,8 +219,7 @@ static void mend_start(const struct job_reader *reader, const struct json *node,
     struct row *row = &record->row;
     const struct json *limit = json_at(node, "time.limit");
     bool is_old = json_text(json_at(node, "state.current")).length && limit && limit->type != JSON_OBJECT;
-    bool is_mended =
-        json_get(node, "container") && (!known(reader->version) || reader->version >= FIRST_RELEASE_WITH_RIGHT_START);
+    bool is_mended = json_get(node, "container") && reader->version >= FIRST_RELEASE_WITH_RIGHT_START;
     if (!is_old || row->start != record->eligible || !known(row->elapsed))
         return;
     if (known(row->end)) {

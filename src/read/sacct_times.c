@@ -98,7 +98,10 @@ static int fit_of(const struct row *row, int64_t submit, int64_t start, int64_t 
 {
     bool spanned = known(start) && known(end) && known(row->elapsed);
     int64_t slack = spanned ? end - start - row->elapsed - known_or(row->suspended, 0) : 0;
-    return 8 * (imaxabs(slack) < MINUTE) + 4 * (slack > -MINUTE && in_order(start, end)) +
+    /* sacct -T gives a run that began after its window an End before its Start. */
+    bool is_empty_piece = spanned && row->elapsed == 0 && end < start;
+    return 8 * (imaxabs(slack) < MINUTE || is_empty_piece) +
+           4 * ((slack > -MINUTE && in_order(start, end)) || is_empty_piece) +
            2 * in_order(submit, known_or(start, end)) + in_order(start, latest_start);
 }
 

@@ -74,7 +74,7 @@ bool source_extend(struct source *source)
 {
     struct source_state *state = source->state;
     size_t before = source->window.length;
-    if (state->ended || source->failed)
+    if (!state || state->ended || source->failed)
         return false;
     if (before > MAX_RECORD_BYTES)
         return give_up(source, "a line or record is longer than the limit of 16 MiB");

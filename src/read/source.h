@@ -17,8 +17,9 @@ struct read_options {
     const struct zone *zone; /* of times without an offset */
     const char *zone_name;
     enum date_order date_order;
-    int64_t version; /* of Slurm, or UNKNOWN */
-    int64_t at;      /* when a snapshot was taken, or UNKNOWN */
+    bool without_commands; /* leaves out command lines and working directories */
+    int64_t version;       /* of Slurm, or UNKNOWN */
+    int64_t at;            /* when a snapshot was taken, or UNKNOWN */
 };
 
 struct source {
@@ -29,7 +30,7 @@ struct source {
     int64_t modified;    /* the file's time, or the present for a pipe */
     bool failed;         /* reading went wrong, and `error` says how */
     struct error error;
-    struct source_state *state;
+    struct source_state *state; /* NULL if the window is all there is */
 };
 
 /* Takes over the descriptor. The window starts with the first megabyte, without a byte-order mark. */

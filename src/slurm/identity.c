@@ -1,22 +1,15 @@
 #include "slurm/merge.h"
 
+#include "slurm/spans.h"
+
 /* The controller stamps the next attempt a moment after the last one's End. */
 #define REQUEUE_DELAY 5
 #define LARGEST_ZONE_SHIFT (14 * HOUR)
 
-/* Whether `time`, given with that precision, can mean `other`. */
-static bool can_mean(int64_t time, int64_t precision, int64_t other)
+/* How much later than it reads a time may be. */
+static int64_t slack_of(int64_t precision)
 {
-    int64_t later = other - time, slack = precision & TIME_ROUGH ? MINUTE : 1;
-    /* Lord Howe Island puts its clocks back by half an hour. */
-    if ((precision & TIME_REPEATED_HOUR) && later >= HOUR / 2)
-        later -= later >= HOUR ? HOUR : HOUR / 2;
-    return later >= 0 && later < slack;
-}
-
-static bool times_agree(int64_t a, int64_t precision_of_a, int64_t b, int64_t precision_of_b)
-{
-    return known(a) && known(b) && (can_mean(a, precision_of_a, b) || can_mean(b, precision_of_b, a));
+    return (precision & TIME_REPEATED_HOUR ? HOUR : 0) + (precision & TIME_ROUGH ? MINUTE : 0);
 }
 
 static bool names_differ(symbol a, symbol b)
@@ -84,13 +77,17 @@ static enum kinship kinship_by_span(const struct record *a, const struct record 
         return KIN_NONE;
     if (known(first->start) && known(second->start)) {
         /* One id never runs twice at the same time. */
-        bool overlap = first->start < row_reach(second) && second->start < row_reach(first);
+        bool overlap = first->start + slack_of(first->precision) < row_reach(second) &&
+                       second->start + slack_of(second->precision) < row_reach(first);
         return starts_agree || (overlap && !is_moved_copy(a, b)) ? KIN_LIKELY : KIN_NONE;
     }
     if (known(first->end) && known(second->end))
         return ends_agree ? KIN_LIKELY : KIN_NONE;
     /* One has only its Submit, and the other only its Start or End. */
     const struct record *submitted = known(a->submit) ? a : b, *other = known(a->submit) ? b : a;
+    /* A job that was last seen waiting may have had several attempts since. */
+    if (row_started(&submitted->row) != row_started(&other->row))
+        return KIN_NONE;
     bool same_length =
         !row_finished(first) || !row_finished(second) || !numbers_differ(first->elapsed, second->elapsed);
     return submitted->submit <= record_anchor(other) && !known(submitted->row.start) && same_length ? KIN_LIKELY
@@ -148,8 +145,7 @@ enum kinship record_kinship(const struct record *a, const struct record *b)
 bool step_began_during(const struct step *step, const struct record *job)
 {
     int64_t start = step->row.start;
-    int64_t precision = step->row.precision | job->row.precision;
-    int64_t slack = (precision & TIME_REPEATED_HOUR ? HOUR : 0) + (precision & TIME_ROUGH ? MINUTE : 0);
+    int64_t slack = slack_of(step->row.precision | job->row.precision);
     if (!known(start))
         return true;
     if (start + slack < known_or(job->row.start, job->submit))

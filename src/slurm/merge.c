@@ -1,5 +1,7 @@
 #include "slurm/merge.h"
 
+#include "slurm/spans.h"
+
 /*
  * Each field keeps the value from the highest-ranked row that had one, and ties are settled by value. A row therefore
  * remembers in `borrowed`, three bits a field, how far below its own rank each field's source stood.
@@ -106,7 +108,7 @@ static void copy_times(struct row *to, const struct row *from)
     to->elapsed = from->elapsed;
     to->suspended = from->suspended;
     to->precision = from->precision;
-    to->flags = (to->flags & ~(ROW_STARTED | ROW_CLIPPED)) | (from->flags & (ROW_STARTED | ROW_CLIPPED));
+    to->flags = (to->flags & ~TIME_FLAGS) | (from->flags & TIME_FLAGS);
 }
 
 static void copy_value(enum field_type type, void *to, const void *from)
@@ -116,37 +118,6 @@ static void copy_value(enum field_type type, void *to, const void *from)
         copy_times(to, from);
     else
         memcpy(to, from, sizes[type]);
-}
-
-static bool can_be_piece(const struct row *row, int64_t rank)
-{
-    bool is_placed = row->precision == TIME_EXACT || (row->precision == TIME_ROUGH && rank == RANK_FINISHED);
-    return row_started(row) && known(row->start) && is_placed && rank >= RANK_STATELESS && rank != RANK_COMPLETION;
-}
-
-/* Whether both may be pieces of one span, as sacct -T cuts them. A finished row replaces an uncut unfinished one. */
-static bool are_pieces(const struct row *a, int64_t rank_of_a, const struct row *b, int64_t rank_of_b)
-{
-    if (!can_be_piece(a, rank_of_a) || !can_be_piece(b, rank_of_b) || a->precision != b->precision)
-        return false;
-    if ((rank_of_a == RANK_FINISHED) == (rank_of_b == RANK_FINISHED))
-        return true;
-    return (rank_of_a == RANK_FINISHED ? b : a)->flags & ROW_CLIPPED;
-}
-
-static struct row united_times(const struct row *a, const struct row *b)
-{
-    struct row united = *a;
-    united.start = smaller(a->start, b->start);
-    united.end = larger(a->end, b->end);
-    united.suspended = larger(a->suspended, b->suspended);
-    united.flags = known(united.end) ? a->flags & ~ROW_CLIPPED : a->flags | (b->flags & ROW_CLIPPED);
-    int64_t reach = known_or(united.end, larger(row_reach(a), row_reach(b)));
-    if (a->start == b->start && row_reach(a) == row_reach(b))
-        united.elapsed = larger(a->elapsed, b->elapsed);
-    else
-        united.elapsed = larger(0, reach - united.start - known_or(united.suspended, 0));
-    return united;
 }
 
 static void merge_field(struct contest *contest, enum field_type type, void *kept, const void *other)
@@ -159,10 +130,10 @@ static void merge_field(struct contest *contest, enum field_type type, void *kep
         other_rank = -1;
     struct row united;
     bool replace;
-    if (type == TIMES && are_pieces(kept, kept_rank, other, other_rank)) {
-        united = united_times(kept, other);
+    if (type == TIMES &&
+        times_unite((struct ranked_times){kept, kept_rank}, (struct ranked_times){other, other_rank}, &united)) {
         other = &united;
-        replace = compare_times(&united, kept) != 0 || united.flags != ((struct row *)kept)->flags;
+        replace = compare_times(&united, kept) != 0 || united.flags != (((struct row *)kept)->flags & TIME_FLAGS);
     } else {
         int order = other_rank < 0 || other_rank < kept_rank ? 0 : compare_values(type, other, kept);
         replace = other_rank > kept_rank ? order != 0 : order > 0;
@@ -193,7 +164,7 @@ static struct contest begin_contest(struct row *kept, const struct row *other, s
 {
     struct contest contest = {kept, other, .rank = larger(kept->rank, other->rank)};
     merge_fields(&contest, row_fields, COUNT_OF(row_fields), kept, other);
-    contest.changed |= set_number(&kept->flags, kept->flags | (other->flags & ~(ROW_STARTED | ROW_CLIPPED)));
+    contest.changed |= set_number(&kept->flags, kept->flags | (other->flags & ~TIME_FLAGS));
     contest.changed |= readings_unite(&kept->usage, &other->usage, merger.scratch, merger.arena);
     return contest;
 }

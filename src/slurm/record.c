@@ -84,7 +84,7 @@ static void complete_times(struct row *row)
         row->elapsed = larger(0, row->end - row->start - known_or(row->suspended, 0));
     if (!known(row->elapsed))
         return;
-    if (spanned && !known(row->suspended) && !(row->precision & TIME_ROUGH))
+    if (spanned && !known(row->suspended) && row->precision == TIME_EXACT)
         row->suspended = larger(0, row->end - row->start - row->elapsed);
     int64_t span = row->elapsed + known_or(row->suspended, 0);
     if (!known(row->start) && known(row->end))

@@ -74,7 +74,8 @@ enum row_flag {
     EXPORTED_ALL = 0xfe,
     ROW_CLIPPED = 1 << 8, /* unfinished, yet with an End: the mark of sacct -T */
     ROW_BACKFILLED = 1 << 9,
-    ROW_NOT_BACKFILLED = 1 << 10
+    ROW_NOT_BACKFILLED = 1 << 10,
+    ROW_START_ACCOUNTED = 1 << 11 /* its End is from a job-completion record, but its Start from accounting */
 };
 
 /* What job rows and step rows have in common. Numbers may be UNKNOWN, and symbols and text empty. */

@@ -263,8 +263,11 @@ int main(int argc, char **argv)
         until = since + HOUR * (2 + random_below(12));
         export_piece(&history, random_below(2) ? FULL_TEXT : FULL_JSON, since - HOUR * random_below(2), until, clips);
     }
+    /* These two have no time in common by which to tell a job's attempts apart. */
+    enum form thin = random_below(2) ? WITHOUT_SUBMIT : WITHOUT_START;
     for (int extras = 0; extras < 5; extras++) {
         enum form form = (enum form)random_below(FORM_COUNT);
+        form = form == WITHOUT_SUBMIT || form == WITHOUT_START ? thin : form;
         int64_t since = HISTORY_BEGINS + HOUR * random_below(30);
         export_piece(&history, form, since, since + HOUR * (1 + random_below(20)),
                      form <= WITHOUT_STEPS && form != LOCAL_TIMES && !random_below(3));
