@@ -1,0 +1,88 @@
+-- A snapshot starts as an empty database, and gets only the tables and the text that are named here.
+-- redaction.h explains the functions.
+
+-- Nobody else sees the file before it is renamed, so it needs no journal.
+-- name: prepare
+PRAGMA main.journal_mode = OFF;
+PRAGMA main.synchronous = OFF;
+CREATE TEMP TABLE pseudonyms (id INTEGER PRIMARY KEY, pseudonym TEXT);
+
+-- name: attach
+ATTACH ? AS source
+
+-- Numbered in the order of their first runs, which owes nothing to the names and holds from one snapshot to the next.
+-- name: choose_pseudonyms
+CREATE TEMP TABLE owners AS SELECT DISTINCT user, account, grp, wckey, reservation FROM source.runs ORDER BY id;
+INSERT OR IGNORE INTO pseudonyms
+SELECT id, role || ' #' || row_number() OVER (PARTITION BY rank ORDER BY first)
+FROM (SELECT 1 AS rank, 'user' AS role, user AS id, min(rowid) AS first FROM owners GROUP BY user
+      UNION ALL SELECT 2, 'account', account, min(rowid) FROM owners GROUP BY account
+      UNION ALL SELECT 3, 'group', grp, min(rowid) FROM owners GROUP BY grp
+      UNION ALL SELECT 4, 'wckey', wckey, min(rowid) FROM owners GROUP BY wckey
+      UNION ALL SELECT 5, 'reservation', reservation, min(rowid) FROM owners GROUP BY reservation)
+WHERE id IS NOT NULL
+ORDER BY rank;
+
+-- name: personal_names
+SELECT name FROM source.names JOIN pseudonyms USING (id)
+
+-- The statements that copy the tables. A number is copied as it is, and text is left out, unless a rule says otherwise.
+-- The names come last, when it is known which of them are used.
+-- name: copy_statements
+WITH kept(position, tbl, rows) AS (VALUES
+    (1, 'settings', 'WHERE key IN (''timezone'', ''fiscal-year-start'')'),
+    (2, 'slurm_versions', 'WHERE NOT is_personal(cluster)'),
+    (3, 'clusters', ''),
+    (4, 'qualities', ''),
+    (5, 'blind_groups', ''),
+    (6, 'tres_lists', ''),
+    (7, 'layouts', ''),
+    (8, 'layout_entries', ''),
+    (9, 'runs', 'WHERE standing < 2'),
+    (10, 'run_steps', 'WHERE id >> 20 NOT IN (SELECT id FROM source.runs WHERE standing > 0 AND standing >= 2)'),
+    (11, 'names', 'LEFT JOIN pseudonyms USING (id) WHERE is_kept(id, name)')),
+rules(tbl, columns, expression) AS (VALUES
+    ('settings', 'key value', '@'),
+    ('slurm_versions', 'cluster', '@'),
+    ('clusters', 'name', 'keep_name(@)'),
+    ('qualities', '*', '@'),
+    ('tres_lists', 'packed', '@'),
+    -- A hash lets a guess be tested.
+    ('layouts', 'fingerprint', 'id'),
+    ('runs', 'digest', 'NULL'),
+    ('layout_entries', 'kind', '@'),
+    ('layout_entries', 'name',
+        'iif(@ LIKE ''license/%'' AND is_personal(substr(@, 9)), ''license/#'' || dense_rank() OVER (ORDER BY @), @)'),
+    ('runs', 'cluster account user grp part qos wckey state gpu_mix reason reservation', 'keep_name(@)'),
+    ('runs', 'tasks', '@'),
+    ('runs', 'name constraints', 'iif(is_anonymous(), NULL, @)'),
+    ('runs', 'node_list', 'iif(is_personal(@), NULL, @)'),
+    ('runs', 'packed', 'keep_nodes(layout, @)'),
+    ('run_steps', 'state', 'keep_name(@)'),
+    ('run_steps', 'name', 'iif(is_anonymous() AND @ <> '''', NULL, @)'),
+    ('run_steps', 'node_list', 'iif(is_personal(@), NULL, @)'),
+    ('run_steps', 'packed', 'keep_nodes(layout, @)'),
+    ('names', 'name', 'coalesce(pseudonym, iif(is_personal(@), ''name #'' || id, @))'))
+SELECT printf('INSERT OR REPLACE INTO main.%s (%s) SELECT %s FROM source.%s %s', k.tbl, group_concat(c.name),
+    group_concat(replace(coalesce(r.expression, iif(c.type = 'INTEGER', '@', 'NULL')), '@', c.name)), k.tbl, k.rows)
+FROM kept k
+JOIN pragma_table_info(k.tbl, 'main') c
+LEFT JOIN rules r ON r.tbl = k.tbl AND (r.columns = '*' OR instr(' ' || r.columns || ' ', ' ' || c.name || ' '))
+GROUP BY k.position
+ORDER BY k.position
+
+-- name: detach
+COMMIT;
+DETACH source;
+
+-- The view works each day out from the runs, which is too slow for a panel.
+-- name: index_for_grafana
+CREATE TABLE worked_out AS SELECT * FROM usage_daily;
+DROP VIEW usage_daily;
+ALTER TABLE worked_out RENAME TO usage_daily;
+CREATE INDEX usage_by_day ON usage_daily (day);
+CREATE INDEX runs_by_end_of_wait ON runs (coalesce(start_time, end_time));
+
+-- Set if the file is one of ours, and no snapshot.
+-- name: is_original
+SELECT NOT EXISTS (SELECT 1 FROM settings WHERE key = 'snapshot') FROM runs LIMIT 1

@@ -1,0 +1,10 @@
+/* Stored reports, run by name. */
+#pragma once
+
+#include "report/report.h"
+
+/* Fills an empty table, inside the caller's transaction, or exits. */
+void run_stored_report(struct store *store, const char *name, const struct request *request, struct table *table);
+
+/* The position of a column that the report must have. */
+size_t column_of(const struct table *table, struct slice name);
