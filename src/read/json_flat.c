@@ -123,7 +123,8 @@ int64_t controller_reply_time(const struct record *jobs, size_t count, int64_t f
 {
     const int64_t time_to_kill = 10 * MINUTE;
     int64_t latest_event = UNKNOWN, first_deadline = INT64_MAX;
-    for (const struct record *job = jobs; job < jobs + count; job++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct record *job = &jobs[i];
         const struct row *row = &job->row;
         latest_event = larger(latest_event, larger(job->submit, larger(row->start, row->end)));
         if (state_is(row->state, "RUNNING") && known(row->start) && known(job->time_limit))

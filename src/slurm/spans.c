@@ -34,8 +34,8 @@ static bool has_accounted_start(struct ranked_times times)
         return false;
     if (times.rank == RANK_COMPLETION)
         return times.row->flags & ROW_START_ACCOUNTED;
-    /* An unfinished row with a rough start may have only a lower bound. */
-    return times.rank == RANK_FINISHED || (times.rank >= RANK_STATELESS && !(times.row->precision & TIME_ROUGH));
+    /* Without an End, an inexact Start is only a lower bound. */
+    return times.rank == RANK_FINISHED || (times.rank >= RANK_STATELESS && times.row->precision == TIME_EXACT);
 }
 
 static bool are_parts(struct ranked_times better, struct ranked_times worse)

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Past each stated limit the refusal is quick and small. The sanitizers need more room, so they run without the caps.
+
+repeated() {
+    head -c "$2" /dev/zero | tr '\0' "$1"
+}
+
+# expect_capped STATUS MESSAGE <FILE: within 1 GiB of address space and 20 seconds of CPU time.
+expect_capped() {
+    cat >input
+    (
+        [ -n "${SANITIZED:-}" ] || ulimit -v $((1 << 20)) -t 20
+        expect_status "$1" import input
+    )
+    says "$2"
+}
+
+test_a_line_or_a_json_value_of_more_than_16_mib() {
+    { echo 'JobID|JobName' && repeated x 20000000; } | expect_capped 1 "limit of 16 MiB"
+    { printf '{"jobs": "' && repeated x 20000000; } | expect_capped 1 "limit of 16 MiB"
+}
+
+test_a_long_text_within_the_limit_is_kept() {
+    { printf 'JobID|Elapsed|SubmitLine\n1|01:00:00|' && repeated x 8000000 && echo; } | expect_capped 0 "1 new"
+    expect_equal "$(sql "SELECT length(submit_line) FROM jobs")" 8000000
+}
+
+test_json_that_is_too_deep_or_too_wide() {
+    repeated '[' 1000000 | expect_capped 1 "limit of 64 levels"
+    { printf '{"jobs": [{"flags": [' && repeated 1 4000000 | sed 's/1/1,/g'; } | expect_capped 1 "limit of 96 MiB"
+}
+
+test_too_many_fields_columns_and_tres() {
+    { echo 'JobID|Elapsed|JobName' && echo '1|01:00:00|x' && printf '2|01:00:00' && repeated '|' 1000000 && echo; } |
+        expect_capped 3 "limit of 20000 fields"
+    { printf JobID && repeated 1 2000 | sed 's/1/|User/g'; } | expect_capped 1 "limit of 1000 columns"
+    { printf 'JobID|AllocTRES\n3|' && seq -s , -f 'gres/x%g=1' 129; } | expect_capped 1 "up to 128 TRES"
+}
+
+test_a_file_of_nothing_but_bad_or_empty_rows() {
+    { echo 'JobID|JobName|Elapsed' && seq -f '%g|never ends' 200000; } | expect_capped 1 "no row could be read"
+    { echo 'JobID|Elapsed' && repeated '\n' 2100000; } | expect_capped 1 "limit of 2000000 lines"
+}
+
+test_a_gzip_bomb() {
+    { echo 'JobID|Elapsed|JobName' && printf '1|01:00:00|' && repeated x 1000000 && echo; } | gzip -9 >member.gz
+    local copies=()
+    while [ ${#copies[@]} -lt 200 ]; do copies+=(member.gz); done
+    cat "${copies[@]}" | expect_capped 1 "more than 500 times"
+    expect_equal "$(sql "SELECT count(*) FROM jobs")" 0
+}
+
+test_impossible_quantities_are_set_aside() {
+    printf '%s\n' 'JobID|ElapsedRaw|NCPUS' '1|60|1' '2|999999999999|1' '3|60|999999999999' | expect_capped 3 "20 years"
+    says "larger than any cluster"
+}
