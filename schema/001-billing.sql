@@ -103,13 +103,13 @@ CREATE TABLE billed_runs (
     task INTEGER,
     submit_time INTEGER,
     held_from INTEGER,
-    held_until INTEGER,
+    held_span INTEGER,
     is_finished INTEGER,
-    seconds INTEGER, -- these are of the whole run, of which the month has its share
-    cpu_seconds INTEGER,
+    cpu_seconds INTEGER, -- these are of the whole run, of which the month has its share
     mem_mib_seconds INTEGER,
     gpu_seconds INTEGER,
     node_seconds INTEGER,
     billing_seconds INTEGER,
-    energy_joules INTEGER
+    energy_joules INTEGER,
+    seconds INTEGER
 );

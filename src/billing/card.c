@@ -198,4 +198,4 @@ static bool check_card(const struct sheet *sheet, struct error *error)
     return holds && (sheet->rows.count || fail(error, "%s: it has no rates below its header", sheet->name));
 }
 
-const struct sheet_kind card_kind = {"rates", "Rate card", columns, check_card, NULL};
+const struct sheet_kind card_kind = {"rates", "Rate card", columns, check_card, card_show};

@@ -82,18 +82,24 @@ void add_changes(struct times *changes, struct window validity)
         *ARRAY_PUSH(changes->of) = validity.until;
 }
 
-struct value date_value(int64_t time, struct arena *arena)
+int64_t next_change(const struct times *changes, int64_t since, int64_t until)
+{
+    for (size_t i = 0; changes && i < changes->of.count; i++)
+        if (changes->of.items[i] > since)
+            until = smaller(until, changes->of.items[i]);
+    return until;
+}
+
+struct value date_value(int64_t time)
 {
     if (!known(time) || time == INT64_MAX)
         return NULL_VALUE;
-    return text_value(slice_of(arena_text(arena, slice_of(label_of_moment(time).text))));
+    return symbol_value(symbol_of(slice_of(label_of_moment(time).text)));
 }
 
-struct value decimal_value(struct label number, struct arena *arena)
+struct value decimal_value(const struct label *number)
 {
-    if (!number.text[0])
-        return NULL_VALUE;
-    return (struct value){VALUE_DECIMAL, .text = slice_of(arena_text(arena, slice_of(number.text)))};
+    return number->text[0] ? (struct value){VALUE_DECIMAL, .text = slice_of(number->text)} : NULL_VALUE;
 }
 
 symbol symbol_in_lower_case(struct slice text)

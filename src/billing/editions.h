@@ -45,11 +45,14 @@ static inline bool window_holds(struct window window, int64_t time)
 /* Adds the ends that are not open. */
 void add_changes(struct times *changes, struct window validity);
 
-/* An end of a validity as a date, or NULL if it is open. */
-struct value date_value(int64_t time, struct arena *arena);
+/* The first of the changes, which may be NULL, after `since`; at the latest `until`. */
+int64_t next_change(const struct times *changes, int64_t since, int64_t until);
 
-/* VALUE_DECIMAL, or NULL for an empty label. */
-struct value decimal_value(struct label number, struct arena *arena);
+/* An end of a validity as a date, or NULL if it is open. */
+struct value date_value(int64_t time);
+
+/* VALUE_DECIMAL, or NULL for an empty label. It points into the label. */
+struct value decimal_value(const struct label *number);
 
 static inline struct value symbol_value(symbol name)
 {
@@ -61,3 +64,9 @@ symbol symbol_in_lower_case(struct slice text);
 
 /* Adds columns as they are given. */
 void add_columns(struct table *table, const struct table_column *columns, size_t count);
+
+/* Orders names as tables do. */
+static inline int compare_names(symbol a, symbol b)
+{
+    return a == b ? 0 : strverscmp(symbol_text(a), symbol_text(b));
+}

@@ -1,0 +1,40 @@
+-- title: Budgets
+-- about: Use against budgets in money or hours, and when each runs out.
+-- keys: account cost_center unit
+-- sort: used_pct
+-- table: used_pct runs_out budget status account? cost_center? used until
+-- column: account | text | Account | The budget's account, if it names one.
+-- column: cost_center | text | Cost centre | The budget's cost centre, if it names one.
+-- column: from | date | From | Its first day.
+-- column: until | date | Until | The first day after it.
+-- column: unit | text | Unit | A currency, cpu_hours or gpu_hours.
+-- column: budget | money | Budget | From 'slurm-analyze budgets import'.
+-- column: used | money | Used | From its first day up to now or --until. Money is as invoiced, less credits.
+-- column: remaining | money | Left | The budget less what is used.
+-- column: used_pct | percent | Used | The part of the budget that is used.
+-- column: daily_rate | money | A day | The mean over the last 30 days, or since the budget began.
+-- column: runs_out | date | Runs out | The day on which it ran out, or will at that rate; none if nothing is being used.
+-- column: status | text | Status | ok, short (it runs out before it ends), exhausted or ended.
+
+-- The figures come as whole millionths, and are divided only to be shown.
+SELECT json_extract(value, '$.account') AS account,
+    json_extract(value, '$.cost_center') AS cost_center,
+    json_extract(value, '$.from') AS "from",
+    json_extract(value, '$.until') AS until,
+    json_extract(value, '$.unit') AS unit,
+    json_extract(value, '$.budget') / 1e6 AS budget,
+    json_extract(value, '$.used') / 1e6 AS used,
+    (json_extract(value, '$.budget') - json_extract(value, '$.used')) / 1e6 AS remaining,
+    100.0 * json_extract(value, '$.used') / json_extract(value, '$.budget') AS used_pct,
+    json_extract(value, '$.daily') / 1e6 AS daily_rate,
+    json_extract(value, '$.runs_out') AS runs_out,
+    json_extract(value, '$.status') AS status
+FROM json_each(budget_outlooks());
+
+SELECT 'Usage that is unpriced, in another currency or of an unknown amount is left out for '
+    || group_concat(DISTINCT coalesce(json_extract(value, '$.account'), json_extract(value, '$.cost_center')))
+    || '; see ''slurm-analyze invoice''.'
+FROM json_each(budget_outlooks()) WHERE json_extract(value, '$.is_partial');
+
+SELECT 'There are no budgets; ''slurm-analyze budgets --help'' says how to import them.'
+WHERE NOT EXISTS (SELECT 1 FROM sheets WHERE kind = 'budgets');

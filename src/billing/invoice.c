@@ -1,0 +1,265 @@
+#include "billing/invoice.h"
+
+#include "billing/invoice.sql.h"
+#include "report/cover.h"
+
+#define LINE_DIMENSIONS (1U << BY_CLUSTER | 1U << BY_ACCOUNT | 1U << BY_PARTITION | 1U << BY_QOS | 1U << BY_GPU_MIX)
+
+static bool cuts_months(const struct time_unit *unit)
+{
+    int64_t any = unit->bucket_of(EARLIEST_TIME);
+    return unit->start_of(any + 1) - unit->start_of(any) < 27 * DAY;
+}
+
+static symbol facet_label(const struct invoice *invoice, const struct part *part, const struct facet *facet)
+{
+    const struct line_key *line = &invoice_line_of(invoice, part)->key;
+    const symbol of_line[DIMENSION_COUNT] = {[BY_CLUSTER] = line->cluster,
+                                             [BY_ACCOUNT] = line->account,
+                                             [BY_PARTITION] = line->partition,
+                                             [BY_QOS] = line->qos,
+                                             [BY_GPU_MIX] = line->gpu_type};
+    symbol name = LINE_DIMENSIONS >> facet->source & 1 ? of_line[facet->source] : part->key.names[facet->source];
+    struct portion portions[MAX_PORTIONS];
+    if (facet == &facet_cost_center)
+        return line->cost_center;
+    for (size_t i = 0; i < invoice->facets.count; i++)
+        if (invoice->facets.items[i].facet == facet) {
+            facet->split(invoice->facets.items[i].state, name, line->cluster,
+                         invoice_month_of(invoice, line)->window.until - 1, portions);
+            return portions[0].label;
+        }
+    return name;
+}
+
+symbol invoice_label(const struct invoice *invoice, const struct part *part, struct grouping by)
+{
+    if (by.facet)
+        return facet_label(invoice, part, by.facet);
+    int64_t time = cuts_months(by.unit) ? part->key.time : month_start(invoice_line_of(invoice, part)->key.month);
+    return time ? symbol_of(slice_of(by.unit->label_of(by.unit->bucket_of(time)).text)) : 0;
+}
+
+static bool filters_keep(const struct invoice *invoice, const struct part *part)
+{
+    const struct selection *selection = invoice->selection;
+    for (size_t i = 0; i < selection->filters.count; i++) {
+        const struct facet *facet = selection->filters.items[i].facet;
+        if (facet && !selection_keeps(selection, facet, symbol_slice(facet_label(invoice, part, facet))))
+            return false;
+    }
+    return !part->key.is_left_out;
+}
+
+/* What the selection asks for that lines do not tell. */
+struct cutting {
+    struct invoice *invoice;
+    unsigned dimensions;
+    bool filters_job_names, with_detail;
+    ARRAY(const struct time_unit *) units;
+};
+
+static void ask_for(struct cutting *cutting, const struct facet *facet)
+{
+    struct times changes = {0};
+    cutting->dimensions |= 1U << facet->source & ~LINE_DIMENSIONS;
+    if (facet->split && facet != &facet_cost_center)
+        *ARRAY_PUSH(cutting->invoice->facets) =
+            (struct open_facet){facet, facet->open ? facet->open(cutting->invoice->store, &changes) : NULL};
+    free(changes.of.items);
+}
+
+static void plan_cuts(struct cutting *cutting, const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->by_count; i++)
+        if (selection->by[i].facet)
+            ask_for(cutting, selection->by[i].facet);
+        else if (cuts_months(selection->by[i].unit))
+            *ARRAY_PUSH(cutting->units) = selection->by[i].unit;
+    for (size_t i = 0; i < selection->filters.count; i++)
+        if (selection->filters.items[i].facet)
+            ask_for(cutting, selection->filters.items[i].facet);
+        else
+            cutting->filters_job_names = true;
+}
+
+static struct part *put_part(struct invoice *invoice, const struct part_key *key)
+{
+    size_t before = invoice->parts.count;
+    struct part *part = map_put(&invoice->parts, key);
+    if (invoice->parts.count > before)
+        part->is_kept = filters_keep(invoice, part);
+    return part;
+}
+
+static void add_share(struct invoice *invoice, const struct part *part, const struct charge *charge)
+{
+    const struct holding *run = charge->holding;
+    struct run_key key = {(int64_t)map_index_of(&invoice->parts, part), run->id.raw, run->id.leader, run->id.index,
+                          known_or(run->submit, run->from)};
+    struct run_share *share = map_put(&invoice->shares, &key);
+    *share = (struct run_share){
+        key,        run->id.form,        run->submit,          run->from,
+        run->until, run->names[BY_USER], run->names[BY_STATE], {.exact = share->tally.exact + charge->exact}};
+}
+
+static void take_charge(void *context, const struct charge *charge)
+{
+    struct cutting *cutting = context;
+    struct invoice *invoice = cutting->invoice;
+    const struct holding *run = charge->holding;
+    const struct invoice_line *line = map_find(&invoice->lines, charge->line);
+    if (!line)
+        return;
+    struct part_key key = {.line = (uint32_t)map_index_of(&invoice->lines, line)};
+    for (unsigned rest = cutting->dimensions; rest; rest &= rest - 1)
+        key.names[__builtin_ctz(rest)] = run->names[__builtin_ctz(rest)];
+    for (size_t i = 0; i < cutting->units.count; i++)
+        key.time =
+            larger(key.time, cutting->units.items[i]->start_of(cutting->units.items[i]->bucket_of(charge->since)));
+    if (cutting->filters_job_names && (line->key.corrects || run->stored_id))
+        die(STATUS_USAGE,
+            "closed months keep no job names, so --match name cannot pick from them or their corrections");
+    key.is_left_out = cutting->filters_job_names && !selection_keeps(invoice->selection, NULL, run->job_name);
+    struct part *part = put_part(invoice, &key);
+    part->tally.exact += charge->exact;
+    if (cutting->with_detail && part->is_kept)
+        add_share(invoice, part, charge);
+}
+
+static void cut_month(struct cutting *cutting, const struct billing_month *month)
+{
+    struct store *store = cutting->invoice->store;
+    struct times cuts = {0};
+    struct billing_month earliest = *month;
+    for (struct billing_month before; (before = month_load(store, earliest.number - 1)).is_closed;)
+        earliest = before;
+    for (size_t i = 0; i < cutting->units.count; i++) {
+        const struct time_unit *unit = cutting->units.items[i];
+        for (int64_t bucket = unit->bucket_of(earliest.window.since); unit->start_of(bucket) < month->window.until;
+             bucket++)
+            *ARRAY_PUSH(cuts.of) = unit->start_of(bucket);
+    }
+    reckon_runs(store, month, (struct charge_sink){take_charge, cutting, &cuts});
+    free(cuts.of.items);
+}
+
+static int by_line_and_names(const void *first, const void *second)
+{
+    const struct part_key *a = first, *b = second;
+    int order = a->line != b->line ? compare_numbers(a->line, b->line) : compare_numbers(a->time, b->time);
+    for (size_t i = 0; i < DIMENSION_COUNT && !order; i++)
+        order = compare_names(a->names[i], b->names[i]);
+    return order ? order : compare_numbers(a->is_left_out, b->is_left_out);
+}
+
+static int by_part_and_job(const void *first, const void *second)
+{
+    const struct run_key *a = first, *b = second;
+    const int64_t of_a[] = {a->part, a->raw, a->leader, a->task, a->anchor},
+                  of_b[] = {b->part, b->raw, b->leader, b->task, b->anchor};
+    int order = 0;
+    for (size_t i = 0; i < COUNT_OF(of_a) && !order; i++)
+        order = compare_numbers(of_a[i], of_b[i]);
+    return order;
+}
+
+/* Sorts the parts and their shares, and drops those in which what was taken back and charged anew cancels out. */
+static void arrange(struct invoice *invoice)
+{
+    struct map parts = MAP_OF(struct part), shares = MAP_OF(struct run_share);
+    bool *has_part = allocate(invoice->lines.count, sizeof *has_part);
+    for (size_t i = 0; i < invoice->parts.count; i++) {
+        const struct part *part = map_at(&invoice->parts, i);
+        if (part->tally.exact)
+            *(struct part *)map_put(&parts, &part->key) = *part;
+        has_part[part->key.line] |= part->tally.exact != 0;
+    }
+    struct map unsorted = invoice->parts;
+    invoice->parts = parts;
+    for (uint32_t line = 0; line < invoice->lines.count; line++)
+        if (!has_part[line])
+            put_part(invoice, &(struct part_key){.line = line});
+    map_sort(&invoice->parts, by_line_and_names);
+    for (size_t i = 0; i < invoice->shares.count; i++) {
+        struct run_share share = *(struct run_share *)map_at(&invoice->shares, i);
+        const struct part *part = map_find(&invoice->parts, map_at(&unsorted, (size_t)share.key.part));
+        if (!part || !share.tally.exact)
+            continue;
+        share.key.part = (int64_t)map_index_of(&invoice->parts, part);
+        *(struct run_share *)map_put(&shares, &share.key) = share;
+    }
+    map_release(&invoice->shares);
+    map_sort(&shares, by_part_and_job);
+    invoice->shares = shares;
+    map_release(&unsorted);
+    free(has_part);
+}
+
+static void round_parts(struct invoice *invoice)
+{
+    ARRAY(struct line_tally *) tallies = {0};
+    for (size_t line = 0, next = 0; line < invoice->lines.count; line++) {
+        const struct invoice_line *whole = map_at(&invoice->lines, line);
+        tallies.count = 0;
+        for (struct part *part; next < invoice->parts.count && (part = map_at(&invoice->parts, next))->key.line == line;
+             next++)
+            *ARRAY_PUSH(tallies) = &part->tally;
+        tally_share_out(&whole->key, &whole->tally, tallies.items, tallies.count);
+    }
+    for (size_t part = 0, next = 0; next < invoice->shares.count; part++) {
+        const struct part *whole = map_at(&invoice->parts, part);
+        tallies.count = 0;
+        for (struct run_share *share;
+             next < invoice->shares.count && (share = map_at(&invoice->shares, next))->key.part == (int64_t)part;
+             next++)
+            *ARRAY_PUSH(tallies) = &share->tally;
+        tally_share_out(&invoice_line_of(invoice, whole)->key, &whole->tally, tallies.items, tallies.count);
+    }
+    free(tallies.items);
+}
+
+void invoice_load(struct invoice *invoice, struct store *store, const struct selection *selection, int64_t first_month,
+                  int64_t last_month, bool with_detail)
+{
+    *invoice = (struct invoice){store, selection, .lines = NO_LINES, .parts = MAP_OF(struct part),
+                                .shares = MAP_OF(struct run_share)};
+    for (int64_t number = first_month; number <= last_month; number++) {
+        struct billing_month month = month_load(store, number);
+        *ARRAY_PUSH(invoice->months) = month;
+        reckon_month(store, &month, &invoice->lines);
+    }
+    lines_tidy(&invoice->lines);
+    struct cutting cutting = {invoice, .with_detail = with_detail};
+    plan_cuts(&cutting, selection);
+    if (with_detail || cutting.dimensions || cutting.filters_job_names || cutting.units.count)
+        for (size_t i = 0; i < invoice->months.count; i++)
+            cut_month(&cutting, &invoice->months.items[i]);
+    free(cutting.units.items);
+    arrange(invoice);
+    round_parts(invoice);
+}
+
+bool invoice_extent(struct store *store, int64_t *first_month, int64_t *last_month)
+{
+    struct window history = history_extent(store);
+    sqlite3_stmt *row = db_query(&store->db, sql_months_in_books, "");
+    db_next(&store->db, row);
+    bool has_runs = known(history.since);
+    *first_month = smaller_known(db_integer(row, 0), has_runs ? month_of_time(history.since) : UNKNOWN);
+    *last_month = larger(db_integer(row, 1), has_runs ? month_of_time(history.until - 1) : UNKNOWN);
+    sqlite3_reset(row);
+    return known(*first_month);
+}
+
+void invoice_release(struct invoice *invoice)
+{
+    for (size_t i = 0; i < invoice->facets.count; i++)
+        if (invoice->facets.items[i].facet->close)
+            invoice->facets.items[i].facet->close(invoice->facets.items[i].state);
+    free(invoice->facets.items);
+    free(invoice->months.items);
+    map_release(&invoice->lines);
+    map_release(&invoice->parts);
+    map_release(&invoice->shares);
+}

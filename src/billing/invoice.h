@@ -1,0 +1,59 @@
+/* The invoice of some months, cut as finely as its filters and groupings need. */
+#pragma once
+
+#include "billing/reckon.h"
+
+/* The part of a line that has certain names which lines do not tell apart, such as a user's. */
+struct part {
+    struct part_key {
+        uint32_t line;
+        uint32_t is_left_out;          /* by a filter on job names */
+        int64_t time;                  /* where its day or week begins, if the groupings ask */
+        symbol names[DIMENSION_COUNT]; /* only those that are asked for */
+        uint32_t padding;
+    } key;
+    struct line_tally tally;
+    bool is_kept; /* by the filters */
+};
+
+/* One run's share of a part. */
+struct run_share {
+    struct run_key {
+        int64_t part;
+        int64_t raw, leader, task, anchor;
+    } key;
+    int64_t form, submit, from, until;
+    symbol user, state;
+    struct line_tally tally;
+};
+
+struct invoice {
+    struct store *store;
+    const struct selection *selection;
+    ARRAY(struct billing_month) months;
+    struct map lines;  /* struct invoice_line, in order */
+    struct map parts;  /* in the order of their lines, each of which has at least one */
+    struct map shares; /* in the order of their parts; only with the detail */
+    ARRAY(struct open_facet) facets;
+};
+
+/* The selection's window is ignored. */
+void invoice_load(struct invoice *invoice, struct store *store, const struct selection *selection, int64_t first_month,
+                  int64_t last_month, bool with_detail);
+
+/* The months that have runs, credits or corrections. False if there are none. */
+bool invoice_extent(struct store *store, int64_t *first_month, int64_t *last_month);
+
+static inline const struct invoice_line *invoice_line_of(const struct invoice *invoice, const struct part *part)
+{
+    return map_at(&invoice->lines, part->key.line);
+}
+
+static inline const struct billing_month *invoice_month_of(const struct invoice *invoice, const struct line_key *line)
+{
+    return &invoice->months.items[line->month - invoice->months.items[0].number];
+}
+
+/* What a part has in a column of --by. */
+symbol invoice_label(const struct invoice *invoice, const struct part *part, struct grouping by);
+void invoice_release(struct invoice *invoice);

@@ -1,0 +1,172 @@
+#include "billing/posting.h"
+
+#include "billing/compare.h"
+#include "billing/posting.sql.h"
+#include "billing/reckon.h"
+#include "doctor/doctor.h"
+
+enum {
+    UNPRICED_LINES_NAMED = 5
+};
+
+static int64_t post_terms(struct store *store, int64_t month, const char *action, int64_t billed_in,
+                          const struct terms *terms, struct slice remark)
+{
+    db_run(&store->db, sql_post, "itiitsiiss", month, action, billed_in, clock_now(), store_operator(), remark,
+           terms->cards.items[0].edition, terms->map_edition, symbol_slice(terms->charge),
+           symbol_slice(terms->refund_states));
+    return sqlite3_last_insert_rowid(store->db.handle);
+}
+
+static bool check_priced(const struct map *lines, const char *verb, int64_t month, struct error *error)
+{
+    struct buffer list = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < lines->count; i++) {
+        const struct invoice_line *line = map_at(lines, i);
+        if (line_is_unpriced(&line->key) && count++ < UNPRICED_LINES_NAMED) {
+            buffer_add_text(&list, "\n  ");
+            line_describe(&line->key, &list);
+        }
+    }
+    if (count > UNPRICED_LINES_NAMED)
+        buffer_format(&list, "\n  and %zu more", count - UNPRICED_LINES_NAMED);
+    if (count)
+        fail(error, "cannot %s %s while usage is unpriced:%s\nAdd rates to the card; a price of 0 makes usage free.",
+             verb, label_of_month(month).text, buffer_text(&list));
+    buffer_release(&list);
+    return !count;
+}
+
+/* Says what looks incomplete, and adds it to `remark`. */
+static void find_incomplete(struct store *store, const struct billing_month *month, struct buffer *remark)
+{
+    struct table findings = EMPTY_TABLE;
+    size_t problems = doctor_examine(store, month->window, NULL, DOCTOR_COMPLETENESS, &findings);
+    for (size_t i = 0; i < findings.rows.count; i++) {
+        struct value values[FINDING_COLUMNS];
+        table_row(&findings, findings.rows.items[i], values);
+        say("%s %s", i < problems ? "Incomplete:" : "Note:", values[FINDING_TEXT].text.data);
+        if (i < problems && values[FINDING_FIX].type == VALUE_TEXT)
+            say("  %s", values[FINDING_FIX].text.data);
+        if (i < problems)
+            buffer_add_item(remark, " ", values[FINDING_TEXT].text.data);
+    }
+    table_release(&findings);
+}
+
+static void post_correction(struct ledger *ledger, const struct billing_month *closed, int64_t billed_in,
+                            struct map *lines)
+{
+    struct store *store = ledger->store;
+    struct ledger_writer writer;
+    bool used_todays_card = reckon_corrections(store, closed, billed_in, lines);
+    db_run(&store->db, sql_post, "itiittiitt", closed->number, "correct", billed_in, clock_now(), store_operator(),
+           NULL, used_todays_card ? edition_in_force(store, &card_kind) : UNKNOWN, UNKNOWN, NULL, NULL);
+    ledger_writer_init(&writer, ledger, sqlite3_last_insert_rowid(store->db.handle));
+    compare_with_history(ledger, closed, ledger_write, &writer);
+    ledger_writer_finish(&writer);
+    db_run(&store->db, sql_bill_restatements, "ii", billed_in, closed->number);
+    db_run(&store->db, sql_settle, "ii", holdings_fingerprint(store, closed->window), closed->number);
+}
+
+static void record_run(void *writer, const struct holding *run)
+{
+    ledger_write(writer, run, 1);
+}
+
+static void post_closing(struct ledger *ledger, const struct billing_month *month, const struct terms *terms,
+                         struct slice remark)
+{
+    struct store *store = ledger->store;
+    struct ledger_writer writer;
+    ledger_writer_init(&writer, ledger, post_terms(store, month->number, "close", month->number, terms, remark));
+    holdings_scan(store, (struct holding_scan){month->window, HOLDING_WHOLE, ALL_RESOURCES, false}, record_run,
+                  &writer);
+    ledger_writer_finish(&writer);
+    db_run(&store->db, sql_close, "iiiti", month->number, month->window.since, month->window.until, zone_in_use(),
+           holdings_fingerprint(store, month->window));
+}
+
+bool close_month(struct store *store, int64_t number, bool force, struct error *error)
+{
+    struct billing_month month = month_load(store, number);
+    struct label label = label_of_month(number);
+    if (month.is_closed) {
+        say("%s is closed already.", label.text);
+        return true;
+    }
+    if (clock_now() < month.window.until)
+        return fail(error, "cannot close %s: it is not over until %s", label.text,
+                    label_of_moment(month.window.until).text);
+    struct map lines = NO_LINES;
+    struct buffer incomplete = {0};
+    struct ledger ledger;
+    struct terms terms;
+    find_incomplete(store, &month, &incomplete);
+    ledger_open(&ledger, store);
+    terms_of_today(&terms, store);
+    reckon_usage(store, &terms, month.window, number, &lines);
+    reckon_credits(store, &terms, &month, &lines);
+    for (struct billing_month before = month; (before = month_load(store, before.number - 1)).is_closed;)
+        if (needs_recount(store, &before))
+            post_correction(&ledger, &before, number, &lines);
+    lines_tidy(&lines);
+    bool closes = check_priced(&lines, "close", number, error) &&
+                  (force || !incomplete.length ||
+                   fail(error,
+                        "%s looks incomplete and stays open; import what is missing, or close it with --force and "
+                        "let late records become corrections",
+                        label.text));
+    if (closes) {
+        lines_store(store, &lines);
+        post_closing(&ledger, &month, &terms, buffer_slice(&incomplete));
+    }
+    terms_release(&terms);
+    ledger_close(&ledger);
+    buffer_release(&incomplete);
+    map_release(&lines);
+    return closes;
+}
+
+bool restate_month(struct store *store, int64_t number, const char *reason, struct map *lines, struct error *error)
+{
+    if (!month_load(store, number).is_closed)
+        return fail(error,
+                    "cannot restate %s: it is not closed, so its draft follows today's rates and cost centres already",
+                    label_of_month(number).text);
+    struct terms terms;
+    terms_of_today(&terms, store);
+    post_terms(store, number, "restate", UNKNOWN, &terms, slice_of(reason));
+    terms_release(&terms);
+    struct billing_month month = month_load(store, number);
+    reckon_corrections(store, &month, first_open_month_after(store, number), lines);
+    lines_tidy(lines);
+    return check_priced(lines, "restate", number, error);
+}
+
+int64_t grant_credit(struct store *store, const struct credit *credit, struct error *error)
+{
+    if (month_load(store, credit->month).is_closed)
+        return fail(error, "cannot add a credit to %s: it is closed; the next open month is %s",
+                    label_of_month(credit->month).text,
+                    label_of_month(first_open_month_after(store, credit->month)).text);
+    if (!db_run(&store->db, sql_knows_account, "t", credit->account))
+        return fail(error, "no run has the account '%s'; 'slurm-analyze report node-hours --by account' lists them",
+                    credit->account);
+    db_run(&store->db, sql_grant, "itttistit", credit->month, credit->cluster, credit->account, credit->cost_center,
+           credit->cents, symbol_slice(credit->currency), credit->reason, clock_now(), store_operator());
+    return sqlite3_last_insert_rowid(store->db.handle);
+}
+
+bool cancel_credit(struct store *store, int64_t number, struct error *error)
+{
+    int64_t month = db_run(&store->db, sql_month_of_credit, "i", number);
+    if (!known(month))
+        return fail(error, "there is no credit %" PRId64 "; the notes of an invoice give the numbers of its credits",
+                    number);
+    if (month_load(store, month).is_closed)
+        return fail(error, "cannot cancel credit %" PRId64 ": %s is closed", number, label_of_month(month).text);
+    db_run(&store->db, sql_cancel, "iti", clock_now(), store_operator(), number);
+    return true;
+}

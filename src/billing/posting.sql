@@ -1,0 +1,25 @@
+-- name: post
+INSERT INTO postings (month, action, billed_in, posted_at, posted_by, remark, card, map, charge, refund_states)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+
+-- name: close
+INSERT INTO closed_months (month, since, until, timezone, fingerprint) VALUES (?, ?, ?, ?, ?)
+
+-- name: settle
+UPDATE closed_months SET fingerprint = ? WHERE month = ?
+
+-- name: bill_restatements
+UPDATE postings SET billed_in = ? WHERE month = ? AND billed_in IS NULL
+
+-- name: knows_account
+SELECT EXISTS (SELECT 1 FROM names WHERE name = ?1) OR EXISTS (SELECT 1 FROM billed_names WHERE name = ?1)
+
+-- name: grant
+INSERT INTO credits (month, cluster, account, cost_center, cents, currency, reason, granted_at, granted_by)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+
+-- name: month_of_credit
+SELECT month FROM credits WHERE id = ? AND cancelled_at IS NULL
+
+-- name: cancel
+UPDATE credits SET cancelled_at = ?, cancelled_by = ? WHERE id = ?

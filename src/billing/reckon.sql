@@ -1,0 +1,11 @@
+-- name: credits
+SELECT id, cluster, account, cost_center, cents, currency FROM credits WHERE month = ? AND cancelled_at IS NULL
+
+-- Each with the count before it, and whether the terms changed in between.
+-- name: corrections_billed_in
+SELECT month, id, counted, EXISTS (
+    SELECT 1 FROM postings r WHERE r.month = c.month AND r.action = 'restate' AND r.id BETWEEN c.counted AND c.id)
+FROM (
+    SELECT month, id,
+        (SELECT max(id) FROM postings e WHERE e.month = p.month AND e.id < p.id AND e.action <> 'restate') AS counted
+    FROM postings p WHERE billed_in = ? AND action = 'correct') c

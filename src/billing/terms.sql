@@ -1,0 +1,18 @@
+-- name: closed_month
+SELECT since, until, timezone, fingerprint, has_gaps, min(p.id), max(iif(p.action = 'restate', 0, p.id)), max(p.id)
+FROM closed_months m JOIN postings p USING (month)
+WHERE month = ?
+GROUP BY month
+
+-- name: start_of_closed
+SELECT since FROM closed_months WHERE month = ?
+
+-- name: end_of_closed
+SELECT until FROM closed_months WHERE month = ?
+
+-- The last posting that set the terms, and the corrections since that took prices from another card.
+-- name: terms
+SELECT card, iif(action = 'correct', posted_at, NULL), map, charge, refund_states FROM postings
+WHERE month = ?1 AND card IS NOT NULL
+    AND id BETWEEN (SELECT max(id) FROM postings WHERE month = ?1 AND id <= ?2 AND action <> 'correct') AND ?2
+ORDER BY id

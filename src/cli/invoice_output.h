@@ -1,0 +1,23 @@
+/* Writes an invoice as one file, or as a file for each cost centre. */
+#pragma once
+
+#include "billing/present.h"
+#include "cli/common.h"
+
+/* What goes into one file. It is made first, so that the database is released before anything is written. */
+struct document {
+    char *path; /* NULL for the output's own */
+    struct table body, summary;
+};
+
+struct documents {
+    ARRAY(struct document) of;
+    enum exit_status status;
+};
+
+/* With `split`, the output's path is a folder. Exits if the view is wrong. */
+void documents_make(struct documents *documents, const struct invoice *invoice, struct invoice_view view,
+                    const struct output *output, bool split);
+
+/* Also releases them. */
+void documents_write(struct documents *documents, const struct output *output, bool split);

@@ -1,0 +1,85 @@
+#include "cli/sheet_command.h"
+
+const struct option_spec sheet_options[] = {
+    {"encoding", "NAME", "the file's encoding if it is not UTF-8, such as UTF-16 or WINDOWS-1252", 0},
+    {"date-order", "ORDER", "dmy or mdy, for dates such as 03/04/2026", 0},
+    {"history", NULL, "the same as 'history'", 0},
+    {0},
+};
+
+static enum date_order date_order_of(const struct invocation *invocation)
+{
+    struct slice order = slice_of(option(invocation, "date-order"));
+    if (order.length && !slice_is(order, "dmy") && !slice_is(order, "mdy"))
+        usage_error(invocation, "--date-order takes dmy or mdy, not '%s'", order.data);
+    return !order.length ? DATE_ORDER_UNKNOWN : slice_is(order, "dmy") ? DAY_FIRST : MONTH_FIRST;
+}
+
+static void import_sheet(struct invocation *invocation, const struct sheet_kind *kind, const char *path)
+{
+    struct read_options options = {.encoding = option(invocation, "encoding"), .date_order = date_order_of(invocation)};
+    struct sheet sheet;
+    struct error error;
+    struct table table = EMPTY_TABLE;
+    if (!sheet_read(&sheet, path, kind->columns, &options, &error) || !kind->check(&sheet, &error))
+        die(STATUS_FAILED, "%s\nNothing was changed.", error.message);
+    struct store *store = open_store(invocation, STORE_CREATE);
+    store_begin_writing(store);
+    int64_t edition = edition_add(store, kind, &sheet, options.date_order);
+    kind->show(store, &sheet, &table);
+    store_commit(store);
+    store_close(store);
+    say("%s: edition %" PRId64 " is in force, with %zu row%s from %s.", kind->title, edition, sheet.rows.count,
+        sheet.rows.count == 1 ? "" : "s", sheet.name);
+    for (size_t i = 0; i < table.notes.count; i++)
+        say("Note: %s", table.notes.items[i]);
+    table_release(&table);
+    sheet_release(&sheet);
+}
+
+static void show_edition(struct store *store, const struct sheet_kind *kind, int64_t edition,
+                         const struct output *output, struct table *table)
+{
+    struct sheet sheet;
+    bool exists = edition_load(store, kind, known_or(edition, edition_in_force(store, kind)), &sheet);
+    if (!exists && known(edition))
+        die(STATUS_FAILED, "there is no edition %" PRId64 "; 'slurm-analyze %s history' lists them", edition,
+            kind->name);
+    kind->show(store, &sheet, table);
+    if (!exists)
+        table_add_note(table, "There is none yet; 'slurm-analyze %s --help' says how to import one.", kind->name);
+    else if (output->format->carries_notes)
+        edition_describe(store, kind, known_or(edition, edition_in_force(store, kind)), table);
+    sheet_release(&sheet);
+}
+
+enum exit_status run_sheet_command(struct invocation *invocation, const struct sheet_kind *kind)
+{
+    expect_arguments(invocation, 0, 2);
+    struct slice verb = slice_of(invocation->count               ? invocation->arguments[0]
+                                 : option(invocation, "history") ? "history"
+                                                                 : "show");
+    const char *subject = invocation->count == 2 ? invocation->arguments[1] : NULL;
+    int64_t edition = UNKNOWN;
+    if (slice_is(verb, "import") && subject) {
+        import_sheet(invocation, kind, subject);
+        return STATUS_DONE;
+    }
+    bool lists = slice_is(verb, "history") && !subject;
+    if (!lists && !(slice_is(verb, "show") && (!subject || slice_to_number(slice_of(subject), &edition))))
+        usage_error(invocation, "%s takes %s", kind->name, SHEET_COMMAND_ARGUMENTS);
+    struct output output = output_of(invocation);
+    struct store *store = open_store(invocation, STORE_READ);
+    struct table table = EMPTY_TABLE;
+    table.name = kind->name;
+    table.title = kind->title;
+    store_begin_reading(store);
+    if (lists)
+        editions_list(store, kind, &table);
+    else
+        show_edition(store, kind, edition, &output, &table);
+    store_close(store);
+    output_write(&output, &table);
+    table_release(&table);
+    return STATUS_DONE;
+}

@@ -1,0 +1,11 @@
+/* What `rates`, `cost-centers` and `budgets` do alike: import a file, show it, and list the ones that it replaced. */
+#pragma once
+
+#include "billing/editions.h"
+#include "cli/common.h"
+
+#define SHEET_COMMAND_ARGUMENTS "[import FILE | history | show EDITION]"
+
+extern const struct option_spec sheet_options[];
+
+enum exit_status run_sheet_command(struct invocation *invocation, const struct sheet_kind *kind);

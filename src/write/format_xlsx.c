@@ -1,0 +1,241 @@
+/* A sheet has the columns of the CSV under a frozen header, with numbers as numbers, dates as dates and text as text.
+ */
+#include "base/calendar.h"
+#include "base/datetime.h"
+#include "base/text.h"
+#include "write/output.h"
+#include "write/render.h"
+#include "write/workbook.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xlsxwriter.h>
+
+enum {
+    ROWS_IN_SHEET = 1048574, /* between the header and a total */
+    MOST_COLUMNS = 16384,
+    LONGEST_TEXT = 32000, /* in bytes; a cell takes 32767 characters */
+    ROWS_MEASURED = 1000,
+    WIDEST_COLUMN = 60,
+    SERIAL_OF_1970 = 25569
+};
+
+enum style {
+    STYLE_PLAIN,
+    STYLE_COUNT,
+    STYLE_AMOUNT,
+    STYLE_PERCENT,
+    STYLE_MONEY,
+    STYLE_EXACT,
+    STYLE_DATE,
+    STYLE_TIME,
+    STYLES
+};
+
+static const char *const number_formats[STYLES] = {[STYLE_COUNT] = "#,##0",
+                                                   [STYLE_AMOUNT] = "#,##0.00",
+                                                   [STYLE_PERCENT] = "0.0",
+                                                   [STYLE_MONEY] = "#,##0.00",
+                                                   [STYLE_EXACT] = "#,##0.00##########",
+                                                   [STYLE_DATE] = "yyyy-mm-dd",
+                                                   [STYLE_TIME] = "yyyy-mm-dd hh:mm:ss"};
+
+struct book {
+    lxw_workbook *workbook;
+    lxw_format *formats[2][STYLES]; /* the second are bold */
+    lxw_format *heading, *prose;
+    struct buffer text;
+};
+
+static void check(lxw_error outcome)
+{
+    if (outcome != LXW_NO_ERROR)
+        die(STATUS_FAILED, "cannot write the workbook: %s", lxw_strerror(outcome));
+}
+
+static void add_formats(struct book *book)
+{
+    for (size_t i = 0; i < 2 * (size_t)STYLES; i++) {
+        lxw_format *format = book->formats[i / STYLES][i % STYLES] = workbook_add_format(book->workbook);
+        if (number_formats[i % STYLES])
+            format_set_num_format(format, number_formats[i % STYLES]);
+        if (i >= STYLES)
+            format_set_bold(format);
+    }
+    book->heading = workbook_add_format(book->workbook);
+    format_set_bold(book->heading);
+    format_set_bg_color(book->heading, 0xE8ECF2);
+    book->prose = workbook_add_format(book->workbook);
+    format_set_text_wrap(book->prose);
+}
+
+static void write_text(struct book *book, lxw_worksheet *sheet, lxw_row_t row, lxw_col_t column, struct slice text,
+                       lxw_format *format)
+{
+    if (text.length > LONGEST_TEXT)
+        for (text.length = LONGEST_TEXT; (text.data[text.length] & 0xc0) == 0x80;)
+            text.length--;
+    book->text.length = 0;
+    /* The library copies a string that begins so into the file as markup, and Excel reads _x0041_ as a character. */
+    for (struct slice rest = text; rest.length; rest = slice_after(rest, 1)) {
+        bool is_markup = rest.data == text.data && take_word(&(struct slice){rest.data, rest.length}, "<r>");
+        if (is_markup || (rest.length > 6 && rest.data[0] == '_' && rest.data[1] == 'x' && rest.data[6] == '_'))
+            buffer_format(&book->text, "_x%04X_", rest.data[0]);
+        else
+            buffer_add_char(&book->text, rest.data[0]);
+    }
+    check(worksheet_write_string(sheet, row, column, buffer_text(&book->text), format));
+}
+
+/* The style in which a value is a number, and that number; STYLES for text. */
+static enum style number_of(const struct value *value, enum unit unit, double *number)
+{
+    struct datetime date;
+    *number = value_number(value);
+    if (value->type == VALUE_INTEGER && unit == UNIT_TIME) {
+        *number = SERIAL_OF_1970 + (double)(value->integer + zone_offset(NULL, value->integer)) / DAY;
+        return STYLE_TIME;
+    }
+    /* A month or a week stays text: it is no day. */
+    if (value->type == VALUE_TEXT && unit == UNIT_DATE && value->text.length == strlen("2026-11-03") &&
+        datetime_parse(value->text, DATE_ORDER_UNKNOWN, &date) == DATETIME_READ) {
+        *number = SERIAL_OF_1970 + (double)date.seconds / DAY;
+        return STYLE_DATE;
+    }
+    if (isnan(*number))
+        return STYLES;
+    return unit == UNIT_MONEY             ? STYLE_MONEY
+           : value->type == VALUE_DECIMAL ? STYLE_EXACT
+           : unit == UNIT_PERCENT         ? STYLE_PERCENT
+           : unit == UNIT_AMOUNT          ? STYLE_AMOUNT
+           : unit == UNIT_NONE            ? STYLE_PLAIN
+                                          : STYLE_COUNT;
+}
+
+static void write_row(struct book *book, lxw_worksheet *sheet, lxw_row_t row, const struct table *table,
+                      const struct value *values, bool is_bold)
+{
+    for (lxw_col_t i = 0; i < table->columns.count; i++) {
+        double number;
+        enum style style = number_of(&values[i], table->columns.items[i].unit, &number);
+        if (values[i].type == VALUE_BOOLEAN)
+            check(worksheet_write_boolean(sheet, row, i, (int)values[i].integer, NULL));
+        else if (style != STYLES)
+            check(worksheet_write_number(sheet, row, i, number, book->formats[is_bold][style]));
+        else if (values[i].type != VALUE_NULL)
+            write_text(book, sheet, row, i, values[i].text, book->formats[is_bold][STYLE_PLAIN]);
+    }
+}
+
+/* A number that does not fit its column shows as ###, so there is room for thousands marks and decimals. */
+static void set_widths(struct book *book, lxw_worksheet *sheet, const struct table *table, struct value *values)
+{
+    size_t *widths = allocate(table->columns.count, sizeof *widths);
+    size_t step = table->rows.count / ROWS_MEASURED + 1;
+    for (size_t row = 0; row < table->rows.count; row += step) {
+        table_row(table, table->rows.items[row], values);
+        for (size_t i = 0; i < table->columns.count; i++) {
+            book->text.length = 0;
+            render_plain(&book->text, &values[i], table->columns.items[i].unit);
+            size_t width = text_width(buffer_slice(&book->text)) + (isnan(value_number(&values[i])) ? 2 : 5);
+            widths[i] = width > widths[i] ? width : widths[i];
+        }
+    }
+    for (lxw_col_t i = 0; i < table->columns.count; i++) {
+        double heading = (double)strlen(table->columns.items[i].name) + 4;
+        check(worksheet_set_column(sheet, i, i, fmin(fmax((double)widths[i], heading), WIDEST_COLUMN), NULL));
+    }
+    free(widths);
+}
+
+static lxw_worksheet *add_sheet(struct book *book, const char *name, size_t number)
+{
+    char numbered[64];
+    snprintf(numbered, sizeof numbered, number > 1 ? "%s %zu" : "%s", name, number);
+    lxw_worksheet *sheet = workbook_add_worksheet(book->workbook, numbered);
+    if (!sheet)
+        die(STATUS_FAILED, "cannot write the workbook: it needs a temporary file; set TMPDIR to a folder with room");
+    return sheet;
+}
+
+/* Rows beyond what a sheet holds go on in the next. */
+static void write_sheets(struct book *book, const struct worksheet *given)
+{
+    const struct table *table = given->table;
+    if (table->columns.count > MOST_COLUMNS)
+        die(STATUS_FAILED, "cannot write the workbook: a sheet takes at most %d columns", MOST_COLUMNS);
+    struct value *values = allocate(table->columns.count, sizeof *values);
+    for (size_t first = 0; !first || first < table->rows.count; first += ROWS_IN_SHEET) {
+        lxw_worksheet *sheet = add_sheet(book, given->name, first / ROWS_IN_SHEET + 1);
+        lxw_row_t row = 0;
+        set_widths(book, sheet, table, values);
+        for (lxw_col_t i = 0; i < table->columns.count; i++)
+            write_text(book, sheet, row, i, slice_of(table->columns.items[i].name), book->heading);
+        for (; row < ROWS_IN_SHEET && first + row < table->rows.count; row++) {
+            table_row(table, table->rows.items[first + row], values);
+            write_row(book, sheet, row + 1, table, values, false);
+        }
+        if (given->with_total && table->total && first + row == table->rows.count) {
+            table_row(table, table->total, values);
+            values[0] = values[0].type == VALUE_NULL ? text_value(slice_of("Total")) : values[0];
+            write_row(book, sheet, row + 1, table, values, true);
+        }
+        if (table->columns.count)
+            check(worksheet_autofilter(sheet, 0, 0, row, (lxw_col_t)(table->columns.count - 1)));
+        worksheet_freeze_panes(sheet, 1, 0);
+        worksheet_set_landscape(sheet);
+        worksheet_fit_to_pages(sheet, 1, 0);
+        check(worksheet_repeat_rows(sheet, 0, 0));
+    }
+    free(values);
+}
+
+static void write_notes(struct book *book, const struct table *table)
+{
+    if (!table->title && !table->notes.count)
+        return;
+    struct buffer title = {0};
+    lxw_worksheet *sheet = add_sheet(book, "Notes", 1);
+    check(worksheet_set_column(sheet, 0, 0, 100, NULL));
+    worksheet_fit_to_pages(sheet, 1, 0);
+    if (table->title)
+        render_title(&title, table);
+    write_text(book, sheet, 0, 0, buffer_slice(&title), book->formats[true][STYLE_PLAIN]);
+    for (lxw_row_t i = 0; i < table->notes.count; i++)
+        write_text(book, sheet, i + 2, 0, slice_of(table->notes.items[i]), book->prose);
+    buffer_release(&title);
+}
+
+void workbook_write(const struct worksheet *sheets, size_t count, FILE *stream)
+{
+    /* The library writes only to a file that it opens itself. */
+    int descriptor = memfd_create("workbook", MFD_CLOEXEC);
+    char path[32], block[1 << 16];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    lxw_workbook_options options = {.constant_memory = LXW_TRUE, .tmpdir = getenv("TMPDIR")};
+    struct book book = {.workbook = descriptor < 0 ? NULL : workbook_new_opt(path, &options)};
+    if (!book.workbook)
+        die(STATUS_FAILED, "cannot write the workbook: %s", strerror(errno));
+    /* So that the same figures make the same file. */
+    check(workbook_set_properties(book.workbook,
+                                  &(lxw_doc_properties){.created = known_or(sheets->table->until, clock_now())}));
+    add_formats(&book);
+    for (size_t i = 0; i < count; i++)
+        write_sheets(&book, &sheets[i]);
+    write_notes(&book, sheets->table);
+    check(workbook_close(book.workbook));
+    for (ssize_t length; (length = read(descriptor, block, sizeof block)) > 0;)
+        fwrite(block, 1, (size_t)length, stream);
+    close(descriptor);
+    buffer_release(&book.text);
+}
+
+static void write_xlsx(const struct table *table, const struct output *output, FILE *stream)
+{
+    (void)output;
+    workbook_write(&(struct worksheet){"Data", table, false}, 1, stream);
+}
+
+const struct format format_xlsx = {"xlsx", "xlsx", .carries_notes = true, .is_binary = true, .write = write_xlsx};
