@@ -218,7 +218,7 @@ static bool is_rule(struct slice line)
     return dashes >= 3;
 }
 
-/* sacct cuts the names to the width of their columns too. A beginning counts if only one column has it. */
+/* sacct cuts names to the width of their columns, and -o takes them cut. A beginning counts if only one has it. */
 static const struct column *column_cut_to(struct slice name, size_t width)
 {
     const struct column *found = column_named(name);
@@ -235,7 +235,7 @@ static const struct column *column_cut_to(struct slice name, size_t width)
 
 static bool read_fixed_width(struct header *header, struct slice line, struct slice rule)
 {
-    header->fixed_width = true;
+    header->fixed_width = header->is_certain = true;
     for (size_t start = 0, end = 0; start < rule.length; start = ++end) {
         while (end < rule.length && rule.data[end] == '-')
             end++;
@@ -269,6 +269,7 @@ static bool read_delimited(struct header *header, struct slice line)
     header->terminated = header->count > 1 && header->columns[header->count - 1] == &unnamed_column &&
                          header->columns[header->count - 2]->shape == SHAPE_FREE;
     header->count -= header->terminated;
+    header->is_certain = recognised > 1 && !unknown;
     return recognised > 1 ? 4 * recognised > unknown : !unknown;
 }
 
@@ -324,7 +325,7 @@ bool header_from_list(struct header *header, const char *list, const char *delim
     memset(header, 0, sizeof *header);
     for (struct slice names = slice_of(strcasecmp(list, "xdmod") == 0 ? xdmod_columns : list); names.length;) {
         struct slice with_width = take_until(&names, ','), name = slice_trim(take_until(&with_width, '%'));
-        const struct column *column = slice_is(name, "-") ? &ignored_columns[0] : column_named(name);
+        const struct column *column = slice_is(name, "-") ? &ignored_columns[0] : column_cut_to(name, 1);
         if (!column)
             return unknown_column(name, error);
         if (!add_column(header, column))

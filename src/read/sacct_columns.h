@@ -98,6 +98,7 @@ struct header {
     char delimiter[MAX_DELIMITER + 1];
     size_t delimiter_length;
     bool may_be_csv;                /* its names were in quotes, or its delimiter is a spreadsheet's */
+    bool is_certain;                /* it has several names, and sacct prints them all */
     bool padded;                    /* with spaces around its names */
     bool terminated;                /* a last column of free text has a delimiter after it, as with sacct -p */
     size_t starts[MAX_COLUMNS + 1]; /* of the columns in fixed-width output */

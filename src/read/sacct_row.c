@@ -42,7 +42,7 @@ static bool is_placeholder(struct slice text)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (slice_is(text, words[i]))
             return true;
-    return false;
+    return is_digit(text.data[0]) && is_no_quantity(text) && text.data[text.length - 1] != '?';
 }
 
 bool shape_allows(enum shape shape, struct slice text)
@@ -85,7 +85,7 @@ static int64_t integer_of(struct reading_row *row, enum cell cell)
         return UNKNOWN;
     if (parse_integer(text, &number))
         return is_sentinel(number) ? UNKNOWN : number;
-    if (!is_placeholder(text) && !take_word(&text, "184467440737095516"))
+    if (!is_placeholder(text))
         unreadable(row, cell, "a whole number");
     return UNKNOWN;
 }
@@ -96,8 +96,7 @@ static struct reading size_of_text(struct reading_row *row, enum cell cell, stru
     struct reading size;
     if (text.length && parse_size(text, base, bare_unit, &size))
         return size;
-    if (text.length && !is_placeholder(text) && text.data[text.length - 1] != '?' &&
-        !take_word(&text, "184467440737095516"))
+    if (text.length && !is_placeholder(text) && text.data[text.length - 1] != '?')
         unreadable(row, cell, "a size such as 1200K");
     return (struct reading){UNKNOWN, 0};
 }

@@ -1,6 +1,7 @@
 #include "read/sacct_split.h"
 
 #include "read/sacct_row.h"
+#include "slurm/syntax.h"
 
 enum {
     MAX_LIST_PIECES = 256,
@@ -74,18 +75,19 @@ static size_t most_taken(const struct search *search, size_t column, size_t used
     size_t left = search->extra - used;
     if (shape == SHAPE_FREE)
         return left;
-    bool has_commas = (shape == SHAPE_LIST || shape == SHAPE_TRES) && search->by_commas;
+    bool lists_tasks = shape == SHAPE_ID && slice_has(search->pieces[column + used], '[');
+    bool has_commas = (shape == SHAPE_LIST || shape == SHAPE_TRES || lists_tasks) && search->by_commas;
     return !has_commas ? 0 : left < MAX_LIST_PIECES ? left : MAX_LIST_PIECES;
 }
 
 static bool is_tres_entry(struct slice piece)
 {
-    static const char *const names[] = {"billing=", "cpu=",  "energy=", "fs/",  "gres/",
-                                        "mem=",     "node=", "pages=",  "vmem="};
+    static const char *const names[] = {"billing", "cpu", "energy", "mem", "node", "pages", "vmem"};
+    struct slice name = take_until(&piece, '=');
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (slice_begins(piece, names[i]))
-            return slice_has(piece, '=');
-    return false;
+        if (slice_is(name, names[i]))
+            return piece.length;
+    return piece.length && slice_has(name, '/') && is_letter(name.data[0]) && is_tres_name(name);
 }
 
 /* Text is unlikely to begin or end with what would be a neighbour's empty cell, or a part of a neighbour's list. */
@@ -113,13 +115,31 @@ static bool can_be_one_list(const struct search *search, size_t first, size_t ta
     return true;
 }
 
+static bool has_whole_brackets(struct slice list)
+{
+    const char *open = slice_find(list, "["), *close = slice_find(list, "]");
+    const char *last_open = memrchr(list.data, '[', list.length), *last_close = memrchr(list.data, ']', list.length);
+    return open && close ? open < close && last_open < last_close : open == close;
+}
+
+/* With commas between the cells, whether these pieces look like one cell rather than parts of a neighbour's list. */
+static bool is_likely_cell(const struct search *search, enum shape shape, size_t first, size_t taken)
+{
+    struct slice cell = slice_between(search->pieces[first].data, slice_end(search->pieces[first + taken]));
+    if (shape == SHAPE_TRES)
+        return can_be_one_list(search, first, taken);
+    if (!search->strict || shape == SHAPE_FREE)
+        return true;
+    return !is_tres_entry(cell) && has_whole_brackets(cell) && !slice_find(cell, ",,");
+}
+
 static bool can_take(const struct search *search, size_t column, size_t used, size_t taken)
 {
     enum shape shape = search->header->columns[column]->shape;
     size_t first = column + used;
     return *fits_at(search, column + 1, used + taken) &&
            (!taken || (can_be_edge(search, column, first) && can_be_edge(search, column, first + taken))) &&
-           (shape != SHAPE_TRES || can_be_one_list(search, first, taken)) &&
+           (!search->by_commas || is_likely_cell(search, shape, first, taken)) &&
            shape_allows(shape, joined(search, column, used, taken));
 }
 

@@ -141,9 +141,14 @@ static bool is_header_at(struct text_reader *reader, size_t begin, const struct 
     bool has_next = source_find_line(reader->source, line->next, &next);
     struct slice text = window_text(reader, begin, line->end);
     take_word(&text, "\xef\xbb\xbf");
-    return header_from_line(&reader->candidate, text,
-                            has_next ? window_text(reader, line->next, next.end) : slice_of(""),
-                            reader->options->delimiter);
+    const struct header *found = &reader->candidate;
+    bool is_header =
+        header_from_line(&reader->candidate, text, has_next ? window_text(reader, line->next, next.end) : slice_of(""),
+                         reader->options->delimiter);
+    /* Below rows, it may be a line of a job's script that calls sacct. */
+    return is_header &&
+           (!reader->last_row_line || found->is_certain ||
+            (found->count > 2 && strcmp(found->delimiter, reader->header.delimiter) == 0 && !found->padded));
 }
 
 static bool starts_anew(struct text_reader *reader, size_t begin, struct line line)
@@ -228,14 +233,16 @@ static bool is_notice(struct text_reader *reader, struct slice text)
 }
 
 /* Whether a line that cannot be read is a spoilt row, rather than more of the free text above. */
-static bool looks_like_row(struct text_reader *reader, struct slice text)
+static bool looks_like_row(struct text_reader *reader, struct slice text, bool is_whole)
 {
     const struct header *header = &reader->header;
     size_t id = header->position[header->position[CELL_JOB_ID] ? CELL_JOB_ID : CELL_JOB_ID_RAW];
     split_at_delimiters(header, text, &reader->cells);
     size_t count = reader->cells.of.count;
-    return count > 1 &&
-           (count + 1 >= header->count || (id < count && shape_allows(SHAPE_ID, reader->cells.of.items[id - 1])));
+    if (!is_whole && is_digit(text.data[0]))
+        return true;
+    return count > 1 && (!is_whole || count + 1 >= header->count ||
+                         (id < count && shape_allows(SHAPE_ID, reader->cells.of.items[id - 1])));
 }
 
 /* Deals with a line that is no row. False if the file must be refused. */
@@ -245,7 +252,7 @@ static bool pass_over(struct text_reader *reader, const struct line *line, const
     struct slice text = window_text(reader, 0, line->end);
     struct job_collector *jobs = &reader->jobs;
     bool is_empty = is_empty_row(reader, text);
-    if (jobs->last_text_is_open && (is_empty ? !text.length : !looks_like_row(reader, text))) {
+    if (jobs->last_text_is_open && (is_empty ? !text.length : !looks_like_row(reader, text, line->is_whole))) {
         if (jobs->continuation.length > MAX_RECORD_BYTES)
             return fail(error, "%s:%" PRId64 ": a record is longer than the limit of 16 MiB", reader->source->name,
                         jobs->job_line);

@@ -136,6 +136,9 @@ static void add_steps(struct job_usage *usage, const struct record *record, int6
     const struct step *steps = record_usage_steps(record, &own, &count);
     struct tally cpu_ms = {UNKNOWN, false};
     usage->has_steps |= count > 0;
+    /* The zeros of sacct -X say nothing about steps that came from another export. */
+    if (!count || row_has_usage(&record->row))
+        usage->exported |= record->row.flags;
     for (const struct step *step = steps; step < steps + count; step++) {
         usage->exported |= step->row.flags;
         if (step->id != STEP_EXTERN && step_is_lost(step))
@@ -165,7 +168,6 @@ static struct job_usage gather_usage(const struct segment *segments, size_t coun
                               .written = none};
     for (size_t i = 0; i < count; i++) {
         const int64_t *amounts = segments[i].figures->amounts;
-        usage.exported |= segments[i].record->row.flags;
         usage.seconds = sum_if_known(usage.seconds, amounts[AMOUNT_SECONDS]);
         usage.cpu_seconds = sum_if_known(usage.cpu_seconds, product(amounts[AMOUNT_CPUS], amounts[AMOUNT_SECONDS]));
         usage.gpu_seconds = sum_if_known(usage.gpu_seconds, product(amounts[AMOUNT_GPUS], amounts[AMOUNT_SECONDS]));

@@ -259,12 +259,17 @@ bool tres_is_allocated_in_mib(uint32_t tres)
     return tres == TRES_MEM || (tres >= TRES_COMMON_COUNT && slice_begins(tres_name(tres), "bb/"));
 }
 
-/* Unset and infinite values, which may be negative, too long for a number, or end in a question mark. */
-static bool is_no_quantity(struct slice text)
+bool is_no_quantity(struct slice text)
 {
+    /* How numbers just below 2^64 begin: bare, in K to P of 1024 and of 1000, and as days. */
+    static const char *const largest[] = {"184467440",    "18014398509", "17592186044",  "17179869184",
+                                          "16777216.00T", "16777216T",   "16384.00P",    "16384P",
+                                          "18446744.07T", "18446.74P",   "213503982334-"};
+    for (size_t i = 0; i < COUNT_OF(largest); i++)
+        if (slice_begins(text, largest[i]))
+            return true;
     return !text.length || slice_is(text, "NONE") || slice_is(text, "INVALID") || slice_is(text, "-2") ||
-           slice_is(text, "-1") || take_word(&text, "184467440737095516") || text.data[text.length - 1] == '?' ||
-           slice_is(text, "16777216T") || slice_is(text, "16384P");
+           slice_is(text, "-1") || text.data[text.length - 1] == '?';
 }
 
 bool tres_value_is_sentinel(enum reading_kind kind, uint32_t tres, int64_t value)

@@ -9,6 +9,9 @@ static inline bool is_sentinel(int64_t number)
     return number == INT64_C(4294967294) || number == INT64_C(4294967295);
 }
 
+/* For text that is no valid value: whether it is one of the ways in which Slurm prints "unset" or "infinite". */
+bool is_no_quantity(struct slice text);
+
 /* A whole number, also as spreadsheets write it: 4.0, 1,024. */
 bool parse_integer(struct slice text, int64_t *number);
 

@@ -135,3 +135,13 @@ test_energy_is_the_extern_steps_else_the_jobs_and_never_zero() {
     import_text <<<$'JobID|Elapsed|ConsumedEnergy\n5|01:00:00|1.50K'
     expect_jobs <<<$'job_id,energy_joules\n1,5000\n2,700\n3,\n4,\n5,1500'
 }
+
+test_the_zeros_of_an_export_without_steps_are_no_measurement_of_anothers_steps() {
+    job 1
+    import_rows
+    columns JobID State Start Elapsed
+    job 1
+    step 1.batch
+    import_rows
+    expect_jobs <<<$'cpu_status,cpu_reason\nunavailable,not-exported'
+}

@@ -129,6 +129,7 @@ test_what_is_no_export_is_named_and_changes_nothing() {
 is empty:
 sacct failed:sacct: error: Problem talking to the database\n
 cut off:JobID|User|State|Elapsed|NCPUS\n2|ana|FAILED|01:00:00|1\n3|ana|FAI
+cut off:JobID|Elapsed|JobName\n2|01:00:00|x\n3
 SLURM_TIME_FORMAT=relative:JobID|Start\n2|Ystday 14:00\n
 --columns:2|ana|01:00:00\n
 jobcomp/filetxt:JobId=2 UserId=ana(1) GroupId=lab(1) Name=x\n
@@ -144,4 +145,24 @@ CASES
     expect_status 1 import other.txt
     says "cut off"
     expect_equal "$(sql "SELECT count(*) FROM jobs")" 1
+}
+
+test_a_script_that_calls_sacct_is_no_header() {
+    printf '%s\n' 'JobID|Elapsed|SubmitLine' '1|01:00:00|sbatch --wrap "date' 'sacct -o User,JobID,State,Elapsed' JobID \
+        '2|01:00:00|srun' | import_text
+    expect_jobs <<<$'job_id\n1\n2'
+}
+
+test_slurms_marks_for_unset_values_cost_no_row() {
+    columns JobID Elapsed AllocTRES TotalCPU MaxRSS ConsumedEnergy TRESUsageInTot TRESUsageInMin TRESUsageInMaxTask
+    job 1 ConsumedEnergy=18446744.07T
+    step 1.0 TotalCPU=01:00:00 MaxRSS=18014398509481982K TRESUsageInTot=energy=18446744073709400000,mem=4G \
+        TRESUsageInMin=cpu=213503982334-14:25:51,fs/disk=17179869184.00G TRESUsageInMaxTask=cpu=00:00:00
+    import_rows
+    expect_jobs <<<$'cpu_efficiency_pct,memory_efficiency_pct,energy_joules\n25,50,'
+}
+
+test_columns_may_be_abbreviated_as_for_sacct() {
+    import_text --columns jobid%20,part,-,elapsed,ncpu <<<'1|gpu|x|01:00:00|3'
+    expect_jobs <<<$'partition,cpus\ngpu,3'
 }
