@@ -19,6 +19,7 @@ static const struct option_spec options[] = {
 struct pages {
     struct buffer text;
     size_t width;
+    struct job_keys *keys;
 };
 
 static void add_page(void *context, const struct subject *subject)
@@ -28,6 +29,7 @@ static void add_page(void *context, const struct subject *subject)
         return;
     buffer_add_text(&pages->text, pages->text.length ? "\n" : "");
     job_write_working(&pages->text, subject, pages->width);
+    job_keys_write_custom(pages->keys, &pages->text, subject);
 }
 
 static void label_overview(struct table *table)
@@ -60,8 +62,8 @@ static enum exit_status run(struct invocation *invocation)
     for (size_t i = 0; i < invocation->count && as_pages; i++)
         as_pages = job_count(store, &queries[i]) <= MOST_PAGES;
     struct job_keys keys;
-    struct pages pages = {.width = (size_t)smaller(80, (int64_t)(stream_width(stdout) & INT32_MAX))};
-    if (!job_keys_init(&keys, is_default_view ? overview_metrics : metrics, &error))
+    struct pages pages = {.width = (size_t)smaller(80, (int64_t)(stream_width(stdout) & INT32_MAX)), .keys = &keys};
+    if (!job_keys_init(&keys, store, is_default_view ? overview_metrics : metrics, &error))
         usage_error(invocation, "%s", error.message);
     for (size_t i = 0; i < invocation->count; i++)
         if (!job_visit(store, &queries[i], as_pages ? add_page : job_keys_add, as_pages ? (void *)&pages : &keys)) {
@@ -69,6 +71,7 @@ static enum exit_status run(struct invocation *invocation)
                      option(invocation, "from") ? "the export" : store->db.path);
             status = STATUS_FAILED;
         }
+    job_keys_finish(&keys);
     store_close(store);
 
     if (as_pages) {

@@ -1,10 +1,16 @@
 #include "cli/common.h"
 
-static enum exit_status list_reports(const struct output *output)
+static const struct option_spec options[] = {
+    {"compare", NULL, "add the figures of the period before, and the change", 0},
+    {"floor", "HOURS", "for waste: the least idle GPU hours to list, or 10 times as many CPU hours; 1 by default", 0},
+    {0},
+};
+
+static enum exit_status list_reports(const struct output *output, const char *database)
 {
     struct catalogue catalogue;
     struct table table = EMPTY_TABLE;
-    catalogue_load(&catalogue);
+    catalogue_load(&catalogue, database);
     table_add_column(&table, "report", UNIT_NONE);
     table_add_column(&table, "about", UNIT_NONE);
     for (const struct definition *each = catalogue.of.items; each < catalogue.of.items + catalogue.of.count; each++)
@@ -27,10 +33,27 @@ static void describe(const struct definition *definition)
     if (definition->by)
         print_definition("Default --by", definition->by);
     printf("\nColumns, of which an unavailable one is n/a, empty or null:\n");
-    for (size_t i = 0; i < definition->columns.count; i++)
-        print_definition(definition->columns.items[i].name, definition->columns.items[i].description);
+    for (size_t i = 0; i < definition->columns.count; i++) {
+        const struct column_definition *column = &definition->columns.items[i];
+        bool is_optional;
+        list_position(definition->keys, slice_of(column->name), &is_optional);
+        char *text = format_text("(%s%s) %s", column->unit_name, is_optional ? ", only if --by names it" : "",
+                                 column->description);
+        print_definition(column->name, text);
+        free(text);
+    }
     printf("\nExample:\n  slurm-analyze report %s --since 30d\n\n'slurm-analyze report --help' lists the options.\n",
            definition->name);
+}
+
+static void read_floor(const struct invocation *invocation, struct request *request)
+{
+    const char *text = option(invocation, "floor");
+    char *end = NULL;
+    request->has_floor = text;
+    request->floor = text ? strtod(text, &end) : 0;
+    if (text && (!is_digit(*text) || *end))
+        usage_error(invocation, "--floor takes a number of hours, not '%s'", text);
 }
 
 static enum exit_status run_report(struct invocation *invocation, const struct definition *definition,
@@ -42,6 +65,8 @@ static enum exit_status run_report(struct invocation *invocation, const struct d
     struct error error;
     store_begin_reading(store);
     struct request request = request_of(invocation, store, output);
+    request.compares = option(invocation, "compare");
+    read_floor(invocation, &request);
     enum exit_status failure = report_run(store, definition, &request, &table, &error);
     store_close(store);
     if (failure)
@@ -61,13 +86,16 @@ static enum exit_status run(struct invocation *invocation)
         return STATUS_DONE;
     }
     struct output output = output_of(invocation);
+    char *path = store_path(option(invocation, "db"));
+    const char *database = arena_text(&invocation->arena, slice_of(path));
+    free(path);
     if (!invocation->count)
-        return list_reports(&output);
+        return list_reports(&output, database);
     struct definition definition;
     struct error error;
-    if (!definition_find(&definition, invocation->arguments[0], &error))
-        die(STATUS_USAGE, "%s", error.message);
-    enum exit_status status = STATUS_DONE;
+    enum exit_status status = definition_load(&definition, invocation->arguments[0], database, &error);
+    if (status)
+        die(status, "%s", error.message);
     if (asks_help)
         describe(&definition);
     else
@@ -79,16 +107,20 @@ static enum exit_status run(struct invocation *invocation)
 const struct command cmd_report = {
     .name = "report",
     .order = 30,
-    .arguments = "[NAME]",
+    .arguments = "[NAME|FILE.sql]",
     .summary = "run a stored report, or list them",
     .description =
         "Runs a stored report, or without a name lists them. 'report NAME --help' explains a report's columns.\n\n"
         "A run's hours are spread evenly over the time that it ran, and a window gets the share that falls inside "
-        "it. Without a window, a report covers all history.",
+        "it. Without a window, a report covers all history.\n\n"
+        "A site's own reports are .sql files in a folder named reports beside the database, in ~/.config/slurm-analyze "
+        "or in /etc/slurm-analyze, or in the folders of SLURM_ANALYZE_REPORTS.",
     .examples = "report gpu-efficiency --since 30d\nreport node-hours --period last-month -o finance.csv\n"
-                "report cpu-efficiency --by month,account --partition cpu --top 20\nreport availability --by reason "
+                "report cpu-efficiency --by month,account --partition cpu --top 20\nreport efficiency --period "
+                "last-month --compare\nreport availability --by reason "
                 "--from dump.txt",
-    .options = {window_options, filter_options, ranking_options, output_options, from_options, reading_options},
+    .options = {window_options, filter_options, ranking_options, options, output_options, from_options,
+                reading_options},
     .run = run,
     .handles_help = true,
 };

@@ -1,5 +1,6 @@
 #include "cli/common.h"
 
+#include "job/job.h"
 #include "slurm/syntax.h"
 
 #include <sys/stat.h>
@@ -56,7 +57,7 @@ const struct option_spec filter_options[] = {
 };
 
 const struct option_spec ranking_options[] = {
-    {"by", "LIST", "group by any of the fields above, by day, week, month, quarter or year, or by none", 0},
+    {"by", "LIST", "group by any of the fields above, by hour, day, week, month, quarter or year, or by none", 0},
     {"sort", "COLUMN", "order by this, largest first; COLUMN:asc for smallest first", 0},
     {"top", "N", "only the first N rows", 0},
     {0},
@@ -218,7 +219,8 @@ struct request request_of(struct invocation *invocation, struct store *store, co
                             .sort = option_list(invocation, "sort"),
                             .top = option_count(invocation, "top"),
                             .wants_total = output->format->for_people,
-                            .extensions = extensions};
+                            .extensions = extensions,
+                            .is_built_in_key = job_key_is_built_in};
 }
 
 void expect_arguments(const struct invocation *invocation, size_t fewest, size_t most)

@@ -1,6 +1,7 @@
 /* One job or step: its metrics as keys, and the working behind them. */
 #pragma once
 
+#include "report/metrics.h"
 #include "store/runs.h"
 #include "write/output.h"
 
@@ -45,13 +46,23 @@ double subject_percent(const struct subject *subject, enum amount used);
 /* A table of keys, with a row for each subject. */
 struct job_keys {
     struct table table;
-    ARRAY(const struct key *) chosen;
+    ARRAY(size_t) chosen; /* the built-in keys are numbered first, then the custom metrics */
+    struct metrics metrics;
     struct buffer scratch;
 };
 
 /* `metrics` is a list with commas, or NULL for every key. A failure lists the keys. */
-bool job_keys_init(struct job_keys *keys, const char *metrics, struct error *error);
+bool job_keys_init(struct job_keys *keys, struct store *store, const char *metrics, struct error *error);
 void job_keys_add(void *keys, const struct subject *subject);
+
+/* Adds a line to the page for each custom metric that the subject has. */
+void job_keys_write_custom(struct job_keys *keys, struct buffer *page, const struct subject *subject);
+
+/* Whether `job` or `report jobs` has that key. */
+bool job_key_is_built_in(struct slice name);
+
+/* Ends the adding, before the store is closed. */
+void job_keys_finish(struct job_keys *keys);
 void job_keys_release(struct job_keys *keys);
 
 /* Writes the page that shows where each figure comes from, for a terminal of that width. */

@@ -2,8 +2,10 @@
  */
 #include "job/job.h"
 
+#include "report/definition.h"
 #include "slurm/usage.h"
 #include "write/json_writer.h"
+#include "write/render.h"
 
 struct key {
     const char *name;
@@ -286,59 +288,121 @@ enum {
     PERMANENT_KEYS = 3
 };
 
-static void choose(struct job_keys *keys, const struct key *key)
+static size_t key_count(const struct job_keys *keys)
 {
-    if (table_find_column(&keys->table, slice_of(key->name)) >= 0)
-        return;
-    *ARRAY_PUSH(keys->chosen) = key;
-    struct table_column *column = table_add_column(&keys->table, key->name, key->unit);
-    column->hide_if_empty = key < all_keys + PERMANENT_KEYS;
-    column->is_detail = key->get == get_tres || key == &all_keys[PERMANENT_KEYS - 1];
+    return COUNT_OF(all_keys) + keys->metrics.of.count;
 }
 
-static bool unknown_key(struct slice name, struct error *error)
+static const char *key_name(const struct job_keys *keys, size_t key)
+{
+    return key < COUNT_OF(all_keys) ? all_keys[key].name : keys->metrics.of.items[key - COUNT_OF(all_keys)].name;
+}
+
+bool job_key_is_built_in(struct slice name)
+{
+    struct definition jobs;
+    struct error error;
+    bool found = slice_is(name, "since") || slice_is(name, "until");
+    for (size_t i = 0; i < COUNT_OF(all_keys); i++)
+        found |= slice_is(name, all_keys[i].name);
+    if (!definition_find(&jobs, "jobs", &error))
+        die(STATUS_FAILED, "%s", error.message);
+    for (size_t i = 0; i < jobs.columns.count; i++)
+        found |= slice_is(name, jobs.columns.items[i].name);
+    definition_release(&jobs);
+    return found;
+}
+
+static void choose(struct job_keys *keys, size_t key)
+{
+    bool is_built_in = key < COUNT_OF(all_keys);
+    if (table_find_column(&keys->table, slice_of(key_name(keys, key))) >= 0)
+        return;
+    *ARRAY_PUSH(keys->chosen) = key;
+    struct table_column *column =
+        table_add_column(&keys->table, key_name(keys, key), is_built_in ? all_keys[key].unit : UNIT_NONE);
+    column->hide_if_empty = key < PERMANENT_KEYS;
+    column->is_detail = is_built_in && (all_keys[key].get == get_tres || key == PERMANENT_KEYS - 1);
+}
+
+static bool unknown_key(const struct job_keys *keys, struct slice name, struct error *error)
 {
     struct buffer names = {0};
-    for (size_t i = 0; i < COUNT_OF(all_keys); i++)
-        buffer_add_item(&names, ", ", all_keys[i].name);
+    for (size_t key = 0; key < key_count(keys); key++)
+        buffer_add_item(&names, ", ", key_name(keys, key));
     fail(error, "unknown metric '%.*s'; the metrics are %s", QUOTED(name), buffer_text(&names));
     buffer_release(&names);
     return false;
 }
 
-bool job_keys_init(struct job_keys *keys, const char *metrics, struct error *error)
+bool job_keys_init(struct job_keys *keys, struct store *store, const char *metrics, struct error *error)
 {
     *keys = (struct job_keys){.table = EMPTY_TABLE};
     keys->table.omit_nulls = true;
-    for (size_t i = 0; i < (metrics ? PERMANENT_KEYS : COUNT_OF(all_keys)); i++)
-        choose(keys, &all_keys[i]);
+    metrics_open(&keys->metrics, store, job_key_is_built_in);
+    for (size_t key = 0; key < (metrics ? PERMANENT_KEYS : key_count(keys)); key++)
+        choose(keys, key);
     for (struct slice list = slice_of(metrics); list.length;) {
         struct slice name = slice_trim(take_until(&list, ','));
-        const struct key *key = all_keys;
-        while (key < all_keys + COUNT_OF(all_keys) && !slice_is(name, key->name))
+        size_t key = 0;
+        while (key < key_count(keys) && !slice_is(name, key_name(keys, key)))
             key++;
-        if (key == all_keys + COUNT_OF(all_keys))
-            return unknown_key(name, error);
+        if (key == key_count(keys))
+            return unknown_key(keys, name, error);
         choose(keys, key);
     }
     return true;
 }
 
+/* They are a job's, so a step has none. The caller frees them. */
+static struct value *custom_values(struct job_keys *keys, const struct subject *subject)
+{
+    struct value *values = allocate(keys->metrics.of.count, sizeof *values);
+    if (subject->run && !subject->step)
+        metrics_read(&keys->metrics, subject->run->id, values);
+    return values;
+}
+
 void job_keys_add(void *context, const struct subject *subject)
 {
     struct job_keys *keys = context;
-    struct value *values = allocate(keys->chosen.count, sizeof *values);
+    struct value *values = allocate(keys->chosen.count, sizeof *values), *custom = custom_values(keys, subject);
     struct arena texts = {0};
     for (size_t i = 0; i < (subject->run ? keys->chosen.count : PERMANENT_KEYS); i++) {
-        const struct key *key = keys->chosen.items[i];
+        size_t key = keys->chosen.items[i];
         keys->scratch.length = 0;
-        values[i] = key->get(subject, key->which, &keys->scratch);
+        values[i] = key < COUNT_OF(all_keys) ? all_keys[key].get(subject, all_keys[key].which, &keys->scratch)
+                                             : custom[key - COUNT_OF(all_keys)];
         if (keys->scratch.length)
             values[i].text.data = arena_text(&texts, values[i].text);
     }
     table_add_row(&keys->table, values);
     arena_release(&texts);
+    free(custom);
     free(values);
+}
+
+void job_keys_write_custom(struct job_keys *keys, struct buffer *page, const struct subject *subject)
+{
+    struct value *custom = custom_values(keys, subject);
+    const char *heading = "\nCustom metrics\n";
+    for (size_t i = 0; i < keys->metrics.of.count; i++) {
+        if (custom[i].type == VALUE_NULL)
+            continue;
+        keys->scratch.length = 0;
+        buffer_format(&keys->scratch, "  %s: ", keys->metrics.of.items[i].name);
+        render_plain(&keys->scratch, &custom[i], UNIT_NONE);
+        buffer_add_text(page, heading);
+        render_visible(page, buffer_slice(&keys->scratch));
+        buffer_add_char(page, '\n');
+        heading = "";
+    }
+    free(custom);
+}
+
+void job_keys_finish(struct job_keys *keys)
+{
+    metrics_close(&keys->metrics);
 }
 
 void job_keys_release(struct job_keys *keys)

@@ -4,15 +4,24 @@
 
 /* The sums of one span, before facets share them out: a split of the whole is the same however the data came in. */
 struct subtotal {
-    int64_t started, carried_in;
+    int64_t started, carried_in, unstarted, longest;
     int64_t measures[]; /* only the needed ones */
+};
+
+/* The parts of a subtotal's key. The groups' dimensions follow. */
+enum {
+    KEY_SPAN,
+    KEY_CLASS, /* of its quality; 0 for runs that never started */
+    KEY_FACTS,
+    KEY_NAMES
 };
 
 struct cover {
     struct groups *groups;
     struct sieve *sieve;
     struct sum_needs needs;
-    struct map subtotals; /* the key is the span, the quality's class, and the groups' dimensions */
+    const struct usage_needs *wanted;
+    struct map subtotals;
     size_t subtotal_offset;
 
     /* Qualities that look the same to the report are one class, numbered by its first member's id. */
@@ -49,9 +58,10 @@ static uint32_t class_of(struct cover *cover, uint32_t id)
     return cover->classes.items[id] = class->id = class->id ? class->id : id;
 }
 
-static struct subtotal *subtotal_for(struct cover *cover, const struct sum_key *sum_key, size_t span)
+static struct subtotal *subtotal_for(struct cover *cover, const struct sum_key *sum_key, size_t span, uint32_t facts)
 {
-    uint32_t key[DIMENSION_COUNT + 3] = {(uint32_t)span, class_of(cover, sum_key->quality)}, *next = key + 2;
+    uint32_t class = sum_key->quality ? class_of(cover, sum_key->quality) : 0;
+    uint32_t key[KEY_NAMES + DIMENSION_COUNT + 1] = {(uint32_t)span, class, facts}, *next = key + KEY_NAMES;
     for (unsigned rest = cover->groups->dimensions; rest; rest &= rest - 1)
         *next++ = sum_key->names[__builtin_ctz(rest)];
     return (struct subtotal *)((char *)map_put(&cover->subtotals, key) + cover->subtotal_offset);
@@ -68,12 +78,19 @@ static void add_sum(void *context, const struct sum *sum)
     struct cover *cover = context;
     if (cover->sieve->dimensions && !sieve_keeps(cover->sieve, sum->key.names))
         return;
-    struct subtotal *subtotal = subtotal_for(cover, &sum->key, cover->span);
+    struct subtotal *subtotal =
+        subtotal_for(cover, &sum->key, cover->span, facts_number(cover->wanted->facts, sum->key.names, NULL));
     int64_t *measure = subtotal->measures;
     subtotal->started += sum->values[VALUE_STARTED];
     subtotal->carried_in += cover->at_span_start ? sum->values[VALUE_CARRIED_IN] : 0;
     for (unsigned rest = cover->needs.measures; rest; rest &= rest - 1)
         add_wrapping(measure++, sum->values[VALUE_OF_MEASURE + __builtin_ctz(rest)]);
+}
+
+static int64_t length_and_id(const struct scanned_run *run, int column)
+{
+    int64_t id = db_integer(run->row, column), seconds = run->figures.amounts[AMOUNT_SECONDS];
+    return known(id) && known(seconds) ? seconds << 32 | (~id & UINT32_MAX) : 0;
 }
 
 static void add_run(void *context, const struct scanned_run *run)
@@ -85,6 +102,8 @@ static void add_run(void *context, const struct scanned_run *run)
     size_t count = 0;
     for (unsigned rest = cover->needs.measures; rest; rest &= rest - 1)
         totals[count++] = measure_total((enum measure)__builtin_ctz(rest), figures);
+    uint32_t facts = facts_number(cover->wanted->facts, run->key.names, run->row);
+    int64_t longest = cover->wanted->longest ? length_and_id(run, (int)cover->wanted->facts->of_runs) : 0;
     int64_t first = known(figures->from) ? larger(figures->from, cover->stretch.since) : UNKNOWN;
     for (size_t span = groups_span_at(cover->groups, first); span < cover->groups->spans.count; span++) {
         int64_t since = larger(spans[span].window.since, cover->stretch.since);
@@ -92,7 +111,8 @@ static void add_run(void *context, const struct scanned_run *run)
         if (known(first) &&
             (!known(spans[span].window.since) || since >= until || since > figures_last_second(figures)))
             break;
-        struct subtotal *subtotal = subtotal_for(cover, &run->key, span);
+        struct subtotal *subtotal = subtotal_for(cover, &run->key, span, facts);
+        subtotal->longest = larger(subtotal->longest, longest);
         subtotal->started += figures->from >= since;
         subtotal->carried_in += figures->from < since && since == spans[span].window.since;
         for (size_t i = 0; i < count; i++)
@@ -100,10 +120,39 @@ static void add_run(void *context, const struct scanned_run *run)
     }
 }
 
+/* A run that never started belongs to the moment when it left the queue, or while it waits to its Submit. */
+static void add_unstarted(void *context, const struct scanned_run *run)
+{
+    struct cover *cover = context;
+    int64_t time = db_integer(run->row, (int)cover->wanted->facts->of_runs);
+    size_t span = groups_span_at(cover->groups, time);
+    if (span == cover->groups->spans.count || time < cover->groups->spans.items[span].window.since)
+        return;
+    uint32_t facts = facts_number(cover->wanted->facts, run->key.names, run->row);
+    subtotal_for(cover, &run->key, span, facts)->unstarted++;
+}
+
+static void scan_with_facts(struct cover *cover, struct scan scan)
+{
+    struct buffer extra = {0};
+    facts_add_columns(cover->wanted->facts, &extra);
+    if (scan.extra)
+        buffer_add_item(&extra, ", ", scan.extra);
+    scan.extra = extra.length ? buffer_text(&extra) : NULL;
+    scan.dimensions = cover->needs.dimensions;
+    scan.context = cover;
+    scan_runs(cover->sieve, &scan);
+    buffer_release(&extra);
+}
+
 static void scan_stretch(struct cover *cover)
 {
-    scan_runs(cover->sieve, &(struct scan){cover->stretch, cover->needs.dimensions, amounts_for(cover->needs.measures),
-                                           cover->needs.only_gpu_runs, NULL, add_run, cover});
+    bool longest = cover->wanted->longest;
+    scan_with_facts(cover,
+                    (struct scan){cover->stretch,
+                                  .amounts = amounts_for(cover->needs.measures) | (longest ? 1U << AMOUNT_SECONDS : 0),
+                                  .only_gpu_runs = cover->needs.only_gpu_runs, .extra = longest ? "r.job_id" : NULL,
+                                  .visit = add_run});
     cover->stretch = ALL_HISTORY;
 }
 
@@ -149,7 +198,7 @@ static void look_for_group(void *context, const struct group_share *share)
 
 static void names_of_key(const struct cover *cover, const uint32_t *key, uint32_t names[DIMENSION_COUNT])
 {
-    key += 2;
+    key += KEY_NAMES;
     for (unsigned rest = cover->groups->dimensions; rest; rest &= rest - 1)
         names[__builtin_ctz(rest)] = *key++;
 }
@@ -160,7 +209,7 @@ static bool were_in_group(struct cover *cover, size_t group)
     struct earlier_groups earlier = {group, false};
     uint32_t names[DIMENSION_COUNT] = {0};
     names_of_key(cover, cover->sharing, names);
-    groups_share(cover->groups, names, cover->sharing[0] - 1, look_for_group, &earlier);
+    groups_share(cover->groups, names, cover->sharing[KEY_SPAN] - 1, look_for_group, &earlier);
     return earlier.found;
 }
 
@@ -168,14 +217,19 @@ static void add_share(void *context, const struct group_share *share)
 {
     struct cover *cover = context;
     const struct subtotal *subtotal = (const void *)((const char *)cover->sharing + cover->subtotal_offset);
-    const struct span *span = &cover->groups->spans.items[cover->sharing[0]];
+    const struct span *span = &cover->groups->spans.items[cover->sharing[KEY_SPAN]];
     int64_t carried = subtotal->carried_in;
     bool is_new = carried && (span->opens_bucket || !were_in_group(cover, share->group));
     bool is_new_to_all =
         carried && (span->opens_window || (cover->groups->splitting_count && !were_in_group(cover, SIZE_MAX)));
+    uint32_t class = cover->sharing[KEY_CLASS];
+    quality bits = class ? quality_of_id(cover->groups->store, class) : UINT64_MAX << QUALITY_FIRST_AMOUNT;
     struct usage *usage =
-        map_put(cover->usage, (uint64_t[]){share->group, quality_of_id(cover->groups->store, cover->sharing[1]) &
-                                                             cover->needs.quality});
+        map_put(cover->usage, &(struct usage_key){share->group, bits & cover->needs.quality, cover->sharing[KEY_FACTS],
+                                                  cover->wanted->spans_apart ? cover->sharing[KEY_SPAN] : 0});
+    usage->longest = larger(usage->longest, subtotal->longest);
+    usage->unstarted += subtotal->unstarted;
+    usage->unstarted_once += share->is_first ? subtotal->unstarted : 0;
     usage->started += subtotal->started;
     usage->jobs += subtotal->started + (is_new ? carried : 0);
     usage->started_once += share->is_first ? subtotal->started : 0;
@@ -192,29 +246,31 @@ static void share_subtotals(struct cover *cover)
         cover->sharing = map_at(&cover->subtotals, i);
         const struct subtotal *subtotal = (const void *)((const char *)cover->sharing + cover->subtotal_offset);
         /* What is left of runs that were taken out again. */
-        if (!subtotal->started && !subtotal->carried_in)
+        if (!subtotal->started && !subtotal->carried_in && !subtotal->unstarted)
             continue;
         names_of_key(cover, cover->sharing, names);
-        groups_share(cover->groups, names, cover->sharing[0], add_share, cover);
+        groups_share(cover->groups, names, cover->sharing[KEY_SPAN], add_share, cover);
     }
 }
 
-void cover_window(struct groups *groups, struct sieve *sieve, struct sum_needs needs, struct map *usage)
+void cover_window(struct groups *groups, struct sieve *sieve, const struct usage_needs *wanted, struct map *usage)
 {
-    needs.dimensions = groups->dimensions | sieve->dimensions;
-    size_t key_size = ((size_t)__builtin_popcount(groups->dimensions) + 3) / 2 * sizeof(int64_t);
+    struct sum_needs needs = wanted->sums;
+    needs.dimensions = groups->dimensions | sieve->dimensions | wanted->facts->dimensions;
+    size_t key_size = (KEY_NAMES + (size_t)__builtin_popcount(groups->dimensions) + 1) / 2 * sizeof(int64_t);
     size_t entry_size =
         key_size + sizeof(struct subtotal) + (size_t)__builtin_popcount(needs.measures) * sizeof(int64_t);
     struct cover cover = {groups,
                           sieve,
                           needs,
+                          wanted,
                           {.key_size = key_size, .entry_size = entry_size},
                           key_size,
                           .class_ids = MAP_OF(struct class_id),
                           .stretch = ALL_HISTORY,
                           .usage = usage};
-    if (sieve->filters_job_names) {
-        /* The sums know no job names. */
+    if (sieve->filters_job_names || sieve->only_array_tasks || wanted->facts->of_runs || wanted->longest) {
+        /* The sums know nothing of single runs. */
         cover.stretch = groups->selection->window;
         scan_stretch(&cover);
     } else {
@@ -224,6 +280,9 @@ void cover_window(struct groups *groups, struct sieve *sieve, struct sum_needs n
         if (known(cover.stretch.since))
             scan_stretch(&cover);
     }
+    if (wanted->unstarted)
+        scan_with_facts(&cover, (struct scan){groups->selection->window, .extra = "coalesce(r.end_time, r.submit_time)",
+                                              .visit = add_unstarted, .runs = RUNS_UNSTARTED});
     share_subtotals(&cover);
     map_release(&cover.subtotals);
     map_release(&cover.class_ids);

@@ -1,4 +1,4 @@
-/* A stored report: a file of SQL with a header comment. docs/reports.md describes the format. */
+/* A stored report: a file of SQL with a header comment. docs/own-reports.md describes the format. */
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +6,9 @@
 
 struct column_definition {
     const char *name, *label, *description;
+    const char *unit_name;
     enum unit unit;
+    bool adds_up; /* over runs, so that no runs make 0 */
 };
 
 struct definition {
@@ -17,7 +19,10 @@ struct definition {
     const char *sort;  /* columns, as --sort takes them */
     const char *table; /* the columns that people see, the least dispensable first; "name?" only if it has values */
     const char *bars;
-    const char *only; /* "gpu" leaves out the runs that had no GPU */
+    const char *only;   /* "gpu" leaves out the runs that had no GPU, and "arrays" those of no array */
+    const char *each;   /* "run" or "array" for a listing, which is no summary; "run" adds the custom metrics */
+    const char *groups; /* the only facets that --by may name, or NULL for all */
+    bool is_sites;      /* it is not built in */
     ARRAY(struct column_definition) columns;
     struct arena arena;
 };
@@ -31,11 +36,15 @@ bool definition_parse(struct definition *definition, const char *path, const cha
 const struct column_definition *definition_column(const struct definition *definition, const char *name);
 void definition_release(struct definition *definition);
 
-/* Loads the report with that name. A failure lists the names. */
+/* Loads the built-in report with that name. A failure lists the names. */
 bool definition_find(struct definition *definition, const char *name, struct error *error);
 
-/* All reports, by name. */
-void catalogue_load(struct catalogue *catalogue);
+/* Loads a built-in report, one from the folders of that database's site, or the file at a path. */
+enum exit_status definition_load(struct definition *definition, const char *name, const char *database,
+                                 struct error *error);
+
+/* The built-in reports by name, then the site's. Complains about those that are wrong. */
+void catalogue_load(struct catalogue *catalogue, const char *database);
 void catalogue_release(struct catalogue *catalogue);
 
 /* The position of a name in a list with commas or spaces, or -1. Sets *optional if it is followed by "?". */

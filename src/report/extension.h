@@ -1,7 +1,7 @@
 /* SQL functions and virtual tables that a later layer offers to reports. */
 #pragma once
 
-#include "report/selection.h"
+#include "report/relation.h"
 
 /* Each is defined in a file extension_NAME.c as `const struct extension extension_NAME`. */
 struct extension {
@@ -10,4 +10,9 @@ struct extension {
 
     /* Called after the report's statements were finalized. */
     void (*detach)(struct store *store, void *state);
+
+    /* Optional: adds the times at which its answers change, for reports that ask by `usage.since`. */
+    void (*add_changes)(void *state, struct times *changes);
+
+    const struct relation_kind *relation; /* optional; with it, attach and detach are too */
 };

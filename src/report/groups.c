@@ -20,7 +20,7 @@ static int64_t next_bucket(const struct selection *selection, int64_t time)
     for (size_t i = 0; i < selection->by_count; i++) {
         const struct time_unit *unit = selection->by[i].unit;
         if (unit)
-            next = smaller(next, unit->start_of(unit->bucket_of(time) + 1));
+            next = smaller(next, larger(time + 1, unit->start_of(unit->bucket_of(time) + 1)));
     }
     return next;
 }
@@ -29,21 +29,23 @@ static void cut_spans(struct groups *groups, struct window window, const struct 
 {
     bool opens_bucket = true;
     for (int64_t since = window.since; since < window.until;) {
-        int64_t bucket_end = next_bucket(groups->selection, since), until = smaller(window.until, bucket_end);
+        int64_t bucket_end = next_bucket(groups->selection, since), change = window.until;
         for (size_t i = 0; i < changes->of.count; i++)
             if (changes->of.items[i] > since)
-                until = smaller(until, changes->of.items[i]);
-        *ARRAY_PUSH(groups->spans) = (struct span){{since, until}, opens_bucket, since == window.since};
+                change = smaller(change, changes->of.items[i]);
+        int64_t until = smaller(change, bucket_end);
+        *ARRAY_PUSH(groups->spans) = (struct span){{since, until}, change, opens_bucket, since == window.since};
         opens_bucket = until == bucket_end;
         since = until;
     }
 }
 
-void groups_init(struct groups *groups, struct store *store, const struct selection *selection, struct window extent)
+void groups_init_at(struct groups *groups, struct store *store, const struct selection *selection, struct window extent,
+                    struct times changes)
 {
     size_t key_size = (selection->by_count + 1) * sizeof(symbol);
-    *groups = (struct groups){store, selection, .labels = {.key_size = key_size, .entry_size = key_size}};
-    struct times changes = {0};
+    *groups = (struct groups){store, selection, .shown_since = UNKNOWN,
+                              .labels = {.key_size = key_size, .entry_size = key_size}};
     for (size_t i = 0; i < selection->by_count; i++) {
         if (selection->by[i].facet)
             groups->dimensions |= 1U << selection->by[i].facet->source;
@@ -57,8 +59,26 @@ void groups_init(struct groups *groups, struct store *store, const struct select
                   (struct window){larger(window.since, extent.since), smaller_known(window.until, extent.until)},
                   &changes);
     if (!known(window.since) && !known(window.until))
-        *ARRAY_PUSH(groups->spans) = (struct span){ALL_HISTORY, true, true};
+        *ARRAY_PUSH(groups->spans) = (struct span){ALL_HISTORY, UNKNOWN, true, true};
     free(changes.of.items);
+}
+
+struct window groups_window(const struct groups *groups)
+{
+    size_t dated = groups_span_at(groups, UNKNOWN);
+    const struct span *spans = groups->spans.items;
+    return dated ? (struct window){spans[0].window.since, spans[dated - 1].window.until} : ALL_HISTORY;
+}
+
+int64_t groups_bucket_seconds(const struct groups *groups, size_t span, int64_t until)
+{
+    const struct span *spans = groups->spans.items;
+    size_t first = span, last = span;
+    while (!spans[first].opens_bucket)
+        first--;
+    while (last + 1 < groups->spans.count && !spans[last + 1].opens_bucket)
+        last++;
+    return smaller(spans[last].window.until, until) - spans[first].window.since;
 }
 
 size_t groups_span_at(const struct groups *groups, int64_t time)
@@ -118,6 +138,13 @@ static void share_out(struct sharing *sharing, size_t depth, struct group_share 
     }
 }
 
+static void label_buckets(const struct groups *groups, int64_t time, symbol *labels)
+{
+    for (size_t i = 0; i < groups->selection->by_count; i++)
+        if (groups->selection->by[i].unit)
+            labels[i] = known(time) ? (symbol)groups->selection->by[i].unit->bucket_of(time) : 0;
+}
+
 void groups_share(struct groups *groups, const uint32_t names[DIMENSION_COUNT], size_t span, share_visitor *visit,
                   void *context)
 {
@@ -125,12 +152,43 @@ void groups_share(struct groups *groups, const uint32_t names[DIMENSION_COUNT], 
                               .context = context};
     for (size_t i = 0; i < groups->selection->by_count; i++) {
         const struct grouping *by = &groups->selection->by[i];
-        if (by->unit)
-            sharing.labels[i] = known(sharing.time) ? (symbol)by->unit->bucket_of(sharing.time) : 0;
-        else if (!by->facet->split)
+        if (by->facet && !by->facet->split)
             sharing.labels[i] = names[by->facet->source];
     }
+    label_buckets(groups, sharing.time, sharing.labels);
     share_out(&sharing, 0, (struct group_share){.upto = 1, .whole = 1});
+}
+
+size_t groups_in_span(struct groups *groups, size_t group, size_t span)
+{
+    symbol labels[MAX_GROUPINGS + 1];
+    memcpy(labels, map_at(&groups->labels, group), groups->labels.key_size);
+    label_buckets(groups, groups->spans.items[span].window.since, labels);
+    return map_index_of(&groups->labels, map_put(&groups->labels, labels));
+}
+
+struct walk {
+    piece_visitor *visit;
+    void *context;
+    struct window piece;
+};
+
+static void visit_piece(void *context, const struct group_share *share)
+{
+    const struct walk *walk = context;
+    walk->visit(walk->context, share, walk->piece);
+}
+
+void groups_walk(struct groups *groups, const uint32_t names[DIMENSION_COUNT], struct window stretch,
+                 piece_visitor *visit, void *context)
+{
+    for (size_t span = groups_span_at(groups, stretch.since); span < groups->spans.count; span++) {
+        struct window window = groups->spans.items[span].window;
+        if (known(stretch.since) && (!known(window.since) || window.since > larger(stretch.since, stretch.until - 1)))
+            break;
+        struct window piece = {larger(window.since, stretch.since), smaller(window.until, stretch.until)};
+        groups_share(groups, names, span, visit_piece, &(struct walk){visit, context, piece});
+    }
 }
 
 /* A label is kept as a bucket's number, a name's id or a symbol, and becomes text only for the rows that are shown. */
@@ -140,10 +198,14 @@ void groups_labels(const struct groups *groups, size_t group, struct value *valu
     for (size_t i = 0; i < groups->selection->by_count; i++) {
         const struct grouping *by = &groups->selection->by[i];
         symbol label = labels[i];
-        if (by->unit && label)
-            label = symbol_of(slice_of(by->unit->label_of(label).text));
-        else if (by->facet && !by->facet->split)
+        if (by->unit && label) {
+            int64_t shift = known(groups->shown_since) ? by->unit->bucket_of(groups->shown_since) -
+                                                             by->unit->bucket_of(groups->selection->window.since)
+                                                       : 0;
+            label = symbol_of(slice_of(by->unit->label_of(label + shift).text));
+        } else if (by->facet && !by->facet->split) {
             label = name_of_id(groups->store, label);
+        }
         values[i] = text_value(symbol_slice(label));
     }
 }

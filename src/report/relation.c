@@ -1,59 +1,14 @@
 #include "report/relation.h"
 
-enum content {
-    GROUP_NUMBER,
-    JOBS,
-    STARTED,
-    MEASURE, /* NULL unless measure_is_known */
-    STATUS,
-    REASON,
-    TRAIT
-};
+#include "report/cover.h"
+#include "report/definition.h"
+#include "report/extension.h"
+#include "report/radix.h"
+#include "report/relation.sql.h"
 
-/* docs/reports.md describes these to the authors of reports. */
-static const struct relation_column {
-    const char *name;
-    enum content content;
-    int which;
-} columns[] = {
-    {"grp", GROUP_NUMBER, 0},
-    {"jobs", JOBS, 0},
-    {"started", STARTED, 0},
-    {"seconds", MEASURE, MEASURE_SECONDS},
-    {"node_seconds", MEASURE, MEASURE_NODE_SECONDS},
-    {"cpu_seconds", MEASURE, MEASURE_CPU_SECONDS},
-    {"gpu_seconds", MEASURE, MEASURE_GPU_SECONDS},
-    {"mem_mib_seconds", MEASURE, MEASURE_MEM_MIB_SECONDS},
-    {"billing_seconds", MEASURE, MEASURE_BILLING_SECONDS},
-    {"limit_seconds", MEASURE, MEASURE_LIMIT_SECONDS},
-    {"cpu_used_ms", MEASURE, MEASURE_CPU_USED_MS},
-    {"cpu_excess_ms", MEASURE, MEASURE_CPU_EXCESS_MS},
-    {"mem_used_mib_seconds", MEASURE, MEASURE_MEM_USED_MIB_SECONDS},
-    {"gpu_peak_busy_ms", MEASURE, MEASURE_GPU_PEAK_BUSY_MS},
-    {"gpu_mean_busy_ms", MEASURE, MEASURE_GPU_MEAN_BUSY_MS},
-    {"energy_joules", MEASURE, MEASURE_ENERGY_JOULES},
-    {"read_bytes", MEASURE, MEASURE_READ_BYTES},
-    {"written_bytes", MEASURE, MEASURE_WRITTEN_BYTES},
-    {"cpu_status", STATUS, METRIC_CPU},
-    {"cpu_reason", REASON, METRIC_CPU},
-    {"memory_status", STATUS, METRIC_MEMORY},
-    {"memory_reason", REASON, METRIC_MEMORY},
-    {"gpu_status", STATUS, METRIC_GPU},
-    {"gpu_reason", REASON, METRIC_GPU},
-    {"gpu_peak_status", STATUS, METRIC_GPU_PEAK},
-    {"gpu_peak_reason", REASON, METRIC_GPU_PEAK},
-    {"gpu_memory_status", STATUS, METRIC_GPU_MEMORY},
-    {"gpu_memory_reason", REASON, METRIC_GPU_MEMORY},
-    {"energy_status", STATUS, METRIC_ENERGY},
-    {"energy_reason", REASON, METRIC_ENERGY},
-    {"io_status", STATUS, METRIC_IO},
-    {"io_reason", REASON, METRIC_IO},
-    {"runaway", TRAIT, TRAIT_RUNAWAY},
-    {"amd", TRAIT, TRAIT_AMD},
-    {"version_unknown", TRAIT, TRAIT_VERSION_UNKNOWN},
-};
-
-_Static_assert(COUNT_OF(columns) < 64, "SQLite says which of the first 63 columns are used");
+static const struct relation_kind *const kinds[] = {&usage_relation,    &selected_runs_relation, &queue_relation,
+                                                    &waits_relation,    &advice_relation,        &node_usage_relation,
+                                                    &capacity_relation, &outages_relation};
 
 struct virtual_table {
     sqlite3_vtab base;
@@ -62,9 +17,18 @@ struct virtual_table {
 
 struct cursor {
     sqlite3_vtab_cursor base;
-    const struct map *rows;
-    size_t position;
+    const struct relation *relation;
+    const struct relation_rows *rows;
+    size_t position, end;
 };
+
+static void add_column_names(const struct relation_kind *kind, struct buffer *names)
+{
+    if (kind->declare)
+        kind->declare(names);
+    else
+        buffer_format(names, ", %s", kind->columns);
+}
 
 static int connect(sqlite3 *handle, void *relation, int count, const char *const *arguments, sqlite3_vtab **out,
                    char **message)
@@ -72,14 +36,14 @@ static int connect(sqlite3 *handle, void *relation, int count, const char *const
     (void)count;
     (void)arguments;
     (void)message;
+    struct virtual_table *table = allocate(1, sizeof *table);
+    table->relation = relation;
     struct buffer sql = {0};
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        buffer_format(&sql, "%s%s", i ? ", " : "CREATE TABLE x(", columns[i].name);
+    buffer_add_text(&sql, "CREATE TABLE x(grp");
+    add_column_names(table->relation->kind, &sql);
     buffer_add_char(&sql, ')');
     int result = sqlite3_declare_vtab(handle, buffer_text(&sql));
     buffer_release(&sql);
-    struct virtual_table *table = allocate(1, sizeof *table);
-    table->relation = relation;
     *out = &table->base;
     return result;
 }
@@ -90,18 +54,33 @@ static int disconnect(sqlite3_vtab *table)
     return SQLITE_OK;
 }
 
+/* Rows come in the order of their groups, so GROUP BY grp needs no sorting, and a join on grp no index. */
 static int plan(sqlite3_vtab *table, sqlite3_index_info *plan)
 {
-    ((struct virtual_table *)table)->relation->columns_used |= plan->colUsed;
+    struct relation *relation = ((struct virtual_table *)table)->relation;
+    relation->is_used = true;
+    /* SQLite may plan a statement again when it runs. */
+    relation->columns_used |= relation->all->are_loaded ? 0 : plan->colUsed >> 1;
     plan->orderByConsumed = plan->nOrderBy == 1 && plan->aOrderBy[0].iColumn == 0 && !plan->aOrderBy[0].desc;
     plan->estimatedCost = 10000;
+    plan->estimatedRows = 10000;
+    for (int i = 0; i < plan->nConstraint; i++) {
+        const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
+        if (constraint->usable && constraint->iColumn == 0 && constraint->op == SQLITE_INDEX_CONSTRAINT_EQ) {
+            plan->aConstraintUsage[i].argvIndex = 1;
+            plan->estimatedCost = 10;
+            plan->estimatedRows = 10;
+            break;
+        }
+    }
     return SQLITE_OK;
 }
 
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
 {
-    (void)table;
-    *out = allocate(1, sizeof(struct cursor));
+    struct cursor *cursor = allocate(1, sizeof *cursor);
+    cursor->relation = ((struct virtual_table *)table)->relation;
+    *out = &cursor->base;
     return SQLITE_OK;
 }
 
@@ -111,14 +90,30 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
     return SQLITE_OK;
 }
 
+static size_t first_of_group(const struct relation_rows *rows, size_t group)
+{
+    size_t low = 0, high = rows->places.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (rows->places.items[middle].group < group)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static int rewind_cursor(sqlite3_vtab_cursor *base, int number, const char *text, int count, sqlite3_value **values)
 {
     (void)number;
     (void)text;
-    (void)count;
-    (void)values;
-    const struct relation *relation = ((struct virtual_table *)base->pVtab)->relation;
-    *(struct cursor *)base = (struct cursor){*base, relation->shows_totals ? &relation->totals : &relation->usage, 0};
+    struct cursor *cursor = (struct cursor *)base;
+    const struct relation *relation = cursor->relation;
+    bool of_totals = relation->all->shows_totals;
+    size_t group = of_totals ? ALL_GROUPS : count ? (size_t)sqlite3_value_int64(values[0]) : relation->all->only_group;
+    cursor->rows = of_totals && relation->kind->has_totals ? &relation->totals : &relation->rows;
+    cursor->position = group == ALL_GROUPS ? 0 : first_of_group(cursor->rows, group);
+    cursor->end = group == ALL_GROUPS ? cursor->rows->places.count : first_of_group(cursor->rows, group + 1);
     return SQLITE_OK;
 }
 
@@ -131,7 +126,7 @@ static int advance(sqlite3_vtab_cursor *cursor)
 static int is_at_end(sqlite3_vtab_cursor *base)
 {
     const struct cursor *cursor = (const struct cursor *)base;
-    return cursor->position >= cursor->rows->count;
+    return cursor->position >= cursor->end;
 }
 
 static int row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id)
@@ -143,43 +138,25 @@ static int row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id)
 static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int index)
 {
     const struct cursor *cursor = (const struct cursor *)base;
-    const struct usage *usage = map_at(cursor->rows, cursor->position);
-    const struct relation_column *column = &columns[index];
-    quality bits = usage->key.quality;
-    switch (column->content) {
-    case GROUP_NUMBER:
-        sqlite3_result_int64(result, (int64_t)usage->key.group);
-        break;
-    case JOBS:
-    case STARTED:
-        sqlite3_result_int64(result, column->content == JOBS ? usage->jobs : usage->started);
-        break;
-    case MEASURE:
-        if (measure_is_known((enum measure)column->which, bits))
-            sqlite3_result_int64(result, usage->measures[column->which]);
-        break;
-    case TRAIT:
-        sqlite3_result_int(result, (bits & QUALITY_OF_TRAIT(column->which)) != 0);
-        break;
-    default: {
-        enum verdict verdict = quality_verdict(bits, (enum metric)column->which);
-        sqlite3_result_text(result, column->content == STATUS ? verdict_status(verdict) : verdicts[verdict].reason, -1,
-                            SQLITE_STATIC);
+    const struct relation *relation = cursor->relation;
+    const struct row_place *place = &cursor->rows->places.items[cursor->position];
+    if (!index) {
+        sqlite3_result_int64(result, relation->all->shows_totals ? 0 : place->group);
+        return SQLITE_OK;
     }
-    }
+    if (!relation_uses(relation, (size_t)index - 1))
+        return SQLITE_OK;
+    const struct value *value = &cursor->rows->cells.items[place->row * relation->width + relation->cell_of[index - 1]];
+    if (value->type == VALUE_INTEGER)
+        sqlite3_result_int64(result, value->integer);
+    else if (value->type == VALUE_REAL)
+        sqlite3_result_double(result, value->real);
+    else if (value->type == VALUE_TEXT)
+        sqlite3_result_text(result, value->text.data, (int)value->text.length, SQLITE_STATIC);
     return SQLITE_OK;
 }
 
-static void explain_reason(sqlite3_context *result, int count, sqlite3_value **arguments)
-{
-    (void)count;
-    struct slice reason = slice_of((const char *)sqlite3_value_text(arguments[0]));
-    for (size_t i = 0; i < VERDICT_COUNT; i++)
-        if (verdicts[i].reason && slice_is(reason, verdicts[i].reason))
-            sqlite3_result_text(result, verdicts[i].explanation, -1, SQLITE_STATIC);
-}
-
-void relation_attach(struct relation *relation, struct store *store)
+void relations_attach(struct relations *relations, struct store *store, const struct extension *const *extensions)
 {
     static const sqlite3_module module = {.xConnect = connect,
                                           .xBestIndex = plan,
@@ -191,55 +168,96 @@ void relation_attach(struct relation *relation, struct store *store)
                                           .xEof = is_at_end,
                                           .xColumn = read_column,
                                           .xRowid = row_id};
-    *relation = (struct relation){.usage = MAP_OF(struct usage), .totals = MAP_OF(struct usage)};
-    sqlite3_create_function(store->db.handle, "explain_reason", 1, SQLITE_UTF8, NULL, explain_reason, NULL, NULL);
-    if (sqlite3_create_module(store->db.handle, "usage", &module, relation) != SQLITE_OK)
-        db_fail(&store->db);
-}
-
-static struct sum_needs needs_of(uint64_t columns_used)
-{
-    struct sum_needs needs = {0};
-    for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        int which = columns[i].which;
-        if (!(columns_used >> i & 1))
+    size_t most = COUNT_OF(kinds);
+    while (extensions[most - COUNT_OF(kinds)])
+        most++;
+    *relations = (struct relations){allocate(most, sizeof *relations->of), .only_group = ALL_GROUPS};
+    for (size_t i = 0; i < most; i++) {
+        const struct relation_kind *kind = i < COUNT_OF(kinds) ? kinds[i] : extensions[i - COUNT_OF(kinds)]->relation;
+        if (!kind)
             continue;
-        if (columns[i].content == MEASURE) {
-            needs.measures |= 1U << which;
-            needs.quality |= measure_depends_on((enum measure)which);
-        } else if (columns[i].content > MEASURE) {
-            needs.quality |= columns[i].content == TRAIT ? QUALITY_OF_TRAIT(which) : QUALITY_OF_METRIC(which);
+        struct relation *relation = &relations->of[relations->count++];
+        *relation = (struct relation){kind, .all = relations};
+        if (sqlite3_create_module(store->db.handle, kind->name, &module, relation) != SQLITE_OK)
+            db_fail(&store->db);
+    }
+}
+
+const struct relation *relations_used(const struct relations *relations, const struct relation_kind *kind)
+{
+    for (const struct relation *relation = relations->of; relation < relations->of + relations->count; relation++)
+        if (relation->kind == kind && relation->is_used)
+            return relation;
+    return NULL;
+}
+
+void widen_extent(struct window *extent, struct db *db, const char *sql)
+{
+    for (sqlite3_stmt *row = db_query(db, sql, ""); db_next(db, row);)
+        if (known(db_integer(row, 0)) && known(db_integer(row, 1))) {
+            extent->since = smaller_known(extent->since, day_start(day_of_time(db_integer(row, 0))));
+            extent->until = larger(extent->until, day_start(day_of_time(db_integer(row, 1)) + 1));
         }
+}
+
+void widen_to_unstarted(const struct relation *relation, struct store *store, struct window *extent)
+{
+    (void)relation;
+    widen_extent(extent, &store->db, sql_unstarted_extent);
+}
+
+struct window relations_extent(const struct relations *relations, struct store *store)
+{
+    struct window extent = history_extent(store);
+    for (const struct relation *relation = relations->of; relation < relations->of + relations->count; relation++)
+        if (relation->is_used && relation->kind->widen)
+            relation->kind->widen(relation, store, &extent);
+    return extent;
+}
+
+static void choose_columns(struct relation *relation, const char *unused_keys)
+{
+    struct buffer names = {0};
+    if (*unused_keys)
+        add_column_names(relation->kind, &names);
+    for (struct slice keys = slice_of(unused_keys); keys.length;) {
+        int column = list_position(buffer_text(&names), take_until(&keys, ' '), &(bool){false});
+        relation->columns_used &= column < 0 ? UINT64_MAX : ~(UINT64_C(1) << column);
     }
-    return needs;
+    buffer_release(&names);
+    for (uint64_t rest = relation->columns_used; rest; rest &= rest - 1)
+        relation->cell_of[__builtin_ctzll(rest)] = (uint8_t)relation->width++;
 }
 
-static int by_group(const void *first, const void *second)
+void relations_load(struct relations *relations, const struct scope *scope)
 {
-    const struct usage *a = first, *b = second;
-    return a->key.group != b->key.group ? compare_numbers((int64_t)a->key.group, (int64_t)b->key.group)
-                                        : compare_numbers((int64_t)a->key.quality, (int64_t)b->key.quality);
-}
-
-void relation_load(struct relation *relation, struct groups *groups, struct sieve *sieve, bool only_gpu_runs)
-{
-    struct sum_needs needs = needs_of(relation->columns_used);
-    needs.only_gpu_runs = only_gpu_runs;
-    cover_window(groups, sieve, needs, &relation->usage);
-    map_sort(&relation->usage, by_group);
-    for (size_t i = 0; i < relation->usage.count; i++) {
-        const struct usage *usage = map_at(&relation->usage, i);
-        struct usage *total = map_put(&relation->totals, (uint64_t[]){0, usage->key.quality});
-        total->jobs += usage->jobs_once;
-        total->started += usage->started_once;
-        for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
-            total->measures[measure] = add_capped(total->measures[measure], usage->measures[measure]);
+    relations->are_loaded = true;
+    for (struct relation *relation = relations->of; relation < relations->of + relations->count; relation++) {
+        if (!relation->is_used || (scope->only_sums && relation->kind->reads_runs))
+            continue;
+        choose_columns(relation, scope->unused_keys);
+        relation->kind->load(relation, scope);
+        radix_sort(relation->rows.places.items, relation->rows.places.count, sizeof(struct row_place));
     }
 }
 
-void relation_detach(struct relation *relation, struct store *store)
+void relation_add(struct relation *relation, size_t group, const struct value *values)
 {
-    sqlite3_create_module(store->db.handle, "usage", NULL, NULL);
-    map_release(&relation->usage);
-    map_release(&relation->totals);
+    struct relation_rows *rows = group == ALL_GROUPS ? &relation->totals : &relation->rows;
+    struct row_place place = {group == ALL_GROUPS ? 0 : (uint32_t)group, (uint32_t)rows->places.count};
+    *ARRAY_PUSH(rows->places) = place;
+    for (uint64_t rest = relation->columns_used; rest; rest &= rest - 1)
+        *ARRAY_PUSH(rows->cells) = values[__builtin_ctzll(rest)];
+}
+
+void relations_detach(struct relations *relations, struct store *store)
+{
+    for (struct relation *relation = relations->of; relation < relations->of + relations->count; relation++) {
+        sqlite3_create_module(store->db.handle, relation->kind->name, NULL, NULL);
+        free(relation->rows.places.items);
+        free(relation->rows.cells.items);
+        free(relation->totals.places.items);
+        free(relation->totals.cells.items);
+    }
+    free(relations->of);
 }

@@ -3,6 +3,7 @@
 
 #include "report/definition.h"
 #include "report/extension.h"
+#include "report/metrics.h"
 
 struct request {
     struct selection selection; /* its groupings are set from `by` */
@@ -11,6 +12,11 @@ struct request {
     int64_t top;                /* 0 for all rows */
     bool wants_total;
     const struct extension *const *extensions; /* ended by NULL */
+    bool compares;                             /* with the period before */
+    bool only_sums;                            /* what needs every run to be read is left unavailable */
+    bool has_floor;
+    double floor;              /* the hours below which a report leaves a row out, if it has such a floor */
+    key_test *is_built_in_key; /* NULL leaves the custom metrics out */
 };
 
 /* Fills an empty table, inside the caller's transaction. A failure is STATUS_USAGE if the request is at fault. */

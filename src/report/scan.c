@@ -66,6 +66,33 @@ static void bit_or_result(sqlite3_context *context)
     sqlite3_result_int64(context, bits ? *bits : 0);
 }
 
+/* Whether a filter keeps only states that no finished run has. There are few such runs, and they have an index. */
+static bool keeps_only_unfinished(const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->filters.count; i++) {
+        const struct filter *filter = &selection->filters.items[i];
+        bool is_unfinished = filter->facet == &plain_facets[BY_STATE] && filter->list && *filter->list;
+        for (struct slice list = slice_of(filter->list); list.length && is_unfinished;) {
+            struct slice state = slice_trim(take_until(&list, ','));
+            is_unfinished = slice_is(state, "PENDING") || slice_is(state, "RUNNING") || slice_is(state, "SUSPENDED");
+        }
+        if (is_unfinished)
+            return true;
+    }
+    return false;
+}
+
+static void add_source(const struct sieve *sieve, enum scanned_runs runs, struct buffer *sql)
+{
+    if (runs == RUNS_UNSTARTED)
+        buffer_add_text(sql, sql_from_unstarted_runs);
+    else
+        buffer_format(sql, "%s\n%s\n%s",
+                      keeps_only_unfinished(sieve->selection) ? sql_from_unfinished_runs : sql_from_runs_of_days,
+                      sql_and_held, runs == RUNS_HELD ? sql_and_held_in_window : sql_and_present_in_window);
+    buffer_add_text(sql, sieve->only_array_tasks ? sql_and_array_task : "");
+}
+
 static sqlite3_stmt *prepare_scan(struct sieve *sieve, const struct scan *scan)
 {
     struct db *db = &sieve->store->db;
@@ -76,7 +103,8 @@ static sqlite3_stmt *prepare_scan(struct sieve *sieve, const struct scan *scan)
         buffer_format(&sql, ", r.%s", dimension_columns[__builtin_ctz(rest)]);
     for (unsigned rest = scan->amounts; rest; rest &= rest - 1)
         buffer_format(&sql, ", r.%s", amount_columns[__builtin_ctz(rest)]);
-    buffer_format(&sql, ", %s %s", sieve->filters_job_names ? "r.name" : "NULL", sql_from_runs_of_days);
+    buffer_format(&sql, ", %s ", sieve->filters_job_names ? "r.name" : "NULL");
+    add_source(sieve, scan->runs, &sql);
     sqlite3_create_function(db->handle, "bit_or", 1, SQLITE_UTF8, NULL, NULL, bit_or_step, bit_or_result);
     sqlite3_stmt *rows = db_prepare(db, buffer_text(&sql));
     buffer_release(&sql);
@@ -100,7 +128,7 @@ void scan_runs(struct sieve *sieve, const struct scan *scan)
     unsigned dimensions = scan->dimensions | sieve->dimensions;
     int name_column = sqlite3_column_count(row) - 1, first_amount = name_column - __builtin_popcount(scan->amounts);
     int first_dimension = first_amount - __builtin_popcount(dimensions);
-    struct scanned_run run = {.figures.held = true, .row = row};
+    struct scanned_run run = {.figures.held = scan->runs != RUNS_UNSTARTED, .row = row};
     while (db_next(&store->db, row)) {
         int column = first_dimension;
         for (unsigned rest = dimensions; rest; rest &= rest - 1)

@@ -9,7 +9,7 @@ struct sieve {
     struct store *store;
     const struct selection *selection;
     unsigned dimensions; /* a bit for each that is filtered */
-    bool filters_job_names;
+    bool filters_job_names, only_array_tasks;
     ARRAY(uint8_t) answers[DIMENSION_COUNT];
 };
 
@@ -23,6 +23,12 @@ struct scanned_run {
     sqlite3_stmt *row;      /* its first columns are the scan's `extra` ones */
 };
 
+enum scanned_runs {
+    RUNS_HELD,          /* those that held an allocation in the window */
+    RUNS_HELD_OR_LATER, /* and those that waited in it, and held one later */
+    RUNS_UNSTARTED      /* those that waited in it, and never held one */
+};
+
 struct scan {
     struct window window; /* ALL_HISTORY takes in the runs without times too */
     unsigned dimensions;  /* a bit for each */
@@ -31,9 +37,10 @@ struct scan {
     const char *extra;    /* more columns, as SQL over "runs r", or NULL */
     void (*visit)(void *context, const struct scanned_run *run);
     void *context;
+    enum scanned_runs runs;
 };
 
-/* Visits once each run that held an allocation in the window and passes the sieve. */
+/* Visits once each of the runs that passes the sieve. */
 void scan_runs(struct sieve *sieve, const struct scan *scan);
 
 /* The amounts that a set of measures is made of. */

@@ -24,34 +24,77 @@ static int allow_only_reading(void *context, int action, const char *first, cons
     return reaches_out ? SQLITE_DENY : SQLITE_OK;
 }
 
-/* SQLite 3.34 cannot say where an error is, but its messages end with, or quote, the word that it stumbled on. */
+static bool is_in_name(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '_';
+}
+
+/* Whether the word is in the line, other than as a part of a longer name. */
+static bool has_word(struct slice line, struct slice word)
+{
+    for (size_t i = 0; word.length && i + word.length <= line.length; i++) {
+        const char *at = line.data + i, *end = at + word.length;
+        bool runs_on = (i && is_in_name(at[-1]) && is_in_name(*at)) ||
+                       (end < slice_end(line) && is_in_name(end[-1]) && is_in_name(*end));
+        if (!runs_on && memcmp(at, word.data, word.length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* SQLite 3.34 cannot say where an error is, but its messages end with the name that it stumbled on. */
 static const char *place_of_error(const char *statement, const char *message)
 {
-    struct slice word = slice_of(message);
-    if (take_word(&word, "near \""))
-        word = take_until(&word, '"');
-    else
-        word = slice_of(strstr(message, ": ") ? strstr(message, ": ") + 2 : "");
+    struct slice word = slice_of(strstr(message, ": ") ? strstr(message, ": ") + 2 : "");
     const char *first_code = NULL;
     for (struct slice rest = slice_of(statement); rest.length;) {
         struct slice line = slice_trim(take_until(&rest, '\n'));
         if (slice_find(line, "--"))
             line = slice_between(line.data, slice_find(line, "--"));
         first_code = first_code || !line.length ? first_code : line.data;
-        if (word.length && memmem(line.data, line.length, word.data, word.length))
+        if (has_word(line, word))
             return line.data;
     }
     return first_code ? first_code : statement;
+}
+
+static int line_of(const char *text, const char *place)
+{
+    int line = 1;
+    for (const char *at = text; at < place; at++)
+        line += *at == '\n';
+    return line;
+}
+
+int statement_line(const char *text, sqlite3_stmt *statement)
+{
+    const char *begin = strstr(text, sqlite3_sql(statement));
+    return line_of(text, place_of_error(begin ? begin : text, ""));
+}
+
+/* A word in a syntax error may occur earlier too. The error is in the first line by whose end it shows. */
+static const char *place_of_syntax_error(sqlite3 *handle, const char *statement, const char *message)
+{
+    for (struct slice rest = slice_of(statement); rest.length;) {
+        struct slice line = take_until(&rest, '\n');
+        sqlite3_stmt *part;
+        sqlite3_prepare_v2(handle, statement, (int)(slice_end(line) - statement), &part, NULL);
+        bool shows = strcmp(sqlite3_errmsg(handle), message) == 0;
+        sqlite3_finalize(part);
+        if (shows)
+            return line.data;
+    }
+    return statement;
 }
 
 static bool explain(struct store *store, const char *path, const char *text, const char *statement, struct error *error)
 {
     struct buffer message = {0};
     if (path) {
-        int line = 1;
-        for (const char *at = text, *place = place_of_error(statement, error->message); at < place; at++)
-            line += *at == '\n';
-        buffer_format(&message, "%s:%d: ", path, line);
+        const char *place = strstr(error->message, ": syntax error")
+                                ? place_of_syntax_error(store->db.handle, statement, error->message)
+                                : place_of_error(statement, error->message);
+        buffer_format(&message, "%s:%d: ", path, line_of(text, place));
     }
     buffer_add_text(&message, error->message);
     if (strstr(error->message, "no such table"))
@@ -83,6 +126,17 @@ bool statement_prepare(struct store *store, const char *path, const char *text, 
     sqlite3_finalize(*statement);
     *statement = NULL;
     return explain(store, path, text, begin, error);
+}
+
+bool statement_wrap(struct store *store, const char *path, sqlite3_stmt *inner, const char *clauses,
+                    sqlite3_stmt **statement, struct error *error)
+{
+    struct slice sql = slice_of(sqlite3_sql(inner));
+    sql.length -= sql.length && sql.data[sql.length - 1] == ';';
+    char *text = format_text("SELECT * FROM (%.*s\n) %s", SLICE(sql), clauses);
+    bool prepared = statement_prepare(store, path, text, &(const char *){text}, statement, error);
+    free(text);
+    return prepared;
 }
 
 struct value statement_value(sqlite3_stmt *row, int column)

@@ -2,6 +2,27 @@
 
 #include "base/datetime.h"
 
+/* In some zones an hour begins at half past in UTC. */
+static int64_t hour_of_time(int64_t time)
+{
+    return (time + zone_offset(NULL, time) % HOUR) / HOUR;
+}
+
+static int64_t hour_start(int64_t hour)
+{
+    return hour * HOUR - zone_offset(NULL, hour * HOUR) % HOUR;
+}
+
+/* The hour that a change of the clocks repeats has its offset the second time. */
+static struct label label_of_hour(int64_t hour)
+{
+    const size_t length = strlen("2026-11-03T14:00");
+    struct label label = label_of_time(hour_start(hour)), before = label_of_time(hour_start(hour - 1));
+    const char *offset = strncmp(label.text, before.text, length) == 0 ? label.text + length + strlen(":00") : "";
+    memmove(label.text + length, offset, strlen(offset) + 1);
+    return label;
+}
+
 /* Day 0 was a Thursday, and weeks begin on Monday. */
 static int64_t week_of_time(int64_t time)
 {
@@ -58,6 +79,7 @@ static struct label label_of_year(int64_t year)
 }
 
 const struct time_unit time_units[] = {
+    {"hour", "Hour", hour_of_time, hour_start, label_of_hour},
     {"day", "Day", day_of_time, day_start, label_of_day},
     {"week", "Week", week_of_time, week_start, label_of_week},
     {"month", "Month", month_of_time, month_start, label_of_month},

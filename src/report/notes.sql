@@ -8,3 +8,6 @@ FROM usage WHERE runaway GROUP BY grp
 SELECT name FROM clusters WHERE name NOT IN gpu_clusters
 UNION ALL
 SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM clusters) AND NOT EXISTS (SELECT 1 FROM gpu_clusters) AND EXISTS (SELECT 1 FROM runs)
+
+-- name: has_account_tree
+SELECT EXISTS (SELECT 1 FROM account_parents)

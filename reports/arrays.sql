@@ -1,0 +1,40 @@
+-- title: Job arrays
+-- about: One row for each array, with the outcomes and efficiencies of its tasks in the window.
+-- each: array
+-- only: arrays
+-- keys: array_job_id cluster user
+-- sort: cpu_hours
+-- table: jobs cpu_efficiency_pct memory_efficiency_pct cpu_hours failed_jobs gpu_peak_util_pct? name
+-- column: array_job_id | text | Array | The id before the underscore.
+-- column: cluster | text | Cluster | Where it ran.
+-- column: user | text | User | Who submitted it.
+-- column: name | text | Name | The job's name.
+-- column: jobs | count | Tasks | Runs of its tasks that held an allocation in the window.
+-- column: completed_jobs | count | Completed | Those in the state COMPLETED.
+-- column: failed_jobs | count | Failed | Those that failed, timed out, ran out of memory or lost a node.
+-- column: running_jobs | count | Running | Those that were still running when last seen.
+-- column: cpu_hours | hours | CPU hours | CPUs x Elapsed.
+-- column: gpu_hours | hours | GPU hours | GPUs x Elapsed.
+-- column: longest_seconds | seconds | Longest | The Elapsed of the longest task.
+-- column: cpu_efficiency_pct | percent | CPU use | 100 x CPU time / (CPUs x Elapsed), over the measured tasks.
+-- column: memory_efficiency_pct | percent | Memory use | 100 x sum(peak x Elapsed) / sum(allocated x Elapsed), likewise.
+-- column: gpu_peak_util_pct | percent | GPU peak | Utilization as Slurm records it: each task's highest sample.
+-- column: gpu_mean_util_pct | percent | GPU mean | The true mean, from telemetry or jobstats.
+-- column: coverage_pct | percent | Hours measured | The share of cpu_hours whose CPU time is measured.
+SELECT grp, array_job_id, cluster, user,
+    min(array_name) AS name,
+    sum(jobs) AS jobs,
+    sum(jobs * (state = 'COMPLETED')) AS completed_jobs,
+    sum(jobs * (state IN ('FAILED', 'TIMEOUT', 'OUT_OF_MEMORY', 'NODE_FAIL', 'BOOT_FAIL', 'DEADLINE'))) AS failed_jobs,
+    sum(jobs * (state IN ('RUNNING', 'SUSPENDED'))) AS running_jobs,
+    sum(cpu_seconds) / 3600.0 AS cpu_hours,
+    sum(gpu_seconds) / 3600.0 AS gpu_hours,
+    max(longest_seconds) AS longest_seconds,
+    sum(cpu_used_ms) / 10.0 / sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) AS cpu_efficiency_pct,
+    100 * total(mem_used_mib_seconds) / total(mem_mib_seconds * (mem_used_mib_seconds IS NOT NULL)) AS memory_efficiency_pct,
+    sum(gpu_peak_busy_ms) / 10.0 / sum(gpu_seconds * (gpu_peak_busy_ms IS NOT NULL)) AS gpu_peak_util_pct,
+    sum(gpu_mean_busy_ms) / 10.0 / sum(gpu_seconds * (gpu_mean_busy_ms IS NOT NULL)) AS gpu_mean_util_pct,
+    100.0 * sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) / sum(cpu_seconds) AS coverage_pct
+FROM usage
+WHERE array_job_id IS NOT NULL
+GROUP BY grp, array_job_id, cluster, user;

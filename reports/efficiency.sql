@@ -1,0 +1,44 @@
+-- title: Efficiency
+-- about: CPU, memory, GPU and time-limit use side by side, each with its coverage.
+-- by: user
+-- sort: cpu_hours
+-- table: cpu_efficiency_pct cpu_coverage_pct memory_efficiency_pct memory_coverage_pct gpu_peak_util_pct
+--   gpu_coverage_pct time_limit_use_pct gpu_mean_util_pct? time_limit_coverage_pct cpu_hours jobs
+-- column: jobs | count | Jobs | Runs that held an allocation in the window.
+-- column: cpu_hours | hours | CPU hours | CPUs x Elapsed.
+-- column: gpu_hours | hours | GPU hours | GPUs x Elapsed.
+-- column: cpu_efficiency_pct | percent | CPU use | 100 x CPU time / (CPUs x Elapsed), over the measured runs.
+-- column: cpu_coverage_pct | percent | CPU known | The share of the CPU hours that those runs hold.
+-- column: memory_efficiency_pct | percent | Memory use | 100 x sum(peak x Elapsed) / sum(allocated x Elapsed), over the
+--   measured runs.
+-- column: memory_coverage_pct | percent | Memory known | The share of the memory hours that those runs hold.
+-- column: gpu_peak_util_pct | percent | GPU peak | Utilization as Slurm records it: each task's highest sample.
+-- column: gpu_mean_util_pct | percent | GPU mean | The true mean over time and GPUs, from telemetry or jobstats.
+-- column: gpu_coverage_pct | percent | GPU known | The share of the GPU hours of the runs with either figure.
+-- column: time_limit_use_pct | percent | Limit use | 100 x Elapsed / time limit, over the finished runs that had a limit.
+-- column: time_limit_coverage_pct | percent | Limit known | The share of the elapsed time that those runs hold.
+SELECT grp,
+    sum(jobs) AS jobs,
+    sum(cpu_seconds) / 3600.0 AS cpu_hours,
+    sum(gpu_seconds) / 3600.0 AS gpu_hours,
+    sum(cpu_used_ms) / 10.0 / sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) AS cpu_efficiency_pct,
+    100.0 * sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) / sum(cpu_seconds) AS cpu_coverage_pct,
+    100 * total(mem_used_mib_seconds) / total(mem_mib_seconds * (mem_used_mib_seconds IS NOT NULL)) AS memory_efficiency_pct,
+    100 * total(mem_mib_seconds * (mem_used_mib_seconds IS NOT NULL)) / total(mem_mib_seconds) AS memory_coverage_pct,
+    sum(gpu_peak_busy_ms) / 10.0 / sum(gpu_seconds * (gpu_peak_busy_ms IS NOT NULL)) AS gpu_peak_util_pct,
+    sum(gpu_mean_busy_ms) / 10.0 / sum(gpu_seconds * (gpu_mean_busy_ms IS NOT NULL)) AS gpu_mean_util_pct,
+    100.0 * sum(gpu_seconds * (gpu_status IN ('measured', 'zero'))) / sum(gpu_seconds) AS gpu_coverage_pct,
+    100.0 * sum(seconds * has_limit) / sum(limit_seconds * has_limit) AS time_limit_use_pct,
+    100.0 * sum(seconds * has_limit) / sum(seconds) AS time_limit_coverage_pct
+FROM (SELECT *, limit_seconds IS NOT NULL AND cpu_reason IS NOT 'running' AS has_limit FROM usage)
+GROUP BY grp;
+
+SELECT 'GPU peak is each task''s highest sample, not an average: a low value shows waste, a high one proves little.'
+FROM usage WHERE gpu_peak_busy_ms IS NOT NULL LIMIT 1;
+
+SELECT 'Zeros count as idle, but Slurm 23.02.0 to 23.02.5 and 23.11.0 to 24.05.0 record false ones for GPUs. Declare '
+    || 'yours with ''config slurm-version VERSION''.'
+FROM usage WHERE version_unknown LIMIT 1;
+
+SELECT 'On AMD GPUs Slurm records compute-unit occupancy, which is not the same as NVIDIA''s utilization.'
+FROM usage WHERE amd AND gpu_peak_busy_ms IS NOT NULL LIMIT 1;

@@ -1,0 +1,31 @@
+-- title: Energy
+-- about: Kilowatt-hours and mean watts, from the meters of the nodes.
+-- by: account
+-- sort: energy_kwh, node_hours
+-- table: energy_kwh mean_watts coverage_pct shared_kwh mean_node_watts jobs
+-- column: jobs | count | Jobs | Runs that held an allocation in the window.
+-- column: node_hours | hours | Node hours | Nodes x Elapsed. A shared node counts in full.
+-- column: energy_kwh | kWh | Energy kWh | The joules of the metered runs / 3,600,000.
+-- column: mean_watts | watts | Mean watts | Those joules / the Elapsed of those runs: what a job drew.
+-- column: mean_node_watts | watts | Watts per node | Those joules / their node seconds.
+-- column: shared_kwh | kWh | Shared kWh | The part of energy_kwh from runs that had another job on one of their nodes. A
+--   meter covers the whole node, so each such run reads the others' energy too. Unavailable without NodeList.
+-- column: coverage_pct | percent | Hours metered | The share of node_hours that the metered runs hold.
+SELECT grp,
+    sum(jobs) AS jobs,
+    sum(node_seconds) / 3600.0 AS node_hours,
+    sum(energy_joules) / 3600000.0 AS energy_kwh,
+    1.0 * sum(energy_joules) / sum(seconds * (energy_joules IS NOT NULL)) AS mean_watts,
+    1.0 * sum(energy_joules) / sum(node_seconds * (energy_joules IS NOT NULL)) AS mean_node_watts,
+    sum(energy_joules * shared_node) / 3600000.0 AS shared_kwh,
+    100.0 * sum(node_seconds * (energy_joules IS NOT NULL)) / sum(node_seconds) AS coverage_pct
+FROM usage
+GROUP BY grp;
+
+SELECT printf('%.1f%% of the energy comes from runs that shared a node. A meter covers the whole node, so that part is '
+    || 'counted more than once.', 100.0 * sum(energy_joules * shared_node) / sum(energy_joules))
+FROM usage GROUP BY grp HAVING sum(energy_joules * shared_node) > 0;
+
+SELECT 'Not metered, and left out: ' || group_concat(what, ', ') || '. ''report availability --by reason'' explains.'
+FROM (SELECT printf('%,d run%s %s', sum(jobs), iif(sum(jobs) = 1, '', 's'), energy_reason) AS what
+      FROM usage WHERE energy_reason IS NOT NULL GROUP BY energy_reason ORDER BY sum(jobs) DESC);

@@ -1,0 +1,44 @@
+-- title: Nodes
+-- about: Hours, failures and GPU use of each node.
+-- by: cluster
+-- keys: node
+-- sort: busy_hours
+-- table: busy_hours jobs node_fail_jobs failed_jobs gpu_hours gpu_peak_util_pct? down_hours? busy_pct? cpu_hours
+-- column: node | text | Node | Its name. A node on which nothing ran is listed if a snapshot or an event has it.
+-- column: jobs | count | Jobs | Runs that were on it in the window.
+-- column: node_hours | hours | Node hours | The Elapsed of those runs, so a shared node counts for each.
+-- column: busy_hours | hours | Busy hours | The time in which any of them was on it.
+-- column: busy_pct | percent | Share busy | 100 x busy_hours / the time for which snapshots list it.
+-- column: cpu_hours | hours | CPU hours | Its even share of each run's CPU hours; accounting does not record the layout.
+-- column: gpu_hours | hours | GPU hours | Its even share of each run's GPU hours.
+-- column: gpu_allocated_pct | percent | GPUs allocated | 100 x gpu_hours / its GPUs x time, from snapshots.
+-- column: gpu_peak_util_pct | percent | GPU peak | Slurm's utilization of the measured runs, weighted by those shares.
+-- column: gpu_mean_util_pct | percent | GPU mean | The true mean of the runs that have one, likewise.
+-- column: gpu_coverage_pct | percent | GPU known | The share of gpu_hours behind gpu_peak_util_pct.
+-- column: failed_jobs | count | Failed jobs | Runs on it that ended as FAILED in the window.
+-- column: node_fail_jobs | count | Node failures | Runs on it that ended as NODE_FAIL, which any of their nodes may have caused.
+-- column: down_hours | hours | Down hours | The time that it was out of service; unavailable without events.
+WITH parts AS (
+    SELECT grp, node, jobs, seconds, busy_seconds, listed_seconds, listed_gpu_seconds, cpu_seconds, gpu_seconds, gpu_peak_busy_ms,
+        peak_gpu_seconds, gpu_mean_busy_ms, mean_gpu_seconds, failed_jobs, node_failures, NULL AS down
+    FROM node_usage WHERE node IS NOT NULL
+    UNION ALL
+    SELECT grp, host, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, seconds FROM outages)
+SELECT grp, node,
+    sum(jobs) AS jobs,
+    iif(sum(jobs), sum(seconds), 0) / 3600.0 AS node_hours,
+    sum(busy_seconds) / 3600.0 AS busy_hours,
+    100.0 * sum(busy_seconds) / sum(listed_seconds) AS busy_pct,
+    iif(sum(jobs), sum(cpu_seconds), 0) / 3600.0 AS cpu_hours,
+    iif(sum(jobs), sum(gpu_seconds), 0) / 3600.0 AS gpu_hours,
+    100 * sum(gpu_seconds) / sum(listed_gpu_seconds) AS gpu_allocated_pct,
+    sum(gpu_peak_busy_ms) / 10 / sum(peak_gpu_seconds) AS gpu_peak_util_pct,
+    sum(gpu_mean_busy_ms) / 10 / sum(mean_gpu_seconds) AS gpu_mean_util_pct,
+    100 * total(peak_gpu_seconds) / sum(gpu_seconds) AS gpu_coverage_pct,
+    sum(failed_jobs) AS failed_jobs,
+    sum(node_failures) AS node_fail_jobs,
+    coalesce(sum(down), (SELECT 0 FROM capacity c WHERE c.grp = parts.grp AND has_events)) / 3600.0 AS down_hours
+FROM parts
+GROUP BY grp, node;
+
+SELECT 'Runs whose nodes are unknown are left out; export NodeList.' FROM node_usage WHERE node IS NULL LIMIT 1;

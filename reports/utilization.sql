@@ -1,0 +1,77 @@
+-- title: Utilization
+-- about: Allocated, idle and down CPUs, GPUs and nodes against capacity.
+-- by: partition
+-- groups: cluster, partition, gpu-type
+-- keys: resource
+-- table: utilization_pct allocated_hours idle_hours down_hours capacity_hours
+-- bars: utilization_pct
+-- column: resource | text | Resource | cpu, gpu or node.
+-- column: capacity_hours | hours | Capacity hours | How many there were x time: from the cluster's events where they have
+--   TRES and no partition or GPU type is asked for, else from the snapshots of the nodes.
+-- column: allocated_hours | hours | Allocated hours | CPUs or GPUs x Elapsed. For nodes, the time in which any job was on
+--   each, so that a shared node counts once.
+-- column: down_hours | hours | Down hours | Those on nodes that were down, drained or otherwise out of service.
+-- column: idle_hours | hours | Idle hours | max(0, capacity - allocated - down). Unavailable under a filter on jobs.
+-- column: utilization_pct | percent | Utilization | 100 x allocated_hours / capacity_hours.
+-- column: mean_capacity | amount | Mean capacity | capacity_hours / the hours of the period.
+-- column: mean_allocated | amount | Mean allocated | Likewise.
+-- column: mean_down | amount | Mean down | Likewise.
+-- column: mean_idle | amount | Mean idle | Likewise.
+WITH parts(grp, kind, cluster, cpu, gpu, node, seconds, has_events, tracks_gpus, is_narrowed) AS (
+    SELECT grp, 'capacity', cluster, cpu_seconds, gpu_seconds, node_seconds, bucket_seconds, has_events, tracks_gpus, is_narrowed
+    FROM capacity
+    UNION ALL SELECT grp, 'held', cluster, cpu_seconds, gpu_seconds, 0, NULL, NULL, NULL, NULL FROM usage
+    UNION ALL SELECT grp, 'down', cluster, cpu_seconds, gpu_seconds, seconds, NULL, NULL, NULL, NULL FROM outages),
+resources(position, resource) AS (VALUES (1, 'cpu'), (2, 'gpu'), (3, 'node')),
+amounts AS (
+    SELECT *, CASE position WHEN 1 THEN cpu WHEN 2 THEN gpu ELSE node END AS amount FROM parts, resources),
+-- A sum with an unknown part is unknown.
+clusters AS (
+    SELECT grp, position, resource, max(seconds) AS seconds, max(is_narrowed) AS is_narrowed, max(kind = 'held') AS has_runs,
+        iif(max(kind = 'capacity' AND amount IS NULL), NULL, sum(amount) FILTER (WHERE kind = 'capacity')) AS capacity,
+        iif(max(kind = 'held' AND amount IS NULL) OR (position = 2 AND NOT min(tracks_gpus)), NULL,
+            total(amount) FILTER (WHERE kind = 'held')) AS allocated,
+        iif(max(kind = 'down' AND amount IS NULL), NULL,
+            coalesce(sum(amount) FILTER (WHERE kind = 'down'), iif(min(has_events), 0, NULL))) AS down
+    FROM amounts GROUP BY grp, position, cluster),
+summed AS (
+    SELECT grp, position, resource, max(seconds) AS seconds, max(is_narrowed) AS is_narrowed,
+        iif(max(capacity IS NULL), NULL, total(capacity)) AS capacity,
+        CASE WHEN position = 3 AND max(has_runs)
+            THEN (SELECT iif(max(n.node IS NULL), NULL, 1.0 * sum(busy_seconds)) FROM node_usage n WHERE n.grp = c.grp)
+            ELSE iif(max(allocated IS NULL), NULL, total(allocated)) END AS allocated,
+        iif(max(down IS NULL), NULL, total(down)) AS down
+    FROM clusters c GROUP BY grp, position)
+SELECT grp, resource,
+    capacity / 3600 AS capacity_hours,
+    allocated / 3600 AS allocated_hours,
+    down / 3600 AS down_hours,
+    idle / 3600 AS idle_hours,
+    100 * allocated / capacity AS utilization_pct,
+    capacity / seconds AS mean_capacity,
+    allocated / seconds AS mean_allocated,
+    down / seconds AS mean_down,
+    idle / seconds AS mean_idle
+FROM (SELECT *, iif(is_narrowed, NULL, max(0, capacity - allocated - coalesce(down, 0))) AS idle FROM summed)
+WHERE position <> 2 OR capacity > 0 OR allocated > 0
+ORDER BY grp, position;
+
+SELECT 'Capacity is unknown for some or all of this. Import ''scontrol show nodes''; for whole clusters (--by cluster), '
+    || '''sacctmgr -P show event Start=DATE format=Cluster,NodeName,Start,End,State,Reason,TRES'' serves too.'
+WHERE EXISTS (SELECT 1 FROM capacity WHERE cpu_seconds IS NULL)
+    OR EXISTS (SELECT cluster FROM usage EXCEPT SELECT cluster FROM capacity);
+
+SELECT 'Before ' || day_label(min(assumed_until)) || ' the nodes are taken to be those of that day''s snapshot, the first.'
+FROM capacity WHERE assumed_until IS NOT NULL GROUP BY grp;
+
+SELECT 'Idle hours take in down time that is not known. Import ''sacctmgr -P show event Start=DATE''.'
+FROM capacity WHERE NOT has_events OR EXISTS (SELECT 1 FROM outages WHERE cpu_seconds IS NULL) LIMIT 1;
+
+SELECT 'A node in several partitions counts in each, and is idle for one while it works for another. --by cluster counts it once.'
+FROM capacity WHERE is_shared LIMIT 1;
+
+SELECT 'The chosen jobs are set against all of the capacity, so idle hours are unavailable.'
+FROM capacity WHERE is_narrowed LIMIT 1;
+
+SELECT 'No job has a GPU entry, so their use is unavailable; add gres/gpu to AccountingStorageTRES in slurm.conf.'
+FROM capacity WHERE gpu_seconds > 0 AND NOT tracks_gpus LIMIT 1;

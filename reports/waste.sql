@@ -1,0 +1,67 @@
+-- title: Waste
+-- about: Who to talk to first: measured idle hours, their cost, the worst jobs, and what would have been enough.
+-- by: user
+-- sort: idle_cost, idle_gpu_hours, idle_cpu_hours
+-- table: idle_gpu_hours idle_cpu_hours suggestion idle_cost? worst_job idle_mem_gib_hours
+-- column: jobs | count | Jobs | Runs that held an allocation in the window.
+-- column: idle_gpu_hours | hours | Idle GPU hours | Allocated less busy, over the measured runs: by the mean where a run
+--   has one, else by the peak. A lower bound.
+-- column: idle_cpu_hours | hours | Idle CPU hours | The sum over the measured runs of max(0, allocated - used).
+-- column: idle_mem_gib_hours | hours | Idle GiB hours | max(0, allocated - peak) in GiB x Elapsed, over the measured runs
+--   together.
+-- column: idle_cost | money | Idle cost | Those hours at the rate card's prices for gpu, cpu and mem. An estimate, and no
+--   invoice; unavailable without a card that prices one of them.
+-- column: currency | text | Currency | That of the rate card.
+-- column: worst_job | text | Worst job | The run that left the most idle, a GPU weighing as 16 CPUs and a CPU as 4 GiB.
+-- column: worst_jobs | text | Worst jobs | The first three.
+-- column: suggestion | text | Suggestion | What would have been enough for 95% of the runs like the worst: those with its
+--   user, its allocation, and its name but for numbers. CPUs and memory get 10% to spare. Only what is less than they
+--   had is named, and memory not if one of them ran out of it.
+-- column: similar_jobs | count | Similar jobs | How many measured runs the suggestion rests on.
+-- column: gpu_coverage_pct | percent | GPU known | The share of the GPU hours that are measured.
+-- column: cpu_coverage_pct | percent | CPU known | The share of the CPU hours that are measured.
+-- column: memory_coverage_pct | percent | Memory known | The share of the memory hours that are measured.
+WITH idle AS (
+    SELECT *,
+        iif(gpu_status IN ('measured', 'zero'), gpu_seconds * 1000 - coalesce(gpu_mean_busy_ms, gpu_peak_busy_ms), NULL) AS gpu_ms,
+        cpu_seconds * 1000 - cpu_used_ms + cpu_excess_ms AS cpu_ms,
+        (mem_mib_seconds - mem_used_mib_seconds) / 3686400.0 AS gib_hours
+    FROM usage),
+summed AS (
+    SELECT grp, sum(jobs) AS jobs,
+        max(0, sum(gpu_ms)) / 3600000.0 AS gpu,
+        max(0, sum(cpu_ms)) / 3600000.0 AS cpu,
+        max(0, sum(gib_hours)) AS memory,
+        sum(iif(currency() IS NULL OR gpu_ms IS NULL, NULL,
+            gpu_ms / 3600000.0 * hourly_price('gpu', cluster, partition, qos, account, gpu_type, since))) AS gpu_cost,
+        sum(iif(currency() IS NULL, NULL,
+            cpu_ms / 3600000.0 * hourly_price('cpu', cluster, partition, qos, account, gpu_type, since))) AS cpu_cost,
+        sum(iif(currency() IS NULL, NULL,
+            gib_hours * hourly_price('mem', cluster, partition, qos, account, gpu_type, since))) AS memory_cost,
+        100.0 * sum(gpu_seconds * (gpu_ms IS NOT NULL)) / sum(gpu_seconds) AS gpu_coverage_pct,
+        100.0 * sum(cpu_seconds * (cpu_ms IS NOT NULL)) / sum(cpu_seconds) AS cpu_coverage_pct,
+        100 * total(mem_mib_seconds * (gib_hours IS NOT NULL)) / total(mem_mib_seconds) AS memory_coverage_pct,
+        sum(gpu_seconds) = 0 AS has_no_gpus
+    FROM idle GROUP BY grp)
+SELECT s.grp AS grp, jobs,
+    iif(has_no_gpus, 0.0, gpu) AS idle_gpu_hours,
+    cpu AS idle_cpu_hours,
+    memory AS idle_mem_gib_hours,
+    iif(coalesce(gpu_cost, cpu_cost, memory_cost) IS NULL, NULL,
+        round(max(0, coalesce(gpu_cost, 0)) + max(0, coalesce(cpu_cost, 0)) + max(0, coalesce(memory_cost, 0)), 2)) AS idle_cost,
+    currency() AS currency,
+    substr(worst_jobs, 1, instr(worst_jobs || ' ', ' ') - 1) AS worst_job,
+    worst_jobs, suggestion, similar_jobs, gpu_coverage_pct, cpu_coverage_pct, memory_coverage_pct
+FROM summed s LEFT JOIN advice a ON a.grp = s.grp
+WHERE (gpu > 0 AND gpu >= :floor) OR (cpu > 0 AND cpu >= 10 * :floor) OR (memory > 0 AND memory >= 100 * :floor);
+
+SELECT printf('Only measured runs count, and only rows with at least %g idle GPU hour%s, %g CPU hours or %g GiB hours '
+    || '(--floor) are listed; a total takes in the others too.', :floor, iif(:floor = 1, '', 's'), 10 * :floor, 100 * :floor)
+FROM usage LIMIT 1;
+
+SELECT 'GPU zeros count as idle, but Slurm 23.02.0 to 23.02.5 and 23.11.0 to 24.05.0 record false ones. Declare yours with '
+    || '''config slurm-version VERSION''.'
+FROM usage WHERE version_unknown LIMIT 1;
+
+SELECT 'On AMD GPUs Slurm records compute-unit occupancy, which is not the same as NVIDIA''s utilization.'
+FROM usage WHERE amd AND gpu_peak_busy_ms IS NOT NULL LIMIT 1;

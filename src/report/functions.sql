@@ -1,0 +1,2 @@
+-- name: application_rules
+SELECT pattern, application FROM application_rules ORDER BY position

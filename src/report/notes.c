@@ -1,0 +1,91 @@
+#include "report/notes.h"
+
+#include "base/datetime.h"
+#include "report/notes.sql.h"
+#include "store/dictionary.h"
+
+const char *const notes_on_usage = sql_common_notes;
+
+struct undated_count {
+    struct sieve *sieve;
+    int64_t runs;
+};
+
+static void count_undated(void *context, const struct sum *sum)
+{
+    struct undated_count *count = context;
+    count->runs += sieve_keeps(count->sieve, sum->key.names) ? sum->values[VALUE_STARTED] : 0;
+}
+
+static void note_clusters_without_gpus(struct table *table, const struct scope *scope)
+{
+    struct db *db = &scope->store->db;
+    const struct selection *selection = scope->groups->selection;
+    for (sqlite3_stmt *row = db_query(db, sql_clusters_without_gpus, ""); db_next(db, row);) {
+        symbol cluster = name_of_id(scope->store, db_integer(row, 0));
+        if (selection_keeps(selection, &plain_facets[BY_CLUSTER], symbol_slice(cluster)))
+            table_add_note(table,
+                           "No job on %s%s has a GPU entry. If it has GPUs, they are not tracked: add gres/gpu to "
+                           "AccountingStorageTRES in slurm.conf, and export AllocTRES.",
+                           cluster ? "cluster " : "this cluster", symbol_text(cluster));
+    }
+}
+
+static void note_undated_runs(struct table *table, const struct scope *scope)
+{
+    struct undated_count undated = {scope->sieve, 0};
+    sums_visit(scope->store, true, UNDATED,
+               &(struct sum_needs){scope->sieve->dimensions, .only_gpu_runs = scope->only_gpu_runs}, count_undated,
+               &undated);
+    if (undated.runs)
+        table_add_note(table,
+                       "%" PRId64 " run%s without any time %s left out; they count only when no window is given.",
+                       undated.runs, undated.runs == 1 ? "" : "s", undated.runs == 1 ? "is" : "are");
+}
+
+static bool needs_account_tree(const struct groups *groups)
+{
+    for (size_t i = 0; i < groups->splitting_count; i++)
+        if (strcmp(groups->splitting[i].facet->name, "parent-account") == 0)
+            return true;
+    return false;
+}
+
+void notes_add(struct table *table, const struct scope *scope, const struct relations *relations, struct window extent)
+{
+    struct window window = scope->groups->selection->window;
+    bool relates_to_time = relations_used(relations, &queue_relation) || relations_used(relations, &capacity_relation);
+    bool exceeds_data =
+        (known(window.since) && window.since < extent.since) || smaller(window.until, clock_now()) > extent.until;
+    if (scope->only_gpu_runs)
+        note_clusters_without_gpus(table, scope);
+    if (known(window.since) || known(window.until))
+        note_undated_runs(table, scope);
+    if (needs_account_tree(scope->groups) && !db_run(&scope->store->db, sql_has_account_tree, ""))
+        table_add_note(
+            table,
+            "No account's parent is known. Import 'sacctmgr -P show assoc format=Cluster,Account,User,ParentName'.");
+    if (!table->rows.count && relations_used(relations, &outages_relation) &&
+        !relations_used(relations, &capacity_relation))
+        table_add_note(table, "No events match.");
+    else if (!table->rows.count && !known(extent.since))
+        table_add_note(table, "No runs match. The database has no dated runs.");
+    else if (!table->rows.count || (relates_to_time && exceeds_data))
+        table_add_note(table, "%s The database covers %s to %s.",
+                       table->rows.count ? "Days without data are left out." : "No runs match.",
+                       label_of_day(day_of_time(extent.since)).text, label_of_day(day_of_time(extent.until - 1)).text);
+}
+
+static bool is_within_a_day(int64_t time)
+{
+    return known(time) && time != day_start(day_of_time(time));
+}
+
+void notes_add_on_days(struct table *table, const struct scope *scope)
+{
+    struct window window = scope->groups->selection->window;
+    if (is_within_a_day(window.since) || is_within_a_day(window.until))
+        table_add_note(table, "usage_daily has whole days, so it reaches beyond this window.");
+    if (scope->sieve->filters_job_names)
+        table_add_note(table, "usage_daily has no job names, so --match name does not apply to it.");
+}

@@ -1,0 +1,12 @@
+/* The notes that any report may get, besides those of its own SQL. */
+#pragma once
+
+#include "report/relation.h"
+
+/* More statements for a report that reads `usage`. */
+extern const char *const notes_on_usage;
+
+void notes_add(struct table *table, const struct scope *scope, const struct relations *relations, struct window extent);
+
+/* For a site's report that read usage_daily. */
+void notes_add_on_days(struct table *table, const struct scope *scope);
