@@ -99,7 +99,7 @@ static bool had_runs_before(const struct capacity *capacity, int64_t time)
     struct map usage = MAP_OF(struct usage);
     groups_init(&groups, store, &before, history_extent(store));
     sieve_init(&everything, store, &before);
-    cover_window(&groups, &everything, &(struct usage_needs){.facts = &(struct facts){0}}, &usage);
+    cover_window(&groups, &everything, (struct sum_needs){0}, &usage);
     bool had_runs = map_find(&groups.labels, (symbol[]){capacity->cluster, 0});
     map_release(&usage);
     sieve_release(&everything);

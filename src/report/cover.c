@@ -253,7 +253,7 @@ static void share_subtotals(struct cover *cover)
     }
 }
 
-void cover_window(struct groups *groups, struct sieve *sieve, const struct usage_needs *wanted, struct map *usage)
+void cover_usage(struct groups *groups, struct sieve *sieve, const struct usage_needs *wanted, struct map *usage)
 {
     struct sum_needs needs = wanted->sums;
     needs.dimensions = groups->dimensions | sieve->dimensions | wanted->facts->dimensions;

@@ -26,7 +26,13 @@ struct usage_needs {
 };
 
 /* Fills a map of struct usage. */
-void cover_window(struct groups *groups, struct sieve *sieve, const struct usage_needs *wanted, struct map *usage);
+void cover_usage(struct groups *groups, struct sieve *sieve, const struct usage_needs *wanted, struct map *usage);
+
+/* The same for what the sums alone know. */
+static inline void cover_window(struct groups *groups, struct sieve *sieve, struct sum_needs needs, struct map *usage)
+{
+    cover_usage(groups, sieve, &(struct usage_needs){needs, .facts = &(struct facts){0}}, usage);
+}
 
 /* The whole days on which runs held allocations, or ALL_HISTORY if there are none. */
 struct window history_extent(struct store *store);

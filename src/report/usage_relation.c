@@ -160,10 +160,10 @@ static void load(struct relation *relation, const struct scope *scope)
     uint32_t allowed = scope->only_sums ? (1U << DIMENSION_COUNT) - 1 : UINT32_MAX;
     facts_init(&facts, (uint32_t)(relation->columns_used >> COUNT_OF(columns)) & allowed);
     bool longest = relation_uses(relation, LONGEST_JOB) || relation_uses(relation, LONGEST_SECONDS);
-    cover_window(scope->groups, scope->sieve,
-                 &(struct usage_needs){sum_needs_of(relation, scope), &facts, relation_uses(relation, UNSTARTED),
-                                       longest && !scope->only_sums, relation_uses(relation, SINCE)},
-                 &rows);
+    cover_usage(scope->groups, scope->sieve,
+                &(struct usage_needs){sum_needs_of(relation, scope), &facts, relation_uses(relation, UNSTARTED),
+                                      longest && !scope->only_sums, relation_uses(relation, SINCE)},
+                &rows);
     for (size_t i = 0; i < rows.count; i++)
         add_to_totals(&totals, map_at(&rows, i));
     add_rows(relation, scope, &facts, &rows);
