@@ -3,7 +3,7 @@
 -- each: run
 -- keys: job_id
 -- sort: submit, start, job_id
--- table: state user elapsed_seconds reason? cpu_efficiency_pct? memory_efficiency_pct? gpu_peak_util_pct?
+-- table: state user elapsed_seconds? reason? cpu_efficiency_pct? memory_efficiency_pct? gpu_peak_util_pct?
 --   gpu_mean_util_pct? partition name cpus gpus submit
 -- column: job_id | text | Job | As sacct prints it. A requeued job has a row for each attempt.
 -- column: cluster | text | Cluster | Where it was submitted.

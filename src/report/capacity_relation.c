@@ -1,6 +1,5 @@
 /* `capacity`: what the clusters had, in pieces that add up. A piece with NULL sizes stands for a time that is unknown.
  */
-#include "base/datetime.h"
 #include "report/capacity_relation.sql.h"
 #include "report/cover.h"
 #include "report/inventory.h"
@@ -37,7 +36,8 @@ static void add_piece(void *context, const struct group_share *share, struct win
         NULL_VALUE,
         NULL_VALUE,
         text_value(symbol_slice(name_of_id(scope->store, capacity->cluster))),
-        integer_value(groups_bucket_seconds(scope->groups, groups_span_at(scope->groups, piece.since), clock_now())),
+        integer_value(groups_bucket_seconds(scope->groups, groups_span_at(scope->groups, piece.since),
+                                            capacity->inventory.horizon)),
         integer_value(capacity->has_events),
         integer_value(capacity->tracks_gpus),
         integer_value(capacity->is_narrowed),
@@ -71,7 +71,7 @@ static void add_era(struct capacity *capacity, const struct era *era, struct win
                 known(class->sizes[at]) && known(sizes[at]) ? add_capped(class->sizes[at], sizes[at]) : UNKNOWN;
     }
     for (size_t i = 0; i < classes.count; i++)
-        add_class(capacity, map_at(&classes, i), stretch, era->taken_at);
+        add_class(capacity, map_at(&classes, i), stretch, day_start(day_of_time(era->taken_at)));
     map_release(&classes);
 }
 

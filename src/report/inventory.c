@@ -1,6 +1,5 @@
 #include "report/inventory.h"
 
-#include "base/datetime.h"
 #include "report/inventory.sql.h"
 #include "store/dictionary.h"
 
@@ -48,7 +47,7 @@ static void add_era(struct inventory *inventory, uint32_t cluster, int64_t taken
 void inventory_load(struct inventory *inventory, const struct scope *scope)
 {
     struct db *db = &scope->store->db;
-    *inventory = (struct inventory){scope, .only_cluster = UNKNOWN};
+    *inventory = (struct inventory){scope, .horizon = scope_horizon(scope), .only_cluster = UNKNOWN};
     for (sqlite3_stmt *row = db_query(db, sql_clusters_of_runs, ""); db_next(db, row);)
         if (db_integer(row, 0) <= 1 && db_integer(row, 2))
             inventory->only_cluster = known_or(db_integer(row, 1), 0);
@@ -99,7 +98,7 @@ void inventory_walk(const struct inventory *inventory, uint32_t cluster, const s
     struct node_walk walk = {visit, context, true};
     struct slice partitions = symbol_slice(node->partitions);
     bool by_partition = groups->dimensions & 1U << BY_PARTITION;
-    stretch.until = smaller(stretch.until, clock_now());
+    stretch.until = smaller(stretch.until, inventory->horizon);
     if (stretch.since >= stretch.until ||
         !selection_keeps(groups->selection, &plain_facets[BY_CLUSTER], symbol_slice(name_of_id(store, cluster))))
         return;

@@ -21,6 +21,7 @@ struct era {
 struct inventory {
     const struct scope *scope;
     ARRAY(struct era) eras; /* in the order of time */
+    int64_t horizon;        /* where its walks end */
     int64_t only_cluster;   /* the id under which all runs are, 0 included; else UNKNOWN */
 };
 

@@ -1,4 +1,5 @@
 /* `outages`: each time that a node was out of service, in a piece for each group. No moment of a node counts twice. */
+#include "base/datetime.h"
 #include "report/hosts.h"
 #include "report/inventory.h"
 #include "report/outages_relation.sql.h"
@@ -61,10 +62,15 @@ static void add_piece(void *context, const struct group_share *share, struct win
         relation_add(outages->relation, ALL_GROUPS, values);
 }
 
+static bool is_beside_runs(const struct relation *relation)
+{
+    return relations_used(relation->all, &usage_relation) || relations_used(relation->all, &node_usage_relation);
+}
+
 static void widen(const struct relation *relation, struct store *store, struct window *extent)
 {
-    /* Beside runs it must not: days of which no runs were imported would look idle. */
-    if (!relations_used(relation->all, &usage_relation) && !relations_used(relation->all, &node_usage_relation))
+    /* Otherwise the days of which no runs were imported would look idle. */
+    if (!is_beside_runs(relation))
         widen_extent(extent, &store->db, sql_extent);
 }
 
@@ -77,6 +83,8 @@ static void load(struct relation *relation, const struct scope *scope)
     struct outages outages = {.relation = relation};
     struct map counted = MAP_OF(struct counted_until);
     inventory_load(&outages.inventory, scope);
+    if (!is_beside_runs(relation))
+        outages.inventory.horizon = clock_now();
     for (sqlite3_stmt *row = outages.row = db_query(db, sql_events, "ii", window.since, window.until); db_next(db, row);
          outages.number++) {
         symbol name = symbol_of(db_bytes(row, NODE));

@@ -1,5 +1,4 @@
 /* `queue`: for each group, how many jobs ran and waited and what they held, summed over time and at the peak. */
-#include "base/datetime.h"
 #include "report/queue_relation.sql.h"
 #include "report/radix.h"
 #include "report/relation.h"
@@ -201,11 +200,8 @@ static void add_row(struct relation *relation, const struct queue *queue, size_t
 
 static void load(struct relation *relation, const struct scope *scope)
 {
-    struct queue queue = {scope->groups, groups_window(scope->groups),
-                          .last_activity = db_run(&scope->store->db, sql_last_activity, "")};
-    /* The rest of today has not happened yet. */
-    int64_t now = larger(clock_now(), queue.last_activity);
-    queue.window.until = smaller(smaller(queue.window.until, now), UINT32_MAX);
+    struct queue queue = {scope->groups, groups_window(scope->groups), .last_activity = last_activity(scope->store)};
+    queue.window.until = smaller(smaller(queue.window.until, scope_horizon(scope)), UINT32_MAX);
     if (!known(queue.window.since) || queue.window.since >= queue.window.until)
         return;
     queue.all.time = queue.window.since;

@@ -1,5 +1,6 @@
 #include "report/relation.h"
 
+#include "base/datetime.h"
 #include "report/cover.h"
 #include "report/definition.h"
 #include "report/extension.h"
@@ -204,6 +205,19 @@ void widen_to_unstarted(const struct relation *relation, struct store *store, st
 {
     (void)relation;
     widen_extent(extent, &store->db, sql_unstarted_extent);
+}
+
+int64_t last_activity(struct store *store)
+{
+    return db_run(&store->db, sql_last_activity, "");
+}
+
+int64_t scope_horizon(const struct scope *scope)
+{
+    int64_t last = last_activity(scope->store), now = larger(clock_now(), last),
+            until = scope->groups->selection->window.until;
+    bool was_cut_short = known(last) && db_run(&scope->store->db, sql_reach_of_running, "") > last - HOUR;
+    return was_cut_short && (!known(until) || until >= clock_now()) ? last : now;
 }
 
 struct window relations_extent(const struct relations *relations, struct store *store)

@@ -90,6 +90,15 @@ static inline bool relation_uses(const struct relation *relation, size_t column)
     return relation->columns_used >> column & 1;
 }
 
+/* The latest moment that any export of jobs shows, or UNKNOWN. */
+int64_t last_activity(struct store *store);
+
+/*
+ * The time from which nothing counts as idle, because nothing is known of it: the present or, unless the window ends
+ * in the past, the last export if jobs were running then.
+ */
+int64_t scope_horizon(const struct scope *scope);
+
 /* Whether `usage` must keep apart the times between the changes of the extensions. */
 bool usage_tells_time(const struct relation *usage);
 
