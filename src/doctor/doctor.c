@@ -245,7 +245,7 @@ size_t doctor_examine(struct store *store, struct window window, const char *clu
     struct arena arena = {0};
     struct survey survey = {store, 0, MAP_OF(struct cohort), MAP_OF(struct presence), MAP_OF(struct attendance)};
     struct examination examination = {
-        store, window, .cohorts = &survey.cohorts, .is_first = true, .arena = &arena, .findings = findings};
+        store, window, scope, .cohorts = &survey.cohorts, .is_first = true, .arena = &arena, .findings = findings};
     add_columns(findings);
     findings->since = window.since;
     findings->until = window.until;

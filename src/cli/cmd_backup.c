@@ -1,0 +1,48 @@
+#include "cli/common.h"
+#include "store/backup.h"
+
+#include <sys/stat.h>
+
+static const struct option_spec options[] = {
+    {"quiet", NULL, "print only problems", 'q'},
+    {0},
+};
+
+static void check_target(struct invocation *invocation, const char *target, const char *database)
+{
+    struct stat status, own;
+    bool exists = stat(target, &status) == 0;
+    if (!*target || strcmp(target, "-") == 0 || strcmp(target, "/dev/stdout") == 0 ||
+        (exists && !S_ISREG(status.st_mode)))
+        usage_error(invocation, "backup needs the name of a file, which '%s' is not", target);
+    if ((exists && stat(database, &own) == 0 && own.st_dev == status.st_dev && own.st_ino == status.st_ino) ||
+        strcmp(target, arena_format(&invocation->arena, "%s-journal", database)) == 0)
+        usage_error(invocation, "%s is the database itself; name another file", target);
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    expect_arguments(invocation, 1, 1);
+    const char *target = invocation->arguments[0];
+    struct store *store = open_store(invocation, STORE_READ);
+    check_target(invocation, target, store->db.path);
+    store_back_up(store, target);
+    if (!option(invocation, "quiet"))
+        say("Copied %s to %s, and verified the copy.", store->db.path, target);
+    store_close(store);
+    return STATUS_DONE;
+}
+
+const struct command cmd_backup = {
+    .name = "backup",
+    .order = 140,
+    .arguments = "FILE",
+    .summary = "make a complete, verified copy of the database",
+    .description = "Copies the database as it is at one moment, also while it is in use, and checks every page of the "
+                   "copy. FILE appears, or is replaced, only if all went well. Once slurmdbd has purged its records, "
+                   "the database is the only history; cp during an import gives a broken copy.\n\n"
+                   "The copy is an ordinary database: read it with --db, or restore it by putting it in place.",
+    .examples = "backup accounting-copy.db",
+    .options = {options},
+    .run = run,
+};

@@ -1,0 +1,14 @@
+/* What sacct's output shows about the sacct that made it. */
+#pragma once
+
+#include "base/symbol.h"
+
+struct glance {
+    symbol cluster;       /* of the first job */
+    bool has_own_jobs;    /* of that login */
+    bool has_others_jobs; /* of any other user */
+    bool has_local_times; /* so SLURM_TIME_FORMAT did not reach it */
+};
+
+/* Adds what the first rows of an output show, and rewinds it. `login` may be NULL. */
+void glance_at(struct glance *glance, FILE *output, const char *login);

@@ -1,0 +1,172 @@
+#include "collect/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MESSAGE_BYTES = 64 << 10,
+    MESSAGE_BYTES_SHOWN = 1000,
+    LONGEST_PATIENCE = 7 * 86400
+};
+
+bool words_split(struct words *words, const char *line, struct arena *arena)
+{
+    char *out = arena_take(arena, strlen(line) + 1), quote = 0;
+    while (*(line += strspn(line, " \t"))) {
+        *ARRAY_PUSH(words->of) = out;
+        for (; *line && (quote || !is_blank(*line) || *line == '\r'); line++)
+            if (quote ? *line == quote : *line == '\'' || *line == '"')
+                quote = (char)(quote ? 0 : *line);
+            else
+                *out++ = *line;
+        *out++ = '\0';
+    }
+    return !quote;
+}
+
+void words_add(struct words *words, const struct words *from, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        *ARRAY_PUSH(words->of) = from->of.items[i];
+}
+
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+static bool cannot_store(const char *program, struct error *error)
+{
+    return fail(error, "cannot keep the output of %s in %s: %s; make room, or set TMPDIR", program, temporary_folder(),
+                strerror(errno));
+}
+
+static FILE *open_nameless_file(void)
+{
+    char *path = format_text("%s/slurm-analyze.XXXXXX", temporary_folder());
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    free(path);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+}
+
+static struct words environment_with(const struct words *settings)
+{
+    struct words environment = {0};
+    for (char **own = environ; *own; own++) {
+        bool is_replaced = false;
+        for (size_t i = 0; i < settings->of.count; i++)
+            is_replaced |= strncmp(*own, settings->of.items[i], strcspn(*own, "=") + 1) == 0;
+        if (!is_replaced)
+            *ARRAY_PUSH(environment.of) = *own;
+    }
+    words_add(&environment, settings, 0, settings->of.count);
+    *ARRAY_PUSH(environment.of) = NULL;
+    return environment;
+}
+
+/* Starts it with stdout and stderr on two new pipes, whose reading ends it leaves in `streams`. Returns an errno. */
+static int start(struct words *words, const struct words *settings, struct pollfd streams[2], pid_t *child)
+{
+    posix_spawn_file_actions_t actions;
+    struct words environment = environment_with(settings);
+    int ends[2][2];
+    if (pipe2(ends[0], O_CLOEXEC) != 0 || pipe2(ends[1], O_CLOEXEC) != 0)
+        die(STATUS_FAILED, "cannot make a pipe: %s", strerror(errno));
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, ends[0][1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1][1], STDERR_FILENO);
+    ARRAY_RESERVE(words->of, 1);
+    words->of.items[words->of.count] = NULL;
+    int cause = posix_spawnp(child, words->of.items[0], &actions, NULL, (char *const *)words->of.items,
+                             (char *const *)environment.of.items);
+    free(environment.of.items);
+    posix_spawn_file_actions_destroy(&actions);
+    for (size_t i = 0; i < 2; i++) {
+        close(ends[i][1]);
+        streams[i] = (struct pollfd){ends[i][0], POLLIN, 0};
+    }
+    return cause;
+}
+
+/* The output passes through here because sacct does not notice a full disk. */
+static bool gather(struct process *process, struct pollfd streams[2], const char *program, int64_t patience,
+                   struct error *error)
+{
+    char bytes[64 << 10];
+    while (streams[0].fd >= 0 || streams[1].fd >= 0) {
+        /* An ssh that stays behind to share its connection keeps stderr open. */
+        bool is_over = streams[0].fd < 0;
+        int ready = poll(streams, 2, is_over ? 1000 : (int)smaller(patience, LONGEST_PATIENCE) * 1000);
+        if (!ready && is_over)
+            break;
+        if (!ready)
+            return fail(error, "%s printed nothing for %" PRId64 " seconds, and was stopped", program, patience);
+        for (size_t i = 0; i < 2 && ready > 0; i++) {
+            if (!streams[i].revents)
+                continue;
+            ssize_t count = read(streams[i].fd, bytes, sizeof bytes);
+            if (count <= 0) {
+                close(streams[i].fd);
+                streams[i].fd = -1;
+            } else if (i == 0 && fwrite(bytes, (size_t)count, 1, process->output) != 1) {
+                return cannot_store(program, error);
+            } else if (i == 1 && process->messages.length < MESSAGE_BYTES) {
+                buffer_add(&process->messages, (struct slice){bytes, (size_t)count});
+            }
+        }
+    }
+    return (fflush(process->output) == 0 && fseek(process->output, 0, SEEK_SET) == 0) || cannot_store(program, error);
+}
+
+static bool judge_ending(struct process *process, const char *program, int status, struct error *error)
+{
+    if (WIFSIGNALED(status))
+        return fail(error, "%s was killed by signal %d", program, WTERMSIG(status));
+    process->exit_status = WEXITSTATUS(status);
+    while (process->messages.length && strchr("\r\n", process->messages.data[process->messages.length - 1]))
+        process->messages.length--;
+    return !process->exit_status ||
+           fail(error, "%s exited with status %d%s%.*s", program, process->exit_status,
+                process->messages.length ? ": " : "", MESSAGE_BYTES_SHOWN, buffer_text(&process->messages));
+}
+
+bool process_run(struct process *process, struct words *words, const struct words *settings, int64_t patience,
+                 struct error *error)
+{
+    const char *program = words->of.items[0];
+    *process = (struct process){open_nameless_file(), .exit_status = -1};
+    if (!process->output)
+        return cannot_store(program, error);
+    struct pollfd streams[2];
+    pid_t child;
+    int cause = start(words, settings, streams, &child), status = 0;
+    bool gathered = !cause && gather(process, streams, program, patience, error);
+    for (size_t i = 0; i < 2; i++)
+        if (streams[i].fd >= 0)
+            close(streams[i].fd);
+    if (cause) {
+        process->exit_status = EXIT_NOT_FOUND;
+        return fail(error, "cannot run %s: %s", program, strerror(cause));
+    }
+    if (!gathered)
+        kill(child, SIGKILL);
+    if (waitpid(child, &status, 0) != child)
+        return fail(error, "cannot wait for %s: %s", program, strerror(errno));
+    return gathered && judge_ending(process, program, status, error);
+}
+
+void process_release(struct process *process)
+{
+    if (process->output)
+        fclose(process->output);
+    buffer_release(&process->messages);
+}

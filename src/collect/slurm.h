@@ -1,0 +1,43 @@
+/* A Slurm installation, as it is reached through the command that runs its sacct. */
+#pragma once
+
+#include "collect/process.h"
+
+struct slurm {
+    const char *command; /* as the user gave it */
+    int64_t patience;    /* in seconds */
+    int64_t version;     /* or UNKNOWN */
+    const char *columns; /* those that are wanted and that its sacct has */
+    const char *login;   /* under which its programs run; NULL if that is not known */
+
+    struct words words;
+    size_t program;             /* the position of sacct among the words, after a prefix such as "ssh HOST" */
+    const char *folder;         /* of its other programs, empty or with the slash; NULL if they are out of reach */
+    struct words settings;      /* NAME=VALUE, for the form of times */
+    bool prefix_takes_settings; /* so they go after it, through env */
+    const char *usual_messages; /* what its sacct always says, such as a remark on slurm.conf */
+    struct arena arena;
+};
+
+/* Asks for its release and columns, and manages without the answers. False only if the command is malformed. */
+bool slurm_open(struct slurm *slurm, const char *zone, bool with_commands, struct error *error);
+
+/*
+ * Runs sacct or another of its programs. The arguments have spaces between, and nothing that a remote shell would
+ * change. The caller releases the process.
+ */
+bool slurm_run(struct slurm *slurm, const char *program, const char *arguments, struct process *process,
+               struct error *error);
+
+enum visibility {
+    SEES_ALL_JOBS,
+    SEES_OWN_JOBS,       /* PrivateData hides the others */
+    VISIBILITY_DOUBTFUL, /* PrivateData is set, and this login's rights are not known */
+    VISIBILITY_UNKNOWN
+};
+
+enum visibility slurm_visibility(struct slurm *slurm);
+
+/* Whether a word passes through any shell unchanged. */
+bool is_plain_word(struct slice word);
+void slurm_close(struct slurm *slurm);
