@@ -37,7 +37,7 @@ static bool collect_cluster(const struct invocation *invocation, struct collecti
     bool is_named = collection.cluster;
     if (!collect_jobs(&collection, &error)) {
         complain("%s", error.message);
-        say("Nothing was lost: the same command goes on from there.");
+        say("Nothing was lost; the next run catches up.");
         return false;
     }
     if (!option(invocation, "jobs-only"))
@@ -62,6 +62,7 @@ static enum exit_status run(struct invocation *invocation)
     if (!slurm_open(&slurm, importer.options.zone_name, option(invocation, "with-commands"), &error))
         usage_error(invocation, "%s", error.message);
     importer.options.version = known_or(importer.options.version, slurm.version);
+    importer.options.without_commands = !option(invocation, "with-commands");
     struct slice clusters = slice_of(option_list(invocation, "cluster"));
     do {
         struct slice name = slice_trim(take_until(&clusters, ','));

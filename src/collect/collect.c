@@ -220,7 +220,7 @@ bool collect_jobs(struct collection *collection, struct error *error)
 {
     struct slurm *slurm = collection->slurm;
     struct progress progress = {collection, &collection->importer->store->db,
-                                .command = collection->cluster ? "" : slurm->command, .now = clock_now(),
+                                .command = collection->cluster ? "" : slurm->identity, .now = clock_now(),
                                 .visibility = slurm_visibility(slurm)};
     progress.options = arena_format(&progress.arena, "-a -D -P --noconvert --delimiter=\x1f -o %s%s%s", slurm->columns,
                                     collection->cluster ? " -M " : "", collection->cluster ? collection->cluster : "");

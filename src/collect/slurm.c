@@ -207,11 +207,18 @@ static void learn_login(struct slurm *slurm)
     slurm->login = is_plain_word(login) ? arena_text(&slurm->arena, login) : NULL;
 }
 
+static const char *after_setting(struct slurm *slurm, const char *name, const char *command)
+{
+    const char *value = getenv(name);
+    return value ? arena_format(&slurm->arena, "%s=%s %s", name, value, command) : command;
+}
+
 bool slurm_open(struct slurm *slurm, const char *zone, bool with_commands, struct error *error)
 {
     if (!words_split(&slurm->words, slurm->command, &slurm->arena) || !slurm->words.of.count)
         return fail(error, "--sacct takes a command with its quotes closed, such as 'ssh HOST sacct'");
     locate_programs(slurm);
+    slurm->identity = after_setting(slurm, "SLURM_CONF", after_setting(slurm, "SLURM_CLUSTERS", slurm->command));
     *ARRAY_PUSH(slurm->settings.of) = "SLURM_TIME_FORMAT=%s";
     *ARRAY_PUSH(slurm->settings.of) = "SLURM_BITSTR_LEN=0";
     *ARRAY_PUSH(slurm->settings.of) = arena_format(&slurm->arena, "TZ=%s", zone);

@@ -4,11 +4,12 @@
 #include "collect/process.h"
 
 struct slurm {
-    const char *command; /* as the user gave it */
-    int64_t patience;    /* in seconds */
-    int64_t version;     /* or UNKNOWN */
-    const char *columns; /* those that are wanted and that its sacct has */
-    const char *login;   /* under which its programs run; NULL if that is not known */
+    const char *command;  /* as the user gave it */
+    int64_t patience;     /* in seconds */
+    const char *identity; /* the command, with whatever in the environment chooses its cluster */
+    int64_t version;      /* or UNKNOWN */
+    const char *columns;  /* those that are wanted and that its sacct has */
+    const char *login;    /* under which its programs run; NULL if that is not known */
 
     struct words words;
     size_t program;             /* the position of sacct among the words, after a prefix such as "ssh HOST" */

@@ -34,7 +34,8 @@ static int64_t note_exports(const struct examination *examination, struct map *d
 {
     struct db *db = &examination->store->db;
     int64_t collected = UNKNOWN;
-    for (sqlite3_stmt *row = db_query(db, sql_exported, "t", examination->name); db_next(db, row);) {
+    for (sqlite3_stmt *row = db_query(db, sql_exported, "it", examination->cluster, examination->name);
+         db_next(db, row);) {
         enum cover cover = db_integer(row, 2) ? COVER_CERTAIN : COVER_SPANNED;
         int64_t last = day_of_time(db_integer(row, 1));
         for (int64_t day = day_of_time(db_integer(row, 0)); day <= last; day++) {

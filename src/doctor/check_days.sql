@@ -8,12 +8,15 @@ SELECT count(*) FROM (
         AND coalesce(r.end_time, r.held_from + r.held_span) <= d.until
     LIMIT ?3)
 
--- The last column says that sacct was asked for just that time, so that a day without runs was a quiet one.
+-- The last column says that sacct was asked for just that time, so that a day without runs was a quiet one. The window
+-- of any other export is known from its runs: it began before the first End, and ended after the last Submit.
 -- name: exported
-SELECT since, until - 1, 1 FROM collected WHERE cluster IN (?1, '') OR ?1 IS NULL
+SELECT since, until - 1, 1 FROM collected WHERE cluster IN (?2, '') OR ?2 IS NULL
 UNION ALL
-SELECT first_time, last_time, 0 FROM imports WHERE exported IS NOT NULL AND first_time IS NOT NULL
-    AND (exported > 0 OR kind LIKE 'sacct%' OR kind LIKE 'job%')
+SELECT min(coalesce(first_end, last_time), last_submit), max(coalesce(first_end, last_time), last_submit), 0
+FROM imports
+WHERE last_submit IS NOT NULL AND coalesce(first_end, last_time) IS NOT NULL AND (cluster IS NULL OR cluster = ?1)
+    AND source NOT LIKE 'squeue %' AND source NOT LIKE 'sacct %-j %'
 
 -- name: latest_day
 SELECT max(day) FROM days

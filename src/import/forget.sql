@@ -1,0 +1,104 @@
+-- name: make_lists
+CREATE TEMP TABLE chosen (kind TEXT, name TEXT);
+CREATE TEMP TABLE forgotten (id INTEGER PRIMARY KEY, is_inside INTEGER);
+CREATE TEMP TABLE forgotten_rows (id INTEGER PRIMARY KEY);
+CREATE TEMP VIEW chosen_clusters AS SELECT id, name FROM names WHERE name IN (SELECT name FROM chosen WHERE kind = 'cluster');
+CREATE TEMP VIEW chosen_users AS SELECT name FROM chosen WHERE kind = 'user';
+CREATE TEMP VIEW forgotten_runs AS SELECT r.* FROM forgotten f CROSS JOIN runs r WHERE r.id = f.id;
+
+-- name: choose
+INSERT INTO chosen VALUES (?, ?)
+
+-- name: unknown_cluster
+SELECT name, (SELECT group_concat(name, ', ') FROM names WHERE id IN clusters) FROM chosen
+WHERE kind = 'cluster' AND name NOT IN (SELECT name FROM names WHERE id IN clusters)
+    AND name NOT IN (SELECT cluster FROM collected)
+
+-- Each statement with parameters takes the clusters and the users (NULL for any), since and until.
+-- A run that never started lies between its Submit and its End. Steps without a job row are placed by their own start.
+-- name: find_runs
+INSERT INTO forgotten
+SELECT id, (?3 IS NULL OR first >= ?3) AND (?4 IS NULL OR last <= ?4) FROM (
+    SELECT id, cluster, user,
+        coalesce(held_from, submit_time, end_time, (SELECT min(step_start) FROM rejected_rows WHERE run = runs.id)) AS first,
+        coalesce(held_from + held_span, end_time, submit_time,
+            (SELECT max(step_start) FROM rejected_rows WHERE run = runs.id)) AS last
+    FROM runs)
+WHERE (?1 IS NULL OR cluster IN (SELECT id FROM chosen_clusters))
+    AND (?2 IS NULL OR user IN (SELECT id FROM names WHERE name IN chosen_users))
+    AND (?3 IS NULL OR first >= ?3 OR last > ?3) AND (?4 IS NULL OR first < ?4)
+
+-- name: spare_crossing_runs
+DELETE FROM forgotten WHERE NOT is_inside
+
+-- Hidden records of the same jobs would otherwise come to light.
+-- name: find_hidden_runs
+INSERT OR IGNORE INTO forgotten
+SELECT h.id, 1 FROM runs h
+WHERE h.standing > 0 AND h.standing >= 2 AND EXISTS (
+    SELECT 1 FROM runs r
+    WHERE r.job_id = h.job_id AND (h.cluster IS NULL OR r.cluster = h.cluster) AND r.standing < 2 AND r.id IN (SELECT id FROM forgotten))
+
+-- name: find_rows
+INSERT INTO forgotten_rows
+SELECT r.id FROM rejected_rows r JOIN imports i ON i.id = r.import
+WHERE r.run IN (SELECT id FROM forgotten) OR (r.run IS NULL
+    AND (?1 IS NULL OR i.cluster IN (SELECT id FROM chosen_clusters)
+        OR EXISTS (SELECT 1 FROM chosen_clusters WHERE has_word(r.text, name)))
+    AND (?2 IS NULL OR EXISTS (SELECT 1 FROM chosen_users WHERE has_word(r.text, name) OR has_word(r.reason, name)))
+    AND (?3 IS NULL OR coalesce(i.first_time, i.imported_at) >= ?3)
+    AND (?4 IS NULL OR coalesce(i.last_time, i.imported_at) <= ?4))
+
+-- name: loss
+SELECT count(*), count(DISTINCT user), min(coalesce(held_from, submit_time)),
+    max(coalesce(held_from + max(held_span - 1, 0), submit_time)),
+    sum((SELECT count(*) FROM run_steps s WHERE s.id BETWEEN r.id << 20 AND (r.id << 20) + 1048575)),
+    (SELECT count(*) FROM forgotten_rows)
+FROM forgotten_runs r WHERE standing < 2
+
+-- name: closed_months
+SELECT count(*) FROM closed_months m
+WHERE EXISTS (SELECT 1 FROM forgotten_runs WHERE held_from < m.until AND held_from + max(held_span, 1) > m.since)
+
+-- name: names_of_forgotten_runs
+SELECT DISTINCT cluster, account, user, grp, wckey, reservation FROM forgotten_runs
+UNION ALL
+SELECT id, id, id, id, id, id FROM names WHERE name IN (SELECT name FROM chosen)
+
+-- name: names_in_use
+SELECT node_list, cluster, account, user, grp, part, qos, wckey, state, gpu_mix, reason, reservation FROM runs
+
+-- name: remove_runs
+DELETE FROM rejected_rows WHERE id IN forgotten_rows;
+DELETE FROM run_steps WHERE id IN (
+    SELECT s.id FROM forgotten f CROSS JOIN run_steps s WHERE s.id BETWEEN f.id << 20 AND (f.id << 20) + 1048575);
+DELETE FROM runs WHERE id IN (SELECT id FROM forgotten);
+
+-- name: remove_clusters
+DELETE FROM rejected_rows WHERE run IS NULL
+    AND import IN (SELECT id FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters));
+DELETE FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters) AND id NOT IN (SELECT import FROM rejected_rows);
+DELETE FROM collected WHERE cluster IN (SELECT name FROM chosen WHERE kind = 'cluster');
+DELETE FROM slurm_versions WHERE cluster IN (SELECT name FROM chosen WHERE kind = 'cluster');
+
+-- name: remove_users
+UPDATE billed_names SET name = NULL WHERE field IN ('user', 'group', 'wckey') AND name IN chosen_users;
+UPDATE imports SET imported_by = '(erased)' WHERE imported_by IN chosen_users;
+UPDATE imports SET source = '(erased)' WHERE EXISTS (SELECT 1 FROM chosen_users WHERE has_word(source, name));
+
+-- name: remove_name
+DELETE FROM names WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM imports WHERE cluster = ?1)
+
+-- name: erase_user
+INSERT OR IGNORE INTO erased_users VALUES (?)
+
+-- name: readmit_user
+DELETE FROM erased_users WHERE fingerprint = ?
+
+-- name: drop_lists
+DROP VIEW forgotten_runs;
+DROP VIEW chosen_users;
+DROP VIEW chosen_clusters;
+DROP TABLE forgotten_rows;
+DROP TABLE forgotten;
+DROP TABLE chosen;
