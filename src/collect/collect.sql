@@ -8,7 +8,7 @@ SELECT max(until) FROM collected WHERE cluster = ?1 OR (cluster = '' AND command
 SELECT min(until) FROM (SELECT max(until) AS until FROM collected GROUP BY cluster)
 
 -- name: latest_import
-SELECT max(last_time) FROM imports WHERE exported > 0
+SELECT max(last_submit) FROM imports
 
 -- name: is_collected
 SELECT 1 FROM collected WHERE (cluster = ?1 OR (cluster = '' AND command = ?2)) AND since <= ?3 AND until >= ?3

@@ -51,7 +51,7 @@ test_history_is_loaded_a_day_at_a_time_and_quietly() {
     expect_equal "$(sql 'SELECT DISTINCT name, cpu_seconds FROM jobs')" 'a|b|20.0'
     expect_equal "$(sql 'SELECT DISTINCT version FROM runs')" 240504
     grep -q -- '^-a -D .*TRESUsageInMin.*AdminComment' calls
-    expect_status 0 doctor
+    expect_rows doctor <<<$'check\ngpus-not-tracked'
 }
 
 test_missed_nights_are_caught_up_with_overlap() {

@@ -1,0 +1,4 @@
+# `make test-slurm` checks collect against a real Slurm. It needs root, and the packages of packaging/deps/slurm.txt.
+.PHONY: test-slurm
+test-slurm: $(PROGRAM)
+	@tests/slurm/cluster tests/slurm/against-sreport $(PROGRAM)

@@ -1,0 +1,99 @@
+#!/usr/bin/env bash
+# forget, and the list of imports.
+
+history_of_two_clusters() {
+    STATUS=3 import_text <<'DUMP'
+Cluster|JobID|User|Group|Account|State|Submit|Start|End|AllocTRES|WorkDir|JobName
+alpha|1|zelda|zelda|lab|COMPLETED|2026-03-02T10:00:00|2026-03-02T10:00:00|2026-03-02T11:00:00|cpu=1,node=1|/home/zelda|thesis
+alpha|1.batch|||lab|COMPLETED|2026-03-02T10:00:00|2026-03-02T10:00:00|2026-03-02T11:00:00|cpu=1,node=1||thesis-step
+alpha|2|bob|staff|lab|COMPLETED|2026-03-31T23:00:00|2026-03-31T23:00:00|2026-04-01T01:00:00|cpu=1,node=1|/home/bob|late
+alpha|3|bob|staff|lab|COMPLETED|2026-04-02T10:00:00|2026-04-02T10:00:00|2026-04-02T14:00:00|cpu=1,node=1|/home/bob|april
+beta|1|zelda|zelda|lab|COMPLETED|2026-04-02T10:00:00|2026-04-02T10:00:00|2026-04-02T18:00:00|cpu=1,node=1|/home/zelda|thesis
+beta|2|zelda|zelda|lab|COMPLETED|2026-04-02T10:00:00|2026-04-02T10:00:00|spoilt|cpu=1,node=1|/home/zelda|thesis
+DUMP
+}
+
+expect_cpu_hours() {
+    expect_rows report node-hours --by none <<<$'cpu_hours\n'"$1"
+}
+
+test_nothing_goes_without_yes() {
+    history_of_two_clusters
+    cp test.db before.db
+    expect_status 2 forget --user zelda
+    says 'would remove 2 runs of 1 user, from 2026-03-02 to 2026-04-02, with 1 step, and 1 row set aside'
+    says --yes
+    expect_status 0 forget --user zelda --dry-run --yes
+    expect_status 2 forget --yes
+    expect_status 2 forget --user '' --yes
+    expect_status 1 forget --cluster gamma --yes
+    says 'it has alpha, beta'
+    cmp test.db before.db
+}
+
+test_an_erased_user_leaves_no_trace_and_stays_erased() {
+    history_of_two_clusters
+    sql "CREATE TABLE filler AS SELECT printf('%.*c', 90000, 'x') || 'zelda'; PRAGMA secure_delete = OFF; DROP TABLE filler" >/dev/null
+    expect_status 0 forget --user zelda --yes
+    expect_cpu_hours 6
+    expect_equal "$(grep -c -a -e zelda -e thesis test.db)" 0
+    expect_status 3 import dump.txt
+    says '2 of erased users left out'
+    expect_cpu_hours 6
+    expect_equal "$(grep -c -a -e zelda -e thesis test.db)" 0
+    expect_status 0 forget --readmit zelda
+    expect_status 3 import dump.txt
+    expect_cpu_hours 15
+}
+
+test_a_period_takes_only_the_runs_inside_it() {
+    history_of_two_clusters
+    expect_status 0 forget --period 2026-03 --yes
+    says 'reaching out of the period: 1 run'
+    expect_cpu_hours 14
+    expect_status 0 forget --cluster alpha --since 2026-04-01 --yes
+    expect_cpu_hours 10
+    expect_status 0 forget --before 2026-05-01 --yes
+    expect_equal "$(sql 'SELECT count(*), (SELECT count(*) FROM run_steps) FROM runs')" '0|0'
+    expect_status 3 import dump.txt
+    expect_cpu_hours 15
+}
+
+test_an_import_under_the_wrong_name_can_be_taken_back() {
+    printf '%s\n' 'JobID|User|State|Start|End|NodeList|AllocTRES' \
+        '1|ana|COMPLETED|2026-03-02T10:00:00|2026-03-02T12:00:00|n1|cpu=1,node=1' >plain.txt
+    expect_status 0 import --cluster right plain.txt
+    expect_status 0 import --cluster wrnog plain.txt
+    expect_cpu_hours 4
+    expect_status 0 forget --cluster wrnog --yes
+    expect_cpu_hours 2
+    expect_equal "$(grep -c -a wrnog test.db)" 0
+    expect_status 0 import plain.txt
+    expect_cpu_hours 2
+}
+
+test_a_name_that_is_also_a_node_or_an_account_stays() {
+    import_text <<'DUMP'
+JobID|User|Account|State|Start|End|NodeList|AllocTRES|TRESUsageInMax|TRESUsageInMaxNode
+1|n2|lab|COMPLETED|2026-03-02T10:00:00|2026-03-02T12:00:00|n1|cpu=1,node=1||
+2|lab|lab|COMPLETED|2026-03-02T10:00:00|2026-03-02T12:00:00|n1|cpu=1,node=1||
+3|bob|lab|COMPLETED|2026-03-02T10:00:00|2026-03-02T12:00:00|n[1-2]|cpu=2,node=2||
+3.0||lab|COMPLETED|2026-03-02T10:00:00|2026-03-02T12:00:00|n[1-2]|cpu=2,node=2|mem=1G|mem=n2
+DUMP
+    expect_status 0 forget --user n2,lab --yes
+    expect_equal "$(sql "SELECT user, account, (SELECT node FROM tres WHERE kind = 'in_max') FROM jobs")" 'bob|lab|n2'
+}
+
+test_imports_lists_the_files_and_the_rows_set_aside() {
+    history_of_two_clusters
+    head -n 2 dump.txt | SLURM_ANALYZE_NOW=2026-12-02T00:00:00Z slurm-analyze import -q -
+    expect_rows imports <<ROWS
+import,imported_at,source,kind,first_time,new,unchanged,set_aside
+1,2026-12-01T12:00:00+00:00,$(pwd -P)/dump.txt,sacct text,2026-03-02T10:00:00+00:00,4,0,1
+2,2026-12-02T00:00:00+00:00,standard input,sacct text,2026-03-02T10:00:00+00:00,0,1,0
+ROWS
+    expect_rows imports --since 2026-12-02 <<<$'import\n2'
+    expect_rows imports --rejected <<<$'import,line\n1,7'
+    says spoilt
+    expect_rows imports 2 --rejected <<<import
+}
