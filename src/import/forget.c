@@ -109,6 +109,8 @@ static void remove_unused_names(struct doomed_names *names)
         for (int i = 1; i < sqlite3_column_count(row); i++)
             spare(&names->by_id, db_integer(row, i));
     }
+    for (sqlite3_stmt *row = db_query(db, sql_names_of_nodes, ""); db_next(db, row);)
+        hostlist_expand(db_bytes(row, 0), spare_host, &names->by_text);
     for (size_t i = 0; i < names->by_id.count; i++) {
         const struct doomed_name *name = map_at(&names->by_id, i), *as_host = map_at(&names->by_text, i);
         if (!name->is_spared && !as_host->is_spared)
@@ -123,6 +125,16 @@ static void erase_users(struct db *db, const char *users)
         db_run(db, sql_erase_user, "i", erased_user_fingerprint(slice_trim(take_until(&rest, ','))));
 }
 
+static void remove_cluster_state(struct store *store, const struct forgetting *what)
+{
+    struct db *db = &store->db;
+    db_run(db, sql_remove_events, "tii", what->clusters, what->since, what->until);
+    db_run(db, sql_remove_snapshots, "tii", what->clusters, what->since, what->until);
+    db_run(db, sql_remove_unused_configs, "");
+    if (!known(what->since) && !known(what->until))
+        db_script(db, sql_remove_clusters);
+}
+
 void forget_found(struct store *store, const struct forgetting *what)
 {
     struct db *db = &store->db;
@@ -132,8 +144,8 @@ void forget_found(struct store *store, const struct forgetting *what)
     db_script(db, sql_remove_runs);
     if (forgetting_erases(what))
         erase_users(db, what->users);
-    if (!what->users && !known(what->since) && !known(what->until))
-        db_script(db, sql_remove_clusters);
+    if (!what->users)
+        remove_cluster_state(store, what);
     refresh_everything(store);
     refresh_settle(store);
     remove_unused_names(&names);

@@ -2,7 +2,8 @@
 CREATE TEMP TABLE chosen (kind TEXT, name TEXT);
 CREATE TEMP TABLE forgotten (id INTEGER PRIMARY KEY, is_inside INTEGER);
 CREATE TEMP TABLE forgotten_rows (id INTEGER PRIMARY KEY);
-CREATE TEMP VIEW chosen_clusters AS SELECT id, name FROM names WHERE name IN (SELECT name FROM chosen WHERE kind = 'cluster');
+CREATE TEMP VIEW chosen_cluster_names AS SELECT name FROM chosen WHERE kind = 'cluster';
+CREATE TEMP VIEW chosen_clusters AS SELECT id, name FROM names WHERE name IN chosen_cluster_names;
 CREATE TEMP VIEW chosen_users AS SELECT name FROM chosen WHERE kind = 'user';
 CREATE TEMP VIEW forgotten_runs AS SELECT r.* FROM forgotten f CROSS JOIN runs r WHERE r.id = f.id;
 
@@ -12,7 +13,8 @@ INSERT INTO chosen VALUES (?, ?)
 -- name: unknown_cluster
 SELECT name, (SELECT group_concat(name, ', ') FROM names WHERE id IN clusters) FROM chosen
 WHERE kind = 'cluster' AND name NOT IN (SELECT name FROM names WHERE id IN clusters)
-    AND name NOT IN (SELECT cluster FROM collected)
+    AND name NOT IN (SELECT cluster FROM collected UNION SELECT cluster FROM node_snapshots UNION SELECT cluster FROM node_events
+        UNION SELECT cluster FROM account_parents)
 
 -- Each statement with parameters takes the clusters and the users (NULL for any), since and until.
 -- A run that never started lies between its Submit and its End. Steps without a job row are placed by their own start.
@@ -68,8 +70,19 @@ SELECT id, id, id, id, id, id FROM names WHERE name IN (SELECT name FROM chosen)
 -- name: names_in_use
 SELECT node_list, cluster, account, user, grp, part, qos, wckey, state, gpu_mix, reason, reservation FROM runs
 
+-- name: names_of_nodes
+SELECT partitions FROM node_configs UNION SELECT gpu_mix FROM node_configs
+
 -- name: remove_runs
 DELETE FROM rejected_rows WHERE id IN forgotten_rows;
+DELETE FROM job_metrics WHERE (job, cluster) IN (
+    SELECT CASE spelling.column1 WHEN 0 THEN j.job_id ELSE CAST(j.job_id_raw AS TEXT) END,
+        CASE place.column1 WHEN 0 THEN '' ELSE j.cluster END
+    FROM forgotten f CROSS JOIN jobs j, (VALUES (0), (1)) spelling, (VALUES (0), (1)) place
+    WHERE j.run_id = f.id AND EXISTS (SELECT 1 FROM job_metrics) AND NOT EXISTS (
+        SELECT 1 FROM runs own JOIN runs kept ON kept.job_id = own.job_id
+        WHERE own.id = f.id AND (kept.cluster IS own.cluster OR place.column1 = 0) AND kept.standing < 2
+            AND kept.id NOT IN (SELECT id FROM forgotten)));
 DELETE FROM run_steps WHERE id IN (
     SELECT s.id FROM forgotten f CROSS JOIN run_steps s WHERE s.id BETWEEN f.id << 20 AND (f.id << 20) + 1048575);
 DELETE FROM runs WHERE id IN (SELECT id FROM forgotten);
@@ -78,11 +91,28 @@ DELETE FROM runs WHERE id IN (SELECT id FROM forgotten);
 DELETE FROM rejected_rows WHERE run IS NULL
     AND import IN (SELECT id FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters));
 DELETE FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters) AND id NOT IN (SELECT import FROM rejected_rows);
-DELETE FROM collected WHERE cluster IN (SELECT name FROM chosen WHERE kind = 'cluster');
-DELETE FROM slurm_versions WHERE cluster IN (SELECT name FROM chosen WHERE kind = 'cluster');
+DELETE FROM collected WHERE cluster IN chosen_cluster_names;
+DELETE FROM slurm_versions WHERE cluster IN chosen_cluster_names;
+DELETE FROM account_parents WHERE cluster IN chosen_cluster_names;
+DELETE FROM job_metrics WHERE cluster IN chosen_cluster_names;
+
+-- These two take the clusters (NULL for any), since and until.
+-- name: remove_events
+DELETE FROM node_events WHERE (?1 IS NULL OR cluster IN chosen_cluster_names)
+    AND (?2 IS NULL OR since >= ?2) AND (?3 IS NULL OR until <= ?3)
+
+-- The last listing of a period also says what there was after it.
+-- name: remove_snapshots
+DELETE FROM node_snapshots WHERE (?1 IS NULL OR cluster IN chosen_cluster_names) AND (?2 IS NULL OR taken_at >= ?2)
+    AND (?3 IS NULL OR taken_at < (
+        SELECT max(taken_at) FROM node_snapshots s WHERE s.cluster = node_snapshots.cluster AND s.taken_at <= ?3))
+
+-- name: remove_unused_configs
+DELETE FROM node_configs WHERE config NOT IN (SELECT config FROM node_snapshots)
 
 -- name: remove_users
-UPDATE billed_names SET name = NULL WHERE field IN ('user', 'group', 'wckey') AND name IN chosen_users;
+UPDATE node_events SET reason = '(erased)' WHERE EXISTS (SELECT 1 FROM chosen_users WHERE has_word(reason, name));
+UPDATE billed_names SET name = '(erased)' WHERE field IN ('user', 'group', 'wckey') AND name IN chosen_users;
 UPDATE imports SET imported_by = '(erased)' WHERE imported_by IN chosen_users;
 UPDATE imports SET source = '(erased)' WHERE EXISTS (SELECT 1 FROM chosen_users WHERE has_word(source, name));
 
@@ -99,6 +129,7 @@ DELETE FROM erased_users WHERE fingerprint = ?
 DROP VIEW forgotten_runs;
 DROP VIEW chosen_users;
 DROP VIEW chosen_clusters;
+DROP VIEW chosen_cluster_names;
 DROP TABLE forgotten_rows;
 DROP TABLE forgotten;
 DROP TABLE chosen;

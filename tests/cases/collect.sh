@@ -292,3 +292,23 @@ test_private_data_is_noticed_from_the_jobs_alone() {
     expect_equal "$(sql 'SELECT count(*) FROM collected')" 0
     expect_status 0 collect --since 1d --sacct 'as-ana bin/sacct'
 }
+
+test_nodes_events_and_accounts_come_through_the_prefix() {
+    set_up
+    fake_ssh
+    job alpha 1 ana '2026-11-09 10:00' 1
+    program scontrol <<<'echo "NodeName=n1 CPUTot=4 State=IDLE Partitions=cpu CfgTRES=cpu=4,mem=1G"'
+    program sacctmgr <<'SCRIPT'
+case $* in
+*event*) printf '%s\n' 'Cluster|NodeName|TimeStart|TimeEnd|State|Reason' 'alpha|n1|1794200000|1794203600|DOWN|fan' ;;
+*assoc*) printf '%s\n' 'Cluster|Account|User|ParentName' 'alpha|lab||science' ;;
+esac
+SCRIPT
+    mv bin/{scontrol,sacctmgr} remote/
+    expect_status 0 collect --since 1d --sacct "bin/ssh head $PWD/remote/sacct" --jobs-only
+    expect_equal "$(sql 'SELECT count(*) FROM node_snapshots')" 0
+    expect_status 0 collect --sacct "bin/ssh head $PWD/remote/sacct"
+    never_says 'Going on'
+    expect_equal "$(sql 'SELECT s.cluster, taken_at, until - since, parent FROM node_snapshots s, node_events, account_parents')" \
+        "alpha|$(date -d "$SLURM_ANALYZE_NOW" +%s)|3600|science"
+}

@@ -97,3 +97,43 @@ ROWS
     says spoilt
     expect_rows imports 2 --rejected <<<import
 }
+
+test_a_closed_month_is_not_changed_or_billed_again() {
+    local month
+    history_of_two_clusters
+    printf 'from,resource,price,currency\n2026-01-01,cpu,10,EUR\n' >rates.csv
+    expect_status 0 rates import rates.csv
+    expect_status 0 invoice --period 2026-03 --close --force
+    slurm-analyze invoice --period 2026-03 --format csv >closed.csv
+    expect_status 0 forget --user zelda --yes
+    says 'without the name: 1 closed month'
+    expect_equal "$(grep -c -a zelda test.db)" 0
+    expect_status 0 forget --until 2026-04-02 --yes
+    for month in forgotten imported; do
+        slurm-analyze invoice --period 2026-03 --format csv | cmp - closed.csv
+        expect_rows invoice --period 2026-04 <<<$'kind,amount\nusage,'"$([ $month = forgotten ] && echo 40 || echo 50)"
+        expect_status 3 import dump.txt
+    done
+}
+
+test_metrics_nodes_and_events_go_with_their_runs_and_clusters() {
+    local left='SELECT (SELECT group_concat(value) FROM job_metrics), (SELECT count(*) FROM node_events),
+        (SELECT count(*) FROM node_snapshots), (SELECT count(*) FROM node_configs), (SELECT count(*) FROM account_parents)'
+    history_of_two_clusters
+    sql "INSERT INTO job_metrics VALUES ('k', '1', '', 'hers'), ('k', '1', 'beta', 'hers'), ('k', '3', 'alpha', 'his')"
+    echo 'NodeName=n1 CPUTot=4 State=IDLE Partitions=cpu CfgTRES=cpu=4,mem=1G' >nodes.txt
+    expect_status 0 import --cluster alpha --at 2026-03-01 nodes.txt
+    expect_status 0 import --cluster alpha --at 2026-03-20 nodes.txt
+    import_text <<<$'Cluster|Account|User|ParentName\nalpha|lab||science'
+    import_text <<'DUMP'
+Cluster|NodeName|TimeStart|TimeEnd|State|Reason|User
+alpha|n1|2026-03-05T00:00:00|2026-03-06T00:00:00|DOWN|fan|root(0)
+alpha|n1|2026-04-05T00:00:00|2026-04-06T00:00:00|DOWN|a job of zelda hangs|root(0)
+DUMP
+    expect_status 0 forget --user zelda --yes
+    expect_equal "$(sql "$left") $(grep -c -a zelda test.db)" 'his|2|2|1|1 0'
+    expect_status 0 forget --period 2026-03 --yes
+    expect_equal "$(sql "$left")" 'his|1|1|1|1'
+    expect_status 0 forget --cluster alpha --yes
+    expect_equal "$(sql "$left")" '|0|0|0|0'
+}

@@ -3,8 +3,8 @@
 
 # The second export is large enough for its import to write to the file before it commits.
 two_exports() {
-    generate --jobs 300 --days 3 --seed 1 --cluster first >first.txt
-    generate --jobs 70000 --days 20 --seed 2 --cluster second >second.txt
+    generate --jobs 300 --days 3 --seed 1 | sed s/^demo/first/ >first.txt
+    generate --jobs 70000 --days 20 --seed 2 | sed s/^demo/second/ >second.txt
     expect_status 0 import first.txt
     totals >before
 }
@@ -60,7 +60,7 @@ test_a_killed_import_changes_nothing() {
 test_others_wait_for_an_import_and_see_all_of_it() {
     local waiting=()
     two_exports
-    generate --jobs 300 --days 3 --seed 3 --cluster third >third.txt
+    generate --jobs 300 --days 3 --seed 3 | sed s/^demo/third/ >third.txt
     begin_import
     totals --cluster second >during 2>report.err 3>&- &
     waiting+=($!)
@@ -92,7 +92,7 @@ test_imports_that_start_together_on_no_database_count_each_run_once() {
 test_a_full_disk_changes_nothing() {
     local room
     two_exports
-    generate --jobs 3000 --days 3 --seed 3 --cluster third >third.txt
+    generate --jobs 3000 --days 3 --seed 3 | sed s/^demo/third/ >third.txt
     cp test.db before.db
     # The large file fails while it is read, the small one as it is committed.
     for file in second.txt third.txt; do
@@ -110,7 +110,7 @@ test_a_paused_reader_does_not_hold_up_an_import() {
     expect_status 0 import export.txt
     exec 3< <(slurm-analyze query 'SELECT * FROM jobs' --format csv)
     read -r -u 3 _
-    timeout 100 slurm-analyze import -q --cluster other export.txt
+    timeout 100 slurm-analyze import -q export.txt
 }
 
 test_a_reader_needs_no_write_permission() {
