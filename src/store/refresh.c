@@ -2,6 +2,7 @@
 
 #include "slurm/merge.h"
 #include "store/blind.h"
+#include "store/overlay.h"
 #include "store/refresh.sql.h"
 #include "store/sums.h"
 
@@ -14,6 +15,7 @@ struct refresher {
     ARRAY(uint64_t) dirty;                   /* a bit for each run */
     ARRAY(struct declared_version) versions; /* the one that prevails last */
     struct blind_groups blind;
+    struct overlay *overlay;
     struct run_list neighbours, chain;
     struct arena arena;
 };
@@ -27,7 +29,13 @@ static struct refresher *refresher_of(struct store *store)
         *ARRAY_PUSH(refresher->versions) =
             (struct declared_version){symbol_of(db_bytes(row, 0)), db_integer(row, 1), db_integer(row, 2)};
     blind_groups_load(store, &refresher->blind);
+    refresher->overlay = overlay_open(store);
     return refresher;
+}
+
+struct overlay *refresh_overlay(struct store *store)
+{
+    return refresher_of(store)->overlay;
 }
 
 static int64_t version_of(const struct refresher *refresher, const struct record *record)
@@ -45,7 +53,7 @@ static struct segment segment_of(struct store *store, struct run *run)
 {
     struct refresher *refresher = refresher_of(store);
     struct circumstances circumstances = {.version = version_of(refresher, &run->record),
-                                          .gpu_mean_ppm = UNKNOWN,
+                                          .gpu_mean_ppm = overlay_mean_ppm(refresher->overlay, run),
                                           .blind_group = blind_groups_hold(store, &refresher->blind, &run->record),
                                           .shadowed = run->standing == STANDING_SHADOWED};
     return (struct segment){&run->record, circumstances, &run->figures};
@@ -64,6 +72,7 @@ static void store_run(struct store *store, struct run *run, const struct run *ol
         sums_count(store, old, -1);
     run_write(store, run, with_steps);
     sums_count(store, run, 1);
+    overlay_run_changed(refresh_overlay(store), old, run);
 }
 
 void refresh_save(struct store *store, struct run *run, const struct run *old)
@@ -78,6 +87,7 @@ void refresh_remove(struct store *store, const struct run *run)
 {
     sums_count(store, run, -1);
     run_erase(store, run->id);
+    overlay_run_changed(refresh_overlay(store), run, NULL);
 }
 
 void refresh_mark(struct store *store, int64_t run_id)
@@ -180,6 +190,9 @@ void refresh_settle(struct store *store)
         return;
     struct refresher *refresher = refresher_of(store);
     refresh_dirty(store, refresher);
+    /* A mean changes neither when nor where a run ran, so the runs that it marks leave the attribution as it is. */
+    overlay_settle(refresher->overlay);
+    refresh_dirty(store, refresher);
     /* Being in a blind group changes a run's status, but not whether the group is blind: one more round is enough. */
     blind_groups_review(store, &refresher->blind);
     refresh_dirty(store, refresher);
@@ -192,6 +205,7 @@ void refresh_everything(struct store *store)
     db_script(&store->db, sql_list_clusters);
     blind_groups_forget(store, &refresher_of(store)->blind);
     refresh_mark_rows(store, db_query(&store->db, sql_shadowed_runs, ""));
+    overlay_review(refresh_overlay(store));
 }
 
 void refresh_gpu_runs(struct store *store)
@@ -204,6 +218,7 @@ void refresher_release(struct store *store)
     struct refresher *refresher = store->refresher;
     if (!refresher)
         return;
+    overlay_close(refresher->overlay);
     free(refresher->dirty.items);
     free(refresher->versions.items);
     free(refresher->neighbours.of.items);

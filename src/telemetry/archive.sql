@@ -1,0 +1,14 @@
+-- name: samples
+SELECT job, samples FROM gpu_samples WHERE day = ? AND device = ? AND gauge = ?
+
+-- name: samples_of_job
+SELECT job, samples FROM gpu_samples WHERE day = ? AND device = ? AND gauge = ? AND job IN (?, ?, ?)
+
+-- name: has_samples
+SELECT 1 FROM gpu_samples WHERE day = ? AND device = ? LIMIT 1
+
+-- name: claims_of
+SELECT * FROM gpu_claims WHERE run = ?
+
+-- name: claims_on
+SELECT * FROM gpu_claims WHERE device = ?1 AND until > ?2 AND since < ?3

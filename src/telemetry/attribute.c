@@ -1,0 +1,356 @@
+#include "telemetry/attribute.h"
+
+#include "slurm/usage.h"
+#include "store/dictionary.h"
+#include "telemetry/attribute.sql.h"
+
+/* Labels that cover this much leave other evidence nothing to add. */
+#define AMPLE_COVERAGE 0.95
+
+enum {
+    PROLOG_LEAD = 300, /* how long before its run's Start a record may have been written */
+    CLOCK_SKEW = 5
+};
+
+struct inquiry {
+    struct archive *archive;
+    const struct run *run;
+    const struct step *step; /* or NULL */
+    struct job_names job;
+    int64_t since, until, gpus;
+    struct host_names nodes;
+    struct host_names namesakes_nodes; /* of the runs of other clusters that had its id at the time */
+    bool has_namesakes;
+    struct claims *found;
+    struct claims offered; /* by the kind of evidence that is being heard */
+    struct samples room;
+};
+
+static struct claim *find_claim(const struct claims *claims, const struct gpu *gpu)
+{
+    for (size_t i = 0; i < claims->of.count; i++)
+        if (claims->of.items[i].gpu == gpu)
+            return &claims->of.items[i];
+    return NULL;
+}
+
+static struct claim claim_on(const struct inquiry *inquiry, const struct gpu *gpu, enum evidence evidence)
+{
+    return (struct claim){
+        gpu, inquiry->run->id, evidence, evidence == EVIDENCE_JOB_LABEL, inquiry->since, .until = inquiry->until};
+}
+
+static bool may_be_its(const struct inquiry *inquiry, const struct gpu *gpu)
+{
+    return clusters_agree(gpu->cluster, inquiry->run->record.cluster);
+}
+
+static void offer(struct inquiry *inquiry, const struct gpu *gpu, enum evidence evidence)
+{
+    if (may_be_its(inquiry, gpu) && !find_claim(&inquiry->offered, gpu))
+        *ARRAY_PUSH(inquiry->offered.of) = claim_on(inquiry, gpu, evidence);
+}
+
+static void keep_offers(struct inquiry *inquiry, bool (*keeps)(struct inquiry *, struct claim *))
+{
+    struct claims *offered = &inquiry->offered;
+    size_t kept = 0;
+    for (size_t i = 0; i < offered->of.count; i++)
+        if (keeps(inquiry, &offered->of.items[i]))
+            offered->of.items[kept++] = offered->of.items[i];
+    offered->of.count = kept;
+}
+
+/* Adds what was offered to what was found, unless the run would then have more GPUs than it had. */
+static void accept_offers(struct inquiry *inquiry)
+{
+    struct claims *offered = &inquiry->offered;
+    size_t count = inquiry->found->of.count;
+    for (size_t i = 0; i < offered->of.count; i++)
+        count += !find_claim(inquiry->found, offered->of.items[i].gpu);
+    for (size_t i = 0; i < offered->of.count && (int64_t)count <= inquiry->gpus; i++) {
+        struct claim *claim = find_claim(inquiry->found, offered->of.items[i].gpu);
+        if (!claim)
+            *(claim = ARRAY_PUSH(inquiry->found->of)) = offered->of.items[i];
+        claim->only_labelled = offered->of.items[i].only_labelled;
+        if (!claim->only_labelled)
+            claim_measure(inquiry->archive, claim, &inquiry->run->record.id, &inquiry->room);
+    }
+    offered->of.count = 0;
+}
+
+static void find_namesakes(struct inquiry *inquiry)
+{
+    struct store *store = inquiry->archive->store;
+    struct host_names nodes = {0};
+    sqlite3_stmt *row = db_query(&store->db, sql_namesakes, "iiiii", inquiry->job.raw, inquiry->job.task,
+                                 id_or_null(name_find(store, symbol_slice(inquiry->run->record.cluster))),
+                                 inquiry->since, inquiry->until);
+    for (; db_next(&store->db, row); inquiry->has_namesakes = true) {
+        host_names_expand(&nodes, db_bytes(row, 0));
+        for (size_t i = 0; i < nodes.of.count; i++)
+            *ARRAY_PUSH(inquiry->namesakes_nodes.of) = nodes.of.items[i];
+    }
+    free(nodes.of.items);
+}
+
+/* Whether a job id that was seen on that host means this run, and not one of another cluster. */
+static bool id_means_it(const struct inquiry *inquiry, symbol cluster, symbol host)
+{
+    if (cluster || !inquiry->has_namesakes)
+        return clusters_agree(cluster, inquiry->run->record.cluster);
+    return host_names_have(&inquiry->nodes, host) && !host_names_have(&inquiry->namesakes_nodes, host);
+}
+
+/* Measures it too. A label from the same day may be that of another attempt. */
+static bool is_labelled_in_span(struct inquiry *inquiry, struct claim *claim)
+{
+    struct excerpt excerpt = claim_excerpt(claim, &inquiry->run->record.id);
+    claim_measure(inquiry->archive, claim, &inquiry->run->record.id, &inquiry->room);
+    for (enum gauge gauge = GAUGE_SM_ACTIVE; gauge < GAUGE_COUNT && !inquiry->room.of.count; gauge++)
+        archive_read(inquiry->archive, &excerpt, gauge, &inquiry->room);
+    return inquiry->room.of.count;
+}
+
+static bool is_on_its_nodes(struct inquiry *inquiry, struct claim *claim)
+{
+    return host_names_have(&inquiry->nodes, claim->gpu->host);
+}
+
+/* Prometheus repeats a series for minutes after it ended, which can reach into the job's next attempt. */
+static bool is_no_echo(struct inquiry *inquiry, struct claim *claim)
+{
+    return 2 * claim->observed >= (inquiry->until - inquiry->since) * SECOND_MS;
+}
+
+static void hear_labels(struct inquiry *inquiry)
+{
+    struct db *db = &inquiry->archive->store->db;
+    sqlite3_stmt *row = db_query(db, sql_labelled_devices, "iiii", inquiry->job.raw, inquiry->job.task,
+                                 inquiry->since / DAY, (inquiry->until - 1) / DAY);
+    while (db_next(db, row)) {
+        const struct device *device = fleet_device(&inquiry->archive->fleet, db_integer(row, 0));
+        if (device && id_means_it(inquiry, device->gpu->cluster, device->host))
+            offer(inquiry, device->gpu, EVIDENCE_JOB_LABEL);
+    }
+    keep_offers(inquiry, is_labelled_in_span);
+    /* An exporter may know its host by another name than Slurm does, but then it does so on all the run's nodes. */
+    bool names_agree = false;
+    for (size_t i = 0; i < inquiry->offered.of.count; i++)
+        names_agree |= is_on_its_nodes(inquiry, &inquiry->offered.of.items[i]);
+    if (names_agree)
+        keep_offers(inquiry, is_on_its_nodes);
+    if ((int64_t)inquiry->offered.of.count > inquiry->gpus)
+        keep_offers(inquiry, is_no_echo);
+    accept_offers(inquiry);
+}
+
+static bool has_samples(struct inquiry *inquiry, struct claim *claim)
+{
+    return archive_device(inquiry->archive, claim->gpu, inquiry->since, inquiry->until);
+}
+
+static void offer_by_uuid(struct inquiry *inquiry, struct slice uuid, enum evidence evidence)
+{
+    struct db *db = &inquiry->archive->store->db;
+    for (sqlite3_stmt *row = db_query(db, sql_devices_with_uuid, "s", uuid); db_next(db, row);) {
+        const struct device *device = fleet_device(&inquiry->archive->fleet, db_integer(row, 0));
+        if (device && device->slice < 0)
+            offer(inquiry, device->gpu, evidence);
+    }
+}
+
+/* Slurm's index is never taken for a position: it is explained by the site's map, or else it is a minor number. */
+static void offer_holding(struct inquiry *inquiry, sqlite3_stmt *row, enum evidence evidence)
+{
+    const struct gpu_host *host = fleet_host(&inquiry->archive->fleet, symbol_of(db_bytes(row, 0)));
+    int64_t slurm_index = db_integer(row, 2), position = db_integer(row, 4);
+    if (db_bytes(row, 3).length) {
+        offer_by_uuid(inquiry, db_bytes(row, 3), evidence);
+        return;
+    }
+    for (size_t i = 0; host && i < host->gpu_count; i++) {
+        const struct gpu *gpu = &host->gpus[i];
+        if (gpu->slice < 0 && (position >= 0 ? gpu->position == position : gpu->minor == slurm_index))
+            offer(inquiry, gpu, evidence);
+    }
+}
+
+static void offer_records(struct inquiry *inquiry, enum evidence evidence)
+{
+    struct db *db = &inquiry->archive->store->db;
+    const struct run *run = inquiry->run;
+    int64_t earliest = larger(run->figures.from - PROLOG_LEAD, known_or(run->record.submit, 0) - CLOCK_SKEW);
+    sqlite3_stmt *row =
+        db_query(db, sql_holdings, "iiiiit", inquiry->job.raw, inquiry->job.task, earliest, run->figures.until,
+                 inquiry->step ? inquiry->step->id : UNKNOWN, symbol_text(run->record.cluster));
+    while (db_next(db, row)) {
+        symbol host = symbol_of(db_bytes(row, 0));
+        bool is_by_index = db_integer(row, 2) >= 0;
+        if (is_by_index == (evidence == EVIDENCE_SLURM_INDEX) &&
+            id_means_it(inquiry, symbol_of(db_bytes(row, 1)), host))
+            offer_holding(inquiry, row, evidence);
+    }
+}
+
+static void hear_records(struct inquiry *inquiry, enum evidence evidence)
+{
+    offer_records(inquiry, evidence);
+    keep_offers(inquiry, has_samples);
+    accept_offers(inquiry);
+}
+
+static bool shared_host(struct inquiry *inquiry, struct occupancy *occupancy, symbol host)
+{
+    /* Unless its telemetry names a cluster, it may be that of another cluster's node of the same name. */
+    const struct gpu_host *known_host = fleet_host(&inquiry->archive->fleet, host);
+    bool is_placed = known_host && known_host->gpus->cluster;
+    for (int64_t day = day_of_time(inquiry->since); day_start(day) < inquiry->until; day++)
+        for (const struct occupant *other = occupancy_first(occupancy, host, day); other;
+             other = occupancy_next(occupancy, other))
+            if (other->run != inquiry->run->id && other->since < inquiry->until && other->until > inquiry->since &&
+                (!is_placed || clusters_agree(other->cluster, inquiry->run->record.cluster)))
+                return true;
+    return false;
+}
+
+/*
+ * Offers the GPUs that have samples on a host, slices in place of their parent, and returns how many the host has
+ * at least: a position without samples is a GPU too.
+ */
+static int64_t offer_host(struct inquiry *inquiry, const struct gpu_host *host, enum evidence evidence)
+{
+    int64_t count = 0, parents = 0, positions = 0;
+    symbol last_parent = 0;
+    for (size_t i = host ? host->gpu_count : 0; i--;) {
+        struct claim claim = claim_on(inquiry, &host->gpus[i], evidence);
+        bool is_sliced = claim.gpu->slice < 0 && claim.gpu->parent == last_parent;
+        if (is_sliced || !may_be_its(inquiry, claim.gpu) || !has_samples(inquiry, &claim))
+            continue;
+        *ARRAY_PUSH(inquiry->offered.of) = claim;
+        count++;
+        parents += claim.gpu->parent != last_parent;
+        positions = larger(positions, claim.gpu->position + 1);
+        last_parent = claim.gpu->parent;
+    }
+    return count + larger(0, positions - parents);
+}
+
+static bool offers_slices(const struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->offered.of.count; i++)
+        if (inquiry->offered.of.items[i].gpu->slice >= 0)
+            return true;
+    return false;
+}
+
+/* The run had all the GPUs of its nodes if they have as many as it had, and no other run had one there meanwhile. */
+static void hear_nodes(struct inquiry *inquiry, struct occupancy *occupancy)
+{
+    int64_t count = 0;
+    bool had_all = true;
+    for (size_t i = 0; i < inquiry->nodes.of.count && had_all; i++) {
+        symbol host = inquiry->nodes.of.items[i];
+        int64_t on_host = offer_host(inquiry, fleet_host(&inquiry->archive->fleet, host), EVIDENCE_WHOLE_NODE);
+        on_host = larger(on_host, host_size(&occupancy->sizes, host));
+        count += on_host;
+        had_all = on_host && count <= inquiry->gpus && !shared_host(inquiry, occupancy, host);
+    }
+    if (gpu_type_is_mig(symbol_slice(inquiry->run->figures.gpu_mix)))
+        had_all &= offers_slices(inquiry);
+    if (!had_all || count != inquiry->gpus)
+        inquiry->offered.of.count = 0;
+    accept_offers(inquiry);
+}
+
+/* Notes the GPUs that may have been those of the run's that were not found. */
+static void add_doubts(struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->nodes.of.count; i++)
+        offer_host(inquiry, fleet_host(&inquiry->archive->fleet, inquiry->nodes.of.items[i]), EVIDENCE_NONE);
+    for (size_t i = 0; i < inquiry->offered.of.count; i++)
+        if (!find_claim(inquiry->found, inquiry->offered.of.items[i].gpu))
+            *ARRAY_PUSH(inquiry->found->of) = inquiry->offered.of.items[i];
+}
+
+static bool is_amply_covered(const struct inquiry *inquiry)
+{
+    struct gpu_mean mean = claims_mean(inquiry->found);
+    return mean.gpus == inquiry->gpus &&
+           gpu_mean_coverage(&mean, inquiry->gpus * (inquiry->until - inquiry->since)) >= AMPLE_COVERAGE;
+}
+
+static void end_inquiry(struct inquiry *inquiry)
+{
+    claims_sort(inquiry->found);
+    free(inquiry->nodes.of.items);
+    free(inquiry->namesakes_nodes.of.items);
+    free(inquiry->offered.of.items);
+    free(inquiry->room.of.items);
+}
+
+void attribute_run(struct archive *archive, struct occupancy *occupancy, const struct run *run, struct claims *out)
+{
+    out->of.count = 0;
+    if (!run_held_gpus(run))
+        return;
+    struct inquiry inquiry = {.archive = archive,
+                              .run = run,
+                              .job = job_names_of(&run->record.id),
+                              .since = run->figures.from,
+                              .until = run->figures.until,
+                              .gpus = run->figures.amounts[AMOUNT_GPUS],
+                              .found = out};
+    host_names_expand(&inquiry.nodes, run->record.row.node_list);
+    find_namesakes(&inquiry);
+    hear_labels(&inquiry);
+    if (!is_amply_covered(&inquiry))
+        hear_records(&inquiry, EVIDENCE_DEVICE_LOG);
+    if (!is_amply_covered(&inquiry))
+        hear_records(&inquiry, EVIDENCE_SLURM_INDEX);
+    if (!is_amply_covered(&inquiry))
+        hear_nodes(&inquiry, occupancy);
+    if ((int64_t)out->of.count < inquiry.gpus)
+        add_doubts(&inquiry);
+    end_inquiry(&inquiry);
+}
+
+/* A step's GPUs are those that a record names for it, or all that the run has on the step's nodes. */
+static bool is_of_step(const struct inquiry *inquiry, const struct gpu *gpu)
+{
+    if (inquiry->offered.of.count)
+        return find_claim(&inquiry->offered, gpu);
+    return inquiry->gpus == inquiry->run->figures.amounts[AMOUNT_GPUS] || host_names_have(&inquiry->nodes, gpu->host);
+}
+
+void attribute_step(struct archive *archive, const struct run *run, const struct step *step, struct claims *out)
+{
+    struct inquiry inquiry = {.archive = archive,
+                              .run = run,
+                              .step = step,
+                              .job = job_names_of(&run->record.id),
+                              .since = step->row.start,
+                              .until = row_reach(&step->row),
+                              .gpus = row_allocated(&step->row, TRES_GPU),
+                              .found = out};
+    size_t kept = 0, certain = 0;
+    archive_claims_of(archive, run->id, out);
+    host_names_expand(&inquiry.nodes, step->row.node_list);
+    if (out->of.count && step->id >= 0)
+        offer_records(&inquiry, EVIDENCE_DEVICE_LOG);
+    for (size_t i = 0; i < out->of.count && known(inquiry.since); i++) {
+        struct claim claim = out->of.items[i];
+        certain += claim.evidence != EVIDENCE_NONE;
+        if (claim.evidence == EVIDENCE_NONE || !is_of_step(&inquiry, claim.gpu))
+            continue;
+        claim.since = larger(claim.since, inquiry.since);
+        claim.until = larger(claim.since, smaller(claim.until, inquiry.until));
+        claim_measure(archive, &claim, &run->record.id, &inquiry.room);
+        out->of.items[kept++] = claim;
+    }
+    /* While some of the run's GPUs are unknown, those that are known on a node may be another step's. */
+    bool are_told = inquiry.offered.of.count || inquiry.gpus == run->figures.amounts[AMOUNT_GPUS] ||
+                    (int64_t)certain == run->figures.amounts[AMOUNT_GPUS];
+    out->of.count = are_told && (int64_t)kept <= inquiry.gpus ? kept : 0;
+    end_inquiry(&inquiry);
+}

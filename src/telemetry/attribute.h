@@ -1,0 +1,18 @@
+/* Finds a run's GPUs by the best evidence. The result depends only on what the database holds, and never guesses. */
+#pragma once
+
+#include "store/runs.h"
+#include "telemetry/archive.h"
+#include "telemetry/occupancy.h"
+
+/* Fills `out` with the run's measured claims, in the order of the fleet. */
+void attribute_run(struct archive *archive, struct occupancy *occupancy, const struct run *run, struct claims *out);
+
+/* The same for one step over its own span, from the run's stored claims. None if its GPUs cannot be told apart. */
+void attribute_step(struct archive *archive, const struct run *run, const struct step *step, struct claims *out);
+
+/* Whether samples can belong to it at all. */
+static inline bool run_held_gpus(const struct run *run)
+{
+    return run->figures.amounts[AMOUNT_GPUS] > 0 && known(run->figures.from) && run->figures.until > run->figures.from;
+}

@@ -1,0 +1,19 @@
+-- name: labelled_devices
+SELECT DISTINCT device FROM gpu_samples WHERE job > 0 AND job IN (?, ?) AND day BETWEEN ? AND ?
+
+-- The runs of other clusters that had the same id at the same time.
+-- name: namesakes
+SELECT node_list FROM runs
+WHERE id IN (SELECT id FROM runs WHERE job_id = ?1
+             UNION SELECT id FROM runs WHERE leader = ?2 & 4294967295 AND task = (?2 >> 32) - 1 AND id_form = 2)
+    AND cluster IS NOT ?3 AND gpus > 0 AND held_from < ?5 AND held_from + held_span > ?4
+
+-- Each record with the row of the site's map that explains its index, if there is one.
+-- name: holdings
+SELECT h.host, h.cluster, h.slurm_index, coalesce(m.uuid, h.uuid), coalesce(m.position, h.position)
+FROM gpu_holdings h
+LEFT JOIN gpu_holdings m ON m.job = 0 AND m.host = h.host AND m.slurm_index = h.slurm_index AND m.cluster IN ('', ?6)
+WHERE h.job IN (nullif(?1, 0), nullif(?2, 0)) AND h.time >= ?3 AND h.time < ?4 AND (?5 IS NULL OR h.step = ?5)
+
+-- name: devices_with_uuid
+SELECT id FROM gpu_devices WHERE uuid = ?

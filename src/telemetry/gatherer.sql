@@ -1,0 +1,12 @@
+-- name: device
+SELECT id FROM gpu_devices
+WHERE uuid = ? AND host = ? AND cluster = ? AND position = ? AND slice = ? AND minor = ? AND model = ?
+
+-- name: add_device
+INSERT INTO gpu_devices VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)
+
+-- name: samples
+SELECT samples FROM gpu_samples WHERE day = ? AND device = ? AND gauge = ? AND job = ?
+
+-- name: put_samples
+INSERT OR REPLACE INTO gpu_samples VALUES (?, ?, ?, ?, ?)

@@ -1,0 +1,19 @@
+/* Keeps the attribution of telemetry in step with the facts. What changes is only marked, and settled at the commit. */
+#pragma once
+
+#include "telemetry/fleet.h"
+
+/* What is known about the host's GPUs has changed, for all time. */
+void telemetry_host_changed(struct store *store, symbol host);
+
+/* A listing of nodes, which is about to be stored, gives the node that many GPUs. */
+void telemetry_node_listed(struct store *store, struct slice node, int64_t gpus);
+
+/* The host has new samples on that UTC day. */
+void telemetry_day_changed(struct store *store, symbol host, int64_t day);
+
+/* Samples or a record name the job. */
+void telemetry_job_changed(struct store *store, int64_t job);
+
+/* After runs were deleted: removes the whole days of samples, and the device records, that no other run needs. */
+void telemetry_forget_before(struct store *store, int64_t time);

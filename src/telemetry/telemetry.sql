@@ -1,0 +1,59 @@
+-- name: next_day
+SELECT min(day) FROM gpu_samples WHERE day > ?
+
+-- name: last_day
+SELECT max(day) FROM gpu_samples
+
+-- name: measures
+SELECT evidence, since, until, observed, busy FROM gpu_claims WHERE run = ?
+
+-- A heterogeneous job has at most 128 components, whose raw ids follow their leader's.
+-- name: runs_of_job
+SELECT id FROM runs WHERE job_id = ?1
+UNION ALL
+SELECT id FROM runs WHERE leader = ?1 & 4294967295 AND task = (?1 >> 32) - 1
+UNION ALL
+SELECT id FROM runs INDEXED BY runs_by_task
+WHERE leader BETWEEN ?1 - 127 AND ?1 AND leader + task = ?1 AND id_form = 3
+
+-- The runs of a day that have device records, and that the host of their telemetry does not lead to: it is an address,
+-- say, or they have no list of nodes.
+-- name: runs_by_record
+SELECT r.id FROM day_runs m CROSS JOIN runs r CROSS JOIN gpu_holdings h
+WHERE EXISTS (SELECT 1 FROM gpu_holdings) AND m.day = ?
+    AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1 AND r.gpus > 0
+    AND h.job IN (r.job_id, (r.task + 1) << 32 | r.leader)
+    AND (r.node_list IS NULL OR EXISTS (SELECT 1 FROM gpu_devices WHERE h.uuid <> '' AND uuid = h.uuid AND host <> h.host))
+
+-- name: erase_claims
+DELETE FROM gpu_claims WHERE run = ?
+
+-- name: insert_claim
+INSERT INTO gpu_claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+
+-- name: baseless_claims
+SELECT DISTINCT c.run, d.host, c.since, c.until
+FROM gpu_claims c CROSS JOIN gpu_devices d LEFT JOIN runs r ON r.id = c.run
+WHERE d.id = c.device AND (r.id IS NULL OR (d.cluster <> '' AND d.cluster <> (SELECT name FROM names WHERE id = r.cluster)))
+
+-- name: next_total
+SELECT since, until FROM gpu_days WHERE since > ? ORDER BY since LIMIT 1
+
+-- name: erase_totals
+DELETE FROM gpu_days
+
+-- name: forget_samples
+DELETE FROM gpu_samples WHERE day < ?
+
+-- name: forget_totals
+DELETE FROM gpu_days WHERE since < ?
+
+-- name: forget_holdings
+DELETE FROM gpu_holdings
+WHERE job > 0 AND time < ?
+    AND NOT EXISTS (SELECT 1 FROM runs WHERE job_id = job)
+    AND NOT EXISTS (SELECT 1 FROM runs WHERE leader = job & 4294967295 AND task = (job >> 32) - 1)
+
+-- The samples of runs that are kept must stay.
+-- name: first_claim
+SELECT min(c.since) FROM gpu_claims c CROSS JOIN runs r WHERE r.id = c.run AND c.since < ?

@@ -1,0 +1,176 @@
+#include "telemetry/totals.h"
+
+#include "telemetry/totals.sql.h"
+
+#include <math.h>
+
+/* All of one GPU in one span. */
+struct history {
+    struct samples util, labelled, sm, power, memory;
+    struct claims claims;
+};
+
+void gpu_totals_add(struct gpu_totals *totals, const struct gpu_totals *more)
+{
+    for (size_t i = 0; i < TOTAL_PEAK_MEMORY_MIB; i++)
+        totals->of[i] = add_capped(totals->of[i], more->of[i]);
+    totals->of[TOTAL_PEAK_MEMORY_MIB] = larger(totals->of[TOTAL_PEAK_MEMORY_MIB], more->of[TOTAL_PEAK_MEMORY_MIB]);
+}
+
+static struct integral integral_between(const struct samples *samples, int64_t since, int64_t until)
+{
+    struct samples part = samples_between(samples, since, until);
+    return samples_integrate(&part);
+}
+
+static struct gpu_totals totals_between(const struct history *history, int64_t since, int64_t until)
+{
+    struct integral util = integral_between(&history->util, since, until);
+    struct integral sm = integral_between(&history->sm, since, until);
+    struct integral power = integral_between(&history->power, since, until);
+    return (struct gpu_totals){
+        {[TOTAL_OBSERVED] = util.observed,
+         [TOTAL_BUSY] = llround(util.sum / FULLY_BUSY),
+         [TOTAL_SM_OBSERVED] = sm.observed,
+         [TOTAL_SM_ACTIVE] = llround(sm.sum / FULLY_BUSY),
+         [TOTAL_POWER_OBSERVED] = power.observed,
+         [TOTAL_MILLIJOULES] = llround(power.sum / WATT),
+         [TOTAL_PEAK_MEMORY_MIB] = known_or(integral_between(&history->memory, since, until).peak, -1) + 1}};
+}
+
+/* The time in which the samples themselves show that some job had the GPU. */
+static int64_t time_in_use(const struct history *history, int64_t since, int64_t until)
+{
+    struct samples util = samples_between(&history->util, since, until);
+    struct samples labelled = samples_between(&history->labelled, since, until);
+    int64_t time = 0;
+    for (size_t i = 0, at = 0; i < util.of.count; i++) {
+        const struct sample *sample = &util.of.items[i];
+        while (at < labelled.of.count && labelled.of.items[at].time < sample->time)
+            at++;
+        if (sample->value || (at < labelled.of.count && labelled.of.items[at].time == sample->time))
+            time += sample->gap;
+    }
+    return time;
+}
+
+static bool holds_at(const struct claim *claim, int64_t time)
+{
+    return claim->since <= time && time < claim->until;
+}
+
+static struct gpu_totals share_among(const struct gpu_totals *totals, int64_t index, int64_t count)
+{
+    struct gpu_totals share = *totals;
+    for (size_t i = 0; i < TOTAL_PEAK_MEMORY_MIB; i++)
+        share.of[i] = scale(totals->of[i], index + 1, count) - scale(totals->of[i], index, count);
+    return share;
+}
+
+/* Visits the stretch from `since` in which no claim begins or ends, and returns its end. */
+static int64_t visit_stretch(const struct history *history, const struct device *device, int64_t since, int64_t until,
+                             totals_visitor *visit, void *context)
+{
+    const struct claims *claims = &history->claims;
+    int64_t holders = 0, visited = 0;
+    bool is_doubtful = false;
+    for (size_t i = 0; i < claims->of.count; i++) {
+        const struct claim *claim = &claims->of.items[i];
+        if (claim->until > since)
+            until = smaller(until, claim->since > since ? claim->since : claim->until);
+        holders += holds_at(claim, since) && claim->evidence != EVIDENCE_NONE;
+        is_doubtful |= holds_at(claim, since);
+    }
+    struct gpu_totals totals = totals_between(history, since, until);
+    if (holders) {
+        totals.of[TOTAL_ALLOCATED] = (until - since) * SECOND_MS;
+    } else {
+        totals.of[TOTAL_UNATTRIBUTED] = is_doubtful ? totals.of[TOTAL_OBSERVED] : time_in_use(history, since, until);
+        if (memcmp(&totals, &(struct gpu_totals){0}, sizeof totals) != 0)
+            visit(context, device, 0, &totals);
+    }
+    for (size_t i = 0; visited < holders; i++)
+        if (holds_at(&claims->of.items[i], since) && claims->of.items[i].evidence != EVIDENCE_NONE) {
+            struct gpu_totals share = share_among(&totals, visited++, holders);
+            visit(context, device, claims->of.items[i].run, &share);
+        }
+    return until;
+}
+
+static void measure(struct archive *archive, const struct gpu *gpu, int64_t since, int64_t until, totals_visitor *visit,
+                    void *context)
+{
+    const struct device *device = archive_device(archive, gpu, since, until);
+    if (!device)
+        return;
+    struct history history = {0};
+    struct excerpt excerpt = {gpu, since, until, .other_jobs = true};
+    archive_read(archive, &excerpt, GAUGE_UTIL, &history.labelled);
+    excerpt.unlabelled = true;
+    archive_read(archive, &excerpt, GAUGE_UTIL, &history.util);
+    archive_read(archive, &excerpt, GAUGE_SM_ACTIVE, &history.sm);
+    archive_read(archive, &excerpt, GAUGE_POWER, &history.power);
+    archive_read(archive, &excerpt, GAUGE_MEMORY_USED, &history.memory);
+    archive_claims_on(archive, gpu, since, until, &history.claims);
+    while (since < until)
+        since = visit_stretch(&history, device, since, until, visit, context);
+    free(history.util.of.items);
+    free(history.labelled.of.items);
+    free(history.sm.of.items);
+    free(history.power.of.items);
+    free(history.memory.of.items);
+    free(history.claims.of.items);
+}
+
+void totals_measure_all(struct archive *archive, int64_t since, int64_t until, totals_visitor *visit, void *context)
+{
+    if (!known(db_run(&archive->store->db, sql_has_day, "i", day_start(day_of_time(since)))))
+        return;
+    for (size_t i = 0; i < archive->fleet.gpus.count; i++)
+        measure(archive, &archive->fleet.gpus.items[i], since, until, visit, context);
+}
+
+struct day_totals {
+    const struct device *device;
+    struct gpu_totals totals;
+};
+
+static void add_to_day(void *context, const struct device *device, int64_t run, const struct gpu_totals *totals)
+{
+    struct day_totals *day = context;
+    (void)run;
+    day->device = device;
+    gpu_totals_add(&day->totals, totals);
+}
+
+void totals_store_day(struct archive *archive, const struct gpu_host *host, int64_t day)
+{
+    struct db *db = &archive->store->db;
+    int64_t since = day_start(day), until = day_start(day + 1);
+    for (const struct gpu *gpu = host->gpus; gpu < host->gpus + host->gpu_count; gpu++) {
+        struct day_totals sum = {0};
+        char packed[TOTAL_COUNT * VARINT_WIDTH], *end = packed;
+        for (size_t i = 0; i < gpu->device_count; i++)
+            db_run(db, sql_erase, "ii", since, gpu->devices[i].id);
+        measure(archive, gpu, since, until, add_to_day, &sum);
+        for (size_t i = 0; i < TOTAL_COUNT; i++)
+            end = put_varint(end, (uint64_t)sum.totals.of[i]);
+        if (sum.device)
+            db_run(db, sql_insert, "iiib", since, sum.device->id, until, slice_between(packed, end));
+    }
+}
+
+void totals_visit_day(struct archive *archive, int64_t day, totals_visitor *visit, void *context)
+{
+    struct db *db = &archive->store->db;
+    for (sqlite3_stmt *row = db_query(db, sql_of_day, "i", day_start(day)); db_next(db, row);) {
+        const struct device *device = fleet_device(&archive->fleet, db_integer(row, 0));
+        struct slice packed = db_bytes(row, 1);
+        const char *cursor = packed.data;
+        struct gpu_totals totals;
+        for (size_t i = 0; i < TOTAL_COUNT; i++)
+            totals.of[i] = (int64_t)(take_varint(&cursor, slice_end(packed)) & INT64_MAX);
+        if (device)
+            visit(context, device, 0, &totals);
+    }
+}
