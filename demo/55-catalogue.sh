@@ -1,0 +1,4 @@
+#!/usr/bin/env bash
+show report utilization --since 30d --by cluster
+show report waste --since 30d --top 5
+show report node-hours --period last-month --by parent-account --compare
