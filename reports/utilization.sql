@@ -17,17 +17,17 @@
 -- column: mean_allocated | amount | Mean allocated | Likewise.
 -- column: mean_down | amount | Mean down | Likewise.
 -- column: mean_idle | amount | Mean idle | Likewise.
-WITH parts(grp, kind, cluster, cpu, gpu, node, seconds, has_events, tracks_gpus, is_narrowed) AS (
-    SELECT grp, 'capacity', cluster, cpu_seconds, gpu_seconds, node_seconds, bucket_seconds, has_events, tracks_gpus, is_narrowed
+WITH parts(grp, kind, cluster, cpu, gpu, node, has_events, tracks_gpus, is_narrowed) AS (
+    SELECT grp, 'capacity', cluster, cpu_seconds, gpu_seconds, node_seconds, has_events, tracks_gpus, is_narrowed
     FROM capacity
-    UNION ALL SELECT grp, 'held', cluster, cpu_seconds, gpu_seconds, 0, NULL, NULL, NULL, NULL FROM usage
-    UNION ALL SELECT grp, 'down', cluster, cpu_seconds, gpu_seconds, seconds, NULL, NULL, NULL, NULL FROM outages),
+    UNION ALL SELECT grp, 'held', cluster, cpu_seconds, gpu_seconds, 0, NULL, NULL, NULL FROM usage
+    UNION ALL SELECT grp, 'down', cluster, cpu_seconds, gpu_seconds, seconds, NULL, NULL, NULL FROM outages),
 resources(position, resource) AS (VALUES (1, 'cpu'), (2, 'gpu'), (3, 'node')),
 amounts AS (
     SELECT *, CASE position WHEN 1 THEN cpu WHEN 2 THEN gpu ELSE node END AS amount FROM parts, resources),
 -- A sum with an unknown part is unknown.
 clusters AS (
-    SELECT grp, position, resource, max(seconds) AS seconds, max(is_narrowed) AS is_narrowed, max(kind = 'held') AS has_runs,
+    SELECT grp, position, resource, max(is_narrowed) AS is_narrowed, max(kind = 'held') AS has_runs,
         iif(max(kind = 'capacity' AND amount IS NULL), NULL, sum(amount) FILTER (WHERE kind = 'capacity')) AS capacity,
         iif(max(kind = 'held' AND amount IS NULL) OR (position = 2 AND NOT min(tracks_gpus)), NULL,
             total(amount) FILTER (WHERE kind = 'held')) AS allocated,
@@ -35,7 +35,7 @@ clusters AS (
             coalesce(sum(amount) FILTER (WHERE kind = 'down'), iif(min(has_events), 0, NULL))) AS down
     FROM amounts GROUP BY grp, position, cluster),
 summed AS (
-    SELECT grp, position, resource, max(seconds) AS seconds, max(is_narrowed) AS is_narrowed,
+    SELECT grp, position, resource, period_seconds(grp) AS seconds, max(is_narrowed) AS is_narrowed,
         iif(max(capacity IS NULL), NULL, total(capacity)) AS capacity,
         CASE WHEN position = 3 AND max(has_runs)
             THEN (SELECT iif(max(n.node IS NULL), NULL, 1.0 * sum(busy_seconds)) FROM node_usage n WHERE n.grp = c.grp)

@@ -4,6 +4,7 @@
 #include "import/import.h"
 #include "import/input_nodes.sql.h"
 #include "store/dictionary.h"
+#include "telemetry/telemetry.h"
 
 static bool recognises(struct slice head, const struct read_options *options)
 {
@@ -43,6 +44,7 @@ static void save_node(struct intake *intake, const struct node_snapshot *snapsho
     int64_t differs = db_run(&store->db, sql_differs, "tisiiss", symbol_text(snapshot->cluster), snapshot->taken_at,
                              name, node->size.cpus, node->size.gpus, mix, partitions);
     tally_count(&intake->tally, differs);
+    telemetry_node_listed(store, name, node->size.gpus);
     db_run(&store->db, sql_add_node, "isiiss", config, name, node->size.cpus, node->size.gpus, mix, partitions);
     name_id(store, node->size.gpu_mix);
     while (partitions.length)

@@ -12,6 +12,7 @@ struct subject {
     const struct run *run;   /* with its steps; NULL if the database does not have it */
     const struct step *step; /* NULL for the whole job */
     struct figures figures;  /* the run's or the step's */
+    struct store *store;     /* where the run is, for its telemetry */
 };
 
 typedef void subject_visitor(void *context, const struct subject *subject);

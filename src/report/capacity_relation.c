@@ -36,8 +36,7 @@ static void add_piece(void *context, const struct group_share *share, struct win
         NULL_VALUE,
         NULL_VALUE,
         text_value(symbol_slice(name_of_id(scope->store, capacity->cluster))),
-        integer_value(groups_bucket_seconds(scope->groups, groups_span_at(scope->groups, piece.since),
-                                            capacity->inventory.horizon)),
+
         integer_value(capacity->has_events),
         integer_value(capacity->tracks_gpus),
         integer_value(capacity->is_narrowed),
@@ -165,6 +164,6 @@ static void load(struct relation *relation, const struct scope *scope)
 }
 
 const struct relation_kind capacity_relation = {"capacity",
-                                                "cpu_seconds, gpu_seconds, node_seconds, cluster, bucket_seconds, "
+                                                "cpu_seconds, gpu_seconds, node_seconds, cluster, "
                                                 "has_events, tracks_gpus, is_narrowed, assumed_until, is_shared",
                                                 .load = load};

@@ -192,7 +192,7 @@ static void shared_node(sqlite3_context *result, int count, sqlite3_value **argu
     (void)count;
     struct functions *functions = sqlite3_user_data(result);
     if (!functions->has_shared_nodes)
-        find_shared_nodes(functions->store, functions->window, &functions->shared_nodes);
+        find_shared_nodes(functions->store, functions->scope->groups->selection->window, &functions->shared_nodes);
     functions->has_shared_nodes = true;
     const struct node_sharing *run = map_find(&functions->shared_nodes, &(int64_t){sqlite3_value_int64(arguments[0])});
     give_integer(result, run ? run->is_shared : UNKNOWN);
@@ -221,6 +221,17 @@ static void day_label(sqlite3_context *result, int count, sqlite3_value **argume
         sqlite3_result_text(result, label_of_day(day_of_time(time)).text, -1, SQLITE_TRANSIENT);
 }
 
+/* period_seconds(GRP): the length of the time that a group covers. */
+static void period_seconds(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct functions *functions = sqlite3_user_data(result);
+    size_t group = (size_t)sqlite3_value_int64(arguments[0]);
+    functions->horizon = functions->horizon ? functions->horizon : scope_horizon(functions->scope);
+    if (group < functions->scope->groups->labels.count)
+        give_integer(result, groups_seconds(functions->scope->groups, group, functions->horizon));
+}
+
 struct champion {
     int64_t value;
     double score;
@@ -245,20 +256,21 @@ static void arg_max_result(sqlite3_context *context)
     give_integer(context, best && best->is_set ? best->value : UNKNOWN);
 }
 
-void functions_attach(struct functions *functions, struct store *store, struct window window)
+void functions_attach(struct functions *functions, struct store *store, const struct scope *scope)
 {
     static const struct {
         const char *name;
         int count;
         void (*call)(sqlite3_context *, int, sqlite3_value **);
-    } scalars[] = {{"explain_reason", 1, explain_reason},
-                   {"listed_count", 2, listed_count},
-                   {"task_count", 1, task_count},
-                   {"application", 1, application},
-                   {"shared_node", 1, shared_node},
-                   {"size_class", 1, size_class},
-                   {"day_label", 1, day_label}};
-    *functions = (struct functions){store, window, MAP_OF(struct counted_list), MAP_OF(struct named_application),
+    } scalars[] = {{"explain_reason", 1, explain_reason}, {"listed_count", 2, listed_count},
+                   {"task_count", 1, task_count},         {"application", 1, application},
+                   {"shared_node", 1, shared_node},       {"size_class", 1, size_class},
+                   {"day_label", 1, day_label},           {"period_seconds", 1, period_seconds}};
+    *functions = (struct functions){store,
+                                    scope,
+                                    0,
+                                    MAP_OF(struct counted_list),
+                                    MAP_OF(struct named_application),
                                     .shared_nodes = MAP_OF(struct node_sharing)};
     for (size_t i = 0; i < COUNT_OF(scalars); i++)
         sqlite3_create_function(store->db.handle, scalars[i].name, scalars[i].count, SQLITE_UTF8 | SQLITE_DETERMINISTIC,

@@ -2,18 +2,20 @@
 #pragma once
 
 #include "report/hosts.h"
-#include "report/selection.h"
+#include "report/relation.h"
 
 struct functions {
     struct store *store;
-    struct window window;
+    const struct scope *scope;
+    int64_t horizon;                              /* 0 until it is needed */
     struct map lists, applications, shared_nodes; /* what has been worked out so far */
     bool has_rules, has_shared_nodes;
     ARRAY(struct application_rule) rules;
     struct buffer scratch;
 };
 
-void functions_attach(struct functions *functions, struct store *store, struct window window);
+/* The scope need not be ready before SQL runs. */
+void functions_attach(struct functions *functions, struct store *store, const struct scope *scope);
 
 /* The statements that use them must have been finalized. */
 void functions_release(struct functions *functions);

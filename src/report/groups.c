@@ -70,15 +70,19 @@ struct window groups_window(const struct groups *groups)
     return dated ? (struct window){spans[0].window.since, spans[dated - 1].window.until} : ALL_HISTORY;
 }
 
-int64_t groups_bucket_seconds(const struct groups *groups, size_t span, int64_t until)
+int64_t groups_seconds(const struct groups *groups, size_t group, int64_t until)
 {
-    const struct span *spans = groups->spans.items;
-    size_t first = span, last = span;
-    while (!spans[first].opens_bucket)
-        first--;
-    while (last + 1 < groups->spans.count && !spans[last + 1].opens_bucket)
-        last++;
-    return smaller(spans[last].window.until, until) - spans[first].window.since;
+    const symbol *labels = map_at(&groups->labels, group);
+    struct window part = groups_window(groups);
+    for (size_t i = 0; i < groups->selection->by_count; i++) {
+        const struct time_unit *unit = groups->selection->by[i].unit;
+        if (unit && !labels[i])
+            return UNKNOWN;
+        if (unit)
+            part = (struct window){larger(part.since, unit->start_of(labels[i])),
+                                   smaller(part.until, unit->start_of(labels[i] + 1))};
+    }
+    return smaller(part.until, until) > part.since ? smaller(part.until, until) - part.since : UNKNOWN;
 }
 
 size_t groups_span_at(const struct groups *groups, int64_t time)

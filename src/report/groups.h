@@ -40,8 +40,8 @@ static inline void groups_init(struct groups *groups, struct store *store, const
 /* All that the dated spans cover, or ALL_HISTORY if there are none. */
 struct window groups_window(const struct groups *groups);
 
-/* The length of the bucket that a dated span is part of, as far as it lies before `until`. */
-int64_t groups_bucket_seconds(const struct groups *groups, size_t span, int64_t until);
+/* The length of a group's part of the window, as far as it lies before `until`; UNKNOWN if it has no dates. */
+int64_t groups_seconds(const struct groups *groups, size_t group, int64_t until);
 
 /* The span that holds the time, or the first after it. */
 size_t groups_span_at(const struct groups *groups, int64_t time);

@@ -57,6 +57,9 @@ void notes_add(struct table *table, const struct scope *scope, const struct rela
     bool relates_to_time = relations_used(relations, &queue_relation) || relations_used(relations, &capacity_relation);
     bool exceeds_data =
         (known(window.since) && window.since < extent.since) || smaller(window.until, clock_now()) > extent.until;
+    const char *cause = table->rows.count                             ? "Days without data are left out."
+                        : relations_used(relations, &advice_relation) ? "Nothing to list."
+                                                                      : "No runs match.";
     if (scope->only_gpu_runs)
         note_clusters_without_gpus(table, scope);
     if (known(window.since) || known(window.until))
@@ -71,9 +74,8 @@ void notes_add(struct table *table, const struct scope *scope, const struct rela
     else if (!table->rows.count && !known(extent.since))
         table_add_note(table, "No runs match. The database has no dated runs.");
     else if (!table->rows.count || (relates_to_time && exceeds_data))
-        table_add_note(table, "%s The database covers %s to %s.",
-                       table->rows.count ? "Days without data are left out." : "No runs match.",
-                       label_of_day(day_of_time(extent.since)).text, label_of_day(day_of_time(extent.until - 1)).text);
+        table_add_note(table, "%s The database covers %s to %s.", cause, label_of_day(day_of_time(extent.since)).text,
+                       label_of_day(day_of_time(extent.until - 1)).text);
 }
 
 static bool is_within_a_day(int64_t time)

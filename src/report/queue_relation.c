@@ -145,7 +145,7 @@ static void advance(struct queue *queue, size_t number, int64_t time, bool fills
             series->group = groups_in_span(queue->groups, number, series->span);
             series->has_group = true;
             struct queue_tally *opened = tally_at(queue, series->group);
-            opened->seconds = groups_bucket_seconds(queue->groups, series->span, queue->window.until);
+            opened->seconds = groups_seconds(queue->groups, series->group, queue->window.until);
             opened->series = number;
             opened->is_used = true;
         }

@@ -27,9 +27,9 @@ ROWS
 test_utilization_is_unavailable_where_capacity_or_down_time_is_unknown() {
     import_day
     expect_rows report utilization --partition cpu <<'ROWS'
-resource,capacity_hours,allocated_hours,down_hours,idle_hours,utilization_pct
-cpu,,36,,,
-node,,6,,,
+resource,capacity_hours,allocated_hours,down_hours,idle_hours,utilization_pct,mean_allocated
+cpu,,36,,,,1.5
+node,,6,,,,0.25
 ROWS
     says "Import 'scontrol show nodes'"
     import_nodes
