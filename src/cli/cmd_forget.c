@@ -25,6 +25,8 @@ static void describe(const struct forgetting *what, const struct loss *loss, boo
     say("%s %" PRId64 " run%s of %" PRId64 " user%s%s, with %" PRId64 " step%s, and %" PRId64 " row%s set aside.",
         is_done ? "Removed" : "This would remove", loss->runs, plural(loss->runs), loss->users, plural(loss->users),
         buffer_text(&days), loss->steps, plural(loss->steps), loss->rejected_rows, plural(loss->rejected_rows));
+    if (!what->users)
+        say("With them go the records of nodes%s.", forgetting_takes_telemetry(what) ? ", and the GPU telemetry" : "");
     if (loss->crossing_runs)
         say("Kept, as reaching out of the period: %" PRId64 " run%s.", loss->crossing_runs,
             plural(loss->crossing_runs));

@@ -12,13 +12,13 @@ static const struct option_spec options[] = {
 
 /* In the order of the queries' columns, and ended by a NULL name. */
 static const struct table_column log_columns[] = {
-    {"import", "Import", UNIT_NONE, .dispensability = 2},
+    {"import", "No.", UNIT_NONE, .is_key = true},
     {"imported_at", "When", UNIT_TIME, .dispensability = 0},
     {"imported_by", "By", UNIT_NONE, .dispensability = 5},
-    {"source", "Source", UNIT_NONE, .dispensability = 0},
+    {"source", "Source", UNIT_NONE, .is_key = true},
     {"kind", "Kind", UNIT_NONE, .dispensability = 6},
-    {"first_time", "From", UNIT_TIME, .is_key = true, .dispensability = 4},
-    {"last_time", "To", UNIT_TIME, .is_key = true, .dispensability = 4},
+    {"first_time", "From", UNIT_TIME, .dispensability = 4},
+    {"last_time", "To", UNIT_TIME, .dispensability = 4},
     {"new", "New", UNIT_COUNT, .dispensability = 0},
     {"updated", "Updated", UNIT_COUNT, .dispensability = 1},
     {"unchanged", "Unchanged", UNIT_COUNT, .dispensability = 3},
@@ -31,11 +31,11 @@ static const struct table_column log_columns[] = {
 static const struct table_column rejected_columns[] = {
     {"import", "Import", UNIT_NONE, .is_detail = true},
     {"imported_at", "When", UNIT_TIME, .is_detail = true},
-    {"source", "Source", UNIT_NONE, .dispensability = 0},
+    {"source", "Source", UNIT_NONE, .is_key = true},
     {"line", "Line", UNIT_NONE, .is_key = true, .hide_if_empty = true},
     {"path", "Path", UNIT_NONE, .is_key = true, .hide_if_empty = true},
-    {"reason", "Reason", UNIT_NONE, .dispensability = 0},
-    {"text", "Text", UNIT_NONE, .is_key = true, .dispensability = 1},
+    {"reason", "Reason", UNIT_NONE, .is_key = true},
+    {"text", "Text", UNIT_NONE, .dispensability = 1},
     {0},
 };
 

@@ -29,6 +29,11 @@ static int64_t own_runs(const struct examination *examination, int64_t day, int6
     return db_run(&examination->store->db, sql_own_runs, "iii", examination->cluster, day, most);
 }
 
+static bool is_busy(const struct examination *examination, int64_t day)
+{
+    return own_runs(examination, day, BUSY_DAY_RUNS) == BUSY_DAY_RUNS;
+}
+
 /* Returns the last day that `collect` has reached, or UNKNOWN. */
 static int64_t note_exports(const struct examination *examination, struct map *days)
 {
@@ -83,6 +88,15 @@ static int64_t first_exported(const struct examination *examination, const struc
     return day;
 }
 
+/* Likewise they reach past the last export, which is a gap only if a busy cluster then falls silent for days. */
+static void drop_tail(const struct examination *examination, struct gaps *gaps)
+{
+    const struct spread *tail = gaps->of.count ? &gaps->of.items[gaps->of.count - 1] : NULL;
+    if (tail && tail->last_day == examination->last_day &&
+        (tail->count == 1 || !is_busy(examination, tail->first_day - 1)))
+        gaps->of.count--;
+}
+
 static struct gaps find_gaps(const struct examination *examination, const struct map *days, int64_t first, int64_t last)
 {
     struct gaps gaps = {0};
@@ -93,12 +107,12 @@ static struct gaps find_gaps(const struct examination *examination, const struct
         if (cover == COVER_SPANNED && day > after) {
             after = nearest_certain(examination, days, day, 1);
             amid_busy_days =
-                own_runs(examination, after, BUSY_DAY_RUNS) == BUSY_DAY_RUNS &&
-                own_runs(examination, nearest_certain(examination, days, day, -1), BUSY_DAY_RUNS) == BUSY_DAY_RUNS;
+                is_busy(examination, after) && is_busy(examination, nearest_certain(examination, days, day, -1));
         }
         if (cover == COVER_NONE || (cover == COVER_SPANNED && amid_busy_days))
             add_day(&gaps, day);
     }
+    drop_tail(examination, &gaps);
     return gaps;
 }
 
@@ -106,8 +120,7 @@ static struct gaps find_gaps(const struct examination *examination, const struct
 static bool may_be_quiet(const struct examination *examination, const struct map *days, struct spread gap)
 {
     int64_t in_use = 0;
-    if (examination->scope != DOCTOR_COMPLETENESS ||
-        own_runs(examination, gap.first_day - 1, BUSY_DAY_RUNS) == BUSY_DAY_RUNS)
+    if (examination->scope != DOCTOR_COMPLETENESS || is_busy(examination, gap.first_day - 1))
         return false;
     for (int64_t i = 1; i <= DAYS_AROUND; i++)
         in_use += (cover_of(examination, days, gap.first_day - i) == COVER_CERTAIN) +

@@ -6,6 +6,7 @@
 #include "store/sums.h"
 
 enum {
+    FEWEST_RUNS_AT_EDGE = 3,
     DAYS_SET_ASIDE_IS_NEWS = 31
 };
 
@@ -103,23 +104,39 @@ static void check_steps(const struct examination *examination)
     map_release(&days);
 }
 
+/* A finished run that was cut bears no mark. But several do not by chance start or end at an export's very edge. */
+static int64_t runs_cut_at(const struct examination *examination, int64_t edge)
+{
+    struct db *db = &examination->store->db;
+    int64_t day = day_of_time(edge), count = 0;
+    for (sqlite3_stmt *row = db_query(db, sql_runs_at_edge, "iii", examination->cluster, day, edge); db_next(db, row);)
+        if (db_integer(row, 0) >= FEWEST_RUNS_AT_EDGE && (db_integer(row, 1) == 1 || edge == day_start(day)))
+            count = db_integer(row, 0);
+    return count;
+}
+
 static void check_clipping(const struct examination *examination)
 {
     struct db *db = &examination->store->db;
-    struct spread exports = NO_SPREAD;
-    sqlite3_stmt *row = db_query(db, sql_clipped_exports, "ii", examination->window.since, examination->window.until);
-    while (db_next(db, row)) {
-        spread_add(&exports, known(db_integer(row, 0)) ? day_of_time(db_integer(row, 0)) : UNDATED, 1);
-        spread_add(&exports, known(db_integer(row, 1)) ? day_of_time(db_integer(row, 1)) : UNDATED, 0);
+    struct window window = examination->window;
+    struct spread runs = NO_SPREAD;
+    sqlite3_stmt *row = db_query(db, sql_clipped_unfinished_runs, "iiii", examination->cluster, window.since,
+                                 window.until, (int64_t)ROW_CLIPPED);
+    while (db_next(db, row))
+        spread_add(&runs, known(db_integer(row, 0)) ? day_of_time(db_integer(row, 0)) : UNDATED, 1);
+    for (row = db_query(db, sql_round_edges, "iii", examination->cluster, window.since, window.until);
+         db_next(db, row);) {
+        int64_t count = runs_cut_at(examination, db_integer(row, 0));
+        if (count)
+            spread_add(&runs, day_of_time(db_integer(row, 0)), count);
     }
-    if (!exports.count)
-        return;
-    int64_t still_cut = db_run(db, sql_clipped_runs, "i", (int64_t)ROW_CLIPPED);
-    diagnose(examination,
-             (struct diagnosis){"clipped", !still_cut, exports, exporting_again(examination, exports, " without -T")},
-             "sacct -T, which cuts runs at its window, was used for %s with runs %s. Runs at the edges may lack hours, "
-             "and their efficiency then reads too high",
-             counted(examination, exports.count, "export"), spread_days(examination, exports));
+    if (runs.count)
+        diagnose(examination,
+                 (struct diagnosis){"clipped", spread_is_past(examination, runs), runs,
+                                    exporting_again(examination, runs, " without -T")},
+                 "An export's window has cut %s%s %s, as sacct -T does. They lack hours, and their efficiency reads "
+                 "too high",
+                 counted(examination, runs.count, "run"), examination->on, spread_days(examination, runs));
 }
 
 static void check_rows_set_aside(const struct examination *examination)
@@ -145,11 +162,11 @@ static void run(const struct examination *examination)
 {
     check_columns(examination);
     check_steps(examination);
+    check_clipping(examination);
     if (!examination->is_first)
         return;
     struct examination of_all = *examination;
     of_all.name = NULL;
-    check_clipping(&of_all);
     check_rows_set_aside(&of_all);
     if (!db_run(&examination->store->db, sql_has_runs, ""))
         diagnose(&of_all,

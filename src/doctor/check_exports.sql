@@ -1,12 +1,24 @@
 -- name: any_stepless_export
 SELECT 1 FROM imports WHERE steps = 0 AND exported > 0 LIMIT 1
 
--- name: clipped_exports
-SELECT first_time, last_time, clipped FROM imports
-WHERE clipped > 0 AND (?1 IS NULL OR last_time >= ?1) AND (?2 IS NULL OR first_time < ?2)
+-- name: clipped_unfinished_runs
+SELECT held_from + held_span FROM runs
+WHERE standing > 0 AND standing = 1 AND cluster IS ?1 AND (marks >> 7) & ?4
+    AND (?2 IS NULL OR held_from + held_span >= ?2) AND (?3 IS NULL OR held_from < ?3)
 
--- name: clipped_runs
-SELECT count(*) FROM runs WHERE standing > 0 AND standing = 1 AND (marks >> 7) & ?
+-- The latest times, on a whole minute, at which an export's first run starts or its last one ends.
+-- name: round_edges
+SELECT time FROM (SELECT first_time AS time, cluster FROM imports UNION SELECT last_time, cluster FROM imports)
+WHERE time % 60 = 0 AND (cluster IS NULL OR cluster = ?1) AND (?2 IS NULL OR time >= ?2) AND (?3 IS NULL OR time <= ?3)
+GROUP BY time ORDER BY time DESC LIMIT 8
+
+-- The finished runs that start or end just then, and whether their other times are less round.
+-- name: runs_at_edge
+SELECT count(*), max(other % 60 <> 0) FROM (
+    SELECT CASE WHEN r.start_time = ?3 THEN r.submit_time ELSE r.start_time END AS other
+    FROM day_runs m CROSS JOIN runs r
+    WHERE m.day = ?2 AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND r.cluster IS ?1 AND r.standing = 0
+        AND r.held_span > 0 AND ((r.start_time = ?3 AND r.submit_time < ?3) OR r.end_time = ?3))
 
 -- name: set_aside
 SELECT count(*), max(i.imported_at) FROM rejected_rows r JOIN imports i ON i.id = r.import

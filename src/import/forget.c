@@ -5,6 +5,7 @@
 #include "slurm/hostlist.h"
 #include "store/dictionary.h"
 #include "store/refresh.h"
+#include "telemetry/telemetry.h"
 
 static bool is_in_word(char c)
 {
@@ -133,6 +134,8 @@ static void remove_cluster_state(struct store *store, const struct forgetting *w
     db_run(db, sql_remove_unused_configs, "");
     if (!known(what->since) && !known(what->until))
         db_script(db, sql_remove_clusters);
+    if (forgetting_takes_telemetry(what) && !what->clusters)
+        telemetry_forget_before(store, what->until);
 }
 
 void forget_found(struct store *store, const struct forgetting *what)

@@ -15,6 +15,12 @@ static inline bool forgetting_erases(const struct forgetting *what)
     return what->users && !what->clusters && !known(what->since) && !known(what->until);
 }
 
+/* Samples are about devices, so they go only with a whole cluster, or with all that is older than a time. */
+static inline bool forgetting_takes_telemetry(const struct forgetting *what)
+{
+    return !what->users && !known(what->since) && (!what->clusters || !known(what->until));
+}
+
 struct loss {
     int64_t runs, steps, users, rejected_rows;
     int64_t first_time, last_time; /* UNKNOWN if the runs have none */

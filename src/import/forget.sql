@@ -14,7 +14,7 @@ INSERT INTO chosen VALUES (?, ?)
 SELECT name, (SELECT group_concat(name, ', ') FROM names WHERE id IN clusters) FROM chosen
 WHERE kind = 'cluster' AND name NOT IN (SELECT name FROM names WHERE id IN clusters)
     AND name NOT IN (SELECT cluster FROM collected UNION SELECT cluster FROM node_snapshots UNION SELECT cluster FROM node_events
-        UNION SELECT cluster FROM account_parents)
+        UNION SELECT cluster FROM account_parents UNION SELECT cluster FROM gpu_devices)
 
 -- Each statement with parameters takes the clusters and the users (NULL for any), since and until.
 -- A run that never started lies between its Submit and its End. Steps without a job row are placed by their own start.
@@ -95,6 +95,9 @@ DELETE FROM collected WHERE cluster IN chosen_cluster_names;
 DELETE FROM slurm_versions WHERE cluster IN chosen_cluster_names;
 DELETE FROM account_parents WHERE cluster IN chosen_cluster_names;
 DELETE FROM job_metrics WHERE cluster IN chosen_cluster_names;
+DELETE FROM gpu_samples WHERE device IN (SELECT id FROM gpu_devices WHERE cluster IN chosen_cluster_names);
+DELETE FROM gpu_days WHERE device IN (SELECT id FROM gpu_devices WHERE cluster IN chosen_cluster_names);
+DELETE FROM gpu_holdings WHERE cluster IN chosen_cluster_names;
 
 -- These two take the clusters (NULL for any), since and until.
 -- name: remove_events

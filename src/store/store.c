@@ -150,6 +150,8 @@ struct store *store_open(const char *path, enum store_access access)
         use_zone(zone);
         free(zone);
     }
+    if (version && access != STORE_READ && store_setting(store, "snapshot", NULL))
+        die(STATUS_FAILED, "%s is a snapshot, which is only for reading; use the database that it was made from", path);
     if (version < latest_version())
         migrate(store);
     db_script(&store->db, access == STORE_READ ? "PRAGMA query_only = ON" : sql_connection);

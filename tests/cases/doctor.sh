@@ -89,6 +89,24 @@ test_a_clipped_export_is_noticed() {
     says 'without -T'
 }
 
+test_finished_runs_cut_at_the_edge_are_noticed_until_they_are_whole() {
+    import_text <<'DUMP'
+JobID|State|Submit|Start|End|AllocTRES|TotalCPU|MaxRSS
+1|COMPLETED|2026-11-29T10:00:07|2026-11-30T06:00:00|2026-11-30T07:00:01|cpu=1,gres/gpu=0|00:01:00|1G
+2|COMPLETED|2026-11-29T11:00:08|2026-11-30T06:00:00|2026-11-30T08:00:02|cpu=1,gres/gpu=0|00:01:00|1G
+3|COMPLETED|2026-11-29T12:00:09|2026-11-30T06:00:00|2026-11-30T09:00:03|cpu=1,gres/gpu=0|00:01:00|1G
+DUMP
+    expect_findings <<<$'problem,clipped,3\nnotice,gpus-not-tracked,3'
+    sed -i 's/2026-11-30T06:00:00/2026-11-29T13:14:15/' dump.txt
+    expect_status 0 import dump.txt
+    expect_findings <<<notice,gpus-not-tracked,3
+}
+
+test_a_run_that_reaches_past_the_last_export_is_no_gap() {
+    export_of 'run 2026-11-28; run 2026-11-28 70'
+    expect_findings </dev/null
+}
+
 test_runaways_and_lost_endings_are_told_from_running_jobs() {
     export_of 'run 2026-11-01; run 2026-11-30'
     import_text <<'DUMP'

@@ -137,3 +137,24 @@ DUMP
     expect_status 0 forget --cluster alpha --yes
     expect_equal "$(sql "$left")" '|0|0|0|0'
 }
+
+test_telemetry_goes_with_its_cluster_or_its_age() {
+    local day
+    import_text <<'DUMP'
+Cluster|JobID|User|State|Start|End|NodeList|AllocTRES
+alpha|1|ana|COMPLETED|2026-03-02T10:00:00|2026-03-02T10:02:00|g1|cpu=1,gres/gpu=1,node=1
+alpha|5|bob|COMPLETED|2026-03-06T10:00:00|2026-03-06T10:02:00|g1|cpu=1,gres/gpu=1,node=1
+DUMP
+    for day in 1 5; do
+        jq -n --argjson start $((1772445600 + (day - 1) * 86400)) --arg job $day '{status: "success", data: {
+            resultType: "matrix", result: [{values: [range(4) | [$start + . * 30, "40"]], metric: {
+            __name__: "DCGM_FI_DEV_GPU_UTIL", gpu: "0", UUID: "GPU-0", Hostname: "g1", hpc_job: $job}}]}}' >dcgm.json
+        expect_status 0 import --cluster alpha dcgm.json
+    done
+    expect_status 0 forget --until 2026-03-04 --yes
+    expect_equal "$(sql 'SELECT job_id, gpu_mean_util_pct, (SELECT group_concat(job) FROM gpu_samples) FROM jobs')" '5|40.0|5'
+    expect_status 0 forget --cluster alpha --yes
+    says 'GPU telemetry'
+    expect_equal "$(sql 'SELECT count(*) FROM (SELECT 1 FROM gpu_samples UNION ALL SELECT 1 FROM gpu_days
+        UNION ALL SELECT 1 FROM gpu_claims)')" 0
+}

@@ -157,3 +157,12 @@ test_foreign_and_newer_files_are_refused_untouched() {
     says 'upgrade the program'
     cmp test.db before.db
 }
+
+test_a_snapshot_is_only_for_reading() {
+    generate --jobs 10 --days 1 >export.txt
+    expect_status 0 import export.txt
+    expect_status 0 export snapshot snapshot.db
+    expect_status 1 import --db snapshot.db export.txt
+    says 'is a snapshot'
+    expect_status 0 report node-hours --db snapshot.db
+}
