@@ -13,7 +13,7 @@ fuzz:
 	@for target in $(FUZZ); do \
 	    mkdir -p $(BUILD)/fuzz/corpus/$$target && \
 	    $(BUILD)/fuzz/fuzzers/$$target $(FUZZ_LIMITS) -max_total_time=$(FUZZ_SECONDS) -dict=tests/fuzz/words.dict \
-	        -close_fd_mask=2 -verbosity=0 -print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/$$target- \
+	        -close_fd_mask=2 -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/$$target- \
 	        $(BUILD)/fuzz/corpus/$$target tests/fuzz/seeds/$$target || exit; \
 	done
 

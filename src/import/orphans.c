@@ -3,6 +3,10 @@
 #include "import/orphans.sql.h"
 #include "store/refresh.h"
 
+enum {
+    MOST_ARRIVED_BYTES = 32 << 20
+};
+
 struct woken_run {
     int64_t key;
 };
@@ -84,7 +88,8 @@ static void place_steps(struct orphanage *orphanage, struct record *record, int6
     }
 }
 
-void orphanage_admit(struct orphanage *orphanage, const struct record *steps)
+/* Places the steps of one job, and sets aside those that are left. */
+static void place_or_set_aside(struct orphanage *orphanage, const struct record *steps)
 {
     struct record left = *steps;
     arena_clear(&orphanage->arena);
@@ -103,6 +108,69 @@ void orphanage_admit(struct orphanage *orphanage, const struct record *steps)
                waiting.id, step->id, step->row.start);
 }
 
+static int by_job(const void *first, const void *second)
+{
+    const struct arrival *a = first, *b = second;
+    const int64_t of_a[] = {a->cluster, a->id.raw, a->id.leader, a->id.form, a->id.index};
+    const int64_t of_b[] = {b->cluster, b->id.raw, b->id.leader, b->id.form, b->id.index};
+    for (size_t i = 0; i < COUNT_OF(of_a); i++)
+        if (of_a[i] != of_b[i])
+            return compare_numbers(of_a[i], of_b[i]);
+    return 0;
+}
+
+/* Steps that named no cluster may be of the one that has been named since. */
+static symbol cluster_by_now(struct orphanage *orphanage, symbol named)
+{
+    struct error ignored;
+    symbol only;
+    return !named && intake_default_cluster(orphanage->intake, &only, &ignored) ? only : named;
+}
+
+static void place_arrivals(struct orphanage *orphanage)
+{
+    const struct arrival *arrivals = orphanage->arrivals.items;
+    size_t count = orphanage->arrivals.count;
+    if (!count)
+        return;
+    qsort(orphanage->arrivals.items, count, sizeof *arrivals, by_job);
+    struct step *steps = allocate(count, sizeof *steps);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        struct record record;
+        record_init(&record);
+        record.id = arrivals[first].id;
+        record.cluster = cluster_by_now(orphanage, arrivals[first].cluster);
+        record.orphans = true;
+        record.steps = steps;
+        while (end < count && by_job(&arrivals[first], &arrivals[end]) == 0)
+            steps[record.step_count++] = arrivals[end++].step;
+        place_or_set_aside(orphanage, &record);
+    }
+    free(steps);
+    orphanage->arrivals.count = 0;
+    arena_clear(&orphanage->arrived);
+}
+
+static struct slice copy_of(struct slice text, struct arena *arena)
+{
+    return (struct slice){arena_copy(arena, text.data, text.length), text.length};
+}
+
+void orphanage_admit(struct orphanage *orphanage, const struct record *steps)
+{
+    struct arena *arena = &orphanage->arrived;
+    for (size_t i = 0; i < steps->step_count; i++) {
+        struct step step = steps->steps[i];
+        step.row.name = copy_of(step.row.name, arena);
+        step.row.node_list = copy_of(step.row.node_list, arena);
+        step.row.alloc = readings_copy(&step.row.alloc, arena);
+        step.row.usage = readings_copy(&step.row.usage, arena);
+        *ARRAY_PUSH(orphanage->arrivals) = (struct arrival){steps->cluster, steps->id, step};
+    }
+    if (arena->size + orphanage->arrivals.count * sizeof(struct arrival) > MOST_ARRIVED_BYTES)
+        place_arrivals(orphanage);
+}
+
 void orphanage_wake(struct orphanage *orphanage, int64_t run_id)
 {
     map_put(&orphanage->woken, &run_id);
@@ -111,6 +179,7 @@ void orphanage_wake(struct orphanage *orphanage, int64_t run_id)
 void orphanage_settle(struct orphanage *orphanage)
 {
     struct store *store = orphanage->intake->store;
+    place_arrivals(orphanage);
     for (size_t i = 0; i < orphanage->woken.count; i++) {
         struct run waiting;
         arena_clear(&orphanage->arena);
@@ -119,11 +188,8 @@ void orphanage_settle(struct orphanage *orphanage)
                       &orphanage->arena))
             continue;
         run_load_steps(store, &waiting, &orphanage->arena);
-        /* Steps that named no cluster may be of the one that has been named since. */
         symbol own_cluster = waiting.record.cluster;
-        struct error ignored;
-        if (!own_cluster && !intake_default_cluster(orphanage->intake, &waiting.record.cluster, &ignored))
-            continue;
+        waiting.record.cluster = cluster_by_now(orphanage, own_cluster);
         place_steps(orphanage, &waiting.record, waiting.id);
         waiting.record.cluster = own_cluster;
         if (waiting.record.step_count)
@@ -136,6 +202,8 @@ void orphanage_settle(struct orphanage *orphanage)
 void orphanage_release(struct orphanage *orphanage)
 {
     arena_release(&orphanage->arena);
+    arena_release(&orphanage->arrived);
+    free(orphanage->arrivals.items);
     map_release(&orphanage->woken);
     free(orphanage->neighbours.of.items);
 }

@@ -60,7 +60,7 @@ static void read_flat_job(struct job_reader *reader, const struct json *node, co
     job_tres_text(reader, json_get(node, keys->request), KIND_REQ);
     job_tres_text(reader, json_get(node, keys->alloc), KIND_ALLOC);
     draft->evidence = (struct allocation_evidence){.denied = !draft->alloc.used && !record->row.node_list.length};
-    if (!draft->alloc.used && record->row.node_list.length) {
+    if (!draft->alloc.used && (record->row.node_list.length || keys == &completion_keys)) {
         draft_column(&draft->usage, TRES_CPU,
                      (struct reading){json_positive(json_get(node, keys->cpus), &reader->wrong), 0});
         draft_column(&draft->usage, TRES_NODE,

@@ -37,8 +37,9 @@ static void unreadable(struct reading_row *row, enum cell cell, const char *expe
 /* The words that Slurm and spreadsheets put where a number or a time would be. */
 static bool is_placeholder(struct slice text)
 {
-    static const char *const words[] = {"",    "Unknown", "None", "UNLIMITED", "Partition_Limit", "INVALID",
-                                        "N/A", "NA",      "NaN",  "NULL",      "INFINITE",        "#N/A"};
+    static const char *const words[] = {"",         "Unknown", "None", "UNLIMITED", "Partition_Limit",
+                                        "INVALID",  "N/A",     "NA",   "NaN",       "NULL",
+                                        "INFINITE", "#N/A",    "NaT",  "<NA>",      "(null)"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (slice_is(text, words[i]))
             return true;
