@@ -5,3 +5,8 @@ check-browser: $(PROGRAM) $(BUILD)/generate
 
 check-promtool: $(PROGRAM) $(BUILD)/generate
 	@BUILD=$(BUILD) tests/run ../pictures/promtool
+
+# Redraws the README's picture from the demo.
+.PHONY: screenshot
+screenshot: demo
+	node tests/pictures/screenshot.js $(BUILD)/demo/dashboard.html docs/dashboard.png

@@ -77,7 +77,7 @@ static void add_labels(struct buffer *out, const struct table *table, const stru
 
 static void add_metric(struct buffer *out, const struct metric_source *source, const struct table *table)
 {
-    size_t column = column_of(table, slice_of(source->column)), samples = 0;
+    size_t column = column_of(table, source->column), samples = 0;
     struct value *values = allocate(table->columns.count, sizeof *values);
     for (size_t i = 0; i < table->rows.count; i++) {
         table_row(table, table->rows.items[i], values);
@@ -112,7 +112,7 @@ void prometheus_render(struct buffer *out, struct store *store, const struct req
     for (sqlite3_stmt *row = db_query(&store->db, sql_imports, ""); db_next(&store->db, row);) {
         add_single(out, "last_import_timestamp_seconds", db_integer(row, 0), "When the latest import ran.");
         add_single(out, "last_activity_timestamp_seconds", db_integer(row, 1),
-                   "The latest time that an import covers.");
+                   "The latest time that an export of jobs covers.");
         add_single(out, "rows_set_aside", db_integer(row, 2), "Rows of exports that could not be used.");
     }
 }

@@ -12,10 +12,10 @@ void run_stored_report(struct store *store, const char *name, const struct reque
     definition_release(&definition);
 }
 
-size_t column_of(const struct table *table, struct slice name)
+size_t column_of(const struct table *table, const char *name)
 {
-    int position = table_find_column(table, name);
+    int position = table_find_column(table, slice_of(name));
     if (position < 0)
-        die(STATUS_FAILED, "the report %s has no column '%.*s'", table->name, SLICE(name));
+        die(STATUS_FAILED, "the report %s has no column '%s'", table->name, name);
     return (size_t)position;
 }

@@ -7,4 +7,4 @@
 void run_stored_report(struct store *store, const char *name, const struct request *request, struct table *table);
 
 /* The position of a column that the report must have. */
-size_t column_of(const struct table *table, struct slice name);
+size_t column_of(const struct table *table, const char *name);

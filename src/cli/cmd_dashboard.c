@@ -1,0 +1,51 @@
+#include "base/outfile.h"
+#include "cli/common.h"
+#include "dashboard/dashboard.h"
+
+#include <unistd.h>
+
+static const struct option_spec options[] = {
+    {"output", "FILE", "write to this file, which appears whole or not at all", 'o'},
+    {"title", "TEXT", "the page's heading, if not the names of the clusters", 0},
+    {"all-runs", NULL, "let the queue, waits and largest jobs cover the whole window, however many runs it has", 0},
+    {0},
+};
+
+static enum exit_status run(struct invocation *invocation)
+{
+    expect_arguments(invocation, 0, 0);
+    struct output output = output_of(invocation);
+    if (!option(invocation, "output") && isatty(STDOUT_FILENO))
+        usage_error(invocation, "a web page is not for a terminal; name a file with -o");
+    enum exit_status status = STATUS_DONE;
+    struct store *store = open_store_or_export(invocation, &status);
+    struct buffer page = {0};
+    struct outfile file;
+    store_begin_reading(store);
+    struct request request = request_of(invocation, store, &output);
+    dashboard_render(&page, store, &request,
+                     (struct dashboard_options){option(invocation, "title"), option(invocation, "all-runs")});
+    store_close(store);
+    outfile_open(&file, output.path, 0666);
+    fwrite(page.data, 1, page.length, file.stream);
+    outfile_commit(&file);
+    buffer_release(&page);
+    selection_release(&request.selection);
+    return status;
+}
+
+const struct command cmd_dashboard = {
+    .name = "dashboard",
+    .order = 80,
+    .arguments = "",
+    .summary = "write one web page with charts and tables",
+    .description =
+        "Writes one self-contained HTML file that opens offline, can be mailed, and prints. Every number on it comes "
+        "from a stored report. With a filter, it shows only the users and jobs that pass.\n\n"
+        "The queue, the waits and the largest jobs need every single run. If the window has more than about 250,000, "
+        "those panels cover only its end, and say so.",
+    .examples = "dashboard --since 90d -o cluster.html\n"
+                "dashboard --period last-month --partition gpu --title 'GPU nodes' -o gpu.html",
+    .options = {window_options, filter_options, options, from_options, reading_options},
+    .run = run,
+};

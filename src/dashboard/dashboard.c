@@ -1,0 +1,194 @@
+#include "dashboard/dashboard.h"
+
+#include "base/datetime.h"
+#include "dashboard/dashboard.sql.h"
+#include "dashboard/figure.h"
+#include "dashboard/svg.h"
+#include "doctor/doctor.h"
+#include "write/html.h"
+
+enum {
+    MOST_RUNS_TO_READ = 250000,
+    ROWS_AT_FIRST = 10
+};
+
+struct page {
+    struct board board;
+    struct buffer *out, body, links;
+    const struct table *last_noted; /* paper has its notes once */
+    size_t cluster_count;
+    const char *recent; /* says which part of the window the reports on single runs cover; else empty */
+};
+
+static const char *period_of(const struct page *page, const struct panel *panel)
+{
+    return panel->question && panel->question->reach == RECENT_RUNS ? page->recent : "";
+}
+
+static void add_notes(struct page *page, const struct table *table)
+{
+    struct buffer notes = {0};
+    if (table && table->notes.count) {
+        html_add_notes(&notes, table);
+        html_fill(&page->body, "panel-notes",
+                  SLOTS("class", table == page->last_noted ? "again" : "", "notes", buffer_text(&notes)));
+    }
+    page->last_noted = table;
+    buffer_release(&notes);
+}
+
+static void add_chart(struct page *page, const struct panel *panel)
+{
+    struct chart chart = chart_of(&page->board, panel);
+    bool has_values = chart_has_values(&chart);
+    if (has_values)
+        svg_add_chart(&page->body, &chart, panel->title);
+    else
+        html_fill(&page->body, "nothing", SLOTS("needs", panel->needs));
+    for (const struct series *each = chart.series; each < chart.series + chart.count && has_values; each++)
+        if (!series_has_values(&chart, each))
+            html_fill(&page->body, "missing-series", SLOTS("label", each->label, "needs", each->needs));
+    add_notes(page, chart.table);
+}
+
+static void add_table(struct page *page, const struct panel *panel)
+{
+    const struct table *answer = board_ask(&page->board, panel->question, NULL);
+    struct table table = *answer;
+    size_t size = table.columns.count * sizeof *table.columns.items;
+    table.columns.items = arena_copy(&page->board.arena, table.columns.items, size);
+    for (struct table_column *each = table.columns.items; each < table.columns.items + table.columns.count; each++) {
+        struct slice name = slice_of(each->name);
+        each->has_bar |= list_position(panel->bars, name, &each->hide_if_empty) >= 0;
+        bool is_listed = list_position(panel->shown, name, &each->hide_if_empty) >= 0 ||
+                         (slice_is(name, "cluster") && page->cluster_count > 1);
+        each->is_detail = !is_listed && (!each->is_key || !panel->question->by);
+    }
+    if (table.rows.count)
+        html_add_table(&page->body, &table, (struct html_table_style){.fold_at = ROWS_AT_FIRST});
+    else
+        html_fill(&page->body, panel->empty ? "no-rows" : "nothing",
+                  SLOTS("text", panel->empty, "needs", panel->needs));
+    if (table.rows.count && (int64_t)table.rows.count == panel->question->top && !table.total)
+        html_fill(&page->body, "note",
+                  SLOTS("text", arena_format(&page->board.arena, "Only the first %zu are here.", table.rows.count)));
+    if (table.rows.count)
+        add_notes(page, answer);
+}
+
+/* Findings are about everyone's jobs, and may name some. A filtered page says only whether runs may be missing. */
+static void add_health(struct page *page)
+{
+    const struct selection *selection = &page->board.request->selection;
+    struct table findings = EMPTY_TABLE;
+    struct value values[FINDING_COLUMNS];
+    bool is_filtered = selection->filters.count;
+    size_t shown = 0;
+    doctor_examine(page->board.store, selection->window, NULL, is_filtered ? DOCTOR_COMPLETENESS : DOCTOR_EVERYTHING,
+                   &findings);
+    for (size_t i = 0; i < findings.rows.count; i++) {
+        table_row(&findings, findings.rows.items[i], values);
+        if (values[FINDING_CLUSTER].type == VALUE_TEXT &&
+            !selection_keeps(selection, &plain_facets[BY_CLUSTER], values[FINDING_CLUSTER].text))
+            continue;
+        shown++;
+        html_fill(&page->body, is_filtered ? "finding-in-brief" : "finding",
+                  SLOTS("severity", values[FINDING_SEVERITY].text.data, "check", values[FINDING_CHECK].text.data,
+                        "text", values[FINDING_TEXT].text.data, "fix",
+                        values[FINDING_FIX].type == VALUE_TEXT ? values[FINDING_FIX].text.data : ""));
+    }
+    if (!shown)
+        html_fill(&page->body, "no-findings", NULL);
+    table_release(&findings);
+}
+
+static const char *caption_of(struct page *page, const struct panel *panel)
+{
+    const struct time_unit *unit = panel_is_chart(panel) ? board_axis(&page->board, panel->question)->unit : NULL;
+    return unit ? arena_format(&page->board.arena, "%s, by %s", panel->caption, unit->name) : panel->caption;
+}
+
+static void add_panel(struct page *page, const struct panel *panel)
+{
+    const char *width = arena_format(&page->board.arena, "%d", panel->width);
+    const char *anchor = arena_format(&page->board.arena, "part-%d", (int)(panel - panels));
+    page->body.length = 0;
+    switch (panel->kind) {
+    case PANEL_SECTION:
+        html_fill(page->out, "section", SLOTS("title", panel->title, "anchor", anchor));
+        html_fill(&page->links, "section-link", SLOTS("title", panel->title, "anchor", anchor));
+        return;
+    case PANEL_FIGURE:
+        figure_add(page->out, &page->board, panel, period_of(page, panel));
+        return;
+    case PANEL_TABLE:
+        add_table(page, panel);
+        break;
+    case PANEL_HEALTH:
+        add_health(page);
+        break;
+    default:
+        add_chart(page, panel);
+    }
+    html_fill(page->out, "panel",
+              SLOTS("width", width, "title", panel->title, "caption", caption_of(page, panel), "period",
+                    period_of(page, panel), "body", buffer_text(&page->body)));
+}
+
+static void add_title(struct buffer *title, struct page *page)
+{
+    const struct board *board = &page->board;
+    struct db *db = &board->store->db;
+    for (sqlite3_stmt *row = db_query(db, sql_clusters, ""); db_next(db, row);)
+        if (selection_keeps(&board->request->selection, &plain_facets[BY_CLUSTER], db_bytes(row, 0))) {
+            buffer_add_item(title, ", ", db_text(row, 0));
+            page->cluster_count++;
+        }
+    buffer_add_text(title, title->length ? ": usage and efficiency" : "Usage and efficiency");
+}
+
+static void add_subtitle(struct buffer *text, const struct board *board)
+{
+    const struct selection *selection = &board->request->selection;
+    int64_t last_import = db_run(&board->store->db, sql_last_import, "");
+    if (board->whole.periods.count)
+        describe_period(text, board->whole.window.since, known_or(selection->window.until, board->extent.until));
+    else
+        buffer_add_text(text, "The database has no dated runs in this period");
+    for (size_t i = 0; i < selection->filters.count; i++) {
+        const struct filter *filter = &selection->filters.items[i];
+        buffer_format(text, " · %s: %s", filter->facet ? filter->facet->label : "Job name",
+                      filter->list ? filter->list : "those that match a pattern");
+    }
+    if (known(last_import))
+        buffer_format(text, " · last import %s", label_of_moment(last_import - last_import % MINUTE).text);
+}
+
+void dashboard_render(struct buffer *out, struct store *store, const struct request *request,
+                      struct dashboard_options options)
+{
+    struct buffer content = {0}, title = {0}, subtitle = {0};
+    struct page page = {.out = &content, .recent = ""};
+    struct board *board = &page.board;
+    show_progress("running the reports");
+    board_init(board, store, request, options.reads_all_runs ? INT64_MAX : MOST_RUNS_TO_READ);
+    if (board->is_capped)
+        page.recent = arena_format(&board->arena, "only from %s on", label_of_moment(board->recent.window.since).text);
+    add_title(&title, &page);
+    for (const struct panel *panel = panels; panel->title; panel++)
+        if (board_shows(board, panel))
+            add_panel(&page, panel);
+    hide_progress();
+    if (board->is_capped)
+        html_fill(&content, "capped", SLOTS("period", page.recent));
+    add_subtitle(&subtitle, board);
+    html_begin_page(out, options.title ? options.title : buffer_text(&title), buffer_text(&subtitle));
+    html_fill(out, "dashboard",
+              SLOTS("links", buffer_text(&page.links), "comparison",
+                    board->can_compare ? "▲ ▼ change from the period before" : "", "panels", buffer_text(&content)));
+    html_end_page(out);
+    board_release(board);
+    struct buffer *buffers[] = {&content, &title, &subtitle, &page.body, &page.links};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_release(buffers[i]);
+}

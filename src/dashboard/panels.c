@@ -1,0 +1,139 @@
+#include "dashboard/panels.h"
+
+#define NEEDS_JOBS "'slurm-analyze collect', or an sacct export with Start, End and AllocTRES"
+#define NEEDS_USAGE "an sacct export with steps (no -X) and the columns TotalCPU and TRESUsageInTot"
+#define NEEDS_GPU_PEAK "an sacct export with TRESUsageInTot, from a cluster that gathers gres/gpuutil"
+#define NEEDS_TELEMETRY "GPU telemetry from dcgm-exporter, AMD's exporter or nvidia-smi"
+#define NEEDS_CAPACITY "the output of 'scontrol show nodes'"
+#define NEEDS_EVENTS "the output of 'sacctmgr -P show event'"
+#define NEEDS_WAITS "an sacct export with Submit, Eligible and Start"
+
+enum {
+    MOST_GROUPS = 2000,
+    MOST_JOBS = 1000,
+    LARGEST_JOBS = 50
+};
+
+const struct question activity_question = {"efficiency", .ignores_filters = true};
+
+static const struct question hours = {"node-hours", "none", .compares = true};
+static const struct question efficiency = {"efficiency", "none", .compares = true};
+static const struct question gpu_efficiency = {"gpu-efficiency", "none", .compares = true};
+static const struct question utilization = {"utilization", "none", .compares = true};
+static const struct question waits = {"waits", "partition", RECENT_RUNS, .compares = true};
+static const struct question capacity_over_time = {.report = "utilization"};
+static const struct question efficiency_over_time = {.report = "efficiency"};
+static const struct question states_over_time = {"states", .by = "state"};
+static const struct question gpu_types_over_time = {"node-hours", .by = "gpu-type"};
+static const struct question devices_over_time = {.report = "gpu-devices"};
+static const struct question traffic_over_time = {.report = "io"};
+static const struct question queue_over_time = {"queue", "partition,account,user", .reach = RECENT_RUNS};
+static const struct question users = {"efficiency", "user", .sort = "cpu_hours", .top = MOST_GROUPS};
+static const struct question accounts = {"efficiency", "account", .sort = "cpu_hours", .top = MOST_GROUPS};
+static const struct question waste = {"waste", "user", .top = MOST_GROUPS};
+static const struct question largest = {"jobs", .reach = RECENT_RUNS, .sort = "cpu_hours", .top = LARGEST_JOBS};
+static const struct question running = {"jobs", NULL, LAST_SEEN, "cpus", "RUNNING", .top = MOST_JOBS};
+static const struct question pending = {"jobs", NULL, LAST_SEEN, "submit:asc", "PENDING", .top = MOST_JOBS};
+static const struct question drains = {"node-events", "reason", .top = MOST_JOBS};
+static const struct question availability = {"availability", .by = "none"};
+
+#define USAGE_COLUMNS                                                                                                  \
+    "jobs cpu_hours gpu_hours cpu_efficiency_pct cpu_coverage_pct memory_efficiency_pct memory_coverage_pct "          \
+    "gpu_peak_util_pct? gpu_mean_util_pct? gpu_coverage_pct?"
+
+#define USAGE_BARS "cpu_efficiency_pct memory_efficiency_pct gpu_peak_util_pct gpu_mean_util_pct"
+
+/* clang-format off */
+#define QUEUE_CHART(title, column, facet) \
+    {PANEL_BARS, 4, title " by " facet, "mean jobs", &queue_over_time, .columns = {{column}}, .split = facet, \
+     .unnamed = "no " facet, .needs = NEEDS_WAITS}
+
+#define CAPACITY_CHART(title, kind) \
+    {PANEL_BARS, 6, title, "mean number of " title, &capacity_over_time, kind, \
+     .columns = {{"mean_allocated", "Allocated", BLUE}, {"mean_idle", "Idle", GREY, .is_of_machine = true}, \
+      {"mean_down", "Down", RED, .is_of_machine = true, .needs = NEEDS_EVENTS}}, \
+     .has_gaps = true, .needs = NEEDS_CAPACITY}
+
+const struct panel panels[] = {
+    {PANEL_FIGURE, 3, "CPU hours", NULL, &hours, .columns = {{"cpu_hours"}, {"jobs", "jobs"}}, .needs = NEEDS_JOBS},
+    {PANEL_FIGURE, 3, "CPUs allocated", NULL, &utilization, "cpu",
+     .columns = {{"utilization_pct"}, {"mean_capacity", "CPUs in all"}}, .needs = NEEDS_CAPACITY},
+    {PANEL_FIGURE, 3, "CPU efficiency", NULL, &efficiency,
+     .columns = {{"cpu_efficiency_pct"}, {"cpu_coverage_pct", "of hours measured"}}, .needs = NEEDS_USAGE},
+    {PANEL_FIGURE, 3, "Median wait", NULL, &waits,
+     .columns = {{"median_wait_seconds"}, {"p90_wait_seconds", "or less for 9 in 10"}}, .needs = NEEDS_WAITS},
+    {PANEL_FIGURE, 3, "GPU hours", NULL, &hours, .columns = {{"gpu_hours"}}, .needs = NEEDS_JOBS},
+    {PANEL_FIGURE, 3, "GPUs allocated", NULL, &utilization, "gpu",
+     .columns = {{"utilization_pct"}, {"mean_capacity", "GPUs in all"}}, .needs = NEEDS_CAPACITY},
+    {PANEL_FIGURE, 3, "GPU utilization, peak", NULL, &gpu_efficiency,
+     .columns = {{"peak_util_pct"}, {"peak_coverage_pct", "of hours measured"}}, .needs = NEEDS_GPU_PEAK},
+    {PANEL_FIGURE, 3, "GPU utilization, mean", NULL, &gpu_efficiency,
+     .columns = {{"mean_util_pct"}, {"mean_coverage_pct", "of hours measured"}}, .needs = NEEDS_TELEMETRY},
+
+    {PANEL_SECTION, .title = "Allocation"},
+    CAPACITY_CHART("CPUs", "cpu"),
+    CAPACITY_CHART("GPUs", "gpu"),
+    {PANEL_BARS, 6, "Jobs by state", "jobs", &states_over_time, .columns = {{"jobs"}}, .split = "state",
+     .unnamed = "no state", .needs = NEEDS_JOBS},
+    {PANEL_BARS, 6, "GPU hours by type", "GPU hours", &gpu_types_over_time, .columns = {{"gpu_hours"}},
+     .split = "gpu_type", .unnamed = "no type", .needs = NEEDS_JOBS},
+
+    {PANEL_SECTION, .title = "Efficiency"},
+    {PANEL_LINES, 6, "CPU and memory efficiency", "used, as a share of allocated", &efficiency_over_time,
+     .columns = {{"cpu_efficiency_pct", "CPU", BLUE}, {"memory_efficiency_pct", "Memory at its peak", ORANGE},
+                 {"cpu_coverage_pct", "CPU hours measured", GREY, .is_dashed = true}},
+     .has_gaps = true, .needs = NEEDS_USAGE},
+    {PANEL_LINES, 6, "GPU utilization", "busy, as a share of allocated", &efficiency_over_time,
+     .columns = {{"gpu_peak_util_pct", "Peak, from Slurm", BLUE, .needs = NEEDS_GPU_PEAK},
+                 {"gpu_mean_util_pct", "Mean", ORANGE, .needs = NEEDS_TELEMETRY},
+                 {"gpu_coverage_pct", "GPU hours measured", GREY, .is_dashed = true}},
+     .has_gaps = true, .needs = NEEDS_GPU_PEAK ", or " NEEDS_TELEMETRY},
+    {PANEL_LINES, 6, "GPU power", "mean watts per GPU", &devices_over_time, .columns = {{"mean_watts", "Watts", GREEN}},
+     .has_gaps = true, .needs = NEEDS_TELEMETRY},
+    {PANEL_BARS, 6, "File-system traffic", "GiB, of the jobs that were measured", &traffic_over_time,
+     .columns = {{"read_gib", "Read", BLUE}, {"written_gib", "Written", ORANGE}},
+     .needs = "an sacct export with steps (no -X) and the columns TRESUsageInTot and TRESUsageOutTot"},
+
+    {PANEL_SECTION, .title = "Queue"},
+    QUEUE_CHART("Running", "mean_running_jobs", "partition"),
+    QUEUE_CHART("Running", "mean_running_jobs", "account"),
+    QUEUE_CHART("Running", "mean_running_jobs", "user"),
+    QUEUE_CHART("Pending", "mean_pending_jobs", "partition"),
+    QUEUE_CHART("Pending", "mean_pending_jobs", "account"),
+    QUEUE_CHART("Pending", "mean_pending_jobs", "user"),
+
+    {PANEL_SECTION, .title = "People"},
+    {PANEL_TABLE, 12, "Users", NULL, &users, .shown = USAGE_COLUMNS, .bars = USAGE_BARS, .needs = NEEDS_JOBS},
+    {PANEL_TABLE, 12, "Accounts", NULL, &accounts, .shown = USAGE_COLUMNS, .bars = USAGE_BARS, .needs = NEEDS_JOBS},
+    {PANEL_TABLE, 12, "Waste", "allocated and measured to be idle", &waste,
+     .shown = "idle_gpu_hours idle_cpu_hours idle_mem_gib_hours idle_cost? currency? gpu_coverage_pct cpu_coverage_pct "
+              "worst_job? suggestion?",
+     .empty = "Nobody was measured to leave many hours idle.", .needs = NEEDS_USAGE},
+
+    {PANEL_SECTION, .title = "Jobs"},
+    {PANEL_TABLE, 12, "Largest jobs", "by CPU hours", &largest,
+     .shown = "job_id user account partition name state nodes cpu_hours gpu_hours cpu_efficiency_pct gpu_peak_util_pct?",
+     .needs = NEEDS_JOBS},
+    {PANEL_TABLE, 12, "Running jobs", "as last seen", &running,
+     .shown = "job_id user account partition name elapsed_seconds time_limit_seconds nodes cpus gpus last_seen?",
+     .empty = "No export shows a job that is still running.", .needs = "the output of 'squeue --json'"},
+    {PANEL_TABLE, 12, "Pending jobs", "as last seen", &pending,
+     .shown = "job_id user account partition name reason submit requested_cpus? requested_gpus? last_seen?",
+     .empty = "No export shows a job that is still pending.", .needs = "the output of 'squeue --json'"},
+
+    {PANEL_SECTION, .title = "Operations"},
+    {PANEL_TABLE, 12, "Down and drained nodes", "by reason", &drains, .is_of_machine = true,
+     .shown = "events nodes down_hours drain_hours other_hours? cpu_hours gpu_hours?",
+     .needs = NEEDS_EVENTS},
+    {PANEL_FIGURE, 3, "Started by backfill", NULL, &waits, .columns = {{"backfill_pct"}},
+     .needs = "an sacct export with the column Flags"},
+    {PANEL_TABLE, 9, "Waits", "from eligible to start", &waits,
+     .shown = "jobs median_wait_seconds p90_wait_seconds p99_wait_seconds backfill_pct coverage_pct", .needs = NEEDS_WAITS},
+
+    {PANEL_SECTION, .title = "Health of the data"},
+    {PANEL_TABLE, 12, "What is measured", NULL, &availability,
+     .shown = "jobs measured_jobs zero_jobs doubtful_jobs unavailable_jobs coverage_pct", .needs = NEEDS_JOBS},
+    {PANEL_HEALTH, 12, "Findings", .caption = "from slurm-analyze doctor"},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,83 @@
+/* What the dashboard shows, and from which stored report each part comes. */
+#pragma once
+
+#include "base/basics.h"
+
+enum reach {
+    WHOLE_WINDOW,
+    RECENT_RUNS, /* it reads every run, so on a large history it covers only the end of the window */
+    LAST_SEEN    /* whatever the window */
+};
+
+/* One run of a report. Panels that ask the same share the answer. */
+struct question {
+    const char *report;
+    const char *by; /* a chart adds its unit of time in front */
+    enum reach reach;
+    const char *sort, *state;
+    int64_t top;
+    bool compares;
+    bool ignores_filters; /* all but those on the cluster */
+};
+
+enum panel_kind {
+    PANEL_SECTION,
+    PANEL_FIGURE,
+    PANEL_BARS,
+    PANEL_LINES,
+    PANEL_TABLE,
+    PANEL_HEALTH
+};
+
+enum {
+    MAX_PANEL_COLUMNS = 4
+};
+
+/* The classes c0 to c6 of web/dashboard.css. */
+enum colour {
+    BLUE,
+    ORANGE,
+    GREEN,
+    PINK,
+    SKY,
+    RED,
+    GREY,
+    COLOUR_COUNT
+};
+
+struct panel_column {
+    const char *name, *label;
+    enum colour colour;
+    bool is_dashed;
+    const char *needs;  /* if not what the panel does */
+    bool is_of_machine; /* it says nothing about one group, whose page leaves it out */
+};
+
+struct panel {
+    enum panel_kind kind;
+    int width; /* in twelfths of the page */
+    const char *title;
+    const char *caption; /* the unit, or what it is about */
+    const struct question *question;
+    const char *resource;                           /* keeps only the rows about it */
+    struct panel_column columns[MAX_PANEL_COLUMNS]; /* of a chart; a figure and what stands below it */
+    const char *split;                              /* a chart has a series for each value of this column */
+    const char *unnamed;                            /* the series of the rows that have none */
+    const char *shown;                              /* a table's columns; "name?" only if it has values */
+    const char *bars;                               /* those of them that get a bar */
+    bool is_of_machine;
+    bool has_gaps;     /* a period without a row is unavailable, even if exports cover it */
+    const char *empty; /* what a table without rows means, if that is no lack of data */
+    const char *needs; /* the export that would fill it */
+};
+
+static inline bool panel_is_chart(const struct panel *panel)
+{
+    return panel->kind == PANEL_BARS || panel->kind == PANEL_LINES;
+}
+
+/* In the order of the page, and ended by a NULL title. */
+extern const struct panel panels[];
+
+/* Its column `jobs` shows when there were runs at all. */
+extern const struct question activity_question;

@@ -1,0 +1,8 @@
+// node screenshot.js PAGE.html PICTURE.png: the top of a page, for the README.
+"use strict";
+const [file, picture] = process.argv.slice(2);
+
+require("./chromium.js")(async page => {
+  await page.open(file, {width: 1280, height: 1110});
+  require("node:fs").writeFileSync(picture, (await page.send("Page.captureScreenshot")).data, "base64");
+});

@@ -1,0 +1,56 @@
+// Values on hover, touch and the arrow keys. They come from each period's <title>, which is the tooltip without a script.
+"use strict";
+
+addEventListener("DOMContentLoaded", () => {
+  const tooltip = element("div", {className: "tooltip", hidden: true, role: "status"});
+  let chosen = null;
+  document.body.append(tooltip);
+
+  function hide() {
+    chosen?.classList.remove("chosen");
+    chosen = null;
+    tooltip.hidden = true;
+  }
+
+  // Beside the period, on the side that has more room.
+  function place() {
+    const box = chosen.getBoundingClientRect(), page = document.documentElement.clientWidth, width = tooltip.offsetWidth;
+    const left = box.left > page - box.right ? box.left - width - 10 : box.right + 10;
+    tooltip.style.left = `${scrollX + Math.max(4, Math.min(left, page - width - 4))}px`;
+    tooltip.style.top = `${scrollY + box.top}px`;
+  }
+
+  function show(period, [heading, ...lines], swatches) {
+    hide();
+    chosen = period;
+    period.classList.add("chosen");
+    tooltip.replaceChildren(element("b", {}, heading), ...lines.map((line, index) => {
+      const colon = line.lastIndexOf(": "), value = line.slice(colon + 2);
+      return element("p", {}, swatches[index].cloneNode(), line.slice(0, colon),
+                     element("b", {className: value === "n/a" ? "na" : ""}, value));
+    }));
+    tooltip.hidden = false;
+    place();
+  }
+
+  for (const chart of document.querySelectorAll(".chart")) {
+    const periods = [...chart.querySelectorAll(".period")], lines = periods.map(period => period.textContent.split("\n"));
+    const swatches = chart.parentElement.querySelectorAll(".legend i");
+    const choose = index => periods[index] && show(periods[index], lines[index], swatches);
+    periods.forEach(period => period.replaceChildren());
+    chart.onpointermove = chart.onpointerdown = event =>
+      choose(periods.indexOf(document.elementFromPoint(event.clientX, event.clientY)));
+    chart.onpointerleave = event => event.pointerType === "mouse" && hide();
+    chart.onblur = () => periods.includes(chosen) && hide();
+    chart.onkeydown = event => {
+      const step = {ArrowLeft: -1, ArrowRight: 1}[event.key];
+      if (event.key === "Escape")
+        hide();
+      else if (step)
+        choose(periods.includes(chosen) ? periods.indexOf(chosen) + step : step > 0 ? 0 : periods.length - 1);
+    };
+  }
+});
+
+// Paper cannot be unfolded, and the notes say what the numbers leave out.
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach(notes => notes.open = true));
