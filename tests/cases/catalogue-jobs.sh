@@ -177,6 +177,7 @@ test_queue_counts_waiting_tasks_and_ends_with_the_export() {
 JobID|JobIDRaw|State|Submit|Start|End|Elapsed|AllocTRES
 1|1|RUNNING|2026-11-02T00:00:00|2026-11-02T00:00:00|Unknown|06:00:00|cpu=4
 2_[1,3-9:2%2]|2|PENDING|2026-11-02T03:00:00|Unknown|Unknown|00:00:00|
+3|3|CANCELLED|2026-11-02T01:00:00|None||00:00:00|
 DUMP
     expect_rows report queue <<'ROWS'
 day,mean_cpus,mean_pending_jobs,peak_pending_jobs
