@@ -65,3 +65,10 @@ FROM usage WHERE version_unknown LIMIT 1;
 
 SELECT 'On AMD GPUs Slurm records compute-unit occupancy, which is not the same as NVIDIA''s utilization.'
 FROM usage WHERE amd AND gpu_peak_busy_ms IS NOT NULL LIMIT 1;
+
+SELECT 'The rate card has no price for some of the GPU or CPU hours, and idle_cost leaves those out.'
+FROM usage
+WHERE currency() IS NOT NULL
+    AND ((gpu_status IN ('measured', 'zero') AND hourly_price('gpu', cluster, partition, qos, account, gpu_type, since) IS NULL)
+        OR (cpu_used_ms IS NOT NULL AND hourly_price('cpu', cluster, partition, qos, account, gpu_type, since) IS NULL))
+LIMIT 1;

@@ -26,6 +26,17 @@ static const struct sheet_column columns[] = {{"job_id,jobid,job,slurm_job_id", 
                                               {"cluster", SHEET_TEXT, false},
                                               {0}};
 
+/* If every value is a number, the sheet can tell how the file spells them. */
+static bool read_sheet(struct intake *intake, struct sheet *sheet, struct sheet_column *room, struct error *error)
+{
+    memcpy(room, columns, sizeof columns);
+    room[VALUE].type = SHEET_NUMBER;
+    if (sheet_input_read(intake, sheet, room, error))
+        return true;
+    sheet_release(sheet);
+    return sheet_input_read(intake, sheet, columns, error);
+}
+
 static bool recognises(struct slice head, const struct read_options *options)
 {
     return !options->columns && sheet_input_delimiter(head, columns, VALUE + 1);
@@ -88,7 +99,8 @@ static bool read_metrics(struct intake *intake, struct error *error)
     struct map keys = MAP_OF(struct checked_key);
     bool has_decimal_commas = sheet_input_delimiter(intake->source->window, columns, VALUE + 1) != ',';
     symbol cluster;
-    bool is_sound = sheet_input_read(intake, &sheet, columns, error);
+    struct sheet_column numeric[COUNT_OF(columns)];
+    bool is_sound = read_sheet(intake, &sheet, numeric, error);
     for (size_t i = 0; i < sheet.rows.count && is_sound; i++) {
         const struct sheet_cell *cells = sheet.rows.items[i].cells;
         struct job_id id;

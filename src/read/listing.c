@@ -60,6 +60,7 @@ bool listing_open(struct listing *listing, struct source *source, const char *co
     listing_find_header(source->window, columns, required, &listing->header);
     while (source->line < listing->header.line && source_take_line(source, &listing->line))
         continue;
+    listing->is_plain = listing->header.delimiter == '|' && !slice_has(listing->line, '"');
     listing->has_final_delimiter = listing->line.length && slice_end(listing->line)[-1] == '|';
     return listing->header.delimiter != ' ' ||
            fail(error,
@@ -90,14 +91,14 @@ static void split(struct listing *listing)
     arena_clear(&listing->arena);
     listing->parts.of.count = 0;
     listing->problem = NULL;
-    if (header->delimiter == '|')
+    if (listing->is_plain)
         split_plain(listing);
     else if (quoted_split(listing->line, header->delimiter, &listing->parts, &listing->arena) != QUOTED_READ)
         listing->problem = "its quotes do not match";
     size_t count = listing->parts.of.count;
     while (count > header->width && !listing->parts.of.items[count - 1].length)
         count--;
-    if (!listing->problem && (count > header->width || (count < header->width && header->delimiter == '|')))
+    if (!listing->problem && (count > header->width || (count < header->width && listing->is_plain)))
         listing->problem = arena_format(&listing->arena, "it has %zu fields, and the header %zu", count, header->width);
     for (size_t i = 0; listing->columns[i]; i++) {
         struct slice *cell = &listing->cells[i];

@@ -32,6 +32,7 @@ struct listing {
     struct slice cells[MAX_LISTING_COLUMNS]; /* trimmed at the end; empty for a column that is missing */
     const char *problem;                     /* or why it has none */
 
+    bool is_plain; /* as sacctmgr prints it, without quotes */
     bool has_final_delimiter, is_cut_off;
     struct cells parts;
     struct arena arena;

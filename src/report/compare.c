@@ -5,10 +5,6 @@
 
 #include <math.h>
 
-enum {
-    SHOWN_COMPARISONS = 2 /* for people */
-};
-
 struct compared {
     size_t column;
     bool adds_up; /* so a group without a row had none of it */
@@ -80,14 +76,14 @@ static void add_comparison_columns(struct table *merged, struct table_column col
 {
     struct arena *arena = &merged->arena;
     const char *label = column.label ? column.label : column.name;
-    column.is_detail |= column.dispensability >= SHOWN_COMPARISONS;
+    /* People see it for the main column only. */
+    column.is_detail |= column.dispensability > 0;
     column.has_bar = column.hide_if_empty = false;
-    column.dispensability =
-        column.dispensability > 0 ? column.dispensability + SHOWN_COMPARISONS : column.dispensability;
     add_column(merged, column, arena_format(arena, "previous_%s", column.name),
                arena_format(arena, "%s before", label));
     column.is_detail |= !number->is_percent;
-    add_column(merged, column, arena_format(arena, "%s_change", column.name), "Change");
+    add_column(merged, column, arena_format(arena, "%s_change", column.name),
+               number->is_percent ? "Change (points)" : "Change");
     column.is_detail = merged->columns.items[merged->columns.count - 2].is_detail;
     column.unit = UNIT_PERCENT;
     if (!number->is_percent)

@@ -386,7 +386,7 @@ enum exit_status execute_report(struct store *store, const struct definition *de
         sqlite3_finalize(run.statements.items[i]);
     metrics_close(&run.metrics);
     views_restore(&run.views);
-    for (size_t i = 0; i < run.extension_states.count; i++)
+    for (size_t i = 0; request->extensions[i] && i < run.extension_states.count; i++)
         if (request->extensions[i]->detach)
             request->extensions[i]->detach(store, run.extension_states.items[i]);
     relations_detach(&run.relations, store);

@@ -91,7 +91,7 @@ static bool explain(struct store *store, const char *path, const char *text, con
 {
     struct buffer message = {0};
     if (path) {
-        const char *place = strstr(error->message, ": syntax error")
+        const char *place = slice_find(slice_of(error->message), ": syntax error")
                                 ? place_of_syntax_error(store->db.handle, statement, error->message)
                                 : place_of_error(statement, error->message);
         buffer_format(&message, "%s:%d: ", path, line_of(text, place));

@@ -148,6 +148,8 @@ test_an_open_event_counts_as_far_as_it_was_seen_and_once() {
 test_events_as_a_spreadsheet_saves_them() {
     printf '\xef\xbb\xbfOutages\r\n\r\nreason;NODENAME;timestart;timeend;state\r\n"a; b";n1;13.11.2026 10:00;13.11.2026 12:00;DOWN\r\n;;;;\r\n' | import_text
     expect_rows report node-events <<<$'reason,down_hours\na; b,2'
+    printf '"NodeName"|"TimeStart"|"TimeEnd"|"State"\n"n2"|"02/11/2026 10:00"|"13/11/2026 10:00"|"DOWN"\n' | import_text
+    expect_rows report node-events --top 1 <<<$'down_hours\n264'
 }
 
 test_bad_cluster_inputs_are_named_and_change_nothing() {
