@@ -46,6 +46,7 @@ write_rows() {
     rm rows
 }
 
+# shellcheck disable=SC2120 # the options are optional
 import_rows() {
     write_rows
     expect_status "${STATUS:-0}" import "$@" dump.txt

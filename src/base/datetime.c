@@ -32,7 +32,7 @@ static int64_t take_name(struct slice *text, const char *const *names, size_t co
 
 static char skip_separators(struct slice *text)
 {
-    char first = text->length ? text->data[0] : '\0';
+    char first = (char)(text->length ? text->data[0] : 0);
     while (text->length && text->data[0] && strchr("-/., ", text->data[0]))
         *text = slice_after(*text, 1);
     return first;

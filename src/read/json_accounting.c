@@ -242,7 +242,7 @@ static struct slice task_ranges(struct slice mask, int64_t throttle, struct aren
     size_t first = 0;
     bool in_range = false;
     for (size_t task = 0; task <= 4 * mask.length; task++) {
-        char digit = task < 4 * mask.length ? mask.data[mask.length - 1 - task / 4] : '0';
+        char digit = (char)(task < 4 * mask.length ? mask.data[mask.length - 1 - task / 4] : '0');
         bool is_set = (is_digit(digit) ? digit - '0' : (digit | 0x20) - 'a' + 10) >> task % 4 & 1;
         if (is_set && !in_range)
             buffer_format(&ranges, "%s%zu", ranges.length ? "," : "", first = task);

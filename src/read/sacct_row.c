@@ -225,7 +225,7 @@ static void read_requested_memory(struct reading_row *row, struct reading_lists 
 {
     const int64_t per_cpu_mark = (INT64_C(1) << 31) * MIB;
     struct slice text = value_of(row, CELL_REQ_MEM);
-    char last = text.length ? text.data[text.length - 1] : '\0';
+    char last = (char)(text.length ? text.data[text.length - 1] : 0);
     enum tres name = last == 'c' ? COLUMN_MEM_PER_CPU : last == 'n' ? COLUMN_MEM_PER_NODE : TRES_MEM;
     text.length -= name != TRES_MEM;
     struct reading size = size_of_text(row, CELL_REQ_MEM, text, 1024, MIB);

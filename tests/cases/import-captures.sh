@@ -8,11 +8,11 @@ expect_sreport_seconds() {
 }
 
 test_every_export_alone_gives_the_seconds_of_sreport() {
-    local export release
-    for export in "$FIXTURES"/captures/*/{sacct,rest}*.gz; do
-        release=${export%/*}
+    local file release
+    for file in "$FIXTURES"/captures/*/{sacct,rest}*.gz; do
+        release=${file%/*}
         rm -f test.db
-        expect_status 0 import "$export"
+        expect_status 0 import "$file"
         expect_sreport_seconds "${release##*/}"
     done
 }
@@ -43,10 +43,10 @@ test_other_forms_of_one_export_give_the_same_seconds() {
 
 # Each load process burnt a fixed number of CPU seconds, and a mock NVML reported a set load.
 test_efficiencies_are_what_the_jobs_truly_did() {
-    local export
-    for export in "$FIXTURES"/captures/25.11.7/{sacct,rest}*.gz; do
+    local file
+    for file in "$FIXTURES"/captures/25.11.7/{sacct,rest}*.gz; do
         rm -f test.db
-        expect_status 0 import "$export"
+        expect_status 0 import "$file"
         expect_rows query "SELECT name, round(sum(cpu_seconds)) AS cpu, min(cpu_status) AS status FROM jobs
             WHERE job_id_raw IN (7, 9, 10, 38, 43, 44, 75, 83) GROUP BY name ORDER BY job_id_raw" <<ROWS
 name,cpu,status

@@ -28,7 +28,7 @@ test_sacct_options_change_nothing() {
     write_clean_dump
     local delimiter list
     list=$(head -n 1 clean.txt | tr '|' ,)
-    for delimiter in '|' , ';' $'\t' $'\x1f' '^|^' '@@'; do
+    for delimiter in '|' ',' ';' $'\t' $'\x1f' '^|^' '@@'; do
         sed "s/|/$delimiter/g" clean.txt | expect_clean_result
         sed "s/\$/|/; s/|/$delimiter/g" clean.txt | expect_clean_result
         sed "1d; s/|/$delimiter/g" clean.txt | expect_clean_result --columns "$list" --delimiter "$delimiter"
