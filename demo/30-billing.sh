@@ -8,4 +8,23 @@ from,resource,gpu_type,price,currency
 2020-01-01,gpu,a100,1.10,EUR
 2020-01-01,gpu,h100,2.40,EUR
 CSV
+cat >cost-centers.csv <<'CSV'
+account,account_regex,cost_center,share
+ml1,,CS-4100,60%
+ml1,,GRANT-AI-17,40%
+,^(bio|neuro),LIFE-2300,
+,.,PHYS-1200,
+CSV
+read -r year month < <(date -d "${SLURM_ANALYZE_NOW:-now}" '+%Y %-m')
+first_day() {
+    printf '%d-%02d-01' $((year + (month + 11 + $1) / 12 - 1)) $(((month + 11 + $1) % 12 + 1))
+}
+cat >budgets.csv <<CSV
+account,cost_center,from,until,budget,unit
+,GRANT-AI-17,$(first_day -3),$(first_day 9),100000,EUR
+,LIFE-2300,$(first_day -3),$(first_day 9),900000,EUR
+astro1,,$(first_day -3),$(first_day 3),1000000,cpu_hours
+CSV
 slurm-analyze rates import rates.csv
+slurm-analyze cost-centers import cost-centers.csv
+slurm-analyze budgets import budgets.csv

@@ -26,7 +26,7 @@ SELECT json_extract(value, '$.account') AS account,
     json_extract(value, '$.used') / 1e6 AS used,
     (json_extract(value, '$.budget') - json_extract(value, '$.used')) / 1e6 AS remaining,
     100.0 * json_extract(value, '$.used') / json_extract(value, '$.budget') AS used_pct,
-    json_extract(value, '$.daily') / 1e6 AS daily_rate,
+    round(json_extract(value, '$.daily') / 1e6, 2) AS daily_rate,
     json_extract(value, '$.runs_out') AS runs_out,
     json_extract(value, '$.status') AS status
 FROM json_each(budget_outlooks());

@@ -47,7 +47,7 @@ static void survey_history(struct store *store, struct survey *survey, struct wi
     for (int64_t until, since = extent.since; since < extent.until; since = until) {
         until = next_change(&changes, since, extent.until);
         survey->time = since;
-        holdings_sum(store, (struct window){since, until}, survey_sum, survey);
+        holdings_sum(store, (struct window){since, until}, 0, survey_sum, survey);
     }
     free(changes.of.items);
 }

@@ -5,7 +5,7 @@
 #include "store/dictionary.h"
 #include "store/packing.h"
 
-static const enum dimension priced_by[] = {BY_CLUSTER, BY_ACCOUNT, BY_PARTITION, BY_QOS, BY_STATE, BY_GPU_MIX};
+#define PRICED_BY (LINE_DIMENSIONS | 1U << BY_STATE)
 
 /* A meter is read when the job ends. Until then there is no energy to bill, and a correction brings it later. */
 static int64_t total_if_known(enum resource resource, quality bits, int64_t total)
@@ -115,16 +115,14 @@ static unsigned measures_of(unsigned wanted)
 
 void holdings_scan(struct store *store, struct holding_scan scan, holding_visitor *visit, void *context)
 {
-    unsigned dimensions = scan.depth & HOLDING_IDENTITY ? (1U << DIMENSION_COUNT) - 1 : 0;
-    for (size_t i = 0; i < COUNT_OF(priced_by); i++)
-        dimensions |= 1U << priced_by[i];
+    
     scan.resources |= 1U << RESOURCE_OTHER;
     struct scanning scanning = {store, scan, MAP_OF(struct other_tres), visit, context};
     struct selection everything = {.window = scan.window};
     struct sieve sieve;
     sieve_init(&sieve, store, &everything);
     scan_runs(&sieve, &(struct scan){.window = scan.window,
-                                     .dimensions = dimensions,
+                                     .dimensions = scan.dimensions | PRICED_BY,
                                      .amounts = amounts_for(measures_of(scan.resources)),
                                      .only_gpu_runs = scan.only_gpu_runs,
                                      .extra = extra_columns[scan.depth],
@@ -134,15 +132,15 @@ void holdings_scan(struct store *store, struct holding_scan scan, holding_visito
     map_release(&scanning.others);
 }
 
-void holdings_sum(struct store *store, struct window window, holding_visitor *visit, void *context)
+void holdings_sum(struct store *store, struct window window, unsigned dimensions, holding_visitor *visit, void *context)
 {
-    struct facet facets[COUNT_OF(priced_by)];
-    struct selection selection = {.window = window, .by_count = COUNT_OF(facets)};
+    struct facet facets[DIMENSION_COUNT];
+struct selection selection = {.window = window};
     struct sum_needs needs = {.measures = measures_of(ALL_RESOURCES | 1U << RESOURCE_OTHER)};
-    for (size_t i = 0; i < COUNT_OF(facets); i++) {
-        facets[i] = (struct facet){.source = priced_by[i]};
-        selection.by[i].facet = &facets[i];
-    }
+    for (unsigned rest = dimensions | PRICED_BY; rest; rest &= rest - 1, selection.by_count++) {
+facets[selection.by_count] = (struct facet){.source = (enum dimension)__builtin_ctz(rest)};
+selection.by[selection.by_count].facet = &facets[selection.by_count];
+}
     for (size_t i = 0; i <= RESOURCE_OTHER; i++)
         needs.quality |= measure_depends_on(resources[i].measure);
     struct groups groups;
@@ -155,8 +153,8 @@ void holdings_sum(struct store *store, struct window window, holding_visitor *vi
         const struct usage *sum = map_at(&sums, i);
         const symbol *ids = map_at(&groups.labels, sum->key.group);
         struct holding holding = {.from = UNKNOWN, .until = UNKNOWN};
-        for (size_t by = 0; by < COUNT_OF(priced_by); by++)
-            holding.names[priced_by[by]] = name_of_id(store, ids[by]);
+        for (size_t by = 0; by < selection.by_count; by++)
+ holding.names[facets[by].source] = name_of_id(store, ids[by]);
         for (enum resource resource = 0; resource <= RESOURCE_OTHER; resource++)
             holding.totals[resource] =
                 total_if_known(resource, sum->key.quality, sum->measures[resources[resource].measure]);
@@ -178,8 +176,8 @@ int64_t holding_digest(const struct holding *holding)
     const int64_t facts[] = {holding->id.raw, holding->id.leader, holding->id.index,   holding->submit,
                              holding->from,   holding->until,     holding->is_finished};
     uint64_t digest = hash_bytes(holding->totals, sizeof holding->totals, hash_bytes(facts, sizeof facts, 0));
-    for (size_t i = 0; i < COUNT_OF(priced_by); i++)
-        digest = hash_name(holding->names[priced_by[i]], digest);
+    for (unsigned rest = PRICED_BY; rest; rest &= rest - 1)
+ digest = hash_name(holding->names[__builtin_ctz(rest)], digest);
     return (int64_t)(hash_name(holding->other_tres, digest) >> 1);
 }
 
@@ -191,6 +189,6 @@ static void add_digest(void *fingerprint, const struct holding *holding)
 int64_t holdings_fingerprint(struct store *store, struct window window)
 {
     uint64_t fingerprint = 0;
-    holdings_sum(store, window, add_digest, &fingerprint);
+    holdings_sum(store, window, 0, add_digest, &fingerprint);
     return (int64_t)(fingerprint & INT64_MAX);
 }

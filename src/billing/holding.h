@@ -3,6 +3,9 @@
 
 #include "billing/card.h"
 
+/* Those that the lines of an invoice tell apart. */
+#define LINE_DIMENSIONS (1U << BY_CLUSTER | 1U << BY_ACCOUNT | 1U << BY_PARTITION | 1U << BY_QOS | 1U << BY_GPU_MIX)
+
 struct holding {
     symbol names[DIMENSION_COUNT];
     symbol other_tres; /* "license/abaqus=2,gres/shard=1", or "?" if that is unknown */
@@ -21,7 +24,7 @@ typedef void holding_visitor(void *context, const struct holding *holding);
 enum holding_depth {
     HOLDING_FOR_PRICES = 0,
     HOLDING_OTHER_TRES = 1 << 0,
-    HOLDING_IDENTITY = 1 << 1, /* and its other names */
+    HOLDING_IDENTITY = 1 << 1,
     HOLDING_WHOLE = HOLDING_OTHER_TRES | HOLDING_IDENTITY
 };
 
@@ -30,15 +33,21 @@ struct holding_scan {
     unsigned depth;     /* enum holding_depth */
     unsigned resources; /* a bit for each that is needed; the seconds always come */
     bool only_gpu_runs;
+ unsigned dimensions; /* a bit for each that is needed besides those that prices depend on */
 };
 
 #define ALL_RESOURCES ((1U << RESOURCE_OTHER) - 1)
 
+static inline struct holding_scan whole_runs_in(struct window window)
+{
+    return (struct holding_scan){window, HOLDING_WHOLE, ALL_RESOURCES, .dimensions = (1U << DIMENSION_COUNT) - 1};
+}
+
 /* Visits each run that held an allocation in the window. */
 void holdings_scan(struct store *store, struct holding_scan scan, holding_visitor *visit, void *context);
 
-/* Visits sums of the runs that are alike for prices, which is far quicker. They know no other TRES. */
-void holdings_sum(struct store *store, struct window window, holding_visitor *visit, void *context);
+/* Visits sums of the runs that are alike for prices and in `dimensions`, which is far quicker. They know no other TRES. */
+void holdings_sum(struct store *store, struct window window, unsigned dimensions, holding_visitor *visit, void *context);
 
 /* Changes when the usage in the window does. */
 int64_t holdings_fingerprint(struct store *store, struct window window);

@@ -3,7 +3,7 @@
 #include "billing/invoice.sql.h"
 #include "report/cover.h"
 
-#define LINE_DIMENSIONS (1U << BY_CLUSTER | 1U << BY_ACCOUNT | 1U << BY_PARTITION | 1U << BY_QOS | 1U << BY_GPU_MIX)
+
 
 static bool cuts_months(const struct time_unit *unit)
 {
@@ -140,7 +140,7 @@ static void cut_month(struct cutting *cutting, const struct billing_month *month
              bucket++)
             *ARRAY_PUSH(cuts.of) = unit->start_of(bucket);
     }
-    reckon_runs(store, month, (struct charge_sink){take_charge, cutting, &cuts});
+    reckon_runs(store, month, (struct charge_sink){take_charge, cutting, &cuts, cutting->dimensions | (cutting->with_detail ? 1U << BY_USER : 0), cutting->with_detail || cutting->filters_job_names});
     free(cuts.of.items);
 }
 

@@ -326,16 +326,16 @@ enum exit_status invoice_present(const struct invoice *invoice, const struct inv
     add_total(&presenting);
     if ((view->sort || view->top) && !report_sort(table, view->sort ? view->sort : "amount", error))
         return STATUS_USAGE;
-    if (view->top && table->rows.count > (size_t)view->top) {
-        table_add_note(table, "The first %" PRId64 " of %zu rows; the total is of all.", view->top, table->rows.count);
-        table->rows.count = (size_t)view->top;
-    }
     if (view->form != VIEW_SUMS) {
         /* As keys, a table that is too wide keeps them, and its total line leaves them blank. */
         table->columns.items[INVOICE_QUANTITY].is_key = table->columns.items[INVOICE_UNIT_PRICE].is_key = true;
         table->columns.items[INVOICE_AMOUNT].is_key = view->is_narrow;
         if (view->for_people && table->rows.count)
             leave_out_repeats(&presenting);
+    }
+    if (view->top && table->rows.count > (size_t)view->top) {
+        table_add_note(table, "The first %" PRId64 " of %zu rows; the total is of all.", view->top, table->rows.count);
+        table->rows.count = (size_t)view->top;
     }
     return invoice_annotate(invoice, view, table) ? STATUS_ATTENTION : STATUS_DONE;
 }

@@ -31,7 +31,7 @@ static void add_to_line(void *lines, const struct charge *charge)
 
 struct charge_sink sink_into_lines(struct map *lines)
 {
-    return (struct charge_sink){add_to_line, lines, NULL};
+    return (struct charge_sink){.take = add_to_line, .context = lines};
 }
 
 void pricer_init(struct pricer *pricer, const struct terms *terms, struct window window, struct line_key line,
@@ -257,14 +257,15 @@ void pricer_charge_history(struct pricer *pricer, struct store *store)
         .window = {pricer->spans.items[0].since, pricer->spans.items[pricer->spans.count - 1].until}};
     for (size_t i = 0; i < card->priced.count; i++)
         scan.resources |= 1U << resource_named(symbol_slice(card->priced.items[i]));
-    scan.depth = scan.resources >> RESOURCE_OTHER ? HOLDING_OTHER_TRES : HOLDING_FOR_PRICES;
+    scan.dimensions = pricer->sink.dimensions;
+scan.depth = pricer->sink.needs_runs ? HOLDING_WHOLE : scan.resources >> RESOURCE_OTHER ? HOLDING_OTHER_TRES : HOLDING_FOR_PRICES;
     if (pricer->charges_max || scan.depth) {
         holdings_scan(store, scan, pricer_charge, pricer);
         return;
     }
     struct summing summing = {pricer, 0, false};
     for (; summing.span < pricer->spans.count; summing.span++)
-        holdings_sum(store, pricer->spans.items[summing.span], charge_sum, &summing);
+        holdings_sum(store, pricer->spans.items[summing.span], scan.dimensions, charge_sum, &summing);
     scan.only_gpu_runs = true;
     if (summing.met_mixed_gpus)
         holdings_scan(store, scan, charge_if_mixed, pricer);

@@ -17,6 +17,8 @@ struct charge_sink {
     void (*take)(void *context, const struct charge *charge);
     void *context;
     const struct times *cuts; /* more times at which to cut, or NULL */
+ unsigned dimensions; /* the names that it needs besides those of a line */
+ bool needs_runs; /* one by one, and not sums of them */
 };
 
 /* Adds charges to a map of lines. */
@@ -40,6 +42,6 @@ void pricer_init(struct pricer *pricer, const struct terms *terms, struct window
 /* Charges one run. It is a holding_visitor. */
 void pricer_charge(void *pricer, const struct holding *run);
 
-/* Charges all the runs in the database, in sums as far as the terms allow. */
+/* Charges all the runs in the database, in sums as far as the terms and the sink allow. */
 void pricer_charge_history(struct pricer *pricer, struct store *store);
 void pricer_release(struct pricer *pricer);

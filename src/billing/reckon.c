@@ -185,8 +185,7 @@ void reckon_runs(struct store *store, const struct billing_month *month, struct 
     if (month->is_closed)
         ledger_visit(&ledger, month->number, month->closing, pricer_charge, &pricer);
     else
-        holdings_scan(store, (struct holding_scan){month->window, HOLDING_WHOLE, ALL_RESOURCES, false}, pricer_charge,
-                      &pricer);
+        pricer_charge_history(&pricer, store);
     pricer_release(&pricer);
     terms_release(&terms);
     charge_corrections(&ledger, month, sink);

@@ -177,13 +177,13 @@ static void write_sheets(struct book *book, const struct worksheet *given)
             table_row(table, table->rows.items[first + row], values);
             write_row(book, sheet, row + 1, table, values, false);
         }
+        if (table->columns.count)
+            check(worksheet_autofilter(sheet, 0, 0, row, (lxw_col_t)(table->columns.count - 1)));
         if (given->with_total && table->total && first + row == table->rows.count) {
             table_row(table, table->total, values);
             values[0] = values[0].type == VALUE_NULL ? text_value(slice_of("Total")) : values[0];
             write_row(book, sheet, row + 1, table, values, true);
         }
-        if (table->columns.count)
-            check(worksheet_autofilter(sheet, 0, 0, row, (lxw_col_t)(table->columns.count - 1)));
         worksheet_freeze_panes(sheet, 1, 0);
         worksheet_set_landscape(sheet);
         worksheet_fit_to_pages(sheet, 1, 0);
