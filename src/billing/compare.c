@@ -152,8 +152,7 @@ void compare_with_history(struct ledger *ledger, const struct billing_month *mon
     struct comparison comparison = {ledger, month, MAP_OF(struct ledger_entry), .chains = MAP_OF(struct chain),
                                     .lowest_job_id = known_or(db_run(&store->db, sql_lowest_job_id, ""), INT64_MAX)};
     ledger_index(ledger, month->number, &comparison.entries);
-    holdings_scan(store, whole_runs_in(month->window), meet_run,
-                  &comparison);
+    holdings_scan(store, whole_runs_in(month->window), meet_run, &comparison);
     for (size_t i = 0; i < comparison.entries.count; i++) {
         const struct ledger_entry *entry = map_at(&comparison.entries, i);
         struct holding billed;

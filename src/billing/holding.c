@@ -115,7 +115,7 @@ static unsigned measures_of(unsigned wanted)
 
 void holdings_scan(struct store *store, struct holding_scan scan, holding_visitor *visit, void *context)
 {
-    
+
     scan.resources |= 1U << RESOURCE_OTHER;
     struct scanning scanning = {store, scan, MAP_OF(struct other_tres), visit, context};
     struct selection everything = {.window = scan.window};
@@ -135,12 +135,12 @@ void holdings_scan(struct store *store, struct holding_scan scan, holding_visito
 void holdings_sum(struct store *store, struct window window, unsigned dimensions, holding_visitor *visit, void *context)
 {
     struct facet facets[DIMENSION_COUNT];
-struct selection selection = {.window = window};
+    struct selection selection = {.window = window};
     struct sum_needs needs = {.measures = measures_of(ALL_RESOURCES | 1U << RESOURCE_OTHER)};
     for (unsigned rest = dimensions | PRICED_BY; rest; rest &= rest - 1, selection.by_count++) {
-facets[selection.by_count] = (struct facet){.source = (enum dimension)__builtin_ctz(rest)};
-selection.by[selection.by_count].facet = &facets[selection.by_count];
-}
+        facets[selection.by_count] = (struct facet){.source = (enum dimension)__builtin_ctz(rest)};
+        selection.by[selection.by_count].facet = &facets[selection.by_count];
+    }
     for (size_t i = 0; i <= RESOURCE_OTHER; i++)
         needs.quality |= measure_depends_on(resources[i].measure);
     struct groups groups;
@@ -154,7 +154,7 @@ selection.by[selection.by_count].facet = &facets[selection.by_count];
         const symbol *ids = map_at(&groups.labels, sum->key.group);
         struct holding holding = {.from = UNKNOWN, .until = UNKNOWN};
         for (size_t by = 0; by < selection.by_count; by++)
- holding.names[facets[by].source] = name_of_id(store, ids[by]);
+            holding.names[facets[by].source] = name_of_id(store, ids[by]);
         for (enum resource resource = 0; resource <= RESOURCE_OTHER; resource++)
             holding.totals[resource] =
                 total_if_known(resource, sum->key.quality, sum->measures[resources[resource].measure]);
@@ -177,7 +177,7 @@ int64_t holding_digest(const struct holding *holding)
                              holding->from,   holding->until,     holding->is_finished};
     uint64_t digest = hash_bytes(holding->totals, sizeof holding->totals, hash_bytes(facts, sizeof facts, 0));
     for (unsigned rest = PRICED_BY; rest; rest &= rest - 1)
- digest = hash_name(holding->names[__builtin_ctz(rest)], digest);
+        digest = hash_name(holding->names[__builtin_ctz(rest)], digest);
     return (int64_t)(hash_name(holding->other_tres, digest) >> 1);
 }
 

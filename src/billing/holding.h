@@ -33,7 +33,7 @@ struct holding_scan {
     unsigned depth;     /* enum holding_depth */
     unsigned resources; /* a bit for each that is needed; the seconds always come */
     bool only_gpu_runs;
- unsigned dimensions; /* a bit for each that is needed besides those that prices depend on */
+    unsigned dimensions; /* a bit for each that is needed besides those that prices depend on */
 };
 
 #define ALL_RESOURCES ((1U << RESOURCE_OTHER) - 1)
@@ -46,8 +46,10 @@ static inline struct holding_scan whole_runs_in(struct window window)
 /* Visits each run that held an allocation in the window. */
 void holdings_scan(struct store *store, struct holding_scan scan, holding_visitor *visit, void *context);
 
-/* Visits sums of the runs that are alike for prices and in `dimensions`, which is far quicker. They know no other TRES. */
-void holdings_sum(struct store *store, struct window window, unsigned dimensions, holding_visitor *visit, void *context);
+/* Visits sums of the runs that are alike for prices and in `dimensions`, which is far quicker. They know no other TRES.
+ */
+void holdings_sum(struct store *store, struct window window, unsigned dimensions, holding_visitor *visit,
+                  void *context);
 
 /* Changes when the usage in the window does. */
 int64_t holdings_fingerprint(struct store *store, struct window window);

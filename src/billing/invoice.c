@@ -3,8 +3,6 @@
 #include "billing/invoice.sql.h"
 #include "report/cover.h"
 
-
-
 static bool cuts_months(const struct time_unit *unit)
 {
     int64_t any = unit->bucket_of(EARLIEST_TIME);
@@ -140,7 +138,10 @@ static void cut_month(struct cutting *cutting, const struct billing_month *month
              bucket++)
             *ARRAY_PUSH(cuts.of) = unit->start_of(bucket);
     }
-    reckon_runs(store, month, (struct charge_sink){take_charge, cutting, &cuts, cutting->dimensions | (cutting->with_detail ? 1U << BY_USER : 0), cutting->with_detail || cutting->filters_job_names});
+    reckon_runs(store, month,
+                (struct charge_sink){take_charge, cutting, &cuts,
+                                     cutting->dimensions | (cutting->with_detail ? 1U << BY_USER : 0),
+                                     cutting->with_detail || cutting->filters_job_names});
     free(cuts.of.items);
 }
 

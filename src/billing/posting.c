@@ -81,8 +81,7 @@ static void post_closing(struct ledger *ledger, const struct billing_month *mont
     struct store *store = ledger->store;
     struct ledger_writer writer;
     ledger_writer_init(&writer, ledger, post_terms(store, month->number, "close", month->number, terms, remark));
-    holdings_scan(store, whole_runs_in(month->window), record_run,
-                  &writer);
+    holdings_scan(store, whole_runs_in(month->window), record_run, &writer);
     ledger_writer_finish(&writer);
     db_run(&store->db, sql_close, "iiiti", month->number, month->window.since, month->window.until, zone_in_use(),
            holdings_fingerprint(store, month->window));

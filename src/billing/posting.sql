@@ -14,9 +14,11 @@ UPDATE postings SET billed_in = ? WHERE month = ? AND billed_in IS NULL
 -- name: knows_account
 SELECT EXISTS (SELECT 1 FROM names WHERE name = ?1) OR EXISTS (SELECT 1 FROM billed_names WHERE name = ?1)
 
+-- Without a cluster it takes the database's, if that has only one.
 -- name: grant
 INSERT INTO credits (month, cluster, account, cost_center, cents, currency, reason, granted_at, granted_by)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+VALUES (?, coalesce(?, (SELECT iif(count(*) = 1, max(n.name), NULL) FROM clusters c JOIN names n ON n.id = c.name)),
+    ?, ?, ?, ?, ?, ?, ?)
 
 -- name: month_of_credit
 SELECT month FROM credits WHERE id = ? AND cancelled_at IS NULL

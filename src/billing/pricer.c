@@ -258,7 +258,9 @@ void pricer_charge_history(struct pricer *pricer, struct store *store)
     for (size_t i = 0; i < card->priced.count; i++)
         scan.resources |= 1U << resource_named(symbol_slice(card->priced.items[i]));
     scan.dimensions = pricer->sink.dimensions;
-scan.depth = pricer->sink.needs_runs ? HOLDING_WHOLE : scan.resources >> RESOURCE_OTHER ? HOLDING_OTHER_TRES : HOLDING_FOR_PRICES;
+    scan.depth = pricer->sink.needs_runs            ? HOLDING_WHOLE
+                 : scan.resources >> RESOURCE_OTHER ? HOLDING_OTHER_TRES
+                                                    : HOLDING_FOR_PRICES;
     if (pricer->charges_max || scan.depth) {
         holdings_scan(store, scan, pricer_charge, pricer);
         return;

@@ -17,8 +17,8 @@ struct charge_sink {
     void (*take)(void *context, const struct charge *charge);
     void *context;
     const struct times *cuts; /* more times at which to cut, or NULL */
- unsigned dimensions; /* the names that it needs besides those of a line */
- bool needs_runs; /* one by one, and not sums of them */
+    unsigned dimensions;      /* the names that it needs besides those of a line */
+    bool needs_runs;          /* one by one, and not sums of them */
 };
 
 /* Adds charges to a map of lines. */

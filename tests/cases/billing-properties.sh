@@ -1,0 +1,117 @@
+#!/usr/bin/env bash
+# What must hold for any history, tried on seeded ones. Money is compared in whole cents.
+# shellcheck source=../billing.sh
+source "$ROOT/tests/billing.sh"
+export SLURM_ANALYZE_NOW=2027-01-02T00:00:00Z
+
+# Sets up a database with random prices and shares, and leaves a year of jobs in history.txt.
+make_site() {
+    RANDOM=$1
+    rm -f "$SLURM_ANALYZE_DB"
+    generate --jobs 1500 --days 365 --users 12 --seed "$1" --until "$(date -d 2027-01-01 +%s)" >history.txt
+    expect_status 0 config timezone "$2"
+    expect_status 0 config charge "$3"
+    expect_status 0 config refund-states NODE_FAIL,PREEMPTED
+    echo from,resource,qos,price,currency >rates.csv
+    for resource in cpu mem gpu node; do
+        echo "2025-01-01,$resource,,0.0$RANDOM,EUR"
+        echo "2026-0$((RANDOM % 9 + 1))-1$((RANDOM % 9)),$resource,,0.0$RANDOM,EUR"
+        echo "2026-03-01,$resource,high,0.$RANDOM,EUR"
+    done >>rates.csv
+    expect_status 0 rates import rates.csv
+    local a=$((RANDOM % 40 + 2)) b=$((RANDOM % 40 + 2)) moved=2026-05-1$((RANDOM % 9))
+    printf '%s\n' account_regex,cost_center,from,share "^[a-c],A,,$a" "^[a-c],B,,$b" "^[a-c],C,,$((100 - a - b))" \
+        .,D,, ".,A,$moved,0.37" ".,E,$moved,0.63" >centers.csv
+}
+
+for_each_site() {
+    make_site 1 UTC sum
+    "$1"
+    make_site 2 Europe/Berlin max
+    "$1"
+    make_site 3 America/New_York sum
+    "$1"
+}
+
+# sums KEYS ARGUMENT...: the cents and the millionths of quantity for each value of those jq keys.
+sums() {
+    local keys=$1
+    shift
+    expect_status 0 invoice "$@" --format jsonl
+    jq -sc "group_by([$keys])[] | [(.[0] | $keys), (map(.amount * 100 | round) | add), (map((.quantity // 0) * 1e6 | round) | add)]
+        | select(.[-2:] != [0, 0])" out
+}
+
+same() {
+    [ -s "$1" ]
+    diff "$1" "$2"
+}
+
+LINE='.cost_center, .account, .partition, .qos, .resource, .gpu_type, .unit_price'
+
+months_make_the_year() {
+    expect_status 0 import history.txt --timezone UTC
+    for month in {01..12}; do
+        slurm-analyze invoice --period "2026-$month" --format jsonl 2>/dev/null
+    done >months
+    expect_status 0 invoice --period 2026 --format jsonl
+    same months out
+    expect_status 0 config charge sum
+    expect_status 0 invoice --period 2026 --format json
+    jq '[.rows[] | select(.kind == "usage" and .resource == "cpu").quantity] | add * 100 | round' out >billed
+    expect_status 0 report node-hours --period 2026 --by none --format json
+    jq '.rows[0].cpu_hours * 100 | round' out >reported
+    same billed reported
+}
+
+test_twelve_months_equal_the_year_and_the_reports() {
+    for_each_site months_make_the_year
+}
+
+parts_make_the_whole() {
+    expect_status 0 import history.txt --timezone UTC
+    sums '.period, .account, .resource' --period 2026 >whole
+    expect_status 0 cost-centers import centers.csv
+    sums '.period, .account, .resource' --period 2026 >shared
+    same whole shared
+    sums ".period, .kind, $LINE" --period 2026-Q2 >lines
+    sums ".period, .kind, $LINE" --period 2026-Q2 --detail >runs
+    same lines runs
+    sums .cost_center --period 2026-Q2 --by cost-center >centers
+    sums .cost_center --period 2026-Q2 --by cost-center,user,week >users
+    same centers users
+}
+
+test_shares_users_and_runs_add_up_to_their_lines() {
+    for_each_site parts_make_the_whole
+}
+
+corrections_make_a_fresh_invoice() {
+    expect_status 0 cost-centers import centers.csv
+    cp "$SLURM_ANALYZE_DB" fresh.db
+    expect_status 0 import history.txt --timezone UTC --db fresh.db
+    sums ".period, $LINE" --period 2026 --db fresh.db >fresh
+    # Five exports, each with every fifth job, and some months closed after each but the last.
+    for part in 0 1 2 3 4; do
+        awk -F'|' -v part="$part" 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "JobIDRaw") raw = i }
+            NR == 1 || int($raw) % 5 == part' history.txt >"part$part.txt"
+        expect_status 0 import "part$part.txt" --timezone UTC
+        if [ "$part" = 3 ]; then
+            close 2026-Q1
+            close 2026-04
+            expect_status 0 forget --period 2026-02 --yes
+            expect_status 0 import part[0-3].txt --timezone UTC
+        fi
+        for _ in 1 2; do
+            close "2026-$(printf %02d $((RANDOM % 11 + 1)))"
+        done
+    done
+    sums "(.corrects // .period), $LINE" --period 2026 >corrected
+    same fresh corrected
+    sums "(.corrects // .period), $LINE" --period 2026 --detail >runs
+    same fresh runs
+}
+
+test_closed_months_and_their_corrections_equal_a_fresh_invoice() {
+    for_each_site corrections_make_a_fresh_invoice
+}
