@@ -183,6 +183,12 @@ const struct rate *card_find(const struct card *card, struct rate_key run, int64
     return NULL;
 }
 
+void card_add_changes(const struct card *card, struct times *changes)
+{
+    for (size_t i = 0; i < card->rates.count; i++)
+        add_changes(changes, card->rates.items[i].validity);
+}
+
 void card_release(struct card *card)
 {
     free(card->rates.items);

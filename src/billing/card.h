@@ -65,6 +65,7 @@ void card_load(struct card *card, struct store *store, int64_t edition, const st
 
 /* The row that holds for a resource of a run with those names, in any letter case, or NULL. */
 const struct rate *card_find(const struct card *card, struct rate_key run, int64_t time);
+void card_add_changes(const struct card *card, struct times *changes);
 void card_release(struct card *card);
 
 /* Shows a card, and flags the rows that never apply. */

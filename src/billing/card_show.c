@@ -42,8 +42,7 @@ static void survey_sum(void *context, const struct holding *sum)
 static void survey_history(struct store *store, struct survey *survey, struct window extent)
 {
     struct times changes = {0};
-    for (size_t i = 0; i < survey->card->rates.count; i++)
-        add_changes(&changes, survey->card->rates.items[i].validity);
+    card_add_changes(survey->card, &changes);
     for (int64_t until, since = extent.since; since < extent.until; since = until) {
         until = next_change(&changes, since, extent.until);
         survey->time = since;

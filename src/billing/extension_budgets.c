@@ -105,4 +105,4 @@ static void detach(struct store *store, void *outlooks)
     free(outlooks);
 }
 
-const struct extension extension_budgets = {attach, detach};
+const struct extension extension_budgets = {.attach = attach, .detach = detach};

@@ -109,4 +109,9 @@ static void detach(struct store *store, void *state)
     free(prices);
 }
 
-const struct extension extension_prices = {attach, detach};
+static void add_price_changes(void *prices, struct times *changes)
+{
+    card_add_changes(card_of(prices), changes);
+}
+
+const struct extension extension_prices = {.attach = attach, .detach = detach, .add_changes = add_price_changes};

@@ -81,9 +81,8 @@ void terms_of_recount(struct terms *terms, struct store *store, const struct bil
 
 void terms_add_changes(const struct terms *terms, struct times *changes)
 {
-    for (const struct dated_card *each = terms->cards.items; each < terms->cards.items + terms->cards.count; each++)
-        for (size_t i = 0; i < each->card.rates.count; i++)
-            add_changes(changes, each->card.rates.items[i].validity);
+    for (size_t i = 0; i < terms->cards.count; i++)
+        card_add_changes(&terms->cards.items[i].card, changes);
     center_map_add_changes(&terms->map, changes);
 }
 

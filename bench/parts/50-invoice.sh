@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# A month's invoice from the large database: as a draft, under each policy, and after closing the month before.
+
+billing() {
+    slurm-analyze --db "$LARGE_DB" "$@"
+}
+
+invoice_row() {
+    row "$1" "$(seconds slurm-analyze --db "$LARGE_DB" invoice --format csv "${@:3}") s" "$2"
+}
+
+printf '%s\n' from,resource,gpu_type,price,currency 2026-01-01,cpu,,0.012,EUR 2026-11-15,cpu,,0.013,EUR \
+    2026-01-01,mem,,0.0015,EUR 2026-01-01,gpu,,1.10,EUR 2026-01-01,gpu,h100,2.40,EUR | billing rates import - 2>/dev/null
+printf '%s\n' account_regex,cost_center,share ^ml,A,60% ^ml,B,40% .,C, | billing cost-centers import - 2>/dev/null
+
+invoice_row "invoice for a month, 10M jobs" "under 1 s" --period 2026-11
+invoice_row "the same by user" "under 1 s" --period 2026-11 --by user
+billing config charge max
+invoice_row "the same with charge max" "under 1 s" --period 2026-11
+billing config charge sum
+once slurm-analyze --db "$LARGE_DB" invoice --period 2026-10 --close --force --by none
+row "closing a month, 10M jobs" "$SECONDS_TAKEN s, $PEAK_MIB MiB" ""
+invoice_row "invoice for the month after a closed one" "under 1 s" --period 2026-11
