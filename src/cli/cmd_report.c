@@ -10,7 +10,8 @@ static enum exit_status list_reports(const struct output *output, const char *da
 {
     struct catalogue catalogue;
     struct table table = EMPTY_TABLE;
-    catalogue_load(&catalogue, database);
+    catalogue_load(&catalogue);
+    catalogue_add_site(&catalogue, database);
     table_add_column(&table, "report", UNIT_NONE);
     table_add_column(&table, "about", UNIT_NONE);
     for (const struct definition *each = catalogue.of.items; each < catalogue.of.items + catalogue.of.count; each++)

@@ -114,15 +114,20 @@ static bool read_file(struct definition *definition, const char *path, struct er
     return parsed;
 }
 
-void catalogue_load(struct catalogue *catalogue, const char *database)
+void catalogue_load(struct catalogue *catalogue)
 {
     struct error error;
-    struct site_files files;
-    struct definition definition;
     *catalogue = (struct catalogue){0};
     for (const struct asset *asset = assets; asset->path; asset++)
         if (is_report(asset) && !definition_parse(ARRAY_PUSH(catalogue->of), asset->path, asset->text, &error))
             die(STATUS_FAILED, "%s", error.message);
+}
+
+void catalogue_add_site(struct catalogue *catalogue, const char *database)
+{
+    struct error error;
+    struct site_files files;
+    struct definition definition;
     site_files_find(&files, database, "");
     for (size_t i = 0; i < files.paths.count; i++)
         if (built_in(name_of_path(files.paths.items[i])))

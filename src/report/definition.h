@@ -43,8 +43,11 @@ bool definition_find(struct definition *definition, const char *name, struct err
 enum exit_status definition_load(struct definition *definition, const char *name, const char *database,
                                  struct error *error);
 
-/* The built-in reports by name, then the site's. Complains about those that are wrong. */
-void catalogue_load(struct catalogue *catalogue, const char *database);
+/* The built-in reports, by name. */
+void catalogue_load(struct catalogue *catalogue);
+
+/* Adds those in the folders of that database's site, and complains about the ones that are wrong. */
+void catalogue_add_site(struct catalogue *catalogue, const char *database);
 void catalogue_release(struct catalogue *catalogue);
 
 /* The position of a name in a list with commas or spaces, or -1. Sets *optional if it is followed by "?". */

@@ -89,17 +89,18 @@ static const char *place_of_syntax_error(sqlite3 *handle, const char *statement,
 
 static bool explain(struct store *store, const char *path, const char *text, const char *statement, struct error *error)
 {
+    struct slice cause = slice_of(error->message);
     struct buffer message = {0};
     if (path) {
-        const char *place = slice_find(slice_of(error->message), ": syntax error")
+        const char *place = slice_find(cause, ": syntax error")
                                 ? place_of_syntax_error(store->db.handle, statement, error->message)
                                 : place_of_error(statement, error->message);
         buffer_format(&message, "%s:%d: ", path, line_of(text, place));
     }
-    buffer_add_text(&message, error->message);
-    if (strstr(error->message, "no such table"))
+    buffer_add(&message, cause);
+    if (slice_find(cause, "no such table"))
         buffer_add_text(&message, "; the views are jobs, steps, tres and usage_daily");
-    if (strstr(error->message, "no such column"))
+    if (slice_find(cause, "no such column"))
         for (sqlite3_stmt *row = db_query(&store->db, sql_public_columns, "t", statement); db_next(&store->db, row);)
             buffer_format(&message, "; there is %s", db_text(row, 0));
     fail(error, "%s", buffer_text(&message));
