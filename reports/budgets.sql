@@ -2,7 +2,7 @@
 -- about: Use against budgets in money or hours, and when each runs out.
 -- keys: account cost_center unit
 -- sort: used_pct
--- table: used_pct runs_out budget status account? cost_center? used until
+-- table: used_pct runs_out budget status account? cost_center?
 -- column: account | text | Account | The budget's account, if it names one.
 -- column: cost_center | text | Cost centre | The budget's cost centre, if it names one.
 -- column: from | date | From | Its first day.

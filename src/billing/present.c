@@ -6,10 +6,10 @@
 static const struct table_column columns[DETAIL_COLUMNS] = {
     {"period", "Period", UNIT_DATE, .is_key = true},
     {"cost_center", "Cost centre", .is_key = true, .hide_if_empty = true},
-    {"cluster", "Cluster", .is_key = true},
+    {"cluster", "Cluster", .is_key = true, .dispensability = 3},
     {"account", "Account", .is_key = true},
-    {"partition", "Partition", .is_key = true},
-    {"qos", "QOS", .is_key = true},
+    {"partition", "Partition", .is_key = true, .dispensability = 1},
+    {"qos", "QOS", .is_key = true, .dispensability = 2},
     {"kind", "Kind", .is_key = true},
     {"resource", "Resource", .is_key = true},
     {"gpu_type", "GPU type", .is_key = true, .hide_if_empty = true},
@@ -95,8 +95,10 @@ static void set_line(struct presenting *presenting, const struct line_key *line)
         {INVOICE_PARTITION, line->partition},     {INVOICE_QOS, line->qos},          {INVOICE_RESOURCE, line->resource},
         {INVOICE_GPU_TYPE, line->gpu_type},       {INVOICE_CURRENCY, line->currency}};
     struct value *values = presenting->values;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        values[names[i].column] = symbol_value(names[i].name);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        bool needs_dash = !names[i].name && presenting->view->is_narrow && columns[names[i].column].dispensability;
+        values[names[i].column] = needs_dash ? text_value(slice_of("-")) : symbol_value(names[i].name);
+    }
     set_label(presenting, INVOICE_PERIOD, label_of_month(line->month), false);
     set_label(presenting, INVOICE_CORRECTS, line->corrects ? label_of_month(line->corrects) : (struct label){""},
               false);
@@ -290,7 +292,7 @@ static void leave_out_repeats(struct presenting *presenting)
         bool is_name = *each > INVOICE_PERIOD && *each < INVOICE_KIND;
         table->columns.items[*each].is_detail =
             !differs[*each] && (*each != INVOICE_KIND || slice_is(first[*each].text, "usage"));
-        if (!differs[*each] && is_name && first[*each].type != VALUE_NULL)
+        if (!differs[*each] && is_name && first[*each].type != VALUE_NULL && !slice_is(first[*each].text, "-"))
             buffer_format(&same, "%s%s %s", same.length ? ", " : "", columns[*each].label, first[*each].text.data);
     }
     if (!differs[INVOICE_CURRENCY])
@@ -298,8 +300,17 @@ static void leave_out_repeats(struct presenting *presenting)
             arena_format(&table->arena, "Amount %s", first[INVOICE_CURRENCY].text.data);
     if (same.length)
         table_add_note(table, "On every line: %s.", buffer_text(&same));
-    table->columns.items[INVOICE_UNIT].is_detail = presenting->view->is_narrow;
+
     buffer_release(&same);
+}
+
+/* A table that is too wide for the terminal keeps its keys, so here those are what cannot be spared. */
+static void fit_terminal(const struct invoice_view *view, struct table *table)
+{
+    for (size_t i = 0; i < INVOICE_COLUMNS; i++)
+        table->columns.items[i].is_key = !columns[i].dispensability;
+    table->columns.items[INVOICE_UNIT].is_detail = true;
+    table->columns.items[INVOICE_UNIT_PRICE].is_detail = view->form == VIEW_DETAIL;
 }
 
 static void add_title(const struct invoice *invoice, const struct invoice_view *view, struct table *table)
@@ -327,9 +338,10 @@ enum exit_status invoice_present(const struct invoice *invoice, const struct inv
     if ((view->sort || view->top) && !report_sort(table, view->sort ? view->sort : "amount", error))
         return STATUS_USAGE;
     if (view->form != VIEW_SUMS) {
-        /* As keys, a table that is too wide keeps them, and its total line leaves them blank. */
+        /* A total line leaves keys blank. */
         table->columns.items[INVOICE_QUANTITY].is_key = table->columns.items[INVOICE_UNIT_PRICE].is_key = true;
-        table->columns.items[INVOICE_AMOUNT].is_key = view->is_narrow;
+        if (view->is_narrow)
+            fit_terminal(view, table);
         if (view->for_people && table->rows.count)
             leave_out_repeats(&presenting);
     }

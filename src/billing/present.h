@@ -47,8 +47,9 @@ struct invoice_view {
     const symbol *cost_center; /* NULL for all */
     const char *sort;          /* as --sort takes it, or NULL */
     int64_t top;               /* 0 for all rows */
-    bool for_people, is_narrow;
-    bool explains; /* the notes also say what is in order */
+    bool for_people;
+    bool is_narrow; /* a table for a terminal */
+    bool explains;  /* the notes also say what is in order */
 };
 
 /* Makes it a view of sums. The selection learns the groupings, so that an invoice can be loaded for them. */
