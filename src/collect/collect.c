@@ -17,10 +17,11 @@ enum {
 struct progress {
     struct collection *collection;
     struct db *db;
-    const char *options; /* that every call of sacct has */
+    const char *naming; /* " -M CLUSTER", or empty */
     const char *command; /* what the table of markers knows a cluster by that --cluster did not name; else empty */
     int64_t now, reached;
     enum visibility visibility;
+    bool cluster_is_unlisted;
     struct glance glance;
     struct arena arena;
 };
@@ -66,10 +67,17 @@ static bool hidden_by_private_data(const struct progress *progress, struct error
                 login ? login : "this user", login ? login : "NAME");
 }
 
+static bool cluster_seems_unknown(const struct progress *progress)
+{
+    return progress->cluster_is_unlisted && !progress->glance.has_own_jobs && !progress->glance.has_others_jobs;
+}
+
+/* Slurm takes a name in any letter case, and its jobs show how it spells it. */
 static const char *cluster_of(const struct progress *progress)
 {
-    return progress->glance.cluster && *progress->command ? symbol_text(progress->glance.cluster)
-                                                          : progress->collection->cluster;
+    const char *given = progress->collection->cluster;
+    symbol shown = progress->glance.cluster;
+    return shown && (*progress->command || slice_is(symbol_slice(shown), given)) ? symbol_text(shown) : given;
 }
 
 /* Runs inside the transaction of a day's import. */
@@ -79,7 +87,7 @@ static bool move_marker(void *context, struct intake *intake, struct error *erro
     struct progress *progress = context;
     const char *cluster = cluster_of(progress) ? cluster_of(progress) : "";
     int64_t since = progress->collection->window.since;
-    if (!intake || others_may_be_hidden(progress))
+    if (!intake || others_may_be_hidden(progress) || cluster_seems_unknown(progress))
         return true;
     db_run(progress->db, sql_name_cluster, "tt", cluster, progress->command);
     db_run(progress->db, sql_add_stretch, "ttiii", cluster, progress->command, since, progress->reached, clock_now());
@@ -93,15 +101,15 @@ static bool fetch(struct progress *progress, const char *selection, const char *
 {
     struct collection *collection = progress->collection;
     struct process process;
-    char *arguments = format_text("%s %s", progress->options, selection);
+    char *arguments = format_text("-a -D -P --noconvert --delimiter=\x1f -o %s%s %s", collection->slurm->columns, progress->naming, selection);
     bool fetched = slurm_run(collection->slurm, "sacct", arguments, &process, error);
-    const char *name =
-        arena_format(&progress->arena, "sacct %s%s%s%s", *progress->command ? "" : "-M ",
-                     *progress->command ? "" : collection->cluster, *progress->command ? "" : " ", shown_selection);
+    const char *name = arena_format(&progress->arena, "%s%s %s", collection->slurm->command, progress->naming, shown_selection);
     if (fetched) {
         glance_at(&progress->glance, process.output, collection->slurm->login);
         collection->importer->options.cluster = cluster_of(progress);
         fetched = collect_output(collection->importer, name, process.output, error);
+    } else if (process.exit_status == EXIT_NOT_FOUND) {
+        fail(error, "%s; say how to reach sacct with --sacct, or use 'slurm-analyze import'", error->message);
     } else {
         fail(error, "%s: %s", name, error->message);
     }
@@ -210,6 +218,9 @@ static bool collect(struct progress *progress, struct error *error)
         known(db_run(progress->db, sql_is_collected, "tti", collection->cluster, progress->command, since));
     if (!fetch_days(progress, error))
         return false;
+    if (cluster_seems_unknown(progress))
+        return fail(error, "Slurm has no cluster '%s'; 'sacctmgr show cluster' lists the ones that it has",
+                    collection->cluster);
     if (others_may_be_hidden(progress))
         return hidden_by_private_data(progress, error);
     collection->cluster = cluster_of(progress);
@@ -222,8 +233,8 @@ bool collect_jobs(struct collection *collection, struct error *error)
     struct progress progress = {collection, &collection->importer->store->db,
                                 .command = collection->cluster ? "" : slurm->identity, .now = clock_now(),
                                 .visibility = slurm_visibility(slurm)};
-    progress.options = arena_format(&progress.arena, "-a -D -P --noconvert --delimiter=\x1f -o %s%s%s", slurm->columns,
-                                    collection->cluster ? " -M " : "", collection->cluster ? collection->cluster : "");
+    progress.naming = collection->cluster ? arena_format(&progress.arena, " -M %s", collection->cluster) : "";
+    progress.cluster_is_unlisted = collection->cluster && slurm_lacks_cluster(slurm, collection->cluster);
     bool collected = collect(&progress, error);
     if (progress.glance.has_local_times && !collection->is_quiet)
         say("SLURM_TIME_FORMAT did not reach sacct, so its times were read in %s; if it runs in another zone, name "

@@ -37,7 +37,7 @@ SELECT coalesce(job_id, leader), min(coalesce(submit_time, start_time, 0)) AS si
     SELECT r.job_id, r.leader, r.cluster, r.submit_time, r.start_time FROM day_runs m CROSS JOIN runs r
     WHERE m.day = ?4 AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31
         AND r.held_from < ?3 AND r.held_from + r.held_span >= ?3)
-WHERE cluster IS NULL OR cluster = (SELECT id FROM names WHERE name = ?1)
+WHERE cluster IS NULL OR cluster IN (SELECT id FROM names WHERE id IN clusters AND name = ?1 COLLATE NOCASE)
     OR (?1 IS NULL AND (SELECT count(*) FROM clusters) = 1)
 GROUP BY 1
 ORDER BY since

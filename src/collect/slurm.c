@@ -261,6 +261,13 @@ enum visibility slurm_visibility(struct slurm *slurm)
     return is_privileged ? VISIBILITY_UNKNOWN : level ? SEES_OWN_JOBS : VISIBILITY_DOUBTFUL;
 }
 
+bool slurm_lacks_cluster(struct slurm *slurm, const char *cluster)
+{
+    const char *list =
+        slurm->folder ? ask(slurm, path_of(slurm, "sacctmgr"), "-n -P show cluster format=Cluster").text : NULL;
+    return list && *list && !has_token(list, slice_of(cluster));
+}
+
 void slurm_close(struct slurm *slurm)
 {
     free(slurm->words.of.items);

@@ -39,6 +39,9 @@ enum visibility {
 
 enum visibility slurm_visibility(struct slurm *slurm);
 
+/* Whether sacctmgr lists clusters, and not this one. sacct itself takes any name, and shows no jobs. */
+bool slurm_lacks_cluster(struct slurm *slurm, const char *cluster);
+
 /* Whether a word passes through any shell unchanged. */
 bool is_plain_word(struct slice word);
 void slurm_close(struct slurm *slurm);

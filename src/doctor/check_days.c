@@ -83,6 +83,8 @@ static int64_t nearest_certain(const struct examination *examination, const stru
 static int64_t first_exported(const struct examination *examination, const struct map *days)
 {
     int64_t day = examination->first_day;
+    while (cover_of(examination, days, day - 1) == COVER_CERTAIN)
+        day--;
     while (day < examination->last_day && cover_of(examination, days, day) == COVER_NONE)
         day++;
     return day;
@@ -171,14 +173,28 @@ static void check_freshness(const struct examination *examination, const struct 
              counted(examination, gap.count, "day"), is_over ? "the period does" : "today");
 }
 
+static void check_beginning(const struct examination *examination, int64_t beginning)
+{
+    struct window window = examination->window;
+    if (!known(window.since) || !known(window.until) || day_of_time(window.since) >= beginning)
+        return;
+    struct spread before = {0, day_of_time(window.since), smaller(beginning - 1, day_of_time(window.until - 1))};
+    before.count = before.last_day - before.first_day + 1;
+    diagnose(examination,
+             (struct diagnosis){"late-beginning", true, before,
+                                "If the cluster is older, run 'slurm-analyze collect --since' with an earlier date."},
+             "The history%s begins only on %s", examination->on, label_of_day(beginning).text);
+}
+
 static void run(const struct examination *examination)
 {
     struct window window = examination->window;
     struct map days = MAP_OF(struct covered_day);
     int64_t reached = larger(note_exports(examination, &days), examination->last_day);
     if (known(examination->first_day)) {
-        int64_t first =
-            larger(first_exported(examination, &days), known(window.since) ? day_of_time(window.since) : UNKNOWN);
+        int64_t beginning = first_exported(examination, &days);
+        check_beginning(examination, beginning);
+        int64_t first = larger(beginning, known(window.since) ? day_of_time(window.since) : UNKNOWN);
         int64_t last = smaller_known(reached, known(window.until) ? day_of_time(window.until - 1) : UNKNOWN);
         struct gaps gaps = find_gaps(examination, &days, first, last);
         report_gaps(examination, &days, &gaps);

@@ -16,7 +16,7 @@ UNION ALL
 SELECT min(coalesce(first_end, last_time), last_submit), max(coalesce(first_end, last_time), last_submit), 0
 FROM imports
 WHERE last_submit IS NOT NULL AND coalesce(first_end, last_time) IS NOT NULL AND (cluster IS NULL OR cluster = ?1)
-    AND source NOT LIKE 'squeue %' AND source NOT LIKE 'sacct %-j %'
+    AND source NOT LIKE 'squeue %' AND source NOT LIKE '% -j %'
 
 -- name: latest_day
 SELECT max(day) FROM days

@@ -227,6 +227,18 @@ static bool is_listed(const char *list, struct slice name)
     return !list;
 }
 
+static void check_names(const struct examination *examination, const char *clusters)
+{
+    for (struct slice rest = slice_of(clusters); rest.length;) {
+        struct slice name = slice_trim(take_until(&rest, ','));
+        if (!known(db_run(&examination->store->db, sql_has_cluster, "s", name)))
+            diagnose(examination,
+                     (struct diagnosis){"empty", false, NO_SPREAD,
+                                        "'slurm-analyze report node-hours --by cluster' lists the clusters."},
+                     "The database has no runs of a cluster '%.*s'", QUOTED(name));
+    }
+}
+
 static size_t put_problems_first(struct table *findings)
 {
     size_t problems = 0;
@@ -251,6 +263,7 @@ size_t doctor_examine(struct store *store, struct window window, const char *clu
     findings->until = window.until;
     qsort(checks, COUNT_OF(checks), sizeof(const struct check *), by_order);
     take_survey(&survey, window, scope);
+    check_names(&examination, clusters);
     for (sqlite3_stmt *row = db_query(&store->db, sql_clusters, ""); db_next(&store->db, row);)
         if (is_listed(clusters, db_bytes(row, 1)))
             examine_cluster(&examination, &survey, (uint32_t)db_integer(row, 0));

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # collect, against a stand-in for sacct. Only bin/ has Slurm's programs here; `make test-slurm` uses the real ones.
+# shellcheck disable=SC2016 # the stand-ins' scripts are in single quotes
 
 set_up() {
     export FAKE=$PWD PATH=$PWD/bin:$PATH
@@ -82,7 +83,7 @@ test_a_run_that_was_closed_in_the_past_is_fetched_again() {
     job alpha 7 ana '2026-11-05 00:00' 999
     expect_status 0 collect --since 2026-11-05
     expect_hours 1 122
-    never_says -j
+    expect_equal "$(grep -c -- ' -j ' calls || :)" 0
     : >"$FAKE/jobs"
     job alpha 7 ana '2026-11-05 00:00' 3
     it_is 2026-11-11T02:00:00Z
@@ -141,6 +142,15 @@ test_each_cluster_has_its_marker() {
     expect_status 0 collect --cluster beta,alpha
     expect_hours 4 15
     expect_equal "$(grep -c -- '-M alpha' calls) $(grep -c -- '-M beta' calls)" '3 7'
+}
+
+test_a_misspelt_cluster_is_not_taken_for_a_quiet_one() {
+    set_up
+    program sacctmgr <<<'[[ $* != *"show cluster"* ]] || echo alpha'
+    expect_status 1 collect --cluster alhpa --since 1d
+    says "no cluster 'alhpa'"
+    expect_equal "$(sql 'SELECT count(*) FROM collected')" 0
+    expect_status 0 collect --cluster alpha --since 1d
 }
 
 test_the_marker_outlasts_a_move_of_sacct_and_follows_imports() {

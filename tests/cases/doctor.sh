@@ -64,6 +64,8 @@ test_each_cluster_is_examined_by_itself() {
     expect_findings <<<$'problem,stale,11\nnotice,stale,330'
     says 'on other is stale: it ends on 2026-11-20'
     expect_findings --cluster hpc </dev/null
+    expect_findings --cluster hcp <<<problem,empty,0
+    expect_findings --cluster hpc --period 2026-11 <<<notice,late-beginning,19
 }
 
 test_missing_columns_are_named() {
@@ -168,6 +170,19 @@ test_rows_set_aside_are_a_problem_for_a_month() {
     STATUS=3 export_of 'run 2026-11-30; run 2026-11-30 | head -n 1 | sed s/T11:00:00/T99:00:00/'
     expect_findings <<<problem,rows-set-aside,1
     SLURM_ANALYZE_NOW=2027-02-01 expect_findings --until 2026-12-01 <<<notice,rows-set-aside,1
+}
+
+test_missing_days_hold_up_an_invoice_only_on_a_cluster_in_daily_use() {
+    local day
+    printf 'from,resource,price,currency\n2026-01-01,cpu,1,EUR\n' >rates.csv
+    export_of 'run 2026-09-02'
+    export_of 'run 2026-09-20'
+    for day in 01 02 03 04; do export_of "run 2026-10-$day"; done
+    expect_status 0 rates import rates.csv
+    expect_status 1 invoice --period 2026-10 --close
+    says 'it ends on 2026-10-04'
+    expect_status 0 forget --since 2026-10-01 --yes
+    expect_status 0 invoice --period 2026-09 --close
 }
 
 test_an_empty_database_is_a_problem() {

@@ -58,7 +58,7 @@ test_a_killed_import_changes_nothing() {
 }
 
 test_others_wait_for_an_import_and_see_all_of_it() {
-    local waiting=()
+    local process waiting=()
     two_exports
     generate --jobs 300 --days 3 --seed 3 | sed s/^demo/third/ >third.txt
     begin_import
@@ -68,7 +68,7 @@ test_others_wait_for_an_import_and_see_all_of_it() {
     waiting+=($!)
     slurm-analyze backup copy.db 2>backup.err 3>&- &
     waiting+=($!)
-    wait_until '[ "$(cat ./*.err | grep -c "waiting for another command")" -ge 3 ]'
+    for process in report import backup; do wait_until "grep -q 'waiting for another command' $process.err"; done
     exec 3>&-
     for process in $IMPORT "${waiting[@]}"; do wait "$process"; done
     expect_status 0 import --db alone.db first.txt second.txt third.txt
