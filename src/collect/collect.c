@@ -17,7 +17,7 @@ enum {
 struct progress {
     struct collection *collection;
     struct db *db;
-    const char *naming; /* " -M CLUSTER", or empty */
+    const char *naming;  /* " -M CLUSTER", or empty */
     const char *command; /* what the table of markers knows a cluster by that --cluster did not name; else empty */
     int64_t now, reached;
     enum visibility visibility;
@@ -101,9 +101,11 @@ static bool fetch(struct progress *progress, const char *selection, const char *
 {
     struct collection *collection = progress->collection;
     struct process process;
-    char *arguments = format_text("-a -D -P --noconvert --delimiter=\x1f -o %s%s %s", collection->slurm->columns, progress->naming, selection);
+    char *arguments = format_text("-a -D -P --noconvert --delimiter=\x1f -o %s%s %s", collection->slurm->columns,
+                                  progress->naming, selection);
     bool fetched = slurm_run(collection->slurm, "sacct", arguments, &process, error);
-    const char *name = arena_format(&progress->arena, "%s%s %s", collection->slurm->command, progress->naming, shown_selection);
+    const char *name =
+        arena_format(&progress->arena, "%s%s %s", collection->slurm->command, progress->naming, shown_selection);
     if (fetched) {
         glance_at(&progress->glance, process.output, collection->slurm->login);
         collection->importer->options.cluster = cluster_of(progress);
