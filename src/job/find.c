@@ -5,6 +5,7 @@
 #include "slurm/syntax.h"
 #include "slurm/usage.h"
 #include "store/dictionary.h"
+#include "telemetry/portrait.h"
 
 #include <math.h>
 
@@ -50,8 +51,10 @@ static void derive_step(struct subject *subject)
     alone.steps = (struct step *)subject->step;
     alone.step_count = 1;
     enum verdict of_job = quality_verdict(run->figures.quality, METRIC_GPU_PEAK);
+    struct portraits gpus = portraits_draw(subject->store, run, subject->step);
+    free(gpus.of.items);
     struct circumstances circumstances = {.version = of_job == VERDICT_SLURM_BUG ? 231100 : UNKNOWN,
-                                          .gpu_mean_ppm = UNKNOWN,
+                                          .gpu_mean_ppm = gpus.mean_ppm,
                                           .blind_group = of_job == VERDICT_BLIND};
     derive_figures(&(struct segment){&alone, circumstances, &subject->figures}, 1);
 }
@@ -66,7 +69,7 @@ bool job_visit(struct store *store, const struct job_query *query, subject_visit
         if (!run_load(store, ids.of.items[i], &run, &arena))
             continue;
         run_load_steps(store, &run, &arena);
-        struct subject subject = {run.record.id, query->step, &run, NULL, run.figures};
+        struct subject subject = {run.record.id, query->step, &run, NULL, run.figures, store};
         for (size_t at = 0; at < run.record.step_count; at++)
             if (run.record.steps[at].id == query->step)
                 subject.step = &run.record.steps[at];

@@ -2,6 +2,7 @@
 #include "job/job.h"
 
 #include "base/zone.h"
+#include "job/gpu_lines.h"
 #include "slurm/usage.h"
 #include "write/render.h"
 
@@ -214,6 +215,21 @@ static void write_gpu_peak(struct sheet *sheet)
     end_metric(sheet, "GPU peak", METRIC_GPU_PEAK, subject_percent(sheet->subject, AMOUNT_GPU_PEAK_BUSY_MS));
 }
 
+static void write_gpu_mean(struct sheet *sheet, const struct portraits *gpus)
+{
+    const struct subject *subject = sheet->subject;
+    double percent = subject_percent(subject, AMOUNT_GPU_MEAN_BUSY_MS);
+    char figure[32] = "n/a";
+    if (!gpus->has_telemetry && !gpus->from_jobstats)
+        return;
+    if (!isnan(percent))
+        snprintf(figure, sizeof figure, "%.1f%%", percent);
+    if (!isnan(percent) && !row_finished(subject_row(subject)))
+        buffer_add_text(&sheet->text, "so far; ");
+    explain_gpu_mean(&sheet->text, gpus, subject->figures.amounts[AMOUNT_GPUS], subject->step);
+    end_entry(sheet, "GPU mean", figure);
+}
+
 static void write_step(struct sheet *sheet, const struct step *step, int64_t gpus)
 {
     struct label tasks = {"n/a"}, peak = {"n/a"};
@@ -256,14 +272,21 @@ void job_write_working(struct buffer *page, const struct subject *subject, size_
         write_cpu(&sheet);
         write_memory(&sheet);
     }
-    if (amounts[AMOUNT_GPUS] > 0)
+    struct portraits gpus = {0};
+    if (amounts[AMOUNT_GPUS] > 0) {
+        gpus = portraits_draw(subject->store, subject->run, subject->step);
         write_gpu_peak(&sheet);
+        write_gpu_mean(&sheet, &gpus);
+    }
     if (known(amounts[AMOUNT_ENERGY_JOULES])) {
         buffer_format(&sheet.text, "%.4g kWh, as metered on its whole nodes",
                       (double)amounts[AMOUNT_ENERGY_JOULES] / 3.6e6);
         end_entry(&sheet, "Energy", "");
     }
+    if (gpus.of.count)
+        write_gpu_lines(page, &gpus, width);
     if (!subject->step && subject->run->record.step_count)
         write_steps(&sheet);
+    free(gpus.of.items);
     buffer_release(&sheet.text);
 }

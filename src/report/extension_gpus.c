@@ -107,8 +107,14 @@ static void add_row(struct relation *relation, const struct gpu_row *row)
 
 static void widen(const struct relation *relation, struct store *store, struct window *extent)
 {
-    (void)relation;
-    widen_extent(extent, &store->db, sql_extent);
+    struct window own = ALL_HISTORY;
+    size_t used = 0;
+    for (size_t i = 0; i < relation->all->count; i++)
+        used += relation->all->of[i].is_used;
+    /* Alone, it is about the days with telemetry, whatever days have runs. */
+    widen_extent(used == 1 ? &own : extent, &store->db, sql_extent);
+    if (known(own.since))
+        *extent = own;
 }
 
 static void load(struct relation *relation, const struct scope *scope)

@@ -98,6 +98,12 @@ void refresh_mark(struct store *store, int64_t run_id)
     refresher->dirty.items[run_id / 64] |= UINT64_C(1) << run_id % 64;
 }
 
+static void unmark(struct refresher *refresher, int64_t run_id)
+{
+    if ((size_t)run_id / 64 < refresher->dirty.count)
+        refresher->dirty.items[run_id / 64] &= ~(UINT64_C(1) << run_id % 64);
+}
+
 void refresh_mark_rows(struct store *store, sqlite3_stmt *rows)
 {
     runs_flush(store);
@@ -164,6 +170,7 @@ static void refresh(struct store *store, struct refresher *refresher, int64_t id
     struct run *old = refresher->chain.of.items, *fresh = arena_copy(&refresher->arena, old, count * sizeof *old);
     struct segment *segments = arena_take(&refresher->arena, count * sizeof *segments);
     for (size_t i = 0; i < count; i++) {
+        unmark(refresher, fresh[i].id);
         run_load_steps(store, &fresh[i], &refresher->arena);
         fresh[i].standing = standing_of(&fresh[i].record, is_shadowed(store, refresher, &fresh[i].record));
         segments[i] = segment_of(store, &fresh[i]);
@@ -177,8 +184,11 @@ static void refresh(struct store *store, struct refresher *refresher, int64_t id
 static void refresh_dirty(struct store *store, struct refresher *refresher)
 {
     for (size_t word = 0; word < refresher->dirty.count; word++)
-        for (uint64_t bits = refresher->dirty.items[word]; bits; bits &= bits - 1)
-            refresh(store, refresher, (int64_t)word * 64 + __builtin_ctzll(bits));
+        while (refresher->dirty.items[word]) {
+            int64_t id = (int64_t)word * 64 + __builtin_ctzll(refresher->dirty.items[word]);
+            unmark(refresher, id);
+            refresh(store, refresher, id);
+        }
     refresher->dirty.count = 0;
     runs_flush(store);
     sums_flush(store);

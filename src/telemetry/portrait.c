@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-bool run_has_claims(struct store *store, int64_t run)
+static bool has_claims(struct store *store, int64_t run)
 {
     return known(db_run(&store->db, sql_has_claims, "i", run));
 }
@@ -66,7 +66,7 @@ static struct gpu_portrait draw(struct archive *archive, const struct claim *cla
         if (gauge != GAUGE_ENGINE_ACTIVE && gauge != GAUGE_PACKAGE_POWER)
             archive_read(archive, &excerpt, gauge, &gauges[gauge]);
     struct gpu_portrait portrait = {.title = claim->gpu->title,
-                                    .source = evidence_names[claim->evidence],
+                                    .evidence = claim->evidence,
                                     .mean_pct = mean_of(samples_integrate(&gauges[GAUGE_UTIL]), FULLY_BUSY / 100.0),
                                     .sm_pct = mean_of(samples_integrate(&gauges[GAUGE_SM_ACTIVE]), FULLY_BUSY / 100.0),
                                     .watts = mean_of(samples_integrate(&gauges[GAUGE_POWER]), WATT),
@@ -89,7 +89,7 @@ static void draw_from_jobstats(struct portraits *portraits, const struct record 
     for (size_t i = 0; i < summary.gpus.count && portraits->from_jobstats; i++) {
         const struct jobstats_gpu *gpu = &summary.gpus.items[i];
         *ARRAY_PUSH(portraits->of) = (struct gpu_portrait){gpu_title(gpu->host, gpu->name),
-                                                           "jobstats",
+                                                           EVIDENCE_NONE,
                                                            gpu->percent,
                                                            NAN,
                                                            NAN,
@@ -104,36 +104,34 @@ static int64_t gpu_seconds_of(const struct row *row, int64_t seconds)
     return larger(row_allocated(row, TRES_GPU), 0) * known_or(seconds, 0);
 }
 
-struct portraits portraits_draw(struct archive *archive, const struct run *run, const struct step *step)
+static void draw_from_telemetry(struct portraits *portraits, struct store *store, const struct run *run,
+                                const struct step *step)
 {
+    struct archive archive;
     struct claims claims = {0};
-    struct portraits portraits = {0};
-    archive_claims_of(archive, run->id, &claims);
-    bool run_has_any = claims.of.count;
+    archive_open(&archive, store);
     if (step)
-        attribute_step(archive, run, step, &claims);
-    portraits.has_ambiguous = run_has_any && !claims.of.count;
+        attribute_step(&archive, run, step, &claims);
+    else
+        archive_claims_of(&archive, run->id, &claims);
     for (size_t i = 0; i < claims.of.count; i++)
-        if (claims.of.items[i].evidence == EVIDENCE_NONE)
-            portraits.has_ambiguous = true;
-        else
-            *ARRAY_PUSH(portraits.of) = draw(archive, &claims.of.items[i], &run->record.id);
+        if (claims.of.items[i].evidence != EVIDENCE_NONE)
+            *ARRAY_PUSH(portraits->of) = draw(&archive, &claims.of.items[i], &run->record.id);
     struct gpu_mean mean = claims_mean(&claims);
     int64_t gpu_seconds = step ? gpu_seconds_of(&step->row, step->row.elapsed)
                                : gpu_seconds_of(&run->record.row, run->figures.amounts[AMOUNT_SECONDS]);
-    portraits.coverage = gpu_mean_coverage(&mean, gpu_seconds);
-    portraits.mean_ppm = gpu_mean_ppm(&mean, gpu_seconds);
-    if (!known(portraits.mean_ppm) && !step)
-        draw_from_jobstats(&portraits, &run->record);
+    portraits->coverage = gpu_mean_coverage(&mean, gpu_seconds);
+    portraits->mean_ppm = gpu_mean_ppm(&mean, gpu_seconds);
     free(claims.of.items);
-    return portraits;
+    archive_close(&archive);
 }
 
-int64_t step_mean_ppm(struct archive *archive, const struct run *run, const struct step *step)
+struct portraits portraits_draw(struct store *store, const struct run *run, const struct step *step)
 {
-    struct claims claims = {0};
-    attribute_step(archive, run, step, &claims);
-    struct gpu_mean mean = claims_mean(&claims);
-    free(claims.of.items);
-    return gpu_mean_ppm(&mean, gpu_seconds_of(&step->row, step->row.elapsed));
+    struct portraits portraits = {.mean_ppm = UNKNOWN, .has_telemetry = has_claims(store, run->id)};
+    if (portraits.has_telemetry)
+        draw_from_telemetry(&portraits, store, run, step);
+    if (!known(portraits.mean_ppm) && !step)
+        draw_from_jobstats(&portraits, &run->record);
+    return portraits;
 }

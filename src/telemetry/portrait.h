@@ -11,7 +11,7 @@ enum {
 /* Each number may be NAN. */
 struct gpu_portrait {
     symbol title;
-    const char *source; /* the evidence that it was the run's, or "jobstats" */
+    enum evidence evidence;
     double mean_pct, sm_pct, watts;
     double peak_mib, total_mib;
     double timeline[TIMELINE_CELLS]; /* the mean in equal parts of the span */
@@ -23,14 +23,8 @@ struct portraits {
     int64_t mean_ppm; /* or UNKNOWN */
     bool from_jobstats;
     double coverage;    /* the share of its GPU time that samples cover */
-    bool has_ambiguous; /* there are samples from its nodes that may be its own */
+    bool has_telemetry; /* there are samples that are, or may be, the run's */
 };
 
-/* `step` may be NULL. The caller frees of.items. */
-struct portraits portraits_draw(struct archive *archive, const struct run *run, const struct step *step);
-
-/* The mean of a step over its own span, or UNKNOWN. */
-int64_t step_mean_ppm(struct archive *archive, const struct run *run, const struct step *step);
-
-/* Whether any GPU is, or may be, attributed to the run. */
-bool run_has_claims(struct store *store, int64_t run);
+/* `step` may be NULL; it gets the mean of its own span. The caller frees of.items. */
+struct portraits portraits_draw(struct store *store, const struct run *run, const struct step *step);

@@ -53,13 +53,18 @@ void overlay_close(struct overlay *overlay)
 static int64_t mean_of_claims(struct store *store, const struct run *run, int64_t gpus)
 {
     struct gpu_mean mean = {0};
-    for (sqlite3_stmt *row = db_query(&store->db, sql_measures, "i", run->id); db_next(&store->db, row);)
-        gpu_mean_add(&mean, &(struct claim){.evidence = (enum evidence)db_integer(row, 0),
-                                            .since = db_integer(row, 1),
-                                            .until = db_integer(row, 2),
-                                            .observed = db_integer(row, 3),
-                                            .busy = sqlite3_column_double(row, 4)});
-    return gpu_mean_ppm(&mean, gpus * known_or(run->figures.amounts[AMOUNT_SECONDS], 0));
+    int64_t seconds = known_or(run->record.row.elapsed, 0);
+    for (sqlite3_stmt *row = db_query(&store->db, sql_measures, "i", run->id); db_next(&store->db, row);) {
+        struct claim claim = {.evidence = (enum evidence)db_integer(row, 0),
+                              .since = db_integer(row, 1),
+                              .until = db_integer(row, 2),
+                              .observed = db_integer(row, 3),
+                              .busy = sqlite3_column_double(row, 4)};
+        gpu_mean_add(&mean, &claim);
+        /* A runaway counts only up to its limit, where its claims end too. */
+        seconds = smaller(seconds, claim.until - claim.since);
+    }
+    return gpu_mean_ppm(&mean, gpus * seconds);
 }
 
 int64_t overlay_mean_ppm(struct overlay *overlay, const struct run *run)
@@ -117,12 +122,9 @@ void overlay_run_changed(struct overlay *overlay, const struct run *before, cons
     bool was_covered = is_covered(overlay, before), is_now = is_covered(overlay, after);
     int64_t since = UNKNOWN;
     if (was_covered && is_now && begin_alike(before, after)) {
-        if (before->figures.until == after->figures.until &&
-            before->figures.amounts[AMOUNT_SECONDS] == after->figures.amounts[AMOUNT_SECONDS])
+        if (before->figures.until == after->figures.until)
             return;
         since = smaller(before->figures.until, after->figures.until);
-        /* Its mean was just derived for its old length. */
-        refresh_mark(overlay->store, after->id);
     }
     if (was_covered)
         mark_run(overlay, before, since);

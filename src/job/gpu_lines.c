@@ -1,0 +1,111 @@
+#include "job/gpu_lines.h"
+
+#include "base/text.h"
+#include "read/jobstats.h"
+#include "write/render.h"
+
+#include <math.h>
+
+enum {
+    GPUS_SHOWN = 64,
+    MAX_TITLE = 42,
+    FIGURES_WIDTH = 2 + 7 + 6 + 14 + 6 + 2, /* of a line without its title and its timeline */
+    IDLE_BELOW_PCT = 5
+};
+
+static struct label label_of_figure(double number, const char *format)
+{
+    struct label label = {"n/a"};
+    if (!isnan(number))
+        snprintf(label.text, sizeof label.text, format, number);
+    return label;
+}
+
+static struct label label_of_memory(const struct gpu_portrait *gpu)
+{
+    struct label label = label_of_figure(gpu->peak_mib / 1024, "%.1f GiB");
+    if (!isnan(gpu->peak_mib) && !isnan(gpu->total_mib))
+        snprintf(label.text, sizeof label.text, "%.1f/%.0f GiB", gpu->peak_mib / 1024, gpu->total_mib / 1024);
+    return label;
+}
+
+/* A time without samples is a dot, so that it cannot pass for an idle one. */
+static void add_timeline(struct buffer *page, const struct gpu_portrait *gpu)
+{
+    static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    for (size_t i = 0; i < TIMELINE_CELLS; i++) {
+        double percent = fmin(fmax(gpu->timeline[i], 0), 100);
+        size_t level = percent < IDLE_BELOW_PCT ? 0 : (size_t)ceil(percent * 7 / 100);
+        buffer_add_text(page, isnan(gpu->timeline[i]) ? "·" : levels[level]);
+    }
+}
+
+static struct slice title_of(const struct gpu_portrait *gpu)
+{
+    return text_fit(symbol_slice(gpu->title), MAX_TITLE);
+}
+
+void write_gpu_lines(struct buffer *page, const struct portraits *portraits, size_t width)
+{
+    size_t count = (size_t)smaller((int64_t)portraits->of.count, GPUS_SHOWN), title_width = strlen("GPU");
+    bool has_timelines = false;
+    for (size_t i = 0; i < count; i++) {
+        title_width = (size_t)larger((int64_t)title_width, (int64_t)text_width(title_of(&portraits->of.items[i])));
+        has_timelines |= portraits->of.items[i].has_timeline;
+    }
+    const char *before_timeline = title_width + FIGURES_WIDTH + TIMELINE_CELLS <= width ? "  " : "\n    ";
+    buffer_format(page, "\n  %-*s%7s%6s%14s%6s%s%s\n", (int)title_width, "GPU", "Mean", "SM", "Peak memory", "Watts",
+                  has_timelines ? before_timeline : "", has_timelines ? "From start to end" : "");
+    for (const struct gpu_portrait *gpu = portraits->of.items; gpu < portraits->of.items + count; gpu++) {
+        buffer_add_text(page, "  ");
+        render_visible(page, title_of(gpu));
+        buffer_format(page, "%*s%7s%6s%14s%6s", (int)(title_width - text_width(title_of(gpu))), "",
+                      label_of_figure(gpu->mean_pct, "%.1f%%").text, label_of_figure(gpu->sm_pct, "%.0f%%").text,
+                      label_of_memory(gpu).text, label_of_figure(gpu->watts, "%.0f").text);
+        if (gpu->has_timeline) {
+            buffer_add_text(page, before_timeline);
+            add_timeline(page, gpu);
+        }
+        buffer_add_char(page, '\n');
+    }
+    if (portraits->of.count > count)
+        buffer_format(page, "  and %zu more\n", portraits->of.count - count);
+}
+
+static void add_evidence(struct buffer *text, const struct portraits *portraits)
+{
+    const char *separator = ", joined by ";
+    for (enum evidence evidence = EVIDENCE_COUNT; evidence-- > EVIDENCE_WHOLE_NODE;)
+        for (size_t i = 0; i < portraits->of.count; i++)
+            if (portraits->of.items[i].evidence == evidence) {
+                buffer_format(text, "%s%s", separator, evidence_names[evidence]);
+                separator = " and ";
+                break;
+            }
+}
+
+void explain_gpu_mean(struct buffer *text, const struct portraits *portraits, int64_t gpus, bool is_step)
+{
+    size_t worked = 0;
+    for (size_t i = 0; i < portraits->of.count; i++)
+        worked += portraits->of.items[i].mean_pct >= IDLE_BELOW_PCT;
+    if (!known(portraits->mean_ppm))
+        buffer_add_text(text, "unavailable: ");
+    else if (gpus > 1 && portraits->of.count == (size_t)gpus)
+        buffer_format(text, "%zu of %" PRId64 " GPUs averaged %d%% or more; ", worked, gpus, IDLE_BELOW_PCT);
+    if (portraits->from_jobstats) {
+        buffer_add_text(text, "from the summary of jobstats in AdminComment");
+        return;
+    }
+    if (portraits->of.count) {
+        buffer_format(text, "telemetry covers %.0f%% of its GPU time", floor(100 * portraits->coverage + 1e-9));
+        add_evidence(text, portraits);
+        if (!known(portraits->mean_ppm))
+            buffer_format(text, "; a mean needs %.0f%%", 100 * LEAST_GPU_COVERAGE);
+    } else if (is_step) {
+        buffer_add_text(text, "nothing says which of the job's GPUs this step had");
+    } else {
+        buffer_add_text(text,
+                        "its nodes have telemetry, but nothing says which of the GPUs were its own; see 'doctor'");
+    }
+}
