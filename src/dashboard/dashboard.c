@@ -71,7 +71,7 @@ static void add_table(struct page *page, const struct panel *panel)
                   SLOTS("text", panel->empty, "needs", panel->needs));
     if (table.rows.count && (int64_t)table.rows.count == panel->question->top && !table.total)
         html_fill(&page->body, "note",
-                  SLOTS("text", arena_format(&page->board.arena, "Only the first %zu are here.", table.rows.count)));
+                  SLOTS("text", arena_format(&page->board.arena, "The table ends after %zu rows.", table.rows.count)));
     if (table.rows.count)
         add_notes(page, answer);
 }

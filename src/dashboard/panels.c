@@ -123,7 +123,7 @@ const struct panel panels[] = {
 
     {PANEL_SECTION, .title = "Operations"},
     {PANEL_TABLE, 12, "Down and drained nodes", "by reason", &drains, .is_of_machine = true,
-     .shown = "events nodes down_hours drain_hours other_hours? cpu_hours gpu_hours?",
+     .shown = "events nodes down_hours drain_hours other_hours cpu_hours gpu_hours?",
      .needs = NEEDS_EVENTS},
     {PANEL_FIGURE, 3, "Started by backfill", NULL, &waits, .columns = {{"backfill_pct"}},
      .needs = "an sacct export with the column Flags"},
