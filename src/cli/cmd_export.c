@@ -32,6 +32,27 @@ static void refuse_options(const struct invocation *invocation, const struct opt
             usage_error(invocation, "--%s does not go with 'export %s'", options->name, invocation->arguments[0]);
 }
 
+/* The database under any of its names, and the journal that it may need to recover. */
+static bool belongs_to(struct invocation *invocation, const char *path, const char *database)
+{
+    struct slice name = slice_of(path), suffix = slice_of("-journal");
+    if (name.length > suffix.length && slice_equal(slice_after(name, name.length - suffix.length), suffix))
+        name.length -= suffix.length;
+    struct stat of_path, of_database;
+    return stat(arena_text(&invocation->arena, name), &of_path) == 0 && stat(database, &of_database) == 0 &&
+           of_path.st_dev == of_database.st_dev && of_path.st_ino == of_database.st_ino;
+}
+
+static struct store *open_for_export(struct invocation *invocation, const char *path)
+{
+    struct store *store = open_store(invocation, STORE_READ);
+    if (path && belongs_to(invocation, path, store->db.path))
+        usage_error(invocation, "%s would overwrite the data that is being read", path);
+    if (path && snapshot_would_destroy(path))
+        usage_error(invocation, "%s is a slurm-analyze database, and no snapshot; name another file", path);
+    return store;
+}
+
 static void export_snapshot(struct invocation *invocation, const char *path)
 {
     struct stat status;
@@ -41,7 +62,7 @@ static void export_snapshot(struct invocation *invocation, const char *path)
     if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ||
         (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         usage_error(invocation, "a snapshot needs the name of an ordinary file");
-    struct store *store = open_store(invocation, STORE_READ);
+    struct store *store = open_for_export(invocation, path);
     snapshot_publish(store, path, option(invocation, "anonymize"));
     store_close(store);
 }
@@ -51,7 +72,7 @@ static void export_prometheus(struct invocation *invocation, const char *path)
     struct buffer text = {0};
     struct outfile file;
     refuse_options(invocation, snapshot_options);
-    struct store *store = open_store(invocation, STORE_READ);
+    struct store *store = open_for_export(invocation, path);
     store_begin_reading(store);
     struct request request = request_of(invocation, store, &(struct output){.format = &(struct format){0}});
     struct window *window = &request.selection.window;
@@ -67,20 +88,6 @@ static void export_prometheus(struct invocation *invocation, const char *path)
     selection_release(&request.selection);
 }
 
-/* The database under any of its names, and the journal that it may need to recover. */
-static bool belongs_to_database(struct invocation *invocation, const char *path)
-{
-    char *database = store_path(option(invocation, "db"));
-    struct slice name = slice_of(path), suffix = slice_of("-journal");
-    if (name.length > suffix.length && slice_equal(slice_after(name, name.length - suffix.length), suffix))
-        name.length -= suffix.length;
-    struct stat of_path, of_database;
-    bool is_same = stat(arena_text(&invocation->arena, name), &of_path) == 0 && stat(database, &of_database) == 0 &&
-                   of_path.st_dev == of_database.st_dev && of_path.st_ino == of_database.st_ino;
-    free(database);
-    return is_same;
-}
-
 static enum exit_status run(struct invocation *invocation)
 {
     expect_arguments(invocation, 1, option(invocation, "output") ? 1 : 2);
@@ -89,10 +96,6 @@ static enum exit_status run(struct invocation *invocation)
     if (strcmp(kind, "snapshot") != 0 && strcmp(kind, "prometheus") != 0)
         usage_error(invocation, "cannot export '%s'; use snapshot or prometheus, or 'report' for CSV and the like",
                     kind);
-    if (path && belongs_to_database(invocation, path))
-        usage_error(invocation, "%s would overwrite the data that is being read", path);
-    if (path && snapshot_would_destroy(path))
-        usage_error(invocation, "%s is a database with runs in it, and no snapshot; name another file", path);
     (strcmp(kind, "snapshot") == 0 ? export_snapshot : export_prometheus)(invocation, path);
     return STATUS_DONE;
 }

@@ -12,6 +12,9 @@
 
 bool snapshot_would_destroy(const char *path)
 {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
     sqlite3 *handle;
     sqlite3_stmt *row = NULL;
     int result = sqlite3_open_v2(path, &handle, SQLITE_OPEN_READONLY, NULL);

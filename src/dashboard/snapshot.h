@@ -3,7 +3,7 @@
 
 #include "store/store.h"
 
-/* Whether the path is a database with runs that is no snapshot, and so must not be replaced by one. */
+/* Whether the path is one of our databases and no snapshot, and so must not be replaced by one. */
 bool snapshot_would_destroy(const char *path);
 
 /* Writes it beside `path` and renames it, or exits. */

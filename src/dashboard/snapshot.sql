@@ -83,6 +83,6 @@ ALTER TABLE worked_out RENAME TO usage_daily;
 CREATE INDEX usage_by_day ON usage_daily (day);
 CREATE INDEX runs_by_end_of_wait ON runs (coalesce(start_time, end_time));
 
--- Set if the file is one of ours, and no snapshot.
+-- It cannot be prepared on another program's database.
 -- name: is_original
-SELECT NOT EXISTS (SELECT 1 FROM settings WHERE key = 'snapshot') FROM runs LIMIT 1
+SELECT NOT EXISTS (SELECT 1 FROM settings WHERE key = 'snapshot'), (SELECT 1 FROM run_steps)

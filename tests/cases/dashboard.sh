@@ -61,6 +61,54 @@ test_unavailable_is_not_zero() {
     shows "Down and drained nodes" "sacctmgr -P show event"
 }
 
+test_a_thin_export_draws_no_false_zeros() {
+    import_text <<'DUMP'
+JobID|User|Start|End|AllocCPUS
+1|ana|2026-11-10T00:00:00|2026-11-10T06:00:00|4
+2|ana|2026-11-15T00:00:00|2026-11-15T06:00:00|4
+DUMP
+    expect_status 0 dashboard
+    shows "Running by user" "11-10 (UTC) ana: 0.25 2026-11-11 (UTC) ana: 0.00 "
+    for title in "GPU hours by type" "Pending by user" "CPU and memory efficiency"; do
+        shows "$title" Unavailable
+    done
+    for title in "GPU hours" "Median wait" "Started by backfill"; do
+        shows "$title" " n/a It needs "
+    done
+}
+
+test_capacity_and_power() {
+    import_two_groups
+    cat >nodes.txt <<'NODES'
+NodeName=g01 CoresPerSocket=10
+   CPUAlloc=0 CPUTot=20
+   Gres=gpu:4
+   State=IDLE
+   Partitions=cpu,gpu,wetlab
+   CfgTRES=cpu=20,mem=1G,billing=20,gres/gpu=4
+NODES
+    cat >events.txt <<'EVENTS'
+Cluster|NodeName|TimeStart|TimeEnd|State|Reason|User
+hpc|g01|2026-11-10T18:00:00|2026-11-11T00:00:00|DOWN|fan <broken>|root(0)
+EVENTS
+    cat >gpus.csv <<'LOG'
+timestamp, uuid, index, utilization.gpu [%], power.draw [W]
+2026/11/10 01:00:00.000, GPU-1, 0, 50 %, 100.00 W
+2026/11/10 01:01:00.000, GPU-1, 0, 50 %, 300.00 W
+LOG
+    expect_status 0 import --cluster hpc --at 2026-11-01 nodes.txt events.txt
+    expect_status 0 import --cluster hpc --node g01 gpus.csv
+    expect_status 0 dashboard --since 2026-11-07 --until 2026-11-20
+    shows "CPUs allocated" " 15.6% 20 CPUs of capacity " # 300 of 4 x 24 x 20 hours
+    shows CPUs "11-07 (UTC) Allocated: n/a Idle: n/a Down: n/a "
+    shows CPUs "11-10 (UTC) Allocated: 6.3 Idle: 8.8 Down: 5.0 "
+    shows "Down and drained nodes" " fan &lt;broken&gt; 1 1 6.00 "
+    shows "GPU power" "11-09 (UTC) Watts: n/a 2026-11-10 (UTC) Watts: 200.0 "
+    expect_status 0 dashboard --account astro
+    never_says broken
+    never_says "Idle:"
+}
+
 test_the_smaller_series_are_drawn_together() {
     {
         echo "JobID|User|State|Submit|Start|End|AllocTRES"
