@@ -69,7 +69,8 @@ static bool read_resource(struct rate *rate, struct slice text, struct error *er
     }
     rate->key.resource = resource == RESOURCE_OTHER ? name : resource_symbol(resource);
     /* Every TRES that a site can add is TYPE/NAME. A misspelled "cpu" would leave CPUs free. */
-    return resource != RESOURCE_OTHER || slice_has(text, '/') ||
+    size_t type_length = strspn(symbol_text(name), "abcdefghijklmnopqrstuvwxyz");
+    return resource != RESOURCE_OTHER || (type_length && symbol_text(name)[type_length] == '/') ||
            fail(error,
                 "unknown resource '%.*s'; use cpu, gpu, mem, node, billing, energy, or a TRES such as "
                 "license/abaqus",

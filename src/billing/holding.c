@@ -1,6 +1,7 @@
 #include "billing/holding.h"
 
 #include "base/hash.h"
+#include "billing/holding.sql.h"
 #include "report/cover.h"
 #include "store/dictionary.h"
 #include "store/packing.h"
@@ -188,7 +189,9 @@ static void add_digest(void *fingerprint, const struct holding *holding)
 
 int64_t holdings_fingerprint(struct store *store, struct window window)
 {
-    uint64_t fingerprint = 0;
+    /* The sums stay the same when a run moves within the window, yet it may move past a change of price. */
+    uint64_t fingerprint =
+        (uint64_t)db_run(&store->db, sql_runs_by_day, "ii", day_of_time(window.since), day_of_time(window.until - 1));
     holdings_sum(store, window, 0, add_digest, &fingerprint);
     return (int64_t)(fingerprint & INT64_MAX);
 }

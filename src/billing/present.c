@@ -120,7 +120,8 @@ static void add_row(struct presenting *presenting, const struct line_key *line, 
     enum {
         QUANTITY_PER_HUNDREDTH = 10000
     };
-    struct label quantity = label_of_decimal(tally->quantity, QUANTITY_DECIMALS, 0);
+    struct label quantity =
+        label_of_decimal(tally->quantity, QUANTITY_DECIMALS, presenting->view->for_people ? QUANTITY_DECIMALS : 0);
     if (presenting->view->is_narrow && known(tally->quantity))
         quantity = label_of_cents(divide_rounding(tally->quantity, QUANTITY_PER_HUNDREDTH));
     set_label(presenting, INVOICE_QUANTITY, line->credit ? quantity : or_unavailable(presenting, quantity), true);

@@ -158,7 +158,8 @@ static bool take_cells(struct parser *parser)
     int64_t first = parser->line + 1;
     struct slice row = take_line(parser);
     enum quoted_outcome outcome;
-    if (take_char(&(struct slice){row.data, row.length}, '#'))
+    /* A comment. Without the space it may be a spreadsheet's #N/A, which must not pass unseen. */
+    if (take_word(&(struct slice){row.data, row.length}, "# "))
         row.length = 0;
     while ((outcome = quoted_split(row, parser->delimiter, &parser->cells, &parser->sheet->arena)) == QUOTED_OPEN &&
            parser->rest.length && parser->line - first < MAX_LINES_IN_ROW)

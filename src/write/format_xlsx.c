@@ -19,6 +19,8 @@ enum {
     LONGEST_TEXT = 32000, /* in bytes; a cell takes 32767 characters */
     ROWS_MEASURED = 1000,
     WIDEST_COLUMN = 60,
+    TALLEST_ROW = 400,
+    NOTE_WIDTH = 90,
     SERIAL_OF_1970 = 25569
 };
 
@@ -34,13 +36,11 @@ enum style {
     STYLES
 };
 
-static const char *const number_formats[STYLES] = {[STYLE_COUNT] = "#,##0",
-                                                   [STYLE_AMOUNT] = "#,##0.00",
-                                                   [STYLE_PERCENT] = "0.0",
-                                                   [STYLE_MONEY] = "#,##0.00",
-                                                   [STYLE_EXACT] = "#,##0.00##########",
-                                                   [STYLE_DATE] = "yyyy-mm-dd",
-                                                   [STYLE_TIME] = "yyyy-mm-dd hh:mm:ss"};
+/* "_)" keeps a number clear of the text in the next cell. */
+static const char *const number_formats[STYLES] = {
+    [STYLE_COUNT] = "#,##0_)",           [STYLE_AMOUNT] = "#,##0.00_)",          [STYLE_PERCENT] = "0.0_)",
+    [STYLE_MONEY] = "#,##0.00_)",        [STYLE_EXACT] = "#,##0.00##########_)", [STYLE_DATE] = "yyyy-mm-dd",
+    [STYLE_TIME] = "yyyy-mm-dd hh:mm:ss"};
 
 struct book {
     lxw_workbook *workbook;
@@ -69,6 +69,7 @@ static void add_formats(struct book *book)
     format_set_bg_color(book->heading, 0xE8ECF2);
     book->prose = workbook_add_format(book->workbook);
     format_set_text_wrap(book->prose);
+    format_set_align(book->prose, LXW_ALIGN_VERTICAL_TOP);
 }
 
 static void write_text(struct book *book, lxw_worksheet *sheet, lxw_row_t row, lxw_col_t column, struct slice text,
@@ -198,13 +199,16 @@ static void write_notes(struct book *book, const struct table *table)
         return;
     struct buffer title = {0};
     lxw_worksheet *sheet = add_sheet(book, "Notes", 1);
-    check(worksheet_set_column(sheet, 0, 0, 100, NULL));
+    check(worksheet_set_column(sheet, 0, 0, NOTE_WIDTH + 10, NULL));
     worksheet_fit_to_pages(sheet, 1, 0);
     if (table->title)
         render_title(&title, table);
     write_text(book, sheet, 0, 0, buffer_slice(&title), book->formats[true][STYLE_PLAIN]);
-    for (lxw_row_t i = 0; i < table->notes.count; i++)
+    for (lxw_row_t i = 0; i < table->notes.count; i++) {
+        size_t lines = strlen(table->notes.items[i]) / NOTE_WIDTH + 1;
+        check(worksheet_set_row(sheet, i + 2, fmin((double)lines * LXW_DEF_ROW_HEIGHT + 1, TALLEST_ROW), NULL));
         write_text(book, sheet, i + 2, 0, slice_of(table->notes.items[i]), book->prose);
+    }
     buffer_release(&title);
 }
 

@@ -174,3 +174,27 @@ ROWS
     expect_rows invoice --period 2026-05 <<<$'quantity,unit_price,amount\n-24,0.25,-6\n28,100,2800'
     expect_rows invoice --period 2026-03 <<<$'cost_center,amount\n,12'
 }
+
+test_a_run_that_turns_out_to_lie_past_a_change_of_price_is_corrected() {
+    import_text <<'DUMP'
+Cluster|JobID|Account|Partition|QOS|State|Submit|ElapsedRaw|AllocTRES
+hpc|1|lab|cpu|normal|COMPLETED|2026-03-05T10:00:00|3600|cpu=4
+DUMP
+    import_sheet rates <<<$'from,resource,price,currency\n2026-01-01,cpu,1,EUR\n2026-03-10,cpu,2,EUR'
+    close 2026-03
+    import_text <<'DUMP'
+Cluster|JobID|Account|Partition|QOS|State|Submit|Start|End|AllocTRES
+hpc|1|lab|cpu|normal|COMPLETED|2026-03-05T10:00:00|2026-03-12T11:00:00|2026-03-12T12:00:00|cpu=4
+DUMP
+    expect_rows invoice --period 2026-04 <<<$'unit_price,amount\n1,-4\n2,8'
+}
+
+test_a_forgotten_run_across_the_end_of_the_month_comes_back_for_the_open_part_only() {
+    import_jobs <<<'1 ana lab 2026-03-31T22:00:00 5 cpu=1'
+    cpu_costs 1
+    close 2026-03
+    expect_status 0 forget --cluster hpc --yes
+    nothing_billed_in 2026-04
+    expect_status 0 import jobs.txt
+    expect_rows invoice --period 2026 <<<$'period,kind,amount\n2026-03,usage,2\n2026-04,usage,3'
+}

@@ -37,6 +37,7 @@ test_a_bad_card_is_refused_with_its_line_and_the_old_one_stays() {
     refused rates "sheet.csv:2: a quote is never closed" <<<"$header"$'\n2026-01-01,"cpu,1,EUR\n2026-01-01,gpu,1,EUR'
     refused rates "sheet.csv:2: until (2026-01-01) is not after" <<<"$header"$',until\n2026-01-01,cpu,1,EUR,2026-01-01'
     refused rates "sheet.csv:2: it is not UTF-8" <<<"$header"$',account\n2026-01-01,cpu,1,EUR,b\xfcro'
+    refused rates "sheet.csv:3: from '#N/A' is not a date" <<<"$header"$'\n# a comment\n#N/A,cpu,1,EUR'
     refused rates "no rates below its header" <<<"$header"
     expect_rows rates <<<$'resource,price\ncpu,0.5'
 }
