@@ -125,6 +125,16 @@ static void take_charge(void *context, const struct charge *charge)
         add_share(invoice, part, charge);
 }
 
+static bool has_corrections(const struct invoice *invoice, const struct billing_month *month)
+{
+    for (size_t i = 0; i < invoice->lines.count; i++) {
+        const struct line_key *line = map_at(&invoice->lines, i);
+        if (line->month == month->number && line->corrects)
+            return true;
+    }
+    return false;
+}
+
 static void cut_month(struct cutting *cutting, const struct billing_month *month)
 {
     struct store *store = cutting->invoice->store;
@@ -138,7 +148,7 @@ static void cut_month(struct cutting *cutting, const struct billing_month *month
              bucket++)
             *ARRAY_PUSH(cuts.of) = unit->start_of(bucket);
     }
-    reckon_runs(store, month,
+    reckon_runs(store, month, has_corrections(cutting->invoice, month),
                 (struct charge_sink){take_charge, cutting, &cuts,
                                      cutting->dimensions | (cutting->with_detail ? 1U << BY_USER : 0),
                                      cutting->with_detail || cutting->filters_job_names});

@@ -171,7 +171,7 @@ static void charge_corrections(struct ledger *ledger, const struct billing_month
                 sink);
 }
 
-void reckon_runs(struct store *store, const struct billing_month *month, struct charge_sink sink)
+void reckon_runs(struct store *store, const struct billing_month *month, bool with_corrections, struct charge_sink sink)
 {
     struct ledger ledger;
     struct terms terms;
@@ -188,6 +188,7 @@ void reckon_runs(struct store *store, const struct billing_month *month, struct 
         pricer_charge_history(&pricer, store);
     pricer_release(&pricer);
     terms_release(&terms);
-    charge_corrections(&ledger, month, sink);
+    if (with_corrections)
+        charge_corrections(&ledger, month, sink);
     ledger_close(&ledger);
 }

@@ -6,8 +6,9 @@
 /* Adds the month's lines, rounded but not tidy: the stored ones if it is closed. */
 void reckon_month(struct store *store, const struct billing_month *month, struct map *lines);
 
-/* Hands out the charges that make up the month's lines. */
-void reckon_runs(struct store *store, const struct billing_month *month, struct charge_sink sink);
+/* Hands out the charges that make up the month's lines. Those of corrections take long to find. */
+void reckon_runs(struct store *store, const struct billing_month *month, bool with_corrections,
+                 struct charge_sink sink);
 
 /* Whether anything that a closed month's bill depends on may have changed since its last count. */
 bool needs_recount(struct store *store, const struct billing_month *closed);
