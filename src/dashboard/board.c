@@ -162,7 +162,9 @@ static int64_t start_of_recent(const struct axis *axis, int64_t most_runs)
     for (size_t i = axis->periods.count; i-- > 0;) {
         const struct period *period = &axis->periods.items[i];
         struct window window = period->window;
-        latest = period->runs ? known_or(latest, window.until) : latest;
+        if (!period->runs)
+            continue;
+        latest = known_or(latest, window.until);
         if (period->runs > most_runs) {
             int64_t since = window.until - scale(window.until - window.since, most_runs, period->runs);
             return day_start(day_of_time(smaller(since, latest - FEWEST_RECENT_DAYS * DAY)));

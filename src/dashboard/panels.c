@@ -23,6 +23,7 @@ static const struct question utilization = {"utilization", "none", .compares = t
 static const struct question waits = {"waits", "partition", RECENT_RUNS, .compares = true};
 static const struct question capacity_over_time = {.report = "utilization"};
 static const struct question efficiency_over_time = {.report = "efficiency"};
+static const struct question gpu_use_over_time = {.report = "gpu-efficiency"};
 static const struct question states_over_time = {"states", .by = "state"};
 static const struct question gpu_types_over_time = {"node-hours", .by = "gpu-type"};
 static const struct question devices_over_time = {.report = "gpu-devices"};
@@ -39,59 +40,68 @@ static const struct question availability = {"availability", .by = "none"};
 
 #define USAGE_COLUMNS                                                                                                  \
     "jobs cpu_hours gpu_hours cpu_efficiency_pct cpu_coverage_pct memory_efficiency_pct memory_coverage_pct "          \
-    "gpu_peak_util_pct? gpu_mean_util_pct? gpu_coverage_pct?"
+    "gpu_peak_util_pct? gpu_mean_util_pct? gpu_coverage_pct? gpu_mean_coverage_pct?"
 
 #define USAGE_BARS "cpu_efficiency_pct memory_efficiency_pct gpu_peak_util_pct gpu_mean_util_pct"
 
 /* clang-format off */
 #define QUEUE_CHART(title, column, facet) \
-    {PANEL_BARS, 4, title " by " facet, "mean jobs", &queue_over_time, .columns = {{column}}, .split = facet, \
-     .unnamed = "no " facet, .needs = NEEDS_WAITS}
+    {PANEL_BARS, 4, title " by " facet, "mean jobs", &queue_over_time, .columns = {{.name = column}}, \
+     .split = facet, .unnamed = "no " facet, .needs = NEEDS_WAITS}
 
 #define CAPACITY_CHART(title, kind) \
     {PANEL_BARS, 6, title, "mean number of " title, &capacity_over_time, kind, \
-     .columns = {{"mean_allocated", "Allocated", BLUE}, {"mean_idle", "Idle", GREY, .is_of_machine = true}, \
-      {"mean_down", "Down", RED, .is_of_machine = true, .needs = NEEDS_EVENTS}}, \
+     .columns = {{"mean_allocated", "Allocated", .colour = BLUE}, \
+                 {"mean_idle", "Idle", GREY, .is_of_machine = true}, \
+                 {"mean_down", "Down", RED, .is_of_machine = true, .needs = NEEDS_EVENTS}}, \
      .has_gaps = true, .needs = NEEDS_CAPACITY}
 
 const struct panel panels[] = {
-    {PANEL_FIGURE, 3, "CPU hours", NULL, &hours, .columns = {{"cpu_hours"}, {"jobs", "jobs"}}, .needs = NEEDS_JOBS},
+    {PANEL_FIGURE, 3, "CPU hours", NULL, &hours,
+     .columns = {{.name = "cpu_hours"}, {"jobs", .label = "jobs"}}, .needs = NEEDS_JOBS},
     {PANEL_FIGURE, 3, "CPUs allocated", NULL, &utilization, "cpu",
-     .columns = {{"utilization_pct"}, {"mean_capacity", "CPUs of capacity"}}, .needs = NEEDS_CAPACITY},
+     .columns = {{.name = "utilization_pct"}, {"mean_capacity", .label = "CPUs of capacity"}}, .needs = NEEDS_CAPACITY},
     {PANEL_FIGURE, 3, "CPU efficiency", NULL, &efficiency,
-     .columns = {{"cpu_efficiency_pct"}, {"cpu_coverage_pct", "of hours measured"}}, .needs = NEEDS_USAGE},
+     .columns = {{.name = "cpu_efficiency_pct"}, {"cpu_coverage_pct", .label = "of hours measured"}},
+     .needs = NEEDS_USAGE},
     {PANEL_FIGURE, 3, "Median wait", NULL, &waits,
-     .columns = {{"median_wait_seconds"}, {"p90_wait_seconds", "or less for 9 in 10"}}, .needs = NEEDS_WAITS},
-    {PANEL_FIGURE, 3, "GPU hours", NULL, &hours, .columns = {{"gpu_hours"}}, .needs = NEEDS_JOBS},
+     .columns = {{.name = "median_wait_seconds"}, {"p90_wait_seconds", .label = "or less for 9 in 10"}},
+     .needs = NEEDS_WAITS},
+    {PANEL_FIGURE, 3, "GPU hours", NULL, &hours, .columns = {{.name = "gpu_hours"}}, .needs = NEEDS_JOBS},
     {PANEL_FIGURE, 3, "GPUs allocated", NULL, &utilization, "gpu",
-     .columns = {{"utilization_pct"}, {"mean_capacity", "GPUs of capacity"}}, .needs = NEEDS_CAPACITY},
+     .columns = {{.name = "utilization_pct"}, {"mean_capacity", .label = "GPUs of capacity"}}, .needs = NEEDS_CAPACITY},
     {PANEL_FIGURE, 3, "GPU utilization, peak", NULL, &gpu_efficiency,
-     .columns = {{"peak_util_pct"}, {"peak_coverage_pct", "of hours measured"}}, .needs = NEEDS_GPU_PEAK},
+     .columns = {{.name = "peak_util_pct"}, {"peak_coverage_pct", .label = "of hours measured"}},
+     .needs = NEEDS_GPU_PEAK},
     {PANEL_FIGURE, 3, "GPU utilization, mean", NULL, &gpu_efficiency,
-     .columns = {{"mean_util_pct"}, {"mean_coverage_pct", "of hours measured"}}, .needs = NEEDS_TELEMETRY},
+     .columns = {{.name = "mean_util_pct"}, {"mean_coverage_pct", .label = "of hours measured"}},
+     .needs = NEEDS_TELEMETRY},
 
     {PANEL_SECTION, .title = "Allocation"},
     CAPACITY_CHART("CPUs", "cpu"),
     CAPACITY_CHART("GPUs", "gpu"),
-    {PANEL_BARS, 6, "Jobs by state", "jobs", &states_over_time, .columns = {{"jobs"}}, .split = "state",
+    {PANEL_BARS, 6, "Jobs by state", "jobs", &states_over_time, .columns = {{.name = "jobs"}}, .split = "state",
      .unnamed = "no state", .needs = NEEDS_JOBS},
-    {PANEL_BARS, 6, "GPU hours by type", "GPU hours", &gpu_types_over_time, .columns = {{"gpu_hours"}},
+    {PANEL_BARS, 6, "GPU hours by type", "GPU hours", &gpu_types_over_time, .columns = {{.name = "gpu_hours"}},
      .split = "gpu_type", .unnamed = "no type", .needs = NEEDS_JOBS},
 
     {PANEL_SECTION, .title = "Efficiency"},
     {PANEL_LINES, 6, "CPU and memory efficiency", "used, as a share of allocated", &efficiency_over_time,
-     .columns = {{"cpu_efficiency_pct", "CPU", BLUE}, {"memory_efficiency_pct", "Memory at its peak", ORANGE},
+     .columns = {{"cpu_efficiency_pct", "CPU", .colour = BLUE},
+                 {"memory_efficiency_pct", "Memory at its peak", .colour = ORANGE},
                  {"cpu_coverage_pct", "CPU hours measured", GREY, .is_dashed = true}},
      .has_gaps = true, .needs = NEEDS_USAGE},
-    {PANEL_LINES, 6, "GPU utilization", "busy, as a share of allocated", &efficiency_over_time,
-     .columns = {{"gpu_peak_util_pct", "Peak, from Slurm", BLUE, .needs = NEEDS_GPU_PEAK},
-                 {"gpu_mean_util_pct", "Mean", ORANGE, .needs = NEEDS_TELEMETRY},
-                 {"gpu_coverage_pct", "GPU hours measured", GREY, .is_dashed = true}},
+    {PANEL_LINES, 6, "GPU utilization", "busy, as a share of allocated", &gpu_use_over_time,
+     .columns = {{"peak_util_pct", "Peak, from Slurm", BLUE, .needs = NEEDS_GPU_PEAK},
+                 {"mean_util_pct", "Mean", ORANGE, .needs = NEEDS_TELEMETRY},
+                 {"peak_coverage_pct", "Hours with a peak", BLUE, .is_dashed = true},
+                 {"mean_coverage_pct", "Hours with a mean", ORANGE, .is_dashed = true}},
      .has_gaps = true, .needs = NEEDS_GPU_PEAK ", or " NEEDS_TELEMETRY},
-    {PANEL_LINES, 6, "GPU power", "mean watts per GPU", &devices_over_time, .columns = {{"mean_watts", "Watts", GREEN}},
+    {PANEL_LINES, 6, "GPU power", "mean watts per GPU", &devices_over_time,
+     .columns = {{"mean_watts", "Watts", .colour = GREEN}},
      .has_gaps = true, .needs = NEEDS_TELEMETRY},
     {PANEL_BARS, 6, "File-system traffic", "GiB, of the jobs that were measured", &traffic_over_time,
-     .columns = {{"read_gib", "Read", BLUE}, {"written_gib", "Written", ORANGE}},
+     .columns = {{"read_gib", "Read", .colour = BLUE}, {"written_gib", "Written", .colour = ORANGE}},
      .needs = "an sacct export with steps (no -X) and the columns TRESUsageInTot and TRESUsageOutTot"},
 
     {PANEL_SECTION, .title = "Queue"},
@@ -125,10 +135,11 @@ const struct panel panels[] = {
     {PANEL_TABLE, 12, "Down and drained nodes", "by reason", &drains, .is_of_machine = true,
      .shown = "events nodes down_hours drain_hours other_hours cpu_hours gpu_hours?",
      .needs = NEEDS_EVENTS},
-    {PANEL_FIGURE, 3, "Started by backfill", NULL, &waits, .columns = {{"backfill_pct"}},
+    {PANEL_FIGURE, 3, "Started by backfill", NULL, &waits, .columns = {{.name = "backfill_pct"}},
      .needs = "an sacct export with the column Flags"},
     {PANEL_TABLE, 9, "Waits", "from eligible to start", &waits,
-     .shown = "jobs median_wait_seconds p90_wait_seconds p99_wait_seconds backfill_pct coverage_pct", .needs = NEEDS_WAITS},
+     .shown = "jobs median_wait_seconds p90_wait_seconds p99_wait_seconds backfill_pct coverage_pct",
+     .needs = NEEDS_WAITS},
 
     {PANEL_SECTION, .title = "Health of the data"},
     {PANEL_TABLE, 12, "What is measured", NULL, &availability,

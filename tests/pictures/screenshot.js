@@ -3,6 +3,6 @@
 const [file, picture] = process.argv.slice(2);
 
 require("./chromium.js")(async page => {
-  await page.open(file, {width: 1280, height: 1110});
+  await page.open(file, {width: 1280, height: 1144});
   require("node:fs").writeFileSync(picture, (await page.send("Page.captureScreenshot")).data, "base64");
 });
