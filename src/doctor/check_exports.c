@@ -15,10 +15,13 @@ static const struct lack {
     const char *columns, *figure;
     enum metric metric; /* METRIC_COUNT if the sign is an unknown amount */
     enum amount amount;
+    bool is_minor; /* no core report rests on it */
 } lacks[] = {
-    {"Elapsed", "all hours", METRIC_COUNT, AMOUNT_SECONDS}, {"AllocTRES", "GPU hours", METRIC_COUNT, AMOUNT_GPUS},
-    {"TotalCPU", "CPU efficiency", METRIC_CPU, 0},          {"MaxRSS", "memory efficiency", METRIC_MEMORY, 0},
-    {"TRESUsageInTot", "GPU utilization", METRIC_GPU, 0},
+    {"Elapsed", "all hours", METRIC_COUNT, AMOUNT_SECONDS, false},
+    {"AllocTRES", "GPU hours", METRIC_COUNT, AMOUNT_GPUS, false},
+    {"TotalCPU", "CPU efficiency", METRIC_CPU, 0, false},
+    {"MaxRSS", "memory efficiency", METRIC_MEMORY, 0, true},
+    {"TRESUsageInTot", "GPU utilization", METRIC_GPU, 0, false},
 };
 
 static bool shows_lack(const struct lack *lack, quality bits)
@@ -49,6 +52,7 @@ static void check_columns(const struct examination *examination)
         has_undated |= cohort->key.day == UNDATED;
         lacking |= own;
     }
+    bool is_minor = !has_undated;
     if (has_undated) {
         buffer_add_text(&columns, "Submit, Start, End");
         buffer_add_text(&figures, "reports on a period");
@@ -57,10 +61,11 @@ static void check_columns(const struct examination *examination)
         if (lacking >> i & 1) {
             buffer_add_item(&columns, ", ", lacks[i].columns);
             buffer_add_item(&figures, ", ", lacks[i].figure);
+            is_minor &= lacks[i].is_minor;
         }
     if (runs.count)
         diagnose(examination,
-                 (struct diagnosis){"missing-columns", spread_is_past(examination, runs), runs,
+                 (struct diagnosis){"missing-columns", is_minor || spread_is_past(examination, runs), runs,
                                     exporting_again(examination, runs, "")},
                  "Columns are missing (%s) from the exports of %s%s %s. Unavailable for them: %s",
                  buffer_text(&columns), counted(examination, runs.count, "run"), examination->on,

@@ -52,26 +52,28 @@ static const char *partition_name(const struct examination *examination, const s
     return partition->key ? symbol_text(name_of_id(examination->store, partition->key)) : "(none)";
 }
 
-/* A cluster may simply have no GPUs. A partition named after them shows that it has. */
+/* A cluster may simply have no GPUs. Its nodes, or a partition that is named after them, show that it has. */
 static void check_tracking(const struct examination *examination, const struct map *partitions)
 {
+    struct db *db = &examination->store->db;
     struct spread runs = NO_SPREAD;
-    const char *named = NULL;
-    if (!partitions->count || known(db_run(&examination->store->db, sql_has_gpus, "i", examination->cluster)))
+    if (!partitions->count || known(db_run(db, sql_has_gpus, "i", examination->cluster)))
         return;
+    const char *sign = known(db_run(db, sql_has_gpu_nodes, "t", examination->name)) ? ", though nodes have GPUs" : NULL;
     for (size_t i = 0; i < partitions->count; i++) {
         const struct partition *partition = map_at(partitions, i);
         runs.count += partition->runs.count;
-        if (strcasestr(partition_name(examination, partition), "gpu"))
-            named = partition_name(examination, partition);
+        if (!sign && strcasestr(partition_name(examination, partition), "gpu"))
+            sign =
+                arena_format(examination->arena, ", not even in partition %s", partition_name(examination, partition));
     }
     diagnose(examination,
-             (struct diagnosis){"gpus-not-tracked", !named, runs,
+             (struct diagnosis){"gpus-not-tracked", !sign, runs,
                                 "Add gres/gpu, and gres/gpu:TYPE for each model, to slurm.conf: "
                                 "AccountingStorageTRES=gres/gpu. Only jobs that start afterwards are counted."},
-             "No run%s has gres/gpu in its AllocTRES%s%s. If there are GPUs, they are not tracked as a TRES, and their "
+             "No run%s has gres/gpu in its AllocTRES%s. If jobs use GPUs, they are not tracked as a TRES, and their "
              "hours read 0",
-             examination->on, named ? ", not even in partition " : "", named ? named : "");
+             examination->on, sign ? sign : "");
 }
 
 static void check_partition(const struct examination *examination, const struct partition *partition)
@@ -217,10 +219,12 @@ static int by_name(const void *a, const void *b)
     return strverscmp(symbol_text(((const struct node *)a)->key), symbol_text(((const struct node *)b)->key));
 }
 
-static void check_nodes(const struct examination *examination, struct map *nodes)
+/* Returns the number of silent runs that it has explained. */
+static int64_t check_nodes(const struct examination *examination, struct map *nodes)
 {
     struct spread silent = NO_SPREAD;
     struct buffer names = {0};
+    int64_t runs = 0;
     map_sort(nodes, by_name);
     for (size_t i = 0; i < nodes->count; i++) {
         const struct node *node = map_at(nodes, i);
@@ -230,6 +234,7 @@ static void check_nodes(const struct examination *examination, struct map *nodes
             buffer_add_item(&names, ", ", silent.count < NODES_NAMED ? symbol_text(node->key) : "...");
         spread_add(&silent, node->silence.runs.first_day, 1);
         spread_add(&silent, node->silence.runs.last_day, 0);
+        runs += node->silence.runs.count;
     }
     if (silent.count)
         diagnose(examination,
@@ -241,19 +246,22 @@ static void check_nodes(const struct examination *examination, struct map *nodes
                  counted(examination, silent.count, "node"), examination->on, buffer_text(&names),
                  spread_days(examination, silent));
     buffer_release(&names);
+    return runs;
 }
 
 /* Those releases read only the last GPU of a node: runs on the others read nothing, and none reads more than one. */
-static void check_signature(const struct examination *examination, const struct readings_survey *survey)
+static void check_signature(const struct examination *examination, const struct readings_survey *survey,
+                            int64_t explained)
 {
-    int64_t silent = survey->silence.runs.count;
+    int64_t silent = survey->silence.runs.count, with_reading = survey->all.count - silent;
     bool is_capped = survey->wide_runs >= FEWEST_WIDE_RUNS;
-    bool mostly_silent = is_evidence(&survey->silence) && 2 * silent > survey->all.count && silent < survey->all.count;
+    bool mostly_silent = is_evidence(&survey->silence) && with_reading > 0 && silent - explained > with_reading;
+    bool is_weak = !silent && survey->wide_runs < FEWEST_RUNS;
     if (survey->has_several_at_work || !(is_capped || mostly_silent) ||
         known(db_run(&examination->store->db, sql_declared_version, "t", examination->name)))
         return;
     diagnose(examination,
-             (struct diagnosis){"slurm-bug-signature", spread_is_past(examination, survey->all), survey->all,
+             (struct diagnosis){"slurm-bug-signature", is_weak || spread_is_past(examination, survey->all), survey->all,
                                 "Declare the release with 'slurm-analyze config slurm-version VERSION' (see 'sinfo "
                                 "--version'). If it is one of those: " UPGRADE_FIX},
              "GPU readings%s %s look like those of Slurm 23.11.0 to 24.05.0, which read only a node's last GPU: "
@@ -273,8 +281,7 @@ static void run(const struct examination *examination)
         check_partition(examination, map_at(&partitions, i));
     check_known_defect(examination);
     take_readings(examination, &survey);
-    check_nodes(examination, &survey.nodes);
-    check_signature(examination, &survey);
+    check_signature(examination, &survey, check_nodes(examination, &survey.nodes));
     map_release(&partitions);
     map_release(&survey.nodes);
 }

@@ -1,6 +1,10 @@
 -- name: has_gpus
 SELECT 1 FROM gpu_clusters WHERE name = coalesce(?, 0)
 
+-- name: has_gpu_nodes
+SELECT 1 FROM node_configs
+WHERE gpus > 0 AND config IN (SELECT config FROM node_snapshots WHERE cluster IN ('', ?)) LIMIT 1
+
 -- name: declared_version
 SELECT 1 FROM slurm_versions WHERE cluster IN ('', ?) LIMIT 1
 

@@ -145,10 +145,24 @@ test_a_fault_that_has_ended_is_only_a_notice() {
 }
 
 test_a_node_that_reads_zero_for_everyone_is_named() {
-    export_of 'runs 40 2026-11-30 g1; runs 10 2026-11-30 g2 1 ,gres/gpuutil=0; runs 9 2026-11-30 g3 1 ,gres/gpuutil=0
+    export_of 'runs 25 2026-11-30 g1; runs 10 2026-11-30 g2 1 ,gres/gpuutil=0; runs 9 2026-11-30 g3 1 ,gres/gpuutil=0
         runs 10 2026-11-30 g4 1 ,gres/gpuutil=0; runs 1 2026-11-30 g4'
     expect_findings <<<problem,blind-node,1
     says '(g2)'
+}
+
+test_zeros_on_most_runs_of_every_node_look_like_the_defect_of_23_11() {
+    export_of 'runs 4 2026-11-30 g1; runs 12 2026-11-30 g1 1 ,gres/gpuutil=0'
+    expect_findings <<<problem,slurm-bug-signature,16
+    export_of 'NEXT_ID=99 runs 1 2026-11-30 g1 4 ,gres/gpuutil=300'
+    expect_findings </dev/null
+}
+
+test_untracked_gpus_are_a_problem_where_nodes_have_them() {
+    export_of 'PARTITION=batch run 2026-11-30 | sed "s/gres.gpu=1,//"'
+    echo 'NodeName=g1 CPUTot=4 Gres=gpu:a100:4 State=IDLE Partitions=batch CfgTRES=cpu=4,mem=1G' >nodes.txt
+    expect_status 0 import --at 2026-11-30 nodes.txt
+    expect_findings <<<problem,gpus-not-tracked,1
 }
 
 test_the_defect_of_23_11_is_recognised_without_its_version() {
