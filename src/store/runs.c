@@ -294,6 +294,8 @@ void run_write(struct store *store, struct run *run, bool with_steps)
 {
     struct run_writer *writer = writer_of(store);
     const struct figures *figures = &run->figures;
+    if (run->record.step_count > MAX_STEPS)
+        die(STATUS_FAILED, "job %s has more than the limit of %d steps", label_of_job(&run->record.id).text, MAX_STEPS);
     if (!run->id) {
         run->id = writer->next_id++;
     } else if (with_steps && run->record.orphans) {

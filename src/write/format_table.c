@@ -98,7 +98,7 @@ static size_t page_width(const struct page *page)
 
 static bool can_shorten(const struct placed_column *placed)
 {
-    return !placed->shown.is_number && placed->shown.column->unit == UNIT_NONE;
+    return !placed->shown.is_number && placed->shown.column->unit == UNIT_NONE && !placed->shown.column->stays_whole;
 }
 
 static void shorten_text(struct page *page, size_t room, size_t shortest)

@@ -82,12 +82,12 @@ struct shown_columns render_choose_columns(const struct table *table, bool wide)
         if (column->only_in_files || (!wide && (column->is_detail || (column->hide_if_empty && !surveys[i].has_value))))
             continue;
         bool is_number = !surveys[i].has_text && column->unit != UNIT_TIME && (surveys[i].has_value || column->unit);
-        int decimals = column->unit == UNIT_PERCENT ? 1
-                       : column->unit == UNIT_MONEY ? 2
-                       : largest >= 1000            ? 0
-                       : largest >= 10              ? 1
-                       : largest >= 1               ? 2
-                                                    : 3;
+        int decimals = column->unit == UNIT_PERCENT      ? 1
+                       : column->unit == UNIT_MONEY      ? 2
+                       : largest >= 1000 || largest == 0 ? 0
+                       : largest >= 10                   ? 1
+                       : largest >= 1                    ? 2
+                                                         : 3;
         *ARRAY_PUSH(shown.of) = (struct shown_column){i, column, is_number, column->unit == UNIT_COUNT ? 0 : decimals};
     }
     free(values);

@@ -50,6 +50,7 @@ struct table_column {
     bool only_in_files; /* it repeats what a title says */
     bool hide_if_empty; /* people do not see it while it is unavailable in every row */
     bool has_bar;       /* a percentage for which high is good */
+    bool stays_whole;   /* a table leaves other columns out rather than shorten it */
     int dispensability; /* a table that is too wide loses the columns with the highest first */
 };
 
