@@ -108,7 +108,7 @@ static enum exit_status run(struct invocation *invocation)
 const struct command cmd_report = {
     .name = "report",
     .order = 30,
-    .arguments = "[NAME|FILE.sql]",
+    .arguments = "[NAME|FILE]",
     .summary = "run a stored report, or list them",
     .description =
         "Runs a stored report, or without a name lists them. 'report NAME --help' explains a report's columns.\n\n"

@@ -19,6 +19,7 @@ struct definition {
     const char *sort;  /* columns, as --sort takes them */
     const char *table; /* the columns that people see, the least dispensable first; "name?" only if it has values */
     const char *bars;
+    const char *whole;  /* columns that a table never shortens */
     const char *only;   /* "gpu" leaves out the runs that had no GPU, and "arrays" those of no array */
     const char *each;   /* "run" or "array" for a listing, which is no summary; "run" adds the custom metrics */
     const char *groups; /* the only facets that --by may name, or NULL for all */

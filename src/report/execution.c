@@ -145,6 +145,7 @@ static void add_own_column(struct execution *run, const char *name, int source)
     struct table_column *column = table_add_column(run->table, name, defined ? defined->unit : UNIT_NONE);
     column->label = defined && *defined->label ? arena_text(&run->table->arena, slice_of(defined->label)) : NULL;
     column->is_key = is_key;
+    column->stays_whole = list_position(definition->whole, slice_of(name), &optional) >= 0;
     column->has_bar = list_position(definition->bars, slice_of(name), &optional) >= 0;
     column->dispensability = list_position(definition->table, slice_of(name), &column->hide_if_empty);
     column->is_detail = definition->table && column->dispensability < 0 && !is_key;
