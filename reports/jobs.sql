@@ -4,7 +4,7 @@
 -- keys: job_id
 -- sort: submit, start, job_id
 -- table: state user elapsed_seconds? reason? cpu_efficiency_pct? memory_efficiency_pct? gpu_peak_util_pct?
---   gpu_mean_util_pct? partition name cpus gpus submit
+--   gpu_mean_util_pct? partition name cpus? gpus? submit requested_cpus requested_gpus
 -- column: job_id | text | Job | As sacct prints it. A requeued job has a row for each attempt.
 -- column: cluster | text | Cluster | Where it was submitted.
 -- column: user | text | User | Who submitted it.
