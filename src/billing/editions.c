@@ -106,7 +106,7 @@ symbol symbol_in_lower_case(struct slice text)
 {
     struct buffer lower = {0};
     for (size_t i = 0; i < text.length; i++)
-        buffer_add_char(&lower, is_letter(text.data[i]) ? (char)(text.data[i] | 0x20) : text.data[i]);
+        buffer_add_char(&lower, (char)(is_letter(text.data[i]) ? text.data[i] | 0x20 : text.data[i]));
     symbol name = symbol_of(buffer_slice(&lower));
     buffer_release(&lower);
     return name;

@@ -42,7 +42,7 @@ static char *path_for(const struct documents *documents, const struct output *ou
         if (stem.length >= LONGEST_FILE_STEM && !continues_character)
             break;
         bool is_safe = is_letter(*at) || is_digit(*at) || *at & 0x80 || (stem.length && strchr("-.", *at));
-        buffer_add_char(&stem, is_safe ? *at : '_');
+        buffer_add_char(&stem, (char)(is_safe ? *at : '_'));
     }
     struct slice suffix = take_until(&(struct slice){output->format->suffixes, strlen(output->format->suffixes)}, ',');
     char *path = format_text("%s/%s.%.*s", output->path, buffer_text(&stem), SLICE(suffix));

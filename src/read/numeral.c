@@ -30,7 +30,7 @@ static bool take_digits(struct slice *text, struct digits *digits)
 {
     while (digits->count < MAX_DIGITS) {
         struct slice rest = *text;
-        char sign = take_char(&rest, '.') ? '.' : take_char(&rest, ',') ? ',' : take_gap(&rest) ? ' ' : '\0';
+        char sign = (char)(take_char(&rest, '.') ? '.' : take_char(&rest, ',') ? ',' : take_gap(&rest) ? ' ' : '\0');
         if (!starts_with_digit(rest))
             return digits->count;
         if (sign) {
@@ -66,7 +66,7 @@ static int judge_marks(const struct digits *digits, struct numeral *numeral)
             return whole;
         }
         numeral->is_grouped = last != ' ';
-        numeral->decimal_mark = last == '.' ? ',' : last == ',' ? '.' : '\0';
+        numeral->decimal_mark = (char)(last == '.' ? ',' : last == ',' ? '.' : '\0');
         return digits->count;
     }
     if (last == ' ' || !marks_thousands(digits, count - 1, whole) || (count > 1 && digits->marks[0].sign == last))
@@ -97,7 +97,7 @@ static struct slice spell(const struct digits *digits, int whole, bool negative,
     for (int i = whole > 0 ? 0 : whole - 1; i < digits->count || i < whole; i++) {
         if (i == whole)
             *out++ = '.';
-        *out++ = i >= 0 && i < digits->count ? digits->of[i] : '0';
+        *out++ = (char)(i >= 0 && i < digits->count ? digits->of[i] : '0');
     }
     return slice_of(arena_text(arena, slice_between(text, out)));
 }

@@ -72,7 +72,7 @@ static struct slice trim(struct slice text)
 static bool spells(struct slice heading, struct slice name)
 {
     for (size_t i = 0; i < heading.length; i++) {
-        char c = is_letter(heading.data[i]) ? (char)(heading.data[i] | 0x20) : heading.data[i];
+        char c = (char)(is_letter(heading.data[i]) ? heading.data[i] | 0x20 : heading.data[i]);
         take_char(&name, '_');
         if (!strchr("_- \n", c) && !take_char(&name, c))
             return false;
@@ -220,7 +220,7 @@ static bool survey_cell(struct parser *parser, const struct sheet_column *column
 }
 
 /* What the other numbers show, or else what goes with the separator. 0 if neither tells. */
-static char decimal_mark(const struct parser *parser)
+static int decimal_mark(const struct parser *parser)
 {
     if (parser->has_points || parser->has_commas)
         return !parser->has_commas ? '.' : !parser->has_points ? ',' : '\0';
@@ -230,7 +230,7 @@ static char decimal_mark(const struct parser *parser)
 static bool read_number(struct parser *parser, const struct sheet_column *column, struct sheet_cell *cell)
 {
     struct numeral numeral;
-    char mark = decimal_mark(parser);
+    int mark = decimal_mark(parser);
     if (!numeral_parse(cell->text, &numeral, &parser->sheet->arena) ||
         (numeral.unit.length && column->type != SHEET_QUANTITY))
         return fail(parser->error, "is not a number");
