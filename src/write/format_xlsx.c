@@ -79,14 +79,25 @@ static void write_text(struct book *book, lxw_worksheet *sheet, lxw_row_t row, l
         for (text.length = LONGEST_TEXT; (text.data[text.length] & 0xc0) == 0x80;)
             text.length--;
     book->text.length = 0;
-    /* The library copies a string that begins so into the file as markup, and Excel reads _x0041_ as a character. */
-    for (struct slice rest = text; rest.length; rest = slice_after(rest, 1)) {
-        bool is_markup = rest.data == text.data && take_word(&(struct slice){rest.data, rest.length}, "<r>");
-        if (is_markup || (rest.length > 6 && rest.data[0] == '_' && rest.data[1] == 'x' && rest.data[6] == '_'))
-            buffer_format(&book->text, "_x%04X_", rest.data[0]);
+    /* The library copies a string that begins so into the file as markup. It gets markup that spells the string. */
+    bool is_markup = take_word(&(struct slice){text.data, text.length}, "<r>");
+    buffer_add_text(&book->text, is_markup ? "<r><t>" : "");
+    while (text.length) {
+        /* Excel reads _x0041_ as a character, and that is the only spelling for two that XML forbids. */
+        bool looks_escaped = text.length > 6 && text.data[0] == '_' && text.data[1] == 'x' && text.data[6] == '_';
+        if (take_word(&text, "\xef\xbf\xbe") || take_word(&text, "\xef\xbf\xbf")) {
+            buffer_add_text(&book->text, text.data[-1] == '\xbe' ? "_xFFFE_" : "_xFFFF_");
+            continue;
+        }
+        if (looks_escaped)
+            buffer_add_text(&book->text, "_x005F_");
+        else if (is_markup && strchr("<>&", text.data[0]))
+            buffer_format(&book->text, "&#%d;", text.data[0]);
         else
-            buffer_add_char(&book->text, rest.data[0]);
+            buffer_add_char(&book->text, text.data[0]);
+        text = slice_after(text, 1);
     }
+    buffer_add_text(&book->text, is_markup ? "</t></r>" : "");
     check(worksheet_write_string(sheet, row, column, buffer_text(&book->text), format));
 }
 

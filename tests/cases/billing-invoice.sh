@@ -164,9 +164,10 @@ test_a_workbook_has_numbers_dates_text_a_frozen_header_and_a_summary() {
     unzip -p invoice.xlsx xl/worksheets/sheet2.xml | grep -q '<t>Total</t>.*<v>12.5</v>'
     expect_status 0 report node-hours --by day -o report.xlsx
     unzip -p report.xlsx xl/worksheets/sheet1.xml | grep -q '<v>46083</v>.*<v>20</v>'
-    expect_status 0 query "SELECT '<r><x/></r>' AS a" -o markup.xlsx
+    expect_status 0 query "SELECT '<r><x/></r>' AS a, char(65535) AS b" -o markup.xlsx
     unzip -p markup.xlsx xl/worksheets/sheet1.xml >out
     never_says '<x/>'
+    says _xFFFF_
 }
 
 test_budgets_say_when_they_run_out() {
