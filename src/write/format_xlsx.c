@@ -79,9 +79,6 @@ static void write_text(struct book *book, lxw_worksheet *sheet, lxw_row_t row, l
         for (text.length = LONGEST_TEXT; (text.data[text.length] & 0xc0) == 0x80;)
             text.length--;
     book->text.length = 0;
-    /* The library copies a string that begins so into the file as markup. It gets markup that spells the string. */
-    bool is_markup = take_word(&(struct slice){text.data, text.length}, "<r>");
-    buffer_add_text(&book->text, is_markup ? "<r><t>" : "");
     while (text.length) {
         /* Excel reads _x0041_ as a character, and that is the only spelling for two that XML forbids. */
         bool looks_escaped = text.length > 6 && text.data[0] == '_' && text.data[1] == 'x' && text.data[6] == '_';
@@ -91,13 +88,10 @@ static void write_text(struct book *book, lxw_worksheet *sheet, lxw_row_t row, l
         }
         if (looks_escaped)
             buffer_add_text(&book->text, "_x005F_");
-        else if (is_markup && strchr("<>&", text.data[0]))
-            buffer_format(&book->text, "&#%d;", text.data[0]);
         else
             buffer_add_char(&book->text, text.data[0]);
         text = slice_after(text, 1);
     }
-    buffer_add_text(&book->text, is_markup ? "</t></r>" : "");
     check(worksheet_write_string(sheet, row, column, buffer_text(&book->text), format));
 }
 
