@@ -8,8 +8,8 @@ enum {
     BUSY_DAY_RUNS = 20, /* between two days with so many, one with none is no quiet day */
     DAYS_OF_GRACE = 2,
     DAYS_TO_BE_RETIRED = 90,
-    DAYS_AROUND = 7,
-    DAYS_IN_DAILY_USE = 4, /* among those before and after */
+    DAYS_LOOKED_BACK = 7,
+    DAYS_IN_DAILY_USE = 4, /* among those */
     GAPS_NAMED = 10
 };
 
@@ -118,30 +118,17 @@ static struct gaps find_gaps(const struct examination *examination, const struct
     return gaps;
 }
 
-/* A few scattered runs are no sign that the days between had any, so there a gap does not hold up an invoice. */
-static bool may_be_quiet(const struct examination *examination, const struct map *days, struct spread gap)
-{
-    int64_t in_use = 0;
-    if (examination->scope != DOCTOR_COMPLETENESS || is_busy(examination, gap.first_day - 1))
-        return false;
-    for (int64_t i = 1; i <= DAYS_AROUND; i++)
-        in_use += (cover_of(examination, days, gap.first_day - i) == COVER_CERTAIN) +
-                  (cover_of(examination, days, gap.last_day + i) == COVER_CERTAIN);
-    return in_use < DAYS_IN_DAILY_USE;
-}
-
-static void report_gap(const struct examination *examination, const struct map *days, struct spread gap,
-                       const char *shape)
+static void report_gap(const struct examination *examination, struct spread gap, const char *shape)
 {
     const char *fix = arena_format(
         examination->arena, "Run 'slurm-analyze collect --since %s --until %s', or import: %s",
         label_of_day(gap.first_day).text, label_of_day(gap.last_day + 1).text, export_command(examination, gap));
-    diagnose(examination, (struct diagnosis){"missing-days", may_be_quiet(examination, days, gap), gap, fix},
+    diagnose(examination, (struct diagnosis){"missing-days", false, gap, fix},
              "There is no export%s for %s, %s %s, so runs may be missing", examination->on,
              counted(examination, gap.count, "day"), shape, spread_days(examination, gap));
 }
 
-static void report_gaps(const struct examination *examination, const struct map *days, const struct gaps *gaps)
+static void report_gaps(const struct examination *examination, const struct gaps *gaps)
 {
     size_t earlier = gaps->of.count > GAPS_NAMED ? gaps->of.count - GAPS_NAMED + 1 : 0;
     struct spread rest = NO_SPREAD;
@@ -150,9 +137,21 @@ static void report_gaps(const struct examination *examination, const struct map 
         spread_add(&rest, gaps->of.items[i].last_day, gaps->of.items[i].count);
     }
     if (earlier)
-        report_gap(examination, days, rest, "in several gaps");
+        report_gap(examination, rest, "in several gaps");
     for (size_t i = earlier; i < gaps->of.count; i++)
-        report_gap(examination, days, gaps->of.items[i], "a gap");
+        report_gap(examination, gaps->of.items[i], "a gap");
+}
+
+/* An export that was made after a month, of a cluster that is seldom used, may well end early and be complete. */
+static bool may_be_quiet(const struct examination *examination, const struct map *days, int64_t reached)
+{
+    int64_t in_use = 0;
+    if (examination->scope != DOCTOR_COMPLETENESS || is_busy(examination, reached) ||
+        db_run(&examination->store->db, sql_latest_import, "") < known_or(examination->window.until, INT64_MAX))
+        return false;
+    for (int64_t day = reached; day > reached - DAYS_LOOKED_BACK; day--)
+        in_use += cover_of(examination, days, day) == COVER_CERTAIN;
+    return in_use < DAYS_IN_DAILY_USE;
 }
 
 static void check_freshness(const struct examination *examination, const struct map *days, int64_t reached)
@@ -166,7 +165,7 @@ static void check_freshness(const struct examination *examination, const struct 
     bool is_retired =
         reached + DAYS_TO_BE_RETIRED < smaller(db_run(&examination->store->db, sql_latest_day, ""), wanted);
     diagnose(examination,
-             (struct diagnosis){"stale", is_retired || may_be_quiet(examination, days, gap), gap,
+             (struct diagnosis){"stale", is_retired || may_be_quiet(examination, days, reached), gap,
                                 "Run 'slurm-analyze collect', which catches up, and see why cron did not; or import "
                                 "the later exports."},
              "The data%s is stale: it ends on %s, %s before %s", examination->on, label_of_day(reached).text,
@@ -197,7 +196,7 @@ static void run(const struct examination *examination)
         int64_t first = larger(beginning, known(window.since) ? day_of_time(window.since) : UNKNOWN);
         int64_t last = smaller_known(reached, known(window.until) ? day_of_time(window.until - 1) : UNKNOWN);
         struct gaps gaps = find_gaps(examination, &days, first, last);
-        report_gaps(examination, &days, &gaps);
+        report_gaps(examination, &gaps);
         free(gaps.of.items);
     }
     if (known(reached))

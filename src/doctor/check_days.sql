@@ -20,3 +20,6 @@ WHERE last_submit IS NOT NULL AND coalesce(first_end, last_time) IS NOT NULL AND
 
 -- name: latest_day
 SELECT max(day) FROM days
+
+-- name: latest_import
+SELECT max(imported_at) FROM imports WHERE last_submit IS NOT NULL

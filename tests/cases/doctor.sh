@@ -186,17 +186,20 @@ test_rows_set_aside_are_a_problem_for_a_month() {
     SLURM_ANALYZE_NOW=2027-02-01 expect_findings --until 2026-12-01 <<<notice,rows-set-aside,1
 }
 
-test_missing_days_hold_up_an_invoice_only_on_a_cluster_in_daily_use() {
-    local day
+test_an_early_end_holds_up_an_invoice_unless_the_cluster_is_seldom_used() {
     printf 'from,resource,price,currency\n2026-01-01,cpu,1,EUR\n' >rates.csv
-    export_of 'run 2026-09-02'
-    export_of 'run 2026-09-20'
-    for day in 01 02 03 04; do export_of "run 2026-10-$day"; done
+    SLURM_ANALYZE_NOW=2026-09-15 export_of 'run 2026-09-02'
     expect_status 0 rates import rates.csv
+    expect_status 1 invoice --period 2026-09 --close
+    says 'it ends on 2026-09-02'
+    export_of 'run 2026-09-03'
+    expect_status 0 invoice --period 2026-09 --close
+    export_of 'run 2026-10-01; run 2026-10-02; run 2026-10-03; run 2026-10-04'
     expect_status 1 invoice --period 2026-10 --close
     says 'it ends on 2026-10-04'
-    expect_status 0 forget --since 2026-10-01 --yes
-    expect_status 0 invoice --period 2026-09 --close
+    export_of 'run 2026-10-31'
+    expect_status 1 invoice --period 2026-10 --close
+    says 'for 26 days'
 }
 
 test_an_empty_database_is_a_problem() {
