@@ -3,6 +3,7 @@
 -- keys: account cost_center unit
 -- sort: used_pct
 -- table: used_pct runs_out budget status account? cost_center?
+-- period: none
 -- column: account | text | Account | The budget's account, if it names one.
 -- column: cost_center | text | Cost centre | The budget's cost centre, if it names one.
 -- column: from | date | From | Its first day.

@@ -3,7 +3,7 @@
 -- by: user
 -- sort: cpu_hours
 -- table: cpu_efficiency_pct cpu_coverage_pct memory_efficiency_pct memory_coverage_pct gpu_peak_util_pct
---   gpu_coverage_pct time_limit_use_pct gpu_mean_util_pct? time_limit_coverage_pct cpu_hours jobs
+--   gpu_peak_coverage_pct time_limit_use_pct gpu_mean_util_pct? gpu_mean_coverage_pct? time_limit_coverage_pct cpu_hours jobs
 -- column: jobs | count | Jobs | Runs that held an allocation in the window.
 -- column: cpu_hours | hours | CPU hours | CPUs x Elapsed.
 -- column: gpu_hours | hours | GPU hours | GPUs x Elapsed.
@@ -13,7 +13,9 @@
 --   measured runs.
 -- column: memory_coverage_pct | percent | Memory known | The share of the memory hours that those runs hold.
 -- column: gpu_peak_util_pct | percent | GPU peak | Utilization as Slurm records it: each task's highest sample.
+-- column: gpu_peak_coverage_pct | percent | Peak known | The share of the GPU hours behind gpu_peak_util_pct.
 -- column: gpu_mean_util_pct | percent | GPU mean | The true mean over time and GPUs, from telemetry or jobstats.
+-- column: gpu_mean_coverage_pct | percent | Mean known | The share of the GPU hours behind gpu_mean_util_pct, if there is one.
 -- column: gpu_coverage_pct | percent | GPU known | The share of the GPU hours of the runs with either figure.
 -- column: time_limit_use_pct | percent | Limit use | 100 x Elapsed / time limit, over the finished runs that had a limit.
 -- column: time_limit_coverage_pct | percent | Limit known | The share of the elapsed time that those runs hold.
@@ -26,7 +28,9 @@ SELECT grp,
     100 * total(mem_used_mib_seconds) / total(mem_mib_seconds * (mem_used_mib_seconds IS NOT NULL)) AS memory_efficiency_pct,
     100 * total(mem_mib_seconds * (mem_used_mib_seconds IS NOT NULL)) / total(mem_mib_seconds) AS memory_coverage_pct,
     sum(gpu_peak_busy_ms) / 10.0 / sum(gpu_seconds * (gpu_peak_busy_ms IS NOT NULL)) AS gpu_peak_util_pct,
+    100.0 * sum(gpu_seconds * (gpu_peak_busy_ms IS NOT NULL)) / sum(gpu_seconds) AS gpu_peak_coverage_pct,
     sum(gpu_mean_busy_ms) / 10.0 / sum(gpu_seconds * (gpu_mean_busy_ms IS NOT NULL)) AS gpu_mean_util_pct,
+    100.0 * sum(gpu_seconds) FILTER (WHERE gpu_mean_busy_ms IS NOT NULL) / sum(gpu_seconds) AS gpu_mean_coverage_pct,
     100.0 * sum(gpu_seconds * (gpu_status IN ('measured', 'zero'))) / sum(gpu_seconds) AS gpu_coverage_pct,
     100.0 * sum(seconds * has_limit) / sum(limit_seconds * has_limit) AS time_limit_use_pct,
     100.0 * sum(seconds * has_limit) / sum(seconds) AS time_limit_coverage_pct

@@ -7,12 +7,12 @@ static const struct {
     const char *word;
     size_t offset;
 } settings[] = {
-    {"title", offsetof(struct definition, title)},   {"about", offsetof(struct definition, about)},
-    {"by", offsetof(struct definition, by)},         {"keys", offsetof(struct definition, keys)},
-    {"sort", offsetof(struct definition, sort)},     {"table", offsetof(struct definition, table)},
-    {"bars", offsetof(struct definition, bars)},     {"only", offsetof(struct definition, only)},
-    {"whole", offsetof(struct definition, whole)},   {"each", offsetof(struct definition, each)},
-    {"groups", offsetof(struct definition, groups)},
+    {"title", offsetof(struct definition, title)}, {"about", offsetof(struct definition, about)},
+    {"by", offsetof(struct definition, by)},       {"keys", offsetof(struct definition, keys)},
+    {"sort", offsetof(struct definition, sort)},   {"table", offsetof(struct definition, table)},
+    {"bars", offsetof(struct definition, bars)},   {"only", offsetof(struct definition, only)},
+    {"whole", offsetof(struct definition, whole)}, {"period", offsetof(struct definition, period)},
+    {"each", offsetof(struct definition, each)},   {"groups", offsetof(struct definition, groups)},
 };
 
 static const struct {

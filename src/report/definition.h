@@ -19,6 +19,7 @@ struct definition {
     const char *sort;  /* columns, as --sort takes them */
     const char *table; /* the columns that people see, the least dispensable first; "name?" only if it has values */
     const char *bars;
+    const char *period; /* "none" if its rows have dates of their own, and are not about runs */
     const char *whole;  /* columns that a table never shortens */
     const char *only;   /* "gpu" leaves out the runs that had no GPU, and "arrays" those of no array */
     const char *each;   /* "run" or "array" for a listing, which is no summary; "run" adds the custom metrics */

@@ -355,6 +355,7 @@ static bool fill(struct execution *run, struct outcome *outcome)
     struct table *table = run->table;
     struct window extent = outcome->extent = relations_extent(&run->relations, run->store),
                   window = run->selection.window;
+    bool has_period = !slice_is(slice_of(run->definition->period), "none");
     table->since = known_or(window.since, !known(window.until) || extent.since < window.until ? extent.since : UNKNOWN);
     table->until = known_or(window.until, extent.until > window.since ? extent.until : UNKNOWN);
     cut_groups(run, extent);
@@ -362,7 +363,10 @@ static bool fill(struct execution *run, struct outcome *outcome)
     relations_load(&run->relations, &run->scope);
     if (!read_all_rows(run) || !read_total(run) || !read_notes(run))
         return false;
-    notes_add(table, &run->scope, &run->relations, extent);
+    if (has_period)
+        notes_add(table, &run->scope, &run->relations, extent);
+    else
+        table->since = table->until = UNKNOWN;
     if (run->views.showed_days)
         notes_add_on_days(table, &run->scope);
     return true;
