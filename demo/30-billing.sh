@@ -15,15 +15,16 @@ ml1,,GRANT-AI-17,40%
 ,^(bio|neuro),LIFE-2300,
 ,.,PHYS-1200,
 CSV
-read -r year month < <(date -d "${SLURM_ANALYZE_NOW:-now}" '+%Y %-m')
 first_day() {
-    printf '%d-%02d-01' $((year + (month + 11 + $1) / 12 - 1)) $(((month + 11 + $1) % 12 + 1))
+    slurm-analyze query --format csv "SELECT date(max(submit_time), 'unixepoch', 'start of month', '$1 months') FROM jobs" |
+        tail -n 1 | tr -d '\r'
 }
+from=$(first_day -3)
 cat >budgets.csv <<CSV
 account,cost_center,from,until,budget,unit
-,GRANT-AI-17,$(first_day -3),$(first_day 9),100000,EUR
-,LIFE-2300,$(first_day -3),$(first_day 9),900000,EUR
-astro1,,$(first_day -3),$(first_day 3),1000000,cpu_hours
+,GRANT-AI-17,$from,$(first_day 9),40000,EUR
+,LIFE-2300,$from,$(first_day 9),400000,EUR
+astro1,,$from,$(first_day 3),1000000,cpu_hours
 CSV
 slurm-analyze rates import rates.csv
 slurm-analyze cost-centers import cost-centers.csv

@@ -18,6 +18,8 @@ invoice_row "the same by user" "under 1 s" --period 2026-11 --by user
 billing config charge max
 invoice_row "the same with charge max" "under 1 s" --period 2026-11
 billing config charge sum
-once slurm-analyze --db "$LARGE_DB" invoice --period 2026-10 --close --force --by none
+# The database may be left from an earlier run, with months that are closed already.
+closed=$(billing query --format csv 'SELECT count(*) FROM closed_months' | tail -n 1 | tr -d '\r')
+once slurm-analyze --db "$LARGE_DB" invoice --period "2026-$((closed % 10 + 1))" --close --force --by none
 row "closing a month, 10M jobs" "$SECONDS_TAKEN s, $PEAK_MIB MiB" ""
-invoice_row "invoice for the month after a closed one" "under 1 s" --period 2026-11
+invoice_row "invoice for the month after a closed one" "under 1 s" --period "2026-$((closed % 10 + 2))"
