@@ -43,7 +43,7 @@ static bool recognises(struct slice head, const struct read_options *options)
     (void)options;
     while (head.length) {
         struct slice line = slice_trim(take_until(&head, '\n'));
-        if (slice_begins(line, "# HELP ") || slice_begins(line, "# TYPE "))
+        if (slice_begins(line, "# HELP ") || slice_begins(line, "# TYPE ") || slice_begins(line, "{__name__="))
             return true;
         if (line.length && line.data[0] != '#')
             return take_name(&line).length && take_char(&line, '{') && slice_find(line, "=\"");

@@ -1,6 +1,7 @@
 #include "telemetry/labels.h"
 
 #include "base/text.h"
+#include "slurm/syntax.h"
 
 enum {
     MOST_MIB = 1 << 24,
@@ -83,7 +84,7 @@ const struct metric_facts *metric_named(struct slice name)
 static int64_t small_number(struct slice text)
 {
     int64_t number;
-    return slice_to_number(text, &number) && number <= MOST_POSITIONS ? number : NOT_GIVEN;
+    return parse_integer(text, &number) && number >= 0 && number <= MOST_POSITIONS ? number : NOT_GIVEN;
 }
 
 static symbol text_symbol(struct slice text)

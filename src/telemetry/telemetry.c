@@ -12,6 +12,11 @@ struct mark {
     int64_t key;
 };
 
+struct changed_host {
+    symbol key;
+    bool is_resized; /* which matters to runs of several nodes also on days without its samples */
+};
+
 /* A host on a day of the site's calendar. */
 struct host_day {
     struct host_day_key {
@@ -32,7 +37,7 @@ struct overlay {
 struct overlay *overlay_open(struct store *store)
 {
     struct overlay *overlay = allocate(1, sizeof *overlay);
-    *overlay = (struct overlay){store, .hosts = MAP_OF(struct mark), .host_days = MAP_OF(struct host_day),
+    *overlay = (struct overlay){store, .hosts = MAP_OF(struct changed_host), .host_days = MAP_OF(struct host_day),
                                 .jobs = MAP_OF(struct mark), .runs = MAP_OF(struct mark)};
     overlay->since = known_or(db_run(&store->db, sql_next_day, "i", (int64_t)0), 0) * DAY;
     overlay->until = (known_or(db_run(&store->db, sql_last_day, ""), -1) + 1) * DAY;
@@ -134,7 +139,7 @@ void overlay_run_changed(struct overlay *overlay, const struct run *before, cons
 
 void telemetry_host_changed(struct store *store, symbol host)
 {
-    map_put(&refresh_overlay(store)->hosts, &(int64_t){host});
+    map_put(&refresh_overlay(store)->hosts, &host);
 }
 
 void telemetry_node_listed(struct store *store, struct slice node, int64_t gpus)
@@ -144,9 +149,10 @@ void telemetry_node_listed(struct store *store, struct slice node, int64_t gpus)
         return;
     if (!overlay->sizes.entry_size)
         overlay->sizes = host_sizes_load(store);
-    int64_t before = host_size(&overlay->sizes, host_name(node));
+    symbol host = host_name(node);
+    int64_t before = host_size(&overlay->sizes, host);
     if (!before || gpus < before)
-        telemetry_host_changed(store, host_name(node));
+        ((struct changed_host *)map_put(&overlay->hosts, &host))->is_resized = true;
 }
 
 void telemetry_day_changed(struct store *store, symbol host, int64_t day)
@@ -221,14 +227,25 @@ static int by_first_number(const void *first, const void *second)
     return compare_numbers(*(const int64_t *)first, *(const int64_t *)second);
 }
 
+static bool has_samples_on(struct archive *archive, symbol name, int64_t day)
+{
+    const struct gpu_host *host = fleet_host(&archive->fleet, name);
+    for (size_t i = 0; host && i < host->gpu_count; i++)
+        if (archive_device(archive, &host->gpus[i], day * DAY, (day + 1) * DAY))
+            return true;
+    return false;
+}
+
 static void mark_days_of_changed_hosts(struct settlement *settlement)
 {
     struct overlay *overlay = settlement->overlay;
     struct db *db = &overlay->store->db;
     for (int64_t day = 0; overlay->hosts.count && known(day = db_run(db, sql_next_day, "i", day));)
-        for (size_t i = 0; i < overlay->hosts.count; i++)
-            mark_span(overlay, (symbol)((const struct mark *)map_at(&overlay->hosts, i))->key, day * DAY,
-                      (day + 1) * DAY);
+        for (size_t i = 0; i < overlay->hosts.count; i++) {
+            const struct changed_host *host = map_at(&overlay->hosts, i);
+            if (host->is_resized || has_samples_on(&settlement->archive, host->key, day))
+                mark_span(overlay, host->key, day * DAY, (day + 1) * DAY);
+        }
 }
 
 static void mark_rows(struct overlay *overlay, sqlite3_stmt *row)
