@@ -1,12 +1,13 @@
 -- title: GPU devices
 -- about: What each GPU did, from telemetry; --by model, node or uuid groups them otherwise.
 -- by: gpu,model
--- keys: node? gpu? uuid? model?
+-- keys: node? gpu? device? uuid? model?
 -- sort: busy_hours
 -- table: busy_hours allocated_hours mean_util_pct energy_kwh? unattributed_hours sm_active_pct? observed_hours gpus
 -- bars: mean_util_pct
 -- column: node | text | Node | Its name, without the domain.
 -- column: gpu | text | GPU | The node and the exporter's index, which is not Slurm's; for a MIG slice also its instance.
+-- column: device | text | GPU | Another name for gpu.
 -- column: uuid | text | UUID | Or the serial number. The slices of a GPU share it.
 -- column: model | text | Model | As the exporter names it.
 -- column: gpus | count | GPUs | How many GPUs and slices have a utilization.
@@ -21,32 +22,25 @@
 -- column: peak_memory_gib | amount | Peak GiB | The most memory in use on one GPU.
 -- column: mean_watts | amount | Watts | The mean power of one GPU.
 -- column: energy_kwh | amount | kWh | Power x time. That of a sliced GPU is on the whole GPU's row.
-SELECT grp,
-    iif(:total OR NOT :by_node, NULL, host) AS node,
-    iif(:total OR NOT :by_gpu, NULL, gpu) AS gpu,
-    iif(:total OR NOT :by_uuid, NULL, uuid) AS uuid,
-    iif(:total OR NOT :by_model, NULL, model) AS model,
-    count(DISTINCT iif(observed_ms, device, NULL)) AS gpus,
-    nullif(total(observed_ms), 0) / 3600000 AS observed_hours,
-    iif(total(allocated_ms) OR (total(observed_ms) AND NOT total(unattributed_ms)), total(allocated_ms), NULL) / 3600000
-        AS allocated_hours,
-    iif(total(observed_ms), total(unattributed_ms), NULL) / 3600000 AS unattributed_hours,
-    iif(total(observed_ms), total(busy_ms), NULL) / 3600000 AS busy_hours,
-    100 * total(busy_ms) / total(observed_ms) AS mean_util_pct,
-    100 * total(sm_active_ms) / total(sm_observed_ms) AS sm_active_pct,
-    max(peak_memory_mib) / 1024.0 AS peak_memory_gib,
-    total(millijoules) / total(power_observed_ms) AS mean_watts,
-    iif(total(power_observed_ms), total(millijoules), NULL) / 3.6e9 AS energy_kwh
-FROM gpu_usage
-GROUP BY grp, 2, 3, 4, 5;
+SELECT grp, node, gpu, device, uuid, model, gpus,
+    nullif(observed_ms, 0) / 3.6e6 AS observed_hours,
+    iif(allocated_ms OR (observed_ms AND NOT unattributed_ms), allocated_ms, NULL) / 3.6e6 AS allocated_hours,
+    iif(observed_ms, unattributed_ms, NULL) / 3.6e6 AS unattributed_hours,
+    iif(observed_ms, busy_ms, NULL) / 3.6e6 AS busy_hours,
+    100.0 * busy_ms / observed_ms AS mean_util_pct,
+    100.0 * sm_active_ms / sm_observed_ms AS sm_active_pct,
+    peak_memory_mib / 1024.0 AS peak_memory_gib,
+    1.0 * millijoules / power_observed_ms AS mean_watts,
+    iif(power_observed_ms, millijoules, NULL) / 3.6e9 AS energy_kwh
+FROM gpu_usage;
 
 SELECT 'No GPU telemetry has been imported. ''import'' reads Prometheus'' replies for DCGM and AMD, and nvidia-smi logs.'
 WHERE NOT EXISTS (SELECT 1 FROM gpu_samples);
 
 SELECT printf('%,.1f observed hours cannot be told to belong to a run, so allocated hours are a lower bound. ',
-              total(unattributed_ms) / 3600000)
+              unattributed_ms / 3600000.0)
     || 'Import those jobs with their NodeList, and job labels or the prolog''s device log.'
-FROM gpu_usage GROUP BY grp HAVING total(unattributed_ms) > 0;
+FROM gpu_usage WHERE unattributed_ms > 0;
 
 SELECT 'A MIG slice counts as a GPU here, and its utilization is the engine-active ratio.'
-FROM gpu_usage WHERE is_slice LIMIT 1;
+FROM gpu_usage WHERE slices;

@@ -3,7 +3,7 @@
 -- by: user,partition
 -- only: gpu
 -- sort: idle_gpu_hours, gpu_hours
--- table: idle_gpu_hours peak_util_pct coverage_pct gpu_hours mean_util_pct? jobs
+-- table: idle_gpu_hours peak_util_pct mean_util_pct? coverage_pct gpu_hours jobs
 -- bars: peak_util_pct
 -- column: jobs | count | Jobs | Runs that held GPUs in the window.
 -- column: gpu_hours | hours | GPU hours | GPUs x Elapsed.

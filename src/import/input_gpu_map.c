@@ -28,7 +28,8 @@ static const struct sheet_column columns[] = {
 static bool recognises(struct slice head, const struct read_options *options)
 {
     /* A first line with the proper name is a map even if it is wrong otherwise, and gets that reader's message. */
-    bool found = !options->columns && slice_find(take_until(&(struct slice){head.data, head.length}, '\n'), "slurm_index");
+    bool found =
+        !options->columns && slice_find(take_until(&(struct slice){head.data, head.length}, '\n'), "slurm_index");
     for (int i = 0; i < MAX_TITLE_LINES && !found; i++) {
         struct slice line = take_until(&head, '\n');
         struct sheet sheet = {0};

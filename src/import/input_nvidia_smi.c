@@ -201,7 +201,8 @@ static bool read_value(struct log *log, struct slice cell, double *value)
     struct numeral numeral;
     struct slice unit = cell, number = take_until(&unit, ' ');
     /* nvidia-smi prints at most two decimals, so three are a spreadsheet's thousands. */
-    bool has_thousands = (number.length > 4 && number.data[number.length - 4] == '.') || (unit.length && is_digit(unit.data[0]));
+    bool has_thousands =
+        (number.length > 4 && number.data[number.length - 4] == '.') || (unit.length && is_digit(unit.data[0]));
     if (!has_thousands && decimal_parse(number, value))
         return true;
     if (!numeral_parse(cell, &numeral, &log->arena))

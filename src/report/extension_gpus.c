@@ -5,15 +5,23 @@
 #include "telemetry/totals.h"
 
 enum {
-    NAMING_COLUMNS = 4
+    NAMING_COLUMNS = 5
 };
 
+/* The GPUs of a group that are alike in the names that the report reads. */
 struct gpu_row {
     struct {
         size_t group;
-        const struct device *device;
+        symbol names[NAMING_COLUMNS + 1]; /* an even number leaves no padding */
     } key;
     struct gpu_totals totals;
+    int64_t gpus, slices;
+};
+
+struct membership {
+    struct {
+        uint32_t row, gpu;
+    } key;
 };
 
 struct holder {
@@ -25,7 +33,8 @@ struct holder {
 struct survey {
     const struct scope *scope;
     struct archive archive;
-    struct map rows, holders;
+    const struct relation *relation;
+    struct map rows, members, holders;
     size_t span;
     uint32_t only_cluster; /* of the GPUs that name none; 0 if there are several */
     bool is_by_run;        /* the groups or filters ask what only a run can answer */
@@ -35,14 +44,31 @@ struct survey {
     const struct gpu_totals *totals;
 };
 
+static void add_to_row(struct survey *survey, size_t group, const struct gpu_totals *totals)
+{
+    const struct device *device = survey->device;
+    const symbol names[NAMING_COLUMNS] = {device->host, device->gpu->title, device->gpu->title, device->uuid, device->model};
+    struct gpu_row wanted = {.key.group = group};
+    for (size_t i = 0; i < NAMING_COLUMNS && group != ALL_GROUPS; i++)
+        wanted.key.names[i] = relation_uses(survey->relation, i) ? names[i] : 0;
+    struct gpu_row *row = map_put(&survey->rows, &wanted.key);
+    gpu_totals_add(&row->totals, totals);
+    size_t members = survey->members.count;
+    if (totals->of[TOTAL_OBSERVED])
+        map_put(&survey->members, (uint32_t[]){(uint32_t)map_index_of(&survey->rows, row),
+                                               (uint32_t)(device->gpu - survey->archive.fleet.gpus.items)});
+    row->gpus += survey->members.count > members;
+    row->slices += survey->members.count > members && device->slice >= 0;
+}
+
 static void add_share(void *context, const struct group_share *share)
 {
     struct survey *survey = context;
     struct gpu_totals part = *survey->totals;
     for (size_t i = 0; i < TOTAL_PEAK_MEMORY_MIB && share->whole != 1; i++)
         part.of[i] = share_of(share, part.of[i]);
-    struct gpu_row wanted = {.key = {share->group, survey->device}};
-    gpu_totals_add(&((struct gpu_row *)map_put(&survey->rows, &wanted.key))->totals, &part);
+    add_to_row(survey, share->group, &part);
+    add_to_row(survey, ALL_GROUPS, &part);
 }
 
 static const struct holder *holder_of(struct survey *survey, int64_t run)
@@ -91,17 +117,15 @@ static void survey_span(struct survey *survey, struct window span)
 
 static void add_row(struct relation *relation, const struct gpu_row *row)
 {
-    const struct device *device = row->key.device;
-    const symbol names[NAMING_COLUMNS] = {device->host, device->gpu->title, device->uuid, device->model};
     struct value values[NAMING_COLUMNS + TOTAL_COUNT + 2];
     for (size_t i = 0; i < NAMING_COLUMNS; i++)
-        values[i] = text_value(symbol_slice(names[i]));
+        values[i] = text_value(symbol_slice(row->key.names[i]));
     for (size_t i = 0; i < TOTAL_COUNT; i++)
         values[NAMING_COLUMNS + i] = integer_value(row->totals.of[i]);
     int64_t peak = row->totals.of[TOTAL_PEAK_MEMORY_MIB];
     values[NAMING_COLUMNS + TOTAL_PEAK_MEMORY_MIB] = integer_value(peak ? peak - 1 : UNKNOWN);
-    values[NAMING_COLUMNS + TOTAL_COUNT] = integer_value(device->gpu->device);
-    values[NAMING_COLUMNS + TOTAL_COUNT + 1] = integer_value(device->slice >= 0);
+    values[NAMING_COLUMNS + TOTAL_COUNT] = integer_value(row->gpus);
+    values[NAMING_COLUMNS + TOTAL_COUNT + 1] = integer_value(row->slices);
     relation_add(relation, row->key.group, values);
 }
 
@@ -120,7 +144,8 @@ static void widen(const struct relation *relation, struct store *store, struct w
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct db *db = &scope->store->db;
-    struct survey survey = {scope, .rows = MAP_OF(struct gpu_row), .holders = MAP_OF(struct holder)};
+    struct survey survey = {scope, .relation = relation, .rows = MAP_OF(struct gpu_row),
+                            .members = MAP_OF(struct membership), .holders = MAP_OF(struct holder)};
     unsigned asked = scope->groups->dimensions | scope->sieve->dimensions;
     int64_t only_cluster = db_run(db, sql_only_cluster, "");
     survey.only_cluster = (uint32_t)known_or(only_cluster, 0);
@@ -133,13 +158,14 @@ static void load(struct relation *relation, const struct scope *scope)
         add_row(relation, map_at(&survey.rows, i));
     archive_close(&survey.archive);
     map_release(&survey.rows);
+    map_release(&survey.members);
     map_release(&survey.holders);
 }
 
 static const struct relation_kind gpu_usage = {
     "gpu_usage",
-    "host, gpu, uuid, model, observed_ms, busy_ms, allocated_ms, unattributed_ms, sm_observed_ms, sm_active_ms, "
-    "power_observed_ms, millijoules, peak_memory_mib, device, is_slice",
-    .widen = widen, .load = load};
+    "node, gpu, device, uuid, model, observed_ms, busy_ms, allocated_ms, unattributed_ms, sm_observed_ms, sm_active_ms, "
+    "power_observed_ms, millijoules, peak_memory_mib, gpus, slices",
+    .has_totals = true, .widen = widen, .load = load};
 
 const struct extension extension_gpus = {.relation = &gpu_usage};
