@@ -22,7 +22,7 @@
 -- column: peak_memory_gib | amount | Peak GiB | The most memory in use on one GPU.
 -- column: mean_watts | amount | Watts | The mean power of one GPU.
 -- column: energy_kwh | amount | kWh | Power x time. That of a sliced GPU is on the whole GPU's row.
-SELECT grp, node, gpu, device, uuid, model, gpus,
+SELECT grp, iif(:total, NULL, node) AS node, gpu, device, uuid, model, gpus,
     nullif(observed_ms, 0) / 3.6e6 AS observed_hours,
     iif(allocated_ms OR (observed_ms AND NOT unattributed_ms), allocated_ms, NULL) / 3.6e6 AS allocated_hours,
     iif(observed_ms, unattributed_ms, NULL) / 3.6e6 AS unattributed_hours,

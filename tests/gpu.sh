@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Made-up jobs and GPU telemetry for the cases. Times are minutes after 2026-03-02T10:00:00Z.
 T0=1772445600
-UTIL=DCGM_FI_DEV_GPU_UTIL
+export UTIL=DCGM_FI_DEV_GPU_UTIL
 
 jobs_header() {
     echo 'Cluster|JobID|JobIDRaw|User|State|Submit|Start|End|ElapsedRaw|NodeList|AllocTRES|NTasks|TRESUsageInTot'

@@ -20,7 +20,8 @@ static bool recognises(struct slice head, const struct read_options *options)
     while (take_char(&head, '\n') || take_char(&head, '\r'))
         continue;
     struct slice line = take_until(&head, '\n');
-    return slice_begins(line, "JobId=") && slice_find(line, " JobName=");
+    return (slice_begins(line, "JobId=") && slice_find(line, " JobName=")) ||
+           slice_is(slice_trim(line), "No jobs in the system");
 }
 
 static void store_index(struct listing *listing, int64_t index)
@@ -86,6 +87,9 @@ static const char *take_line(struct listing *listing, struct slice line)
         listing->start = (struct instants){UNKNOWN, UNKNOWN};
         listing->in_details = listing->had_details = false;
         job_name_parse(take_until(&line, ' '), &listing->job.job, &listing->job.step);
+        /* If the record goes on in the next line, the rest of this one is the job's name. */
+        if (slice_begins(listing->gpus.intake->source->window, " "))
+            return NULL;
     }
     while (line.length && !problem && !listing->had_details) {
         struct slice value = take_until(&line, ' '), key = take_until(&value, '=');

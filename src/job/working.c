@@ -26,12 +26,9 @@ static struct label label_of_bytes(int64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     struct label label = {"n/a"};
-    double size = (double)bytes;
-    size_t unit = 0;
-    for (; size >= 1024; size /= 1024)
-        unit++;
+    int unit = bytes >= 1024 ? (63 - __builtin_clzll((uint64_t)bytes)) / 10 : 0;
     if (known(bytes))
-        snprintf(label.text, sizeof label.text, "%.4g %s", size, units[unit]);
+        snprintf(label.text, sizeof label.text, "%.4g %s", ldexp((double)bytes, -10 * unit), units[unit]);
     return label;
 }
 

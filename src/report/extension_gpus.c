@@ -47,7 +47,8 @@ struct survey {
 static void add_to_row(struct survey *survey, size_t group, const struct gpu_totals *totals)
 {
     const struct device *device = survey->device;
-    const symbol names[NAMING_COLUMNS] = {device->host, device->gpu->title, device->gpu->title, device->uuid, device->model};
+    const symbol names[NAMING_COLUMNS] = {device->host, device->gpu->title, device->gpu->title, device->uuid,
+                                          device->model};
     struct gpu_row wanted = {.key.group = group};
     for (size_t i = 0; i < NAMING_COLUMNS && group != ALL_GROUPS; i++)
         wanted.key.names[i] = relation_uses(survey->relation, i) ? names[i] : 0;
@@ -162,10 +163,10 @@ static void load(struct relation *relation, const struct scope *scope)
     map_release(&survey.holders);
 }
 
-static const struct relation_kind gpu_usage = {
-    "gpu_usage",
-    "node, gpu, device, uuid, model, observed_ms, busy_ms, allocated_ms, unattributed_ms, sm_observed_ms, sm_active_ms, "
-    "power_observed_ms, millijoules, peak_memory_mib, gpus, slices",
-    .has_totals = true, .widen = widen, .load = load};
+static const struct relation_kind gpu_usage = {"gpu_usage",
+                                               "node, gpu, device, uuid, model, observed_ms, busy_ms, allocated_ms, "
+                                               "unattributed_ms, sm_observed_ms, sm_active_ms, "
+                                               "power_observed_ms, millijoules, peak_memory_mib, gpus, slices",
+                                               .has_totals = true, .widen = widen, .load = load};
 
 const struct extension extension_gpus = {.relation = &gpu_usage};

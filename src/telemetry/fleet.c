@@ -21,7 +21,7 @@ static symbol in_lower_case(const char *prefix, struct slice text)
     for (; prefix[length]; length++)
         name[length] = prefix[length];
     for (size_t i = 0; i < text.length && length < sizeof name; i++)
-        name[length++] = is_letter(text.data[i]) ? (char)(text.data[i] | 0x20) : text.data[i];
+        name[length++] = (char)(text.data[i] | (is_letter(text.data[i]) ? 0x20 : 0));
     return symbol_of((struct slice){name, length});
 }
 

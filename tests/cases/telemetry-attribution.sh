@@ -21,7 +21,7 @@ jobs_of_permuted_node() {
     for job in 1:1:1 2:3:0,4-5; do
         IFS=: read -r id count indexes <<<"$job"
         cat <<TEXT
-JobId=$id JobName=x Nodes=g1 GRES=gpu:1(IDX:7)
+JobId=$id JobName=x NumNodes=1 Nodes=g1 GRES=gpu:1(IDX:7) MinCPUsNode=1
    StartTime=2026-03-02T10:00:00 EndTime=2026-03-02T12:00:00 Deadline=N/A
    NodeList=g1
    NumNodes=1 NumCPUs=1
@@ -108,11 +108,13 @@ test_slurms_index_is_never_taken_for_nvmls() {
     in_every_order '1=10 2=63.33' jobs.txt samples.txt scontrol.txt minors.txt
 }
 
-test_scontrol_without_details_is_refused() {
+test_scontrol_without_details_is_refused_but_not_without_jobs() {
     jobs_of_permuted_node
     grep -v CPU_IDs scontrol.txt >plain.txt
     expect_status 1 import plain.txt
     says "run 'scontrol -d show job'"
+    echo 'No jobs in the system' >none.txt
+    expect_status 0 import none.txt
 }
 
 test_a_uuid_leads_to_telemetry_that_knows_only_an_address() {
@@ -184,6 +186,8 @@ test_a_shared_gpu_counts_once_among_the_devices() {
     series $UTIL "$(on g1 0)" 90 120 0 >>samples.txt
     in_every_order '1=50 2=50' jobs.txt samples.txt
     expect_rows report gpu-devices <<<$'observed_hours,allocated_hours,unattributed_hours,busy_hours\n2,1.5,0,0.75'
+    expect_status 0 report gpu-devices
+    says 'Total 1 2.00 1.50'
     expect_rows report gpu-devices --by user --sort user <<<$'user,allocated_hours\nu1,0.75\nu2,0.75\n,0'
 }
 
@@ -255,4 +259,23 @@ test_a_forgotten_runs_gpus_do_not_pass_to_the_next_run() {
     expect_rows report gpu-devices <<<$'allocated_hours,unattributed_hours\n,1'
     { jobs_header && gpu_job 2 g2 1 0 60; } | import_text
     expect_means 2=
+}
+
+test_a_step_in_the_label_tells_concurrent_steps_apart() {
+    {
+        jobs_header && gpu_job 1 g1 2 0 60
+        for step in 0 1; do echo "hpc|1.$step|1.$step||COMPLETED|$T0|$T0|$((T0 + 3600))|3600|g1|gres/gpu=1|1|"; done
+    } >jobs.txt
+    { series $UTIL "$(on g1 0 1.1)" 0 60 90 && series $UTIL "$(on g1 1 1.0)" 0 60 10; } >samples.txt
+    in_every_order 1=50 jobs.txt samples.txt
+    expect_rows job 1.0 1.1 <<<$'gpu_mean_util_pct\n10\n90'
+}
+
+test_forgetting_old_runs_keeps_the_samples_of_those_that_stay() {
+    { jobs_header && gpu_job 1 g1 1 0 60 && gpu_job 2 g1 1 2220 2340; } >jobs.txt
+    { series $UTIL "$(on g1 0 1)" 0 60 50 && series $UTIL "$(on g1 0 2)" 2220 2340 30; } >samples.txt
+    expect_status 0 import jobs.txt samples.txt
+    expect_status 0 forget --until 2026-03-04 --yes
+    expect_means 2=30
+    expect_rows report gpu-devices --by day <<<$'day,busy_hours\n2026-03-03,0.3\n2026-03-04,0.3'
 }
