@@ -12,7 +12,7 @@ enum {
 static const struct {
     const char *unit;
     int64_t longest_window;
-} resolutions[] = {{"hour", 3 * DAY + HOUR}, {"day", 130 * DAY}, {"week", 280 * DAY}, {"month", INT64_MAX}};
+} resolutions[] = {{"hour", 3 * DAY + HOUR}, {"day", 130 * DAY}, {"week", 200 * DAY}, {"month", INT64_MAX}};
 
 static bool is_on_cluster(const struct filter *filter)
 {

@@ -122,7 +122,8 @@ const struct panel panels[] = {
 
     {PANEL_SECTION, .title = "Jobs"},
     {PANEL_TABLE, 12, "Largest jobs", "by CPU hours", &largest,
-     .shown = "job_id user account partition name state nodes cpu_hours gpu_hours cpu_efficiency_pct gpu_peak_util_pct?",
+     .shown = "job_id user account partition name state nodes cpu_hours gpu_hours "
+              "cpu_efficiency_pct gpu_peak_util_pct?",
      .needs = NEEDS_JOBS},
     {PANEL_TABLE, 12, "Running jobs", "as last seen", &running,
      .shown = "job_id user account partition name elapsed_seconds time_limit_seconds nodes cpus gpus last_seen?",
