@@ -98,7 +98,7 @@ static void add_health(struct page *page)
                         values[FINDING_FIX].type == VALUE_TEXT ? values[FINDING_FIX].text.data : ""));
     }
     if (!shown)
-        html_fill(&page->body, "no-findings", NULL);
+        html_fill(&page->body, is_filtered ? "no-findings-in-brief" : "no-findings", NULL);
     table_release(&findings);
 }
 
