@@ -59,7 +59,8 @@ static bool read_budget(struct budget *budget, const struct sheet_cell *cells, s
 static bool budgets_from_sheet(struct budgets *budgets, const struct sheet *sheet, struct error *error)
 {
     *budgets = (struct budgets){0};
-    for (const struct sheet_row *row = sheet->rows.items; row < sheet->rows.items + sheet->rows.count; row++) {
+    for (size_t at = 0; at < sheet->rows.count; at++) {
+        const struct sheet_row *row = &sheet->rows.items[at];
         struct budget budget;
         if (!read_budget(&budget, row->cells, error))
             return sheet_fail(sheet, row->line, error, "%s", error->message);
@@ -105,7 +106,8 @@ static void show_budgets(struct store *store, const struct sheet *sheet, struct 
     struct error error;
     budgets_from_sheet(&budgets, sheet, &error);
     add_columns(table, shown, COUNT_OF(shown));
-    for (const struct budget *each = budgets.of.items; each < budgets.of.items + budgets.of.count; each++) {
+    for (size_t at = 0; at < budgets.of.count; at++) {
+        const struct budget *each = &budgets.of.items[at];
         struct label size = label_of_decimal(each->size, QUANTITY_DECIMALS, each->resource ? 0 : CENT_DECIMALS);
         table_add_row(table, (struct value[]){symbol_value(each->account), symbol_value(each->cost_center),
                                               date_value(each->validity.since), date_value(each->validity.until),

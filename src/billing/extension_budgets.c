@@ -65,9 +65,11 @@ static void work_out(struct outlooks *outlooks)
     spending_init(&spending, outlooks->store);
     json_writer_init(&writer, &outlooks->json, false);
     json_write_mark(&writer, '[');
-    for (const struct budget *each = budgets.of.items; each < budgets.of.items + budgets.of.count; each++)
+    for (size_t at = 0; at < budgets.of.count; at++) {
+        const struct budget *each = &budgets.of.items[at];
         if (is_selected(outlooks->selection, each))
             write_outlook(&writer, each, spending_outlook(&spending, each, now), now);
+    }
     json_write_mark(&writer, ']');
     json_writer_release(&writer);
     spending_release(&spending);

@@ -100,7 +100,8 @@ void documents_write(struct documents *documents, const struct output *output, b
 {
     if (split && mkdir(output->path, 0777) != 0 && errno != EEXIST)
         die(STATUS_FAILED, "cannot make the folder %s: %s", output->path, strerror(errno));
-    for (struct document *each = documents->of.items; each < documents->of.items + documents->of.count; each++) {
+    for (size_t at = 0; at < documents->of.count; at++) {
+        struct document *each = &documents->of.items[at];
         write_document(each, *output);
         table_release(&each->body);
         table_release(&each->summary);

@@ -263,7 +263,8 @@ typedef bool cell_visitor(struct parser *parser, const struct sheet_column *colu
 static bool visit_cells(struct parser *parser, cell_visitor *visit)
 {
     struct sheet *sheet = parser->sheet;
-    for (const struct sheet_row *row = sheet->rows.items; row < sheet->rows.items + sheet->rows.count; row++)
+    for (size_t at = 0; at < sheet->rows.count; at++) {
+        const struct sheet_row *row = &sheet->rows.items[at];
         for (size_t i = 0; i < parser->column_count; i++) {
             const struct sheet_column *column = &sheet->columns[i];
             struct sheet_cell *cell = &row->cells[i];
@@ -273,6 +274,7 @@ static bool visit_cells(struct parser *parser, cell_visitor *visit)
                 return sheet_fail(sheet, row->line, parser->error, "%.*s '%.*s' %s", SLICE(column_name(column)),
                                   QUOTED(cell->text), parser->error->message);
         }
+    }
     return true;
 }
 
