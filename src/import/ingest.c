@@ -8,6 +8,12 @@
 #include "store/dictionary.h"
 #include "store/refresh.h"
 
+/* Past these, an import would take time out of all proportion to its size. */
+enum {
+    MAX_NAMESAKES = 1000,           /* stored runs that a record has to be compared with */
+    MAX_LONG_RUN_DAYS = 5 * 1000000 /* of the runs of one file that last more than a year */
+};
+
 #define SEEN_BITS (UINT64_C(1) << 26)
 
 struct fingerprint {
@@ -34,7 +40,7 @@ struct ingest {
     bool some_lack_raw_id;                 /* so 123_7 must be searched for as well */
     uint64_t *written;                     /* a bit for each id that this file wrote, and for some others */
 
-    int64_t first_new_run;
+    int64_t first_new_run, long_run_days;
     symbol last_cluster, default_cluster, adopted_cluster;
     bool has_default_cluster;
     ARRAY(struct listed_run) in_reply; /* runs that wait for the release that their reply names */
@@ -277,6 +283,22 @@ static void tally_record(struct tally *tally, const struct record *record)
     tally->last_time = larger(tally->last_time, row_reach(row));
 }
 
+static bool is_within_limits(struct ingest *ingest, const struct record *record)
+{
+    const char *file = ingest->intake->source->name;
+    int64_t reach = row_reach(&record->row), days = known(reach) ? (reach - record_anchor(record)) / DAY : 0;
+    if (days > 366 && (ingest->long_run_days += days) > MAX_LONG_RUN_DAYS)
+        return fail(
+            ingest->error,
+            "%s: runs of over a year, such as job %s, span more than the limit of 5,000,000 days; check the times",
+            file, label_of_job(&record->id).text);
+    return ingest->neighbours.of.count <= MAX_NAMESAKES ||
+           fail(ingest->error,
+                "%s: job %s has more than the limit of %d attempts without a time or a raw id; export Submit and "
+                "JobIDRaw too",
+                file, label_of_job(&record->id).text, MAX_NAMESAKES);
+}
+
 static bool take_record(struct ingest *ingest, struct item *item)
 {
     struct record *record = &item->record;
@@ -298,7 +320,7 @@ static bool take_record(struct ingest *ingest, struct item *item)
     int64_t id = store_record(ingest, item);
     if (!item->line)
         *ARRAY_PUSH(ingest->in_reply) = (struct listed_run){id, row_allocated(&record->row, TRES_GPU) > 0};
-    return true;
+    return is_within_limits(ingest, record);
 }
 
 static void end_reply(struct ingest *ingest, int64_t version)

@@ -30,6 +30,15 @@ test_json_that_is_too_deep_or_too_wide() {
     { printf '{"jobs": [{"flags": [' && repeated 1 4000000 | sed 's/1/1,/g'; } | expect_capped 1 "limit of 96 MiB"
 }
 
+test_too_many_attempts_that_cannot_be_told_apart_quickly() {
+    { echo 'JobID|State|ElapsedRaw' && seq -f '7|COMPLETED|%g' 20000; } | expect_capped 1 "limit of 1000 attempts"
+}
+
+test_too_many_runs_that_last_for_years() {
+    { echo 'JobID|Start|End' && seq -f '%g|2005-01-01T00:00:00|2024-01-01T00:00:00' 20000; } |
+        expect_capped 1 "limit of 5,000,000 days"
+}
+
 test_too_many_fields_columns_and_tres() {
     { echo 'JobID|Elapsed|JobName' && echo '1|01:00:00|x' && printf '2|01:00:00' && repeated '|' 1000000 && echo; } |
         expect_capped 3 "limit of 20000 fields"
