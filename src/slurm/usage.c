@@ -40,13 +40,19 @@ int64_t listed_gpus(const struct readings *readings, enum reading_kind kind)
     return gpus;
 }
 
+static int64_t listed_amount(const struct row *row, enum tres tres)
+{
+    int64_t amount = reading_value(readings_get(&row->alloc, KIND_ALLOC, tres));
+    return known(amount) ? amount : reading_value(usage_of(row, KIND_COLUMN, tres));
+}
+
 static int64_t requested_memory(const struct row *row)
 {
     int64_t per_cpu = reading_value(usage_of(row, KIND_COLUMN, COLUMN_MEM_PER_CPU));
     int64_t per_node = reading_value(usage_of(row, KIND_COLUMN, COLUMN_MEM_PER_NODE));
     if (!known(per_cpu) && !known(per_node))
         return UNKNOWN;
-    int64_t count = row_allocated(row, known(per_cpu) ? TRES_CPU : TRES_NODE);
+    int64_t count = listed_amount(row, known(per_cpu) ? TRES_CPU : TRES_NODE);
     return known(count) ? scale(known_or(per_cpu, per_node), count, 1) : UNKNOWN;
 }
 
@@ -56,9 +62,7 @@ int64_t row_allocated(const struct row *row, enum tres tres)
         int64_t gpus = known_or(listed_gpus(&row->alloc, KIND_ALLOC), listed_gpus(&row->usage, KIND_COLUMN));
         return known(gpus) ? smaller(gpus, MAX_COUNT) : row->alloc.layout ? 0 : UNKNOWN;
     }
-    int64_t amount = reading_value(readings_get(&row->alloc, KIND_ALLOC, tres));
-    if (!known(amount))
-        amount = reading_value(usage_of(row, KIND_COLUMN, tres));
+    int64_t amount = listed_amount(row, tres);
     return known(amount) || tres != TRES_MEM ? amount : requested_memory(row);
 }
 
