@@ -37,7 +37,7 @@ SELECT grp, node,
     100 * total(peak_gpu_seconds) / sum(gpu_seconds) AS gpu_coverage_pct,
     sum(failed_jobs) AS failed_jobs,
     sum(node_failures) AS node_fail_jobs,
-    coalesce(sum(down), (SELECT 0 FROM capacity c WHERE c.grp = parts.grp AND has_events)) / 3600.0 AS down_hours
+    coalesce(sum(down), (SELECT iif(min(has_events), 0, NULL) FROM capacity c WHERE c.grp = parts.grp)) / 3600.0 AS down_hours
 FROM parts
 GROUP BY grp, node;
 

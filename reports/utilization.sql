@@ -64,7 +64,7 @@ WHERE EXISTS (SELECT 1 FROM capacity WHERE cpu_seconds IS NULL)
 SELECT 'Before ' || day_label(min(assumed_until)) || ' the nodes are taken to be those of that day''s snapshot, the first.'
 FROM capacity WHERE assumed_until IS NOT NULL GROUP BY grp;
 
-SELECT 'Idle hours take in down time that is not known. Import ''sacctmgr -P show event Start=DATE''.'
+SELECT 'Down time is unknown for some or all of this, and counts as idle there. Import ''sacctmgr -P show event Start=DATE''.'
 FROM capacity WHERE NOT has_events OR EXISTS (SELECT 1 FROM outages WHERE cpu_seconds IS NULL) LIMIT 1;
 
 SELECT 'A node in several partitions counts in each, and is idle for one while it works for another. --by cluster counts it once.'

@@ -2,7 +2,7 @@
 -- about: Who to talk to first: measured idle hours, their cost, the worst jobs, and what would have been enough.
 -- by: user
 -- sort: idle_cost, idle_gpu_hours, idle_cpu_hours
--- table: idle_gpu_hours idle_cpu_hours suggestion idle_cost? worst_job idle_mem_gib_hours
+-- table: idle_gpu_hours idle_cpu_hours worst_job suggestion idle_cost? idle_mem_gib_hours
 -- whole: suggestion
 -- column: jobs | count | Jobs | Runs that held an allocation in the window.
 -- column: idle_gpu_hours | hours | Idle GPU hours | Allocated less busy, over the measured runs: by the mean where a run
@@ -59,6 +59,13 @@ WHERE (gpu > 0 AND gpu >= :floor) OR (cpu > 0 AND cpu >= 10 * :floor) OR (memory
 SELECT printf('Only measured runs count, and only rows with at least %g idle GPU hour%s, %g CPU hours or %g GiB hours '
     || '(--floor) are listed; a total takes in the others too.', :floor, iif(:floor = 1, '', 's'), 10 * :floor, 100 * :floor)
 FROM usage LIMIT 1;
+
+SELECT 'Not measured, and never counted as idle: ' || group_concat(printf('%s for %,d run%s', what, runs, iif(runs = 1, '', 's')), ', ')
+    || '. ''report availability --by reason'' explains.'
+FROM (SELECT 'GPUs' AS what, sum(jobs) AS runs FROM usage WHERE gpu_reason IS NOT NULL AND gpu_seconds > 0
+      UNION ALL SELECT 'CPUs', sum(jobs) FROM usage WHERE cpu_reason IS NOT NULL
+      UNION ALL SELECT 'memory', sum(jobs) FROM usage WHERE memory_reason IS NOT NULL)
+WHERE runs > 0;
 
 SELECT 'GPU zeros count as idle, but Slurm 23.02.0 to 23.02.5 and 23.11.0 to 24.05.0 record false ones. Declare yours with '
     || '''config slurm-version VERSION''.'

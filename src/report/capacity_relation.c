@@ -21,7 +21,8 @@ struct capacity {
 
     /* What is being added. */
     uint32_t cluster;
-    bool has_events, tracks_gpus;
+    bool tracks_gpus;
+    struct window with_events; /* the time that exports of events cover */
     const struct node_class *class;
     int64_t known_since;
 };
@@ -36,8 +37,7 @@ static void add_piece(void *context, const struct group_share *share, struct win
         NULL_VALUE,
         NULL_VALUE,
         text_value(symbol_slice(name_of_id(scope->store, capacity->cluster))),
-
-        integer_value(capacity->has_events),
+        integer_value(capacity->with_events.since <= piece.since && piece.until <= capacity->with_events.until),
         integer_value(capacity->tracks_gpus),
         integer_value(capacity->is_narrowed),
         integer_value(piece.since < capacity->known_since ? capacity->known_since : UNKNOWN),
@@ -58,9 +58,22 @@ static void add_class(struct capacity *capacity, const struct node_class *class,
                    add_piece, capacity);
 }
 
+/* When accounting last saw the cluster change its size before that time; 0 if it never did. */
+static int64_t last_change_before(const struct capacity *capacity, int64_t time)
+{
+    struct db *db = &capacity->inventory.scope->store->db;
+    int64_t last = 0;
+    for (sqlite3_stmt *row = db_query(db, sql_changes_before, "i", time); db_next(db, row);)
+        if (inventory_cluster(&capacity->inventory, db_bytes(row, 0)) == capacity->cluster)
+            last = larger(last, db_integer(row, 1));
+    return last;
+}
+
+/* The first snapshot stands for earlier times too, but not for those in which the cluster had another size. */
 static void add_era(struct capacity *capacity, const struct era *era, struct window stretch)
 {
     struct map classes = MAP_OF(struct node_class);
+    int64_t holds_since = larger(stretch.since, smaller(last_change_before(capacity, era->taken_at), stretch.until));
     for (size_t i = 0; i < era->nodes.count; i++) {
         const struct node *node = map_at(&era->nodes, i);
         struct node_class *class = map_put(&classes, (uint32_t[]){node->partitions, node->gpu_mix});
@@ -69,8 +82,12 @@ static void add_era(struct capacity *capacity, const struct era *era, struct win
             class->sizes[at] =
                 known(class->sizes[at]) && known(sizes[at]) ? add_capped(class->sizes[at], sizes[at]) : UNKNOWN;
     }
-    for (size_t i = 0; i < classes.count; i++)
-        add_class(capacity, map_at(&classes, i), stretch, day_start(day_of_time(era->taken_at)));
+    for (size_t i = 0; i < classes.count; i++) {
+        const struct node_class *class = map_at(&classes, i);
+        add_class(capacity, &(struct node_class){class->key, {UNKNOWN, UNKNOWN, UNKNOWN}},
+                  (struct window){stretch.since, holds_since}, UNKNOWN);
+        add_class(capacity, class, (struct window){holds_since, stretch.until}, day_start(day_of_time(era->taken_at)));
+    }
     map_release(&classes);
 }
 
@@ -128,13 +145,24 @@ static void add_cluster(struct capacity *capacity, struct window window)
     add_from_snapshots(capacity, window);
 }
 
-static bool has_events(const struct capacity *capacity)
+/*
+ * An export of events does not say what it covers. Without Start= that is from yesterday's midnight on. An event that
+ * ended before then shows that one was given, which is taken to be the first of that month.
+ */
+static struct window time_with_events(const struct capacity *capacity)
 {
     struct db *db = &capacity->inventory.scope->store->db;
-    bool found = false;
-    for (sqlite3_stmt *row = db_query(db, sql_clusters_with_events, ""); db_next(db, row);)
-        found |= inventory_cluster(&capacity->inventory, db_bytes(row, 0)) == capacity->cluster;
-    return found;
+    struct window covered = {INT64_MAX, 0};
+    for (sqlite3_stmt *row = db_query(db, sql_event_exports, ""); db_next(db, row);) {
+        if (inventory_cluster(&capacity->inventory, db_bytes(row, 0)) != capacity->cluster)
+            continue;
+        int64_t day = day_of_time(db_integer(row, 1)), yesterday = day_start(day - 1), first_end = db_integer(row, 2);
+        bool had_start = known(first_end) && first_end < yesterday;
+        covered.since = smaller(covered.since, had_start ? month_start(month_of_time(first_end)) : yesterday);
+        /* A nightly export serves until the next is overdue. */
+        covered.until = larger(covered.until, day_start(day + 2));
+    }
+    return covered;
 }
 
 static void load(struct relation *relation, const struct scope *scope)
@@ -155,7 +183,7 @@ static void load(struct relation *relation, const struct scope *scope)
         if (map_find(&done, &capacity.cluster))
             continue;
         map_put(&done, &capacity.cluster);
-        capacity.has_events = has_events(&capacity);
+        capacity.with_events = time_with_events(&capacity);
         capacity.tracks_gpus = db_run(db, sql_tracks_gpus, "i", (int64_t)capacity.cluster);
         add_cluster(&capacity, window);
     }

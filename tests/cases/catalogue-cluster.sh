@@ -56,6 +56,39 @@ EVENTS
     expect_rows report utilization --by cluster --since 2026-11-02T04:00 <<<$'resource,capacity_hours\ncpu,640\ngpu,80\nnode,60'
 }
 
+test_down_time_is_unavailable_outside_what_the_events_cover() {
+    import_day && import_nodes
+    # As sacctmgr lists them without Start=, a week after the jobs.
+    printf 'Cluster|NodeName|TimeStart|TimeEnd|State\nc|n1|2026-11-09T01:00:00|2026-11-09T02:00:00|DOWN\n' >late
+    printf 'Cluster|NodeName|TimeStart|TimeEnd|State\nc|n1|2026-10-09T01:00:00|2026-10-09T02:00:00|DOWN\n' >early
+    expect_status 0 import --at 2026-11-09T12:00 late
+    expect_rows report utilization --partition cpu <<<$'resource,down_hours\ncpu,\nnode,'
+    says 'Down time is unknown'
+    expect_rows report nodes --partition gpu <<<$'node,down_hours\ng1,'
+    expect_status 0 import --at 2026-11-20 late
+    expect_rows report utilization --partition cpu <<<$'resource,down_hours\ncpu,0\nnode,0'
+    never_says 'Down time is unknown'
+    rm test.db
+    import_day && import_nodes
+    expect_status 0 import --at 2026-10-20 early
+    expect_rows report utilization --partition cpu <<<$'resource,down_hours\ncpu,\nnode,'
+}
+
+test_the_first_snapshot_does_not_reach_back_past_a_change_of_size() {
+    import_day
+    { list_node n1 8 cpu && list_node n2 8 cpu && list_node g1 16 gpu 4; } | import_text --at 2026-11-20
+    expect_rows report utilization --partition cpu <<<$'capacity_hours\n384\n48'
+    says 'Before 2026-11-20 the nodes are taken to be'
+    import_text <<'EVENTS'
+Cluster|TRES|TimeStart|TimeEnd|Cluster Nodes
+c|cpu=24,gres/gpu=4|2026-10-01T00:00:00|2026-11-02T04:00:00|n1,g1
+c|cpu=32,gres/gpu=4|2026-11-02T04:00:00|Unknown|n[1-2],g1
+EVENTS
+    expect_rows report utilization --partition cpu <<<$'resource,capacity_hours\ncpu,\nnode,'
+    expect_rows report utilization --partition cpu --since 2026-11-02T04:00 <<<$'capacity_hours\n320\n40'
+    expect_rows report utilization --by cluster <<<$'capacity_hours\n736\n96\n68'
+}
+
 test_capacity_follows_the_snapshots_in_any_order() {
     import_day
     { list_node n1 8 cpu && list_node n2 8 cpu && list_node n3 4 cpu && list_node g1 16 gpu 4; } >later.txt

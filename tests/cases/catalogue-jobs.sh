@@ -54,6 +54,16 @@ ann,7,1
 ROWS
 }
 
+test_waste_says_what_was_not_measured_and_names_the_worst_job_at_80_columns() {
+    import_day
+    printf 'from,resource,price,currency\n2026-01-01,gpu,1000,EUR\n' >rates.csv
+    expect_status 0 rates import rates.csv
+    COLUMNS=80 expect_status 0 report waste
+    says '3 --gpus=1 --cpus-per-task=2 --mem=11G'
+    # Jobs 4 and 8 have no steps, and only 4 has GPUs.
+    says 'never counted as idle: GPUs for 1 run, CPUs for 2 runs, memory for 2 runs.'
+}
+
 test_waste_is_priced_at_the_rate_of_its_time() {
     import_day
     printf 'from,resource,price,currency\n2026-01-01,gpu,1,EUR\n2026-11-02T03:00,gpu,2,EUR\n2026-01-01,cpu,0.1,EUR\n' >rates.csv
