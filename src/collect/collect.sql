@@ -10,8 +10,9 @@ SELECT min(until) FROM (SELECT max(until) AS until FROM collected GROUP BY clust
 -- name: latest_import
 SELECT max(last_submit) FROM imports
 
+-- Whether the time just before ?3 was collected.
 -- name: is_collected
-SELECT 1 FROM collected WHERE (cluster = ?1 OR (cluster = '' AND command = ?2)) AND since <= ?3 AND until >= ?3
+SELECT 1 FROM collected WHERE (cluster = ?1 OR (cluster = '' AND command = ?2)) AND since < ?3 AND until >= ?3
 
 -- name: name_cluster
 UPDATE collected SET cluster = ?1 WHERE cluster = '' AND command = ?2

@@ -98,6 +98,16 @@ test_a_run_from_before_the_first_day_gets_all_its_steps() {
     expect_equal "$(sql 'SELECT cpu_seconds FROM jobs')" 20.0
 }
 
+test_a_load_of_history_that_is_run_again_still_gets_those_steps() {
+    set_up
+    job alpha 1 ana '2026-11-05 00:00' 100
+    echo "if [[ \$* = *'-S 2026-11-10'* ]]; then exit 1; fi" >hook
+    expect_status 1 collect --since 2026-11-09
+    rm hook
+    expect_status 0 collect --since 2026-11-09
+    expect_equal "$(sql 'SELECT cpu_seconds FROM jobs')" 20.0
+}
+
 test_a_failed_sacct_loses_nothing_and_moves_no_marker() {
     local failure
     set_up
