@@ -86,7 +86,7 @@ static void check_attribution(const struct examination *examination)
         diagnose(examination,
                  (struct diagnosis){"gpu-unattributed", true, spread,
                                     "Keep the exporter's job label (hpc_job or job_id), or install gpu-prolog.sh and "
-                                    "import its log."},
+                                    "import its log. The indexes of 'scontrol -d show job' need a map of the GPUs."},
                  "No mean GPU utilization for %s%s, started %s: their nodes have telemetry, but nothing says which "
                  "of the GPUs were theirs",
                  counted(examination, spread.count, "run"), examination->on, spread_days(examination, spread));

@@ -132,8 +132,11 @@ static void remove_cluster_state(struct store *store, const struct forgetting *w
     db_run(db, sql_remove_events, "tii", what->clusters, what->since, what->until);
     db_run(db, sql_remove_snapshots, "tii", what->clusters, what->since, what->until);
     db_run(db, sql_remove_unused_configs, "");
-    if (!known(what->since) && !known(what->until))
+    if (!known(what->since) && !known(what->until)) {
         db_script(db, sql_remove_clusters);
+        for (struct slice rest = slice_of(what->clusters); rest.length;)
+            telemetry_forget_cluster(store, slice_trim(take_until(&rest, ',')));
+    }
     if (forgetting_takes_telemetry(what) && !what->clusters)
         telemetry_forget_before(store, what->until);
 }

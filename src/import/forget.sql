@@ -95,9 +95,6 @@ DELETE FROM collected WHERE cluster IN chosen_cluster_names;
 DELETE FROM slurm_versions WHERE cluster IN chosen_cluster_names;
 DELETE FROM account_parents WHERE cluster IN chosen_cluster_names;
 DELETE FROM job_metrics WHERE cluster IN chosen_cluster_names;
-DELETE FROM gpu_samples WHERE device IN (SELECT id FROM gpu_devices WHERE cluster IN chosen_cluster_names);
-DELETE FROM gpu_days WHERE device IN (SELECT id FROM gpu_devices WHERE cluster IN chosen_cluster_names);
-DELETE FROM gpu_holdings WHERE cluster IN chosen_cluster_names;
 
 -- These two take the clusters (NULL for any), since and until.
 -- name: remove_events

@@ -10,7 +10,7 @@ struct listing {
     struct holding job;
     struct instants start;
     struct host_names nodes;
-    bool in_details; /* between NumNodes and MinCPUsNode, where users' text cannot be */
+    bool in_details; /* between StartTime or NumNodes and MinCPUsNode, where users' text cannot be */
     bool had_details, any_has_details, any_holds_gpus;
 };
 
@@ -93,10 +93,9 @@ static const char *take_line(struct listing *listing, struct slice line)
     }
     while (line.length && !problem && !listing->had_details) {
         struct slice value = take_until(&line, ' '), key = take_until(&value, '=');
+        listing->in_details |= slice_is(key, "StartTime") || slice_is(key, "NumNodes");
         if (slice_is(key, "StartTime"))
             take_start(listing, value);
-        else if (slice_is(key, "NumNodes"))
-            listing->in_details = true;
         else if (slice_is(key, "MinCPUsNode"))
             listing->had_details = listing->in_details;
         else if (slice_is(key, "AllocTRES"))

@@ -14,6 +14,7 @@ enum {
 
 struct inquiry {
     struct archive *archive;
+    struct occupancy *occupancy; /* NULL for a step */
     const struct run *run;
     const struct step *step; /* or NULL */
     struct job_names job;
@@ -160,6 +161,28 @@ static void offer_by_uuid(struct inquiry *inquiry, struct slice uuid, enum evide
     }
 }
 
+/* Slurm reads utilization only under AutoDetect, so a peak of any run on that host and day shows that it is on. */
+static bool is_autodetected(const struct inquiry *inquiry, const struct gpu *gpu)
+{
+    for (int64_t day = day_of_time(inquiry->since); day_start(day) < inquiry->until; day++)
+        for (const struct occupant *other = occupancy_first(inquiry->occupancy, gpu->host, day); other;
+             other = occupancy_next(inquiry->occupancy, other))
+            if (other->has_peak && clusters_agree(other->cluster, inquiry->run->record.cluster) &&
+                archive_device(inquiry->archive, gpu, larger(other->since, day_start(day)),
+                               smaller(other->until, day_start(day + 1))))
+                return true;
+    return false;
+}
+
+/* Under AutoDetect, Slurm counts by bus. A minor number then tells only of a GPU that the job has by either count. */
+static bool minor_may_mislead(const struct inquiry *inquiry, sqlite3_stmt *row, const struct gpu *gpu)
+{
+    return gpu->minor_is_stated &&
+           !known(db_run(&inquiry->archive->store->db, sql_holds_index, "iiti", db_integer(row, 5), db_integer(row, 6),
+                         symbol_text(gpu->host), gpu->position)) &&
+           is_autodetected(inquiry, gpu);
+}
+
 /* Slurm's index is never taken for a position: it is explained by the site's map, or else it is a minor number. */
 static void offer_holding(struct inquiry *inquiry, sqlite3_stmt *row, enum evidence evidence)
 {
@@ -171,7 +194,10 @@ static void offer_holding(struct inquiry *inquiry, sqlite3_stmt *row, enum evide
     }
     for (size_t i = 0; host && i < host->gpu_count; i++) {
         const struct gpu *gpu = &host->gpus[i];
-        if (gpu->slice < 0 && (position >= 0 ? gpu->position == position : gpu->minor == slurm_index))
+        if (gpu->slice >= 0)
+            continue;
+        if (position >= 0 ? gpu->position == position
+                          : gpu->minor == slurm_index && !minor_may_mislead(inquiry, row, gpu))
             offer(inquiry, gpu, evidence);
     }
 }
@@ -200,8 +226,9 @@ static void hear_records(struct inquiry *inquiry, enum evidence evidence)
     accept_offers(inquiry);
 }
 
-static bool shared_host(struct inquiry *inquiry, struct occupancy *occupancy, symbol host)
+static bool shared_host(struct inquiry *inquiry, symbol host)
 {
+    struct occupancy *occupancy = inquiry->occupancy;
     /* Unless its telemetry names a cluster, it may be that of another cluster's node of the same name. */
     const struct gpu_host *known_host = fleet_host(&inquiry->archive->fleet, host);
     bool is_placed = known_host && known_host->gpus->cluster;
@@ -245,16 +272,16 @@ static bool offers_slices(const struct inquiry *inquiry)
 }
 
 /* The run had all the GPUs of its nodes if they have as many as it had, and no other run had one there meanwhile. */
-static void hear_nodes(struct inquiry *inquiry, struct occupancy *occupancy)
+static void hear_nodes(struct inquiry *inquiry)
 {
     int64_t count = 0;
     bool had_all = true;
     for (size_t i = 0; i < inquiry->nodes.of.count && had_all; i++) {
         symbol host = inquiry->nodes.of.items[i];
         int64_t on_host = offer_host(inquiry, fleet_host(&inquiry->archive->fleet, host), EVIDENCE_WHOLE_NODE);
-        on_host = larger(on_host, host_size(&occupancy->sizes, host));
+        on_host = larger(on_host, host_size(&inquiry->occupancy->sizes, host));
         count += on_host;
-        had_all = on_host && count <= inquiry->gpus && !shared_host(inquiry, occupancy, host);
+        had_all = on_host && count <= inquiry->gpus && !shared_host(inquiry, host);
     }
     if (gpu_type_is_mig(symbol_slice(inquiry->run->figures.gpu_mix)))
         had_all &= offers_slices(inquiry);
@@ -295,6 +322,7 @@ void attribute_run(struct archive *archive, struct occupancy *occupancy, const s
     if (!run_held_gpus(run))
         return;
     struct inquiry inquiry = {.archive = archive,
+                              .occupancy = occupancy,
                               .run = run,
                               .job = job_names_of(&run->record.id),
                               .since = run->figures.from,
@@ -309,7 +337,7 @@ void attribute_run(struct archive *archive, struct occupancy *occupancy, const s
     if (!is_amply_covered(&inquiry))
         hear_records(&inquiry, EVIDENCE_SLURM_INDEX);
     if (!is_amply_covered(&inquiry))
-        hear_nodes(&inquiry, occupancy);
+        hear_nodes(&inquiry);
     if ((int64_t)out->of.count < inquiry.gpus)
         add_doubts(&inquiry);
     end_inquiry(&inquiry);

@@ -131,6 +131,7 @@ static void learn_minor_numbers(struct gpu *gpus, size_t count)
             if (device->minor >= MINOR_STATED || differ)
                 best = larger(best, device->minor);
         gpus[i].minor = best < 0 ? NOT_GIVEN : best % MINOR_STATED;
+        gpus[i].minor_is_stated = best >= MINOR_STATED;
     }
 }
 

@@ -25,8 +25,9 @@ struct gpu {
     symbol parent; /* the name without the slice */
     symbol title;  /* with its host */
     int64_t position, slice;
-    int64_t minor;  /* only where it is evidence */
-    int64_t device; /* the id that stands for it */
+    int64_t minor;        /* only where it is evidence */
+    bool minor_is_stated; /* and not taken from the name of a device file */
+    int64_t device;       /* the id that stands for it */
     const struct device *devices;
     size_t device_count;
 };

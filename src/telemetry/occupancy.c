@@ -53,8 +53,9 @@ static void read_day(struct occupancy *occupancy, int64_t day)
             symbol host = occupancy->hosts.of.items[i];
             struct list *list = map_put(&occupancy->lists, &(struct list_key){day, host});
             *ARRAY_PUSH(occupancy->occupants) =
-                (struct occupant){db_integer(row, 0), db_integer(row, 1), db_integer(row, 2),
-                                  name_of_id(occupancy->store, db_integer(row, 3)), list->first};
+                (struct occupant){db_integer(row, 0), db_integer(row, 1),
+                                  db_integer(row, 2), name_of_id(occupancy->store, db_integer(row, 3)),
+                                  list->first,        db_integer(row, 5) == 1};
             list->first = (uint32_t)occupancy->occupants.count;
         }
     }

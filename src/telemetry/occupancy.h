@@ -7,6 +7,7 @@ struct occupant {
     int64_t run, since, until;
     symbol cluster;
     uint32_t next; /* on the same host and day, counted from 1 */
+    bool has_peak; /* Slurm itself saw its GPUs work */
 };
 
 struct occupancy {

@@ -101,6 +101,11 @@ static bool is_covered(const struct overlay *overlay, const struct run *run)
     return run && run_held_gpus(run) && run->figures.from < overlay->until && run->figures.until > overlay->since;
 }
 
+static bool has_peak(const struct run *run)
+{
+    return run->figures.amounts[AMOUNT_GPU_PEAK_BUSY_MS] > 0;
+}
+
 /* Whether they differ at most in where they end. */
 static bool begin_alike(const struct run *a, const struct run *b)
 {
@@ -108,7 +113,7 @@ static bool begin_alike(const struct run *a, const struct run *b)
     return a->figures.from == b->figures.from && a->figures.amounts[AMOUNT_GPUS] == b->figures.amounts[AMOUNT_GPUS] &&
            a->figures.gpu_mix == b->figures.gpu_mix && a->record.cluster == b->record.cluster &&
            a->record.submit == b->record.submit && a_job.raw == b_job.raw && a_job.task == b_job.task &&
-           slice_equal(a->record.row.node_list, b->record.row.node_list);
+           has_peak(a) == has_peak(b) && slice_equal(a->record.row.node_list, b->record.row.node_list);
 }
 
 /* Marks the run, those that share its id, and from `since` those that share its nodes. */
@@ -212,6 +217,19 @@ void telemetry_forget_before(struct store *store, int64_t time)
     db_run(&store->db, sql_forget_totals, "i", day * DAY);
     db_run(&store->db, sql_forget_holdings, "i", time);
     mark_all_hosts(overlay, day * DAY, day * DAY + 1);
+}
+
+void telemetry_forget_cluster(struct store *store, struct slice cluster)
+{
+    static const char *const removals[] = {sql_forget_cluster_claims, sql_forget_cluster_samples,
+                                           sql_forget_cluster_totals, sql_forget_cluster_holdings,
+                                           sql_forget_cluster_devices};
+    struct db *db = &store->db;
+    for (sqlite3_stmt *row = db_query(db, sql_hosts_of_cluster, "s", cluster); db_next(db, row);)
+        telemetry_host_changed(store, symbol_of(db_bytes(row, 0)));
+    refresh_mark_rows(store, db_query(db, sql_claimants_of_cluster, "s", cluster));
+    for (size_t i = 0; i < COUNT_OF(removals); i++)
+        db_run(db, removals[i], "s", cluster);
 }
 
 struct settlement {

@@ -17,3 +17,6 @@ void telemetry_job_changed(struct store *store, int64_t job);
 
 /* After runs were deleted: removes the whole days of samples, and the device records, that no other run needs. */
 void telemetry_forget_before(struct store *store, int64_t time);
+
+/* Removes the devices, samples and records that name the cluster. */
+void telemetry_forget_cluster(struct store *store, struct slice cluster);

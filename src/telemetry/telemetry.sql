@@ -57,3 +57,24 @@ WHERE job > 0 AND time < ?
 -- The samples of runs that are kept must stay.
 -- name: first_claim
 SELECT min(c.since) FROM gpu_claims c CROSS JOIN runs r WHERE r.id = c.run AND c.since < ?
+
+-- name: hosts_of_cluster
+SELECT DISTINCT host FROM gpu_devices WHERE cluster = ?
+
+-- name: claimants_of_cluster
+SELECT run FROM gpu_claims WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
+
+-- name: forget_cluster_claims
+DELETE FROM gpu_claims WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
+
+-- name: forget_cluster_samples
+DELETE FROM gpu_samples WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
+
+-- name: forget_cluster_totals
+DELETE FROM gpu_days WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
+
+-- name: forget_cluster_holdings
+DELETE FROM gpu_holdings WHERE cluster = ?
+
+-- name: forget_cluster_devices
+DELETE FROM gpu_devices WHERE cluster = ?

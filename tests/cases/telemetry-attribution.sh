@@ -88,6 +88,28 @@ test_slurms_index_is_joined_through_the_minor_number() {
     done
 }
 
+test_a_listing_that_was_cut_down_to_its_useful_lines_is_read() {
+    jobs_of_permuted_node
+    permuted_node 'device="nvidiaMINOR"' >samples.txt
+    grep -E 'JobId|StartTime|CPU_IDs' scontrol.txt >short.txt
+    expect_status 0 import jobs.txt samples.txt short.txt
+    expect_means 1=10 2=63.33
+}
+
+test_minor_numbers_do_not_mislead_where_slurm_autodetects() {
+    jobs_of_permuted_node
+    permuted_node 'minor_number="MINOR"' >samples.txt
+    { jobs_header && gpu_job 3 g1 1 60 120 90; } >with-peak.txt
+    in_every_order '1= 2= 3=' jobs.txt samples.txt scontrol.txt with-peak.txt
+    # 4, 7 and 5, 6 are each other's, so these are the same GPUs by either count.
+    sed -e 's/IDX:0,4-5/IDX:4-7/' scontrol.txt >either.txt
+    sed -e 's/gpu=3/gpu=4/' jobs.txt >wider.txt
+    in_every_order '1= 2=65 3=' wider.txt samples.txt either.txt with-peak.txt
+    printf 'node,slurm_index,gpu\ng1,1,1\n' >map.csv
+    expect_status 0 import map.csv
+    expect_means 1=20 2=65 3=
+}
+
 test_slurms_index_is_never_taken_for_nvmls() {
     jobs_of_permuted_node
     permuted_node 'device="nvidiaINDEX"' >samples.txt
@@ -278,4 +300,21 @@ test_forgetting_old_runs_keeps_the_samples_of_those_that_stay() {
     expect_status 0 forget --until 2026-03-04 --yes
     expect_means 2=30
     expect_rows report gpu-devices --by day <<<$'day,busy_hours\n2026-03-03,0.3\n2026-03-04,0.3'
+}
+
+test_telemetry_under_a_wrong_cluster_name_is_forgotten_whole() {
+    { jobs_header && gpu_job 1 g1 1 0 60; } >jobs.txt
+    series $UTIL "$(on g1 0 1)" 0 60 50 >samples.txt
+    for later in '' samples.txt; do
+        rm -f test.db
+        expect_status 0 import jobs.txt
+        expect_status 0 import --cluster mistaken samples.txt
+        [ -z "$later" ] || expect_status 0 import "$later"
+        expect_means 1=
+        expect_status 0 forget --cluster mistaken --yes
+        [ -n "$later" ] || expect_status 0 import samples.txt
+        expect_means 1=50
+        expect_rows report gpu-devices <<<$'allocated_hours,busy_hours\n1,0.5'
+        expect_equal "$(grep -ac mistaken test.db)" 0
+    done
 }
