@@ -1,7 +1,9 @@
 #include "telemetry/samples.h"
 
 enum {
-    STRAY_GAPS_ONE_IN = 100
+    STRAY_GAPS_ONE_IN = 100,
+    SHORTEST_OUTAGE = 5 * MINUTE * SECOND_MS, /* as long as Prometheus repeats a sample */
+    GAPS_IN_OUTAGE = 10
 };
 
 /*
@@ -97,8 +99,14 @@ int32_t samples_smallest_gap(const struct samples *samples)
 void samples_fit_gaps(struct samples *samples)
 {
     int64_t usual = UNKNOWN;
+    int32_t finest = 0;
+    for (size_t i = 0; i < samples->of.count; i++)
+        finest = smaller_gap(finest, samples->of.items[i].gap);
     for (size_t i = 0; i < samples->of.count; i++) {
         struct sample *sample = &samples->of.items[i];
+        /* A file that has only the samples on either side of an outage takes the outage for their period. */
+        if (sample->gap > SHORTEST_OUTAGE && sample->gap / GAPS_IN_OUTAGE > finest)
+            sample->gap = finest;
         if (!sample->gap && !known(usual))
             usual = samples_smallest_gap(samples);
         if (!sample->gap)

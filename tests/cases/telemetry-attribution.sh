@@ -318,3 +318,11 @@ test_telemetry_under_a_wrong_cluster_name_is_forgotten_whole() {
         expect_equal "$(grep -ac mistaken test.db)" 0
     done
 }
+
+test_an_outage_is_no_coverage_wherever_the_files_are_cut() {
+    { jobs_header && gpu_job 1 g1 1 0 120; } >jobs.txt
+    series $UTIL "$(on g1 0 1)" 0 10 50 >before.txt
+    series $UTIL "$(on g1 0 1)" 10 120 50 6000 >around.txt
+    in_every_order 1= jobs.txt before.txt around.txt
+    expect_rows report gpu-devices <<<$'observed_hours\n0.2'
+}
