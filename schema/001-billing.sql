@@ -1,14 +1,15 @@
 -- Billing. A month is year * 12 + month - 1, and money is in cents. A closed month depends on no other table.
 
 -- Every rate card, map of cost centres and list of budgets, as it was imported. The last of each kind is in force.
+-- Closed months read theirs again, so a text that was once accepted must keep its meaning in every later release.
 CREATE TABLE sheets (
     id INTEGER PRIMARY KEY,
-    kind TEXT NOT NULL,
+    kind TEXT NOT NULL, -- rates, cost-centers or budgets
     edition INTEGER NOT NULL, -- counted from 1 for each kind
     imported_at INTEGER NOT NULL,
     imported_by TEXT NOT NULL,
     source TEXT NOT NULL,
-    date_order INTEGER NOT NULL,
+    date_order INTEGER NOT NULL, -- as --date-order gave it: 0 not at all, 1 dmy, 2 mdy
     text TEXT NOT NULL
 );
 
@@ -32,12 +33,18 @@ CREATE TABLE closed_months (
     since INTEGER NOT NULL,
     until INTEGER NOT NULL,
     timezone TEXT NOT NULL,
-    fingerprint INTEGER, -- of its usage when it was last counted; NULL to have it counted again
-    has_gaps INTEGER NOT NULL DEFAULT 0 -- runs of it have been deleted, so only billed_runs knows them all
+    fingerprint INTEGER, -- of its usage when it was last counted; it only saves a recount, and NULL asks for one
+    is_detached INTEGER NOT NULL DEFAULT 0, -- only billed_runs has all its runs as they were billed
+    waives_unknown INTEGER NOT NULL DEFAULT 0 -- unknown amounts of its runs go unbilled
 );
 
 CREATE TRIGGER closed_month_loses_run AFTER DELETE ON runs BEGIN
-    UPDATE closed_months SET fingerprint = NULL, has_gaps = 1
+    UPDATE closed_months SET fingerprint = NULL, is_detached = 1
+    WHERE old.held_from < until AND old.held_from + old.held_span >= since AND fingerprint IS NOT NULL;
+END;
+
+CREATE TRIGGER closed_month_gains_cluster AFTER UPDATE OF cluster ON runs BEGIN
+    UPDATE closed_months SET fingerprint = NULL, is_detached = 1
     WHERE old.held_from < until AND old.held_from + old.held_span >= since AND fingerprint IS NOT NULL;
 END;
 
@@ -49,7 +56,7 @@ CREATE TABLE postings (
     billed_in INTEGER, -- the month whose invoice shows it; NULL while that is open
     posted_at INTEGER NOT NULL,
     posted_by TEXT NOT NULL,
-    remark TEXT, -- why it was restated, or what looked incomplete when it was closed
+    remark TEXT, -- why it was restated, or what looked incomplete or was waived when it was closed
     card INTEGER, -- editions of sheets; a correction names a card only if the month's own lacked a price
     map INTEGER,
     charge TEXT,
@@ -79,14 +86,13 @@ CREATE TABLE invoice_lines (
 CREATE TABLE billed_names (
     id INTEGER PRIMARY KEY,
     field TEXT NOT NULL, -- user, account and so on
-    name TEXT -- NULL once it is erased
+    name TEXT NOT NULL -- '(erased)' once its user is
 );
 
 -- The runs behind the lines, each as it was when a posting counted it.
 CREATE TABLE billed_runs (
     id INTEGER PRIMARY KEY, -- postings.id << 32 | position
     replaced_by INTEGER, -- the posting that took it back
-    digest INTEGER NOT NULL,
     cluster INTEGER, -- these are billed_names.id
     account INTEGER,
     user INTEGER,
@@ -98,7 +104,7 @@ CREATE TABLE billed_runs (
     gpu_mix INTEGER,
     other_tres INTEGER, -- "license/abaqus=2,gres/shard=1"
     job_id INTEGER,
-    id_form INTEGER,
+    id_form INTEGER, -- these are as in runs
     leader INTEGER,
     task INTEGER,
     submit_time INTEGER,

@@ -51,7 +51,7 @@ static bool read_budget(struct budget *budget, const struct sheet_cell *cells, s
     if (!currency_fits(budget->unit, cells[SIZE].unit))
         return fail(error, "the budget is in '%.*s', and the unit is %s", QUOTED(cells[SIZE].unit),
                     symbol_text(budget->unit));
-    return (decimal_parse(cells[SIZE].text, QUANTITY_DECIMALS, &budget->size) != DECIMAL_TOO_LARGE &&
+    return (fixed_point_parse(cells[SIZE].text, QUANTITY_DECIMALS, &budget->size) != DECIMAL_TOO_LARGE &&
             budget->size >= 0) ||
            fail(error, "budget '%.*s' is below zero or too large", QUOTED(cells[SIZE].text));
 }

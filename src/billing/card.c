@@ -90,7 +90,7 @@ static bool read_price(struct card *card, struct rate *rate, const struct sheet_
     if (!currency_fits(currency, price->unit))
         return fail(error, "the price is in '%.*s', and the currency is %s", QUOTED(price->unit),
                     symbol_text(currency));
-    if (decimal_parse(price->text, PRICE_DECIMALS, &rate->price) != DECIMAL_EXACT || rate->price < 0)
+    if (fixed_point_parse(price->text, PRICE_DECIMALS, &rate->price) != DECIMAL_EXACT || rate->price < 0)
         return fail(error, "price '%.*s' is not from 0 to 9000000 with at most 12 decimals", QUOTED(price->text));
     return true;
 }

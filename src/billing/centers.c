@@ -46,7 +46,8 @@ static bool read_share(const struct sheet_cell *cell, bool is_percentage, int64_
         return true;
     int decimals = SHARE_DECIMALS - (is_percentage || cell->unit.length ? 2 : 0);
     return ((!cell->unit.length || slice_is(cell->unit, "%")) &&
-            decimal_parse(cell->text, decimals, share) != DECIMAL_TOO_LARGE && *share >= 0 && *share <= WHOLE_SHARE) ||
+            fixed_point_parse(cell->text, decimals, share) != DECIMAL_TOO_LARGE && *share >= 0 &&
+            *share <= WHOLE_SHARE) ||
            fail(error, "share '%.*s%.*s' is not from 0%% to 100%%; write 60%% or 0.6", QUOTED(cell->text),
                 QUOTED(cell->unit));
 }
@@ -61,7 +62,7 @@ static bool read_assignments(struct center_map *map, const struct sheet *sheet, 
         int64_t number;
         *ARRAY_PUSH(map->assignments) = assignment_of(&sheet->rows.items[i], zone);
         struct bare_shares *shares = map_put(&bare, &map->assignments.items[i].accounts);
-        if (!share->unit.length && decimal_parse(share->text, SHARE_DECIMALS, &number) != DECIMAL_TOO_LARGE)
+        if (!share->unit.length && fixed_point_parse(share->text, SHARE_DECIMALS, &number) != DECIMAL_TOO_LARGE)
             shares->are_percentages |= number > WHOLE_SHARE;
     }
     for (size_t i = 0; i < sheet->rows.count && read; i++) {

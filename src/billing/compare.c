@@ -4,6 +4,11 @@
 
 #define LARGEST_ZONE_SHIFT (26 * HOUR)
 
+struct ledger_entry {
+    int64_t key; /* the run's digest */
+    int64_t id;  /* in billed_runs; 0 once the history shows the run unchanged */
+};
+
 /* A run of the history that the ledger does not have as it is. */
 struct newcomer {
     struct holding run;
@@ -22,7 +27,7 @@ struct chain {
 struct comparison {
     struct ledger *ledger;
     const struct billing_month *month;
-    struct map entries; /* struct ledger_entry; the id becomes 0 once the history shows the run unchanged */
+    struct map entries;
     ARRAY(struct newcomer) newcomers;
     struct map chains;
     int64_t lowest_job_id;
@@ -33,10 +38,26 @@ static struct job_key job_key(const struct job_id *id, size_t by_task)
     return by_task ? (struct job_key){id->leader, known_or(id->index, -1)} : (struct job_key){id->raw, UNKNOWN};
 }
 
+static void add_entry(void *entries, const struct holding *billed)
+{
+    ((struct ledger_entry *)map_put(entries, &(int64_t){holding_digest(billed)}))->id = billed->stored_id;
+}
+
+/* A run is unchanged even if its cluster had no name when it was billed. */
+static struct ledger_entry *entry_of(const struct comparison *comparison, const struct holding *run)
+{
+    struct ledger_entry *entry = map_find(&comparison->entries, &(int64_t){holding_digest(run)});
+    if (entry || !comparison->month->is_detached)
+        return entry;
+    struct holding unnamed = *run;
+    unnamed.names[BY_CLUSTER] = 0;
+    return map_find(&comparison->entries, &(int64_t){holding_digest(&unnamed)});
+}
+
 static void meet_run(void *context, const struct holding *run)
 {
     struct comparison *comparison = context;
-    struct ledger_entry *entry = map_find(&comparison->entries, &(int64_t){holding_digest(run)});
+    struct ledger_entry *entry = entry_of(comparison, run);
     if (entry) {
         entry->id = 0;
         return;
@@ -44,7 +65,7 @@ static void meet_run(void *context, const struct holding *run)
     struct newcomer *newcomer = ARRAY_PUSH(comparison->newcomers);
     *newcomer = (struct newcomer){.run = *run};
     newcomer->run.job_name = slice_of("");
-    for (size_t by_task = 0; by_task < 2 && comparison->month->has_gaps; by_task++) {
+    for (size_t by_task = 0; by_task < 2 && comparison->month->is_detached; by_task++) {
         struct job_key key = job_key(&run->id, by_task);
         struct chain *chain = known(key.number) ? map_put(&comparison->chains, &key) : NULL;
         if (chain) {
@@ -134,7 +155,7 @@ static bool lives_on(struct comparison *comparison, const struct holding *billed
 /* For a billed run that the history does not have as it is. */
 static bool is_outdated(struct comparison *comparison, const struct holding *billed)
 {
-    if (!comparison->month->has_gaps)
+    if (!comparison->month->is_detached)
         return true;
     struct newcomer *same = find_newcomer(comparison, billed, are_one_run);
     struct newcomer *newcomer = same ? same : find_newcomer(comparison, billed, is_copy);
@@ -151,7 +172,7 @@ void compare_with_history(struct ledger *ledger, const struct billing_month *mon
     struct store *store = ledger->store;
     struct comparison comparison = {ledger, month, MAP_OF(struct ledger_entry), .chains = MAP_OF(struct chain),
                                     .lowest_job_id = known_or(db_run(&store->db, sql_lowest_job_id, ""), INT64_MAX)};
-    ledger_index(ledger, month->number, &comparison.entries);
+    ledger_visit(ledger, month->number, month->last_count, add_entry, &comparison.entries);
     holdings_scan(store, whole_runs_in(month->window), meet_run, &comparison);
     for (size_t i = 0; i < comparison.entries.count; i++) {
         const struct ledger_entry *entry = map_at(&comparison.entries, i);

@@ -1,7 +1,6 @@
 #include "billing/holding.h"
 
 #include "base/hash.h"
-#include "billing/holding.sql.h"
 #include "report/cover.h"
 #include "store/dictionary.h"
 #include "store/packing.h"
@@ -116,7 +115,6 @@ static unsigned measures_of(unsigned wanted)
 
 void holdings_scan(struct store *store, struct holding_scan scan, holding_visitor *visit, void *context)
 {
-
     scan.resources |= 1U << RESOURCE_OTHER;
     struct scanning scanning = {store, scan, MAP_OF(struct other_tres), visit, context};
     struct selection everything = {.window = scan.window};
@@ -187,11 +185,14 @@ static void add_digest(void *fingerprint, const struct holding *holding)
     *(uint64_t *)fingerprint += (uint64_t)holding_digest(holding);
 }
 
-int64_t holdings_fingerprint(struct store *store, struct window window)
+int64_t holdings_fingerprint(struct store *store, struct window window, const struct times *cuts)
 {
-    /* The sums stay the same when a run moves within the window, yet it may move past a change of price. */
-    uint64_t fingerprint =
-        (uint64_t)db_run(&store->db, sql_runs_by_day, "ii", day_of_time(window.since), day_of_time(window.until - 1));
-    holdings_sum(store, window, 0, add_digest, &fingerprint);
-    return (int64_t)(fingerprint & INT64_MAX);
+    uint64_t fingerprint = 0;
+    for (int64_t since = window.since, until; since < window.until; since = until) {
+        uint64_t digests = 0;
+        until = next_change(cuts, since, window.until);
+        holdings_sum(store, (struct window){since, until}, 0, add_digest, &digests);
+        fingerprint = hash_mix(fingerprint, digests);
+    }
+    return (int64_t)(fingerprint >> 1);
 }

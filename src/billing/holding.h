@@ -46,13 +46,12 @@ static inline struct holding_scan whole_runs_in(struct window window)
 /* Visits each run that held an allocation in the window. */
 void holdings_scan(struct store *store, struct holding_scan scan, holding_visitor *visit, void *context);
 
-/* Visits sums of the runs that are alike for prices and in `dimensions`, which is far quicker. They know no other TRES.
- */
+/* Visits sums of the runs that are alike for prices and in `dimensions`. It is far quicker, but knows no other TRES. */
 void holdings_sum(struct store *store, struct window window, unsigned dimensions, holding_visitor *visit,
                   void *context);
 
-/* Changes when the usage in the window does. */
-int64_t holdings_fingerprint(struct store *store, struct window window);
+/* Changes when the usage in the window does, or moves past one of the cuts. */
+int64_t holdings_fingerprint(struct store *store, struct window window, const struct times *cuts);
 
-/* The same for the same facts in any process. It leaves out whose run it is, so that it gives no erased name away. */
+/* The same for the same facts in any process. It leaves out whose run it is, so that erasing a user changes nothing. */
 int64_t holding_digest(const struct holding *holding);

@@ -90,15 +90,11 @@ static struct part *put_part(struct invoice *invoice, const struct part_key *key
     return part;
 }
 
-static void add_share(struct invoice *invoice, const struct part *part, const struct charge *charge)
+static void add_share(struct part *part, const struct holding *run, wide_int exact)
 {
-    const struct holding *run = charge->holding;
-    struct run_key key = {(int64_t)map_index_of(&invoice->parts, part), run->id.raw, run->id.leader, run->id.index,
-                          known_or(run->submit, run->from)};
-    struct run_share *share = map_put(&invoice->shares, &key);
-    *share = (struct run_share){
-        key,        run->id.form,        run->submit,          run->from,
-        run->until, run->names[BY_USER], run->names[BY_STATE], {.exact = share->tally.exact + charge->exact}};
+    *ARRAY_PUSH(part->shares) =
+        (struct run_share){{.exact = exact}, run->id.raw, run->id.leader, run->id.index,       run->id.form,
+                           run->submit,      run->from,   run->until,     run->names[BY_USER], run->names[BY_STATE]};
 }
 
 static void take_charge(void *context, const struct charge *charge)
@@ -122,7 +118,7 @@ static void take_charge(void *context, const struct charge *charge)
     struct part *part = put_part(invoice, &key);
     part->tally.exact += charge->exact;
     if (cutting->with_detail && part->is_kept)
-        add_share(invoice, part, charge);
+        add_share(part, run, charge->exact);
 }
 
 static bool has_corrections(const struct invoice *invoice, const struct billing_month *month)
@@ -164,46 +160,59 @@ static int by_line_and_names(const void *first, const void *second)
     return order ? order : compare_numbers(a->is_left_out, b->is_left_out);
 }
 
-static int by_part_and_job(const void *first, const void *second)
+static int by_job(const void *first, const void *second)
 {
-    const struct run_key *a = first, *b = second;
-    const int64_t of_a[] = {a->part, a->raw, a->leader, a->task, a->anchor},
-                  of_b[] = {b->part, b->raw, b->leader, b->task, b->anchor};
+    const struct run_share *a = first, *b = second;
+    const int64_t of_a[] = {a->raw, a->leader, a->task, known_or(a->submit, a->from)},
+                  of_b[] = {b->raw, b->leader, b->task, known_or(b->submit, b->from)};
     int order = 0;
     for (size_t i = 0; i < COUNT_OF(of_a) && !order; i++)
         order = compare_numbers(of_a[i], of_b[i]);
     return order;
 }
 
-/* Sorts the parts and their shares, and drops those in which what was taken back and charged anew cancels out. */
+/* Of one run's shares, a version that was charged comes after one that was taken back. */
+static int by_job_and_size(const void *first, const void *second)
+{
+    const struct run_share *a = first, *b = second;
+    int order = by_job(a, b);
+    return order ? order : (a->tally.exact > b->tally.exact) - (a->tally.exact < b->tally.exact);
+}
+
+/* Leaves one share for each run, and none where what was taken back and charged anew cancels out. */
+static void unite_shares(struct part *part)
+{
+    struct run_share *shares = part->shares.items;
+    size_t count = part->shares.count;
+    if (count)
+        qsort(shares, count, sizeof *shares, by_job_and_size);
+    part->shares.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (i + 1 < count && !by_job(&shares[i], &shares[i + 1]))
+            shares[i + 1].tally.exact += shares[i].tally.exact;
+        else if (shares[i].tally.exact)
+            shares[part->shares.count++] = shares[i];
+}
+
+/* Sorts the parts, drops those that cancel out, and gives one to each line that has none. */
 static void arrange(struct invoice *invoice)
 {
-    struct map parts = MAP_OF(struct part), shares = MAP_OF(struct run_share);
+    struct map all = invoice->parts;
     bool *has_part = allocate(invoice->lines.count, sizeof *has_part);
-    for (size_t i = 0; i < invoice->parts.count; i++) {
-        const struct part *part = map_at(&invoice->parts, i);
+    invoice->parts = MAP_OF(struct part);
+    for (size_t i = 0; i < all.count; i++) {
+        const struct part *part = map_at(&all, i);
         if (part->tally.exact)
-            *(struct part *)map_put(&parts, &part->key) = *part;
+            *(struct part *)map_put(&invoice->parts, &part->key) = *part;
+        else
+            free(part->shares.items);
         has_part[part->key.line] |= part->tally.exact != 0;
     }
-    struct map unsorted = invoice->parts;
-    invoice->parts = parts;
     for (uint32_t line = 0; line < invoice->lines.count; line++)
         if (!has_part[line])
             put_part(invoice, &(struct part_key){.line = line});
     map_sort(&invoice->parts, by_line_and_names);
-    for (size_t i = 0; i < invoice->shares.count; i++) {
-        struct run_share share = *(struct run_share *)map_at(&invoice->shares, i);
-        const struct part *part = map_find(&invoice->parts, map_at(&unsorted, (size_t)share.key.part));
-        if (!part || !share.tally.exact)
-            continue;
-        share.key.part = (int64_t)map_index_of(&invoice->parts, part);
-        *(struct run_share *)map_put(&shares, &share.key) = share;
-    }
-    map_release(&invoice->shares);
-    map_sort(&shares, by_part_and_job);
-    invoice->shares = shares;
-    map_release(&unsorted);
+    map_release(&all);
     free(has_part);
 }
 
@@ -218,13 +227,12 @@ static void round_parts(struct invoice *invoice)
             *ARRAY_PUSH(tallies) = &part->tally;
         tally_share_out(&whole->key, &whole->tally, tallies.items, tallies.count);
     }
-    for (size_t part = 0, next = 0; next < invoice->shares.count; part++) {
-        const struct part *whole = map_at(&invoice->parts, part);
+    for (size_t i = 0; i < invoice->parts.count; i++) {
+        struct part *whole = map_at(&invoice->parts, i);
+        unite_shares(whole);
         tallies.count = 0;
-        for (struct run_share *share;
-             next < invoice->shares.count && (share = map_at(&invoice->shares, next))->key.part == (int64_t)part;
-             next++)
-            *ARRAY_PUSH(tallies) = &share->tally;
+        for (size_t share = 0; share < whole->shares.count; share++)
+            *ARRAY_PUSH(tallies) = &whole->shares.items[share].tally;
         tally_share_out(&invoice_line_of(invoice, whole)->key, &whole->tally, tallies.items, tallies.count);
     }
     free(tallies.items);
@@ -233,8 +241,7 @@ static void round_parts(struct invoice *invoice)
 void invoice_load(struct invoice *invoice, struct store *store, const struct selection *selection, int64_t first_month,
                   int64_t last_month, bool with_detail)
 {
-    *invoice = (struct invoice){store, selection, .lines = NO_LINES, .parts = MAP_OF(struct part),
-                                .shares = MAP_OF(struct run_share)};
+    *invoice = (struct invoice){store, selection, .lines = NO_LINES, .parts = MAP_OF(struct part)};
     for (int64_t number = first_month; number <= last_month; number++) {
         struct billing_month month = month_load(store, number);
         *ARRAY_PUSH(invoice->months) = month;
@@ -271,6 +278,7 @@ void invoice_release(struct invoice *invoice)
     free(invoice->facets.items);
     free(invoice->months.items);
     map_release(&invoice->lines);
+    for (size_t i = 0; i < invoice->parts.count; i++)
+        free(((struct part *)map_at(&invoice->parts, i))->shares.items);
     map_release(&invoice->parts);
-    map_release(&invoice->shares);
 }

@@ -3,6 +3,14 @@
 
 #include "billing/reckon.h"
 
+/* One run's share of a part. */
+struct run_share {
+    struct line_tally tally;
+    int64_t raw, leader, task, form; /* as in a job_id */
+    int64_t submit, from, until;
+    symbol user, state;
+};
+
 /* The part of a line that has certain names which lines do not tell apart, such as a user's. */
 struct part {
     struct part_key {
@@ -13,27 +21,16 @@ struct part {
         uint32_t padding;
     } key;
     struct line_tally tally;
-    bool is_kept; /* by the filters */
-};
-
-/* One run's share of a part. */
-struct run_share {
-    struct run_key {
-        int64_t part;
-        int64_t raw, leader, task, anchor;
-    } key;
-    int64_t form, submit, from, until;
-    symbol user, state;
-    struct line_tally tally;
+    ARRAY(struct run_share) shares; /* in the order of their jobs; only with the detail */
+    bool is_kept;                   /* by the filters */
 };
 
 struct invoice {
     struct store *store;
     const struct selection *selection;
     ARRAY(struct billing_month) months;
-    struct map lines;  /* struct invoice_line, in order */
-    struct map parts;  /* in the order of their lines, each of which has at least one */
-    struct map shares; /* in the order of their parts; only with the detail */
+    struct map lines; /* struct invoice_line, in order */
+    struct map parts; /* in the order of their lines, each of which has at least one */
     ARRAY(struct open_facet) facets;
 };
 

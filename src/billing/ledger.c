@@ -6,7 +6,6 @@
 enum {
     ID,
     REPLACED_BY,
-    DIGEST,
     FIRST_NAME,
     OTHER_TRES = FIRST_NAME + DIMENSION_COUNT,
     JOB_ID,
@@ -20,6 +19,8 @@ enum {
     FIRST_TOTAL,
     COLUMN_COUNT = FIRST_TOTAL + RESOURCE_OTHER + 1
 };
+
+_Static_assert(COLUMN_COUNT == 27, "a new dimension or resource needs a new format of billed_runs");
 
 /* A name is kept once for each field, so that erasing a user leaves an account of the same name alone. */
 static const char *const fields[DIMENSION_COUNT + 1] = {"cluster", "account", "user",  "group",   "partition",
@@ -96,13 +97,6 @@ void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting,
     }
 }
 
-void ledger_index(struct ledger *ledger, int64_t month, struct map *entries)
-{
-    struct db *db = &ledger->store->db;
-    for (sqlite3_stmt *row = db_query(db, sql_digests, "i", month); db_next(db, row);)
-        ((struct ledger_entry *)map_put(entries, &(int64_t){db_integer(row, 1)}))->id = db_integer(row, 0);
-}
-
 void ledger_read(struct ledger *ledger, int64_t id, struct holding *run)
 {
     sqlite3_stmt *row = db_query(&ledger->store->db, sql_run, "i", id);
@@ -140,7 +134,6 @@ void ledger_write(void *context, const struct holding *run, int64_t sign)
     }
     int64_t values[COLUMN_COUNT] = {[ID] = writer->posting << 32 | writer->count,
                                     [REPLACED_BY] = UNKNOWN,
-                                    [DIGEST] = holding_digest(run),
                                     [JOB_ID] = run->id.raw,
                                     [ID_FORM] = run->id.form,
                                     [LEADER] = run->id.leader,

@@ -22,13 +22,7 @@ typedef void change_visitor(void *context, const struct holding *run, int64_t si
 /* Visits what a posting changed. */
 void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting, change_visitor *visit, void *context);
 
-struct ledger_entry {
-    int64_t key; /* the run's digest */
-    int64_t id;  /* in billed_runs */
-};
-
-/* Fills a map with an entry for each run that a month stands billed for now. */
-void ledger_index(struct ledger *ledger, int64_t month, struct map *entries);
+/* `id` is a run's stored_id. */
 void ledger_read(struct ledger *ledger, int64_t id, struct holding *run);
 
 struct ledger_writer {

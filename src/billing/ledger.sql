@@ -12,10 +12,6 @@ WHERE p.month = ?1 AND p.id <= ?2 AND (r.replaced_by IS NULL OR r.replaced_by > 
 SELECT r.* FROM postings p CROSS JOIN billed_runs r ON r.id BETWEEN p.id << 32 AND (p.id << 32) + 0xffffffff
 WHERE p.month = ?1 AND (p.id = ?2 OR r.replaced_by = ?2)
 
--- name: digests
-SELECT r.id, r.digest FROM postings p CROSS JOIN billed_runs r ON r.id BETWEEN p.id << 32 AND (p.id << 32) + 0xffffffff
-WHERE p.month = ? AND r.replaced_by IS NULL
-
 -- name: run
 SELECT * FROM billed_runs WHERE id = ?
 

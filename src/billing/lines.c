@@ -8,6 +8,10 @@
 #define PRICE_PER_CENT INT64_C(10000000000)
 #define SHARE_PER_QUANTITY INT64_C(1000)
 
+enum {
+    MOST_LINES_NAMED = 6
+};
+
 enum kind {
     USAGE,
     CREDIT,
@@ -61,7 +65,7 @@ const char *line_unit(const struct line_key *key)
     return key->credit ? NULL : facts_of(key)->unit;
 }
 
-void line_describe(const struct line_key *key, struct buffer *out)
+static void describe(const struct line_key *key, struct buffer *out)
 {
     const struct {
         const char *words;
@@ -77,6 +81,38 @@ void line_describe(const struct line_key *key, struct buffer *out)
             buffer_format(out, "%s%s", parts[i].words, symbol_text(parts[i].name));
     if (key->corrects)
         buffer_format(out, ", late for %s", label_of_month(key->corrects).text);
+}
+
+void unpriced_list_add(struct unpriced_list *list, const struct line_key *key)
+{
+    if (list->count < MOST_LINES_NAMED) {
+        buffer_add_text(&list->text, list->count ? "; " : "");
+        describe(key, &list->text);
+    }
+    list->count++;
+    list->lacks_rates |= !known(key->price);
+    list->lacks_quantities |= key->is_unknown;
+}
+
+const char *unpriced_list_finish(struct unpriced_list *list, bool advises)
+{
+    if (list->count > MOST_LINES_NAMED)
+        buffer_format(&list->text, "; and %zu more", list->count - MOST_LINES_NAMED);
+    buffer_add_char(&list->text, '.');
+    if (advises && list->lacks_rates)
+        buffer_add_text(&list->text, " Add rates to the card; a price of 0 makes usage free.");
+    if (advises && list->lacks_quantities)
+        buffer_add_text(&list->text, " For an unknown amount, import a fuller export (see 'slurm-analyze doctor'), or "
+                                     "leave it unbilled by closing or restating with --waive-unknown.");
+    return buffer_text(&list->text);
+}
+
+bool line_waive_unknown(struct invoice_line *line)
+{
+    bool waives = line->key.is_unknown && known(line->key.price) && line->tally.exact;
+    if (waives)
+        line->tally.exact = 0;
+    return waives;
 }
 
 static void add_known(int64_t *sum, int64_t more)

@@ -36,8 +36,20 @@ const char *line_kind(const struct line_key *key);
 /* NULL for a manual credit. */
 const char *line_unit(const struct line_key *key);
 
-/* Says what an unpriced line is about, as in "gpu h200 of account ml in partition gpu". */
-void line_describe(const struct line_key *key, struct buffer *out);
+/* Unpriced lines in words, as in "gpu h200 of account ml in partition gpu; and 3 more". It starts zeroed. */
+struct unpriced_list {
+    struct buffer text;
+    size_t count;
+    bool lacks_rates, lacks_quantities;
+};
+
+void unpriced_list_add(struct unpriced_list *list, const struct line_key *key);
+
+/* Ends the text, with what to do about the lines if `advises`. */
+const char *unpriced_list_finish(struct unpriced_list *list, bool advises);
+
+/* Empties the line if it has a rate and lacks only its quantity. Returns whether it did. */
+bool line_waive_unknown(struct invoice_line *line);
 
 /* Adds what is known of the rounded numbers. A sum starts as NOTHING_KNOWN. */
 void tally_add(struct line_tally *sum, const struct line_tally *more);

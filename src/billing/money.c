@@ -3,7 +3,7 @@
 /* So that thousands of such numbers can still be added. */
 #define LARGEST_RESULT (INT64_C(1) << 60)
 
-enum decimal_outcome decimal_parse(struct slice text, int decimals, int64_t *number)
+enum decimal_outcome fixed_point_parse(struct slice text, int decimals, int64_t *number)
 {
     bool negative = take_char(&text, '-');
     struct slice whole = take_until(&text, '.');

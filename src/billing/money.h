@@ -23,7 +23,7 @@ enum decimal_outcome {
 };
 
 /* Reads a number that is spelled as in -1234.5. */
-enum decimal_outcome decimal_parse(struct slice text, int decimals, int64_t *number);
+enum decimal_outcome fixed_point_parse(struct slice text, int decimals, int64_t *number);
 
 /* Drops the zeros at its end, down to `fewest` decimals. Empty for UNKNOWN. */
 struct label label_of_decimal(int64_t number, int decimals, int fewest);

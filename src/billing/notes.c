@@ -15,7 +15,6 @@ struct seen {
 /* What the lines that are shown call for. */
 struct survey {
     struct map unmapped, unpriced, credits, corrections; /* of accounts, lines, numbers, and pairs of months */
-    bool has_unknown_amounts;
     size_t shown;
 };
 
@@ -30,7 +29,6 @@ static void survey_part(struct survey *survey, const struct part *part, const st
         map_put(&survey->credits, &(int64_t){line->credit});
     if (line->corrects)
         map_put(&survey->corrections, &(int64_t){(int64_t)line->month << 32 | line->corrects});
-    survey->has_unknown_amounts |= line->is_unknown;
 }
 
 static int64_t seen_at(const struct map *seen, size_t index)
@@ -38,28 +36,14 @@ static int64_t seen_at(const struct map *seen, size_t index)
     return ((const struct seen *)map_at(seen, index))->key;
 }
 
-static void add_rest(struct buffer *list, size_t count)
-{
-    if (count > MOST_NAMED)
-        buffer_format(list, " and %zu more", count - MOST_NAMED);
-}
-
 static void note_unpriced(const struct invoice *invoice, const struct survey *survey, struct table *table)
 {
-    struct buffer list = {0};
-    for (size_t i = 0; i < survey->unpriced.count && i < MOST_NAMED; i++) {
-        buffer_add_text(&list, i ? "; " : "");
-        line_describe(map_at(&invoice->lines, (size_t)seen_at(&survey->unpriced, i)), &list);
-    }
-    add_rest(&list, survey->unpriced.count);
-    if (list.length)
-        table_add_note(
-            table,
-            "Some usage is unpriced, and so in no amount: %s. Add rates to the card; a price of 0 "
-            "makes usage free.%s",
-            buffer_text(&list),
-            survey->has_unknown_amounts ? " An unknown amount needs a fuller export; see 'slurm-analyze doctor'." : "");
-    buffer_release(&list);
+    struct unpriced_list list = {0};
+    for (size_t i = 0; i < survey->unpriced.count; i++)
+        unpriced_list_add(&list, map_at(&invoice->lines, (size_t)seen_at(&survey->unpriced, i)));
+    if (list.count)
+        table_add_note(table, "Some usage is unpriced, and so in no amount: %s", unpriced_list_finish(&list, true));
+    buffer_release(&list.text);
 }
 
 static void note_unmapped(const struct survey *survey, struct table *table)
@@ -69,7 +53,8 @@ static void note_unmapped(const struct survey *survey, struct table *table)
         symbol account = (symbol)seen_at(&survey->unmapped, i);
         buffer_add_item(&list, ", ", account ? symbol_text(account) : "(none)");
     }
-    add_rest(&list, survey->unmapped.count);
+    if (survey->unmapped.count > MOST_NAMED)
+        buffer_format(&list, " and %zu more", survey->unmapped.count - MOST_NAMED);
     if (list.length)
         table_add_note(table, "There is no cost centre for account%s %s; see 'slurm-analyze cost-centers --help'.",
                        survey->unmapped.count == 1 ? "" : "s", buffer_text(&list));
@@ -101,9 +86,12 @@ static void note_correction(const struct invoice *invoice, const struct invoice_
                        corrected.text);
 }
 
-static void note_closing(struct db *db, const struct billing_month *month, struct table *table)
+/* A remark says what the amounts may lack, so it comes with every format. */
+static void note_closing(struct db *db, const struct billing_month *month, bool explains, struct table *table)
 {
     for (sqlite3_stmt *row = db_query(db, sql_closing, "i", month->closing); db_next(db, row);) {
+        if (!explains && !db_text(row, 6))
+            continue;
         struct label map = {"no cost centres"};
         if (known(db_integer(row, 3)))
             snprintf(map.text, sizeof map.text, "cost centres edition %" PRId64, db_integer(row, 3));
@@ -112,7 +100,7 @@ static void note_closing(struct db *db, const struct billing_month *month, struc
                        "refund-states %s.%s%s",
                        label_of_month(month->number).text, db_text(row, 1),
                        label_of_day(day_of_time(db_integer(row, 0))).text, db_integer(row, 2), map.text,
-                       db_text(row, 4), db_text(row, 5), db_text(row, 6) ? " It looked incomplete: " : "",
+                       db_text(row, 4), db_text(row, 5), db_text(row, 6) ? " " : "",
                        db_text(row, 6) ? db_text(row, 6) : "");
     }
 }
@@ -138,7 +126,7 @@ static void note_history(struct store *store, const struct survey *survey, struc
 bool invoice_annotate(const struct invoice *invoice, const struct invoice_view *view, struct table *table)
 {
     struct map none = MAP_OF(struct seen);
-    struct survey survey = {none, none, none, none, false, 0};
+    struct survey survey = {none, none, none, none, 0};
     bool has_draft = false;
     for (size_t i = 0; i < invoice->parts.count; i++) {
         const struct part *part = map_at(&invoice->parts, i);
@@ -156,8 +144,8 @@ bool invoice_annotate(const struct invoice *invoice, const struct invoice_view *
     for (const struct billing_month *month = invoice->months.items;
          month < invoice->months.items + invoice->months.count; month++) {
         has_draft |= !month->is_closed;
-        if (month->is_closed && view->explains)
-            note_closing(&invoice->store->db, month, table);
+        if (month->is_closed)
+            note_closing(&invoice->store->db, month, view->explains, table);
     }
     if (has_draft)
         note_history(invoice->store, &survey, table);

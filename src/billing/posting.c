@@ -5,10 +5,6 @@
 #include "billing/reckon.h"
 #include "doctor/doctor.h"
 
-enum {
-    UNPRICED_LINES_NAMED = 5
-};
-
 static int64_t post_terms(struct store *store, int64_t month, const char *action, int64_t billed_in,
                           const struct terms *terms, struct slice remark)
 {
@@ -20,22 +16,35 @@ static int64_t post_terms(struct store *store, int64_t month, const char *action
 
 static bool check_priced(const struct map *lines, const char *verb, int64_t month, struct error *error)
 {
-    struct buffer list = {0};
-    size_t count = 0;
+    struct unpriced_list list = {0};
+    for (size_t i = 0; i < lines->count; i++)
+        if (line_is_unpriced(map_at(lines, i)))
+            unpriced_list_add(&list, map_at(lines, i));
+    if (list.count)
+        fail(error, "cannot %s %s while usage is unpriced: %s", verb, label_of_month(month).text,
+             unpriced_list_finish(&list, true));
+    buffer_release(&list.text);
+    return !list.count;
+}
+
+/* The posting says what went unbilled, and the months of those runs waive it in every recount. */
+static void waive_unknown(struct store *store, struct map *lines, int64_t posting)
+{
+    struct unpriced_list list = {0};
     for (size_t i = 0; i < lines->count; i++) {
-        const struct invoice_line *line = map_at(lines, i);
-        if (line_is_unpriced(&line->key) && count++ < UNPRICED_LINES_NAMED) {
-            buffer_add_text(&list, "\n  ");
-            line_describe(&line->key, &list);
-        }
+        struct invoice_line *line = map_at(lines, i);
+        if (!line_waive_unknown(line))
+            continue;
+        unpriced_list_add(&list, &line->key);
+        db_run(&store->db, sql_waive, "i", (int64_t)(line->key.corrects ? line->key.corrects : line->key.month));
     }
-    if (count > UNPRICED_LINES_NAMED)
-        buffer_format(&list, "\n  and %zu more", count - UNPRICED_LINES_NAMED);
-    if (count)
-        fail(error, "cannot %s %s while usage is unpriced:%s\nAdd rates to the card; a price of 0 makes usage free.",
-             verb, label_of_month(month).text, buffer_text(&list));
-    buffer_release(&list);
-    return !count;
+    if (list.count) {
+        char *remark = format_text("Waived, and so in no amount: %s", unpriced_list_finish(&list, false));
+        db_run(&store->db, sql_remark, "ti", remark, posting);
+        free(remark);
+    }
+    buffer_release(&list.text);
+    lines_tidy(lines);
 }
 
 /* Says what looks incomplete, and adds it to `remark`. */
@@ -50,9 +59,16 @@ static void find_incomplete(struct store *store, const struct billing_month *mon
         if (i < problems && values[FINDING_FIX].type == VALUE_TEXT)
             say("  %s", values[FINDING_FIX].text.data);
         if (i < problems)
-            buffer_add_item(remark, " ", values[FINDING_TEXT].text.data);
+            buffer_format(remark, "%s %s", i ? "" : "It looked incomplete:", values[FINDING_TEXT].text.data);
     }
     table_release(&findings);
+}
+
+/* Notes that the month is billed for its usage as that is now. */
+static void settle(struct store *store, int64_t number)
+{
+    struct billing_month closed = month_load(store, number);
+    db_run(&store->db, sql_settle, "ii", month_fingerprint(store, &closed), number);
 }
 
 static void post_correction(struct ledger *ledger, const struct billing_month *closed, int64_t billed_in,
@@ -67,7 +83,7 @@ static void post_correction(struct ledger *ledger, const struct billing_month *c
     compare_with_history(ledger, closed, ledger_write, &writer);
     ledger_writer_finish(&writer);
     db_run(&store->db, sql_bill_restatements, "ii", billed_in, closed->number);
-    db_run(&store->db, sql_settle, "ii", holdings_fingerprint(store, closed->window), closed->number);
+    settle(store, closed->number);
 }
 
 static void record_run(void *writer, const struct holding *run)
@@ -75,19 +91,16 @@ static void record_run(void *writer, const struct holding *run)
     ledger_write(writer, run, 1);
 }
 
-static void post_closing(struct ledger *ledger, const struct billing_month *month, const struct terms *terms,
-                         struct slice remark)
+static void record_runs(struct ledger *ledger, const struct billing_month *month, int64_t posting)
 {
-    struct store *store = ledger->store;
     struct ledger_writer writer;
-    ledger_writer_init(&writer, ledger, post_terms(store, month->number, "close", month->number, terms, remark));
-    holdings_scan(store, whole_runs_in(month->window), record_run, &writer);
+    ledger_writer_init(&writer, ledger, posting);
+    holdings_scan(ledger->store, whole_runs_in(month->window), record_run, &writer);
     ledger_writer_finish(&writer);
-    db_run(&store->db, sql_close, "iiiti", month->number, month->window.since, month->window.until, zone_in_use(),
-           holdings_fingerprint(store, month->window));
+    settle(ledger->store, month->number);
 }
 
-bool close_month(struct store *store, int64_t number, bool force, struct error *error)
+bool close_month(struct store *store, int64_t number, unsigned leave, struct error *error)
 {
     struct billing_month month = month_load(store, number);
     struct label label = label_of_month(number);
@@ -110,16 +123,20 @@ bool close_month(struct store *store, int64_t number, bool force, struct error *
     for (struct billing_month before = month; (before = month_load(store, before.number - 1)).is_closed;)
         if (needs_recount(store, &before))
             post_correction(&ledger, &before, number, &lines);
+    int64_t posting = post_terms(store, number, "close", number, &terms, buffer_slice(&incomplete));
+    db_run(&store->db, sql_close, "iiit", number, month.window.since, month.window.until, zone_in_use());
     lines_tidy(&lines);
+    if (leave & LEAVE_UNKNOWN_UNBILLED)
+        waive_unknown(store, &lines, posting);
     bool closes = check_priced(&lines, "close", number, error) &&
-                  (force || !incomplete.length ||
+                  (leave & LEAVE_INCOMPLETE || !incomplete.length ||
                    fail(error,
                         "%s looks incomplete and stays open; import what is missing, or close it with --force and "
                         "let late records become corrections",
                         label.text));
     if (closes) {
         lines_store(store, &lines);
-        post_closing(&ledger, &month, &terms, buffer_slice(&incomplete));
+        record_runs(&ledger, &month, posting);
     }
     terms_release(&terms);
     ledger_close(&ledger);
@@ -128,7 +145,8 @@ bool close_month(struct store *store, int64_t number, bool force, struct error *
     return closes;
 }
 
-bool restate_month(struct store *store, int64_t number, const char *reason, struct map *lines, struct error *error)
+bool restate_month(struct store *store, int64_t number, const char *reason, unsigned leave, struct map *lines,
+                   struct error *error)
 {
     if (!month_load(store, number).is_closed)
         return fail(error,
@@ -136,11 +154,13 @@ bool restate_month(struct store *store, int64_t number, const char *reason, stru
                     label_of_month(number).text);
     struct terms terms;
     terms_of_today(&terms, store);
-    post_terms(store, number, "restate", UNKNOWN, &terms, slice_of(reason));
+    int64_t posting = post_terms(store, number, "restate", UNKNOWN, &terms, slice_of(reason));
     terms_release(&terms);
     struct billing_month month = month_load(store, number);
     reckon_corrections(store, &month, first_open_month_after(store, number), lines);
     lines_tidy(lines);
+    if (leave & LEAVE_UNKNOWN_UNBILLED)
+        waive_unknown(store, lines, posting);
     return check_priced(lines, "restate", number, error);
 }
 

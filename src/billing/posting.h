@@ -1,13 +1,21 @@
-/* What changes the books: closing, restating and manual credits. Each works inside the caller's transaction. */
+/* What changes the books: closing, restating and manual credits. Each works inside the caller's transaction, which must
+ * not be committed after a failure. */
 #pragma once
 
 #include "billing/terms.h"
 
-/* Says what looks incomplete, and then needs `force`. A month that is closed already is left as it is. */
-bool close_month(struct store *store, int64_t number, bool force, struct error *error);
+/* What the user accepts. */
+enum leave {
+    LEAVE_INCOMPLETE = 1 << 0,      /* to close a month that looks so */
+    LEAVE_UNKNOWN_UNBILLED = 1 << 1 /* amounts that have a rate, but that no export gives */
+};
+
+/* Says what looks incomplete. A month that is closed already is left as it is. */
+bool close_month(struct store *store, int64_t number, unsigned leave, struct error *error);
 
 /* Gives a closed month today's terms. Adds the corrections that are then pending for it to `lines`. */
-bool restate_month(struct store *store, int64_t number, const char *reason, struct map *lines, struct error *error);
+bool restate_month(struct store *store, int64_t number, const char *reason, unsigned leave, struct map *lines,
+                   struct error *error);
 
 struct credit {
     int64_t month, cents;

@@ -3,16 +3,23 @@ INSERT INTO postings (month, action, billed_in, posted_at, posted_by, remark, ca
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 
 -- name: close
-INSERT INTO closed_months (month, since, until, timezone, fingerprint) VALUES (?, ?, ?, ?, ?)
+INSERT INTO closed_months (month, since, until, timezone) VALUES (?, ?, ?, ?)
 
 -- name: settle
 UPDATE closed_months SET fingerprint = ? WHERE month = ?
+
+-- name: waive
+UPDATE closed_months SET waives_unknown = 1 WHERE month = ?
+
+-- name: remark
+UPDATE postings SET remark = coalesce(remark || ' ', '') || ? WHERE id = ?
 
 -- name: bill_restatements
 UPDATE postings SET billed_in = ? WHERE month = ? AND billed_in IS NULL
 
 -- name: knows_account
-SELECT EXISTS (SELECT 1 FROM names WHERE name = ?1) OR EXISTS (SELECT 1 FROM billed_names WHERE name = ?1)
+SELECT EXISTS (SELECT 1 FROM billed_names WHERE field = 'account' AND name = ?1)
+    OR EXISTS (SELECT 1 FROM names n CROSS JOIN runs r ON r.account = n.id WHERE n.name = ?1)
 
 -- Without a cluster it takes the database's, if that has only one.
 -- name: grant

@@ -153,7 +153,7 @@ static void add_lines(struct presenting *presenting)
 static void set_run(struct presenting *presenting, const struct run_share *share)
 {
     struct value *values = presenting->values;
-    struct job_id id = {share->key.raw, share->form, share->key.leader, share->key.task, {0}};
+    struct job_id id = {share->raw, share->form, share->leader, share->task, {0}};
     set_label(presenting, DETAIL_JOB_ID, label_of_job(&id), false);
     values[DETAIL_USER] = symbol_value(share->user);
     values[DETAIL_STATE] = symbol_value(share->state);
@@ -162,27 +162,26 @@ static void set_run(struct presenting *presenting, const struct run_share *share
     values[DETAIL_END] = integer_value(share->until);
 }
 
+/* Frees each part's shares once they are rows, so that millions of them are not held twice. */
 static void add_detail(struct presenting *presenting)
 {
     const struct invoice *invoice = presenting->invoice;
     add_columns(presenting->table, columns, DETAIL_COLUMNS);
-    for (size_t i = 0, next = 0; i < invoice->parts.count; i++) {
-        const struct part *part = map_at(&invoice->parts, i);
+    for (size_t i = 0; i < invoice->parts.count; i++) {
+        struct part *part = map_at(&invoice->parts, i);
         const struct line_key *line = &invoice_line_of(invoice, part)->key;
-        size_t first = next;
-        while (next < invoice->shares.count && ((struct run_key *)map_at(&invoice->shares, next))->part == (int64_t)i)
-            next++;
         if (!view_shows(presenting->view, invoice, part))
             continue;
         memset(presenting->values, 0, sizeof presenting->values);
         set_line(presenting, line);
-        if (first == next)
+        if (!part->shares.count)
             add_row(presenting, line, &part->tally);
-        for (; first < next; first++) {
-            const struct run_share *share = map_at(&invoice->shares, first);
-            set_run(presenting, share);
-            add_row(presenting, line, &share->tally);
+        for (size_t share = 0; share < part->shares.count; share++) {
+            set_run(presenting, &part->shares.items[share]);
+            add_row(presenting, line, &part->shares.items[share].tally);
         }
+        free(part->shares.items);
+        memset(&part->shares, 0, sizeof part->shares);
     }
 }
 
@@ -301,7 +300,6 @@ static void leave_out_repeats(struct presenting *presenting)
             arena_format(&table->arena, "Amount %s", first[INVOICE_CURRENCY].text.data);
     if (same.length)
         table_add_note(table, "On every line: %s.", buffer_text(&same));
-
     buffer_release(&same);
 }
 

@@ -61,7 +61,10 @@ static inline bool view_shows(const struct invoice_view *view, const struct invo
            (!view->cost_center || *view->cost_center == invoice_line_of(invoice, part)->key.cost_center);
 }
 
-/* Fills an empty table. STATUS_ATTENTION says that it has unpriced usage, and STATUS_USAGE that the view is wrong. */
+/*
+ * Fills an empty table. STATUS_ATTENTION says that it has unpriced usage, and STATUS_USAGE that the view is wrong.
+ * The detail of a part can be shown only once.
+ */
 enum exit_status invoice_present(const struct invoice *invoice, const struct invoice_view *view, struct table *table,
                                  struct error *error);
 

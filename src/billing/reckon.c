@@ -9,9 +9,22 @@ static bool is_restated(const struct billing_month *closed)
     return closed->last_posting != closed->last_count;
 }
 
+int64_t month_fingerprint(struct store *store, const struct billing_month *closed)
+{
+    struct terms terms;
+    struct times changes = {0};
+    terms_of_posting(&terms, store, closed, closed->last_posting);
+    terms_add_changes(&terms, &changes);
+    int64_t fingerprint = holdings_fingerprint(store, closed->window, &changes);
+    free(changes.of.items);
+    terms_release(&terms);
+    return fingerprint;
+}
+
 bool needs_recount(struct store *store, const struct billing_month *closed)
 {
-    return is_restated(closed) || closed->fingerprint != holdings_fingerprint(store, closed->window);
+    return is_restated(closed) || !known(closed->fingerprint) ||
+           closed->fingerprint != month_fingerprint(store, closed);
 }
 
 static struct line_key correction_of(const struct billing_month *closed, int64_t billed_in)
@@ -46,7 +59,7 @@ bool reckon_corrections(struct store *store, const struct billing_month *closed,
     struct pricer pricer;
     terms_of_recount(&terms, store, closed);
     pricer_init(&pricer, &terms, closed->window, correction_of(closed, billed_in), sink_into_lines(&recount));
-    if (closed->has_gaps) {
+    if (closed->is_detached) {
         struct ledger ledger;
         ledger_open(&ledger, store);
         ledger_visit(&ledger, closed->number, closed->last_count, pricer_charge, &pricer);
@@ -58,6 +71,8 @@ bool reckon_corrections(struct store *store, const struct billing_month *closed,
     bool used_todays_card = pricer.used_last_card;
     pricer_release(&pricer);
     terms_release(&terms);
+    for (size_t i = 0; i < recount.count && closed->waives_unknown; i++)
+        line_waive_unknown(map_at(&recount, i));
     lines_round(&recount);
     lines_load_billed(store, closed->number, correction_of(closed, billed_in), &billed);
     lines_add(lines, &recount, 1);

@@ -10,6 +10,9 @@ void reckon_month(struct store *store, const struct billing_month *month, struct
 void reckon_runs(struct store *store, const struct billing_month *month, bool with_corrections,
                  struct charge_sink sink);
 
+/* Changes when a closed month's usage does, or moves past a change of its terms. */
+int64_t month_fingerprint(struct store *store, const struct billing_month *closed);
+
 /* Whether anything that a closed month's bill depends on may have changed since its last count. */
 bool needs_recount(struct store *store, const struct billing_month *closed);
 

@@ -16,10 +16,11 @@ struct billing_month month_load(struct store *store, int64_t number)
                                   .is_closed = true,
                                   .timezone = symbol_of(db_bytes(row, 2)),
                                   .fingerprint = db_integer(row, 3),
-                                  .has_gaps = db_integer(row, 4),
+                                  .is_detached = db_integer(row, 4),
                                   .closing = db_integer(row, 5),
                                   .last_count = db_integer(row, 6),
-                                  .last_posting = db_integer(row, 7)};
+                                  .last_posting = db_integer(row, 7),
+                                  .waives_unknown = db_integer(row, 8)};
     sqlite3_reset(row);
     return month;
 }

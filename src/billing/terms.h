@@ -12,7 +12,8 @@ struct billing_month {
     /* The rest is only for closed months. */
     symbol timezone;
     int64_t fingerprint;
-    bool has_gaps;
+    bool is_detached;    /* runs of it were deleted, or their cluster was named, so the history is no full record */
+    bool waives_unknown; /* unknown amounts go unbilled */
     int64_t closing, last_count, last_posting; /* ids of postings; a restatement after the last count is pending */
 };
 

@@ -1,5 +1,6 @@
 -- name: closed_month
-SELECT since, until, timezone, fingerprint, has_gaps, min(p.id), max(iif(p.action = 'restate', 0, p.id)), max(p.id)
+SELECT since, until, timezone, fingerprint, is_detached, min(p.id), max(iif(p.action = 'restate', 0, p.id)), max(p.id),
+    waives_unknown
 FROM closed_months m JOIN postings p USING (month)
 WHERE month = ?
 GROUP BY month

@@ -12,6 +12,7 @@ static const struct option_spec options[] = {
      0},
     {"close", NULL, "make the period final: it prints the same from then on", 0},
     {"force", NULL, "close it although it looks incomplete", 0},
+    {"waive-unknown", NULL, "close or restate it with the amounts that no export gives left unbilled", 0},
     {"restate", "MONTH", "post the difference that today's rates, cost centres and policy make to a closed month", 0},
     {"credit", "AMOUNT", "give --account a credit, in the month of --period or else in this one", 0},
     {"cancel-credit", "NUMBER", "take back a credit whose month is still open", 0},
@@ -80,6 +81,12 @@ static struct store *open_books(struct invocation *invocation, enum store_access
     return store;
 }
 
+static unsigned leave_of(const struct invocation *invocation)
+{
+    return (option(invocation, "force") ? LEAVE_INCOMPLETE : 0U) |
+           (option(invocation, "waive-unknown") ? LEAVE_UNKNOWN_UNBILLED : 0U);
+}
+
 static void commit_or_die(struct store *store, bool succeeded, const struct error *error)
 {
     if (!succeeded)
@@ -94,8 +101,8 @@ static int64_t cents_of(struct invocation *invocation, symbol currency)
     struct numeral amount;
     int64_t cents = 0;
     if (!numeral_parse(slice_of(text), &amount, &invocation->arena) || amount.open_mark ||
-        !currency_fits(currency, amount.unit) || decimal_parse(amount.text, CENT_DECIMALS, &cents) != DECIMAL_EXACT ||
-        cents <= 0)
+        !currency_fits(currency, amount.unit) ||
+        fixed_point_parse(amount.text, CENT_DECIMALS, &cents) != DECIMAL_EXACT || cents <= 0)
         usage_error(invocation, "--credit takes an amount in %s above zero, such as 1250 or 12.50, not '%s'",
                     symbol_text(currency), text);
     return cents;
@@ -140,7 +147,7 @@ static enum exit_status take_back_credit(struct invocation *invocation)
 
 static enum exit_status restate(struct invocation *invocation)
 {
-    refuse_others(invocation, "restate", options, "reason");
+    refuse_others(invocation, "restate", options, "reason waive-unknown");
     refuse_others(invocation, "restate", filter_options, "");
     const char *reason = reason_for(invocation, "restate");
     struct store *store = open_books(invocation, STORE_UPDATE);
@@ -151,7 +158,7 @@ static enum exit_status restate(struct invocation *invocation)
     if (!parse_period(option(invocation, "restate"), clock_now(), 1, &window, &error))
         usage_error(invocation, "--restate takes one month, such as 2026-11");
     int64_t month = one_month(invocation, store, window, "restate"), shown_in = first_open_month_after(store, month);
-    commit_or_die(store, restate_month(store, month, reason, &lines, &error), &error);
+    commit_or_die(store, restate_month(store, month, reason, leave_of(invocation), &lines, &error), &error);
     for (size_t i = 0; i < lines.count; i++)
         tally_add(&sum, &((struct invoice_line *)map_at(&lines, i))->tally);
     if (lines.count)
@@ -199,7 +206,7 @@ static void close_months(const struct invocation *invocation, struct store *stor
 {
     struct error error;
     for (int64_t month = months.first; month <= months.last; month++)
-        if (!close_month(store, month, option(invocation, "force"), &error))
+        if (!close_month(store, month, leave_of(invocation), &error))
             die(STATUS_FAILED, "%s", error.message);
 }
 
@@ -216,8 +223,8 @@ static void check_usage(const struct invocation *invocation)
 {
     if (option(invocation, "reason"))
         usage_error(invocation, "--reason goes only with --restate and --credit");
-    if (option(invocation, "force") && !option(invocation, "close"))
-        usage_error(invocation, "--force goes only with --close");
+    if (leave_of(invocation) && !option(invocation, "close"))
+        usage_error(invocation, "--%s needs --close", option(invocation, "force") ? "force" : "waive-unknown");
     if (!option(invocation, "close"))
         return;
     refuse_others(invocation, "close", filter_options, "");

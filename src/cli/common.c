@@ -98,6 +98,14 @@ int64_t option_time(const struct invocation *invocation, const char *name)
     return time;
 }
 
+enum date_order date_order_of(const struct invocation *invocation)
+{
+    struct slice order = slice_of(option(invocation, "date-order"));
+    if (order.length && !slice_is(order, "dmy") && !slice_is(order, "mdy"))
+        usage_error(invocation, "--date-order takes dmy or mdy, not '%s'", order.data);
+    return !order.length ? DATE_ORDER_UNKNOWN : slice_is(order, "dmy") ? DAY_FIRST : MONTH_FIRST;
+}
+
 static const char *delimiter_of(const struct invocation *invocation)
 {
     const char *delimiter = option(invocation, "delimiter");
@@ -109,20 +117,15 @@ static const char *delimiter_of(const struct invocation *invocation)
 void start_importer(struct invocation *invocation, struct store *store, const char *cluster, struct importer *importer)
 {
     const char *zone = option(invocation, "timezone"), *version = option(invocation, "slurm-version");
-    struct slice order = slice_of(option(invocation, "date-order"));
     struct error error;
     struct read_options options = {.columns = option(invocation, "columns"),
                                    .delimiter = delimiter_of(invocation),
                                    .encoding = option(invocation, "encoding"),
                                    .cluster = cluster,
                                    .node = option(invocation, "node"),
-                                   .date_order = slice_is(order, "dmy")   ? DAY_FIRST
-                                                 : slice_is(order, "mdy") ? MONTH_FIRST
-                                                                          : DATE_ORDER_UNKNOWN,
+                                   .date_order = date_order_of(invocation),
                                    .version = UNKNOWN,
                                    .at = option_time(invocation, "at")};
-    if (order.length && !options.date_order)
-        usage_error(invocation, "--date-order takes dmy or mdy, not '%s'", order.data);
     if (version && !parse_version(slice_of(version), &options.version))
         usage_error(invocation, "--slurm-version takes a release such as 23.11.4, not '%s'", version);
     if (zone && !zone_check(zone, &error))

@@ -28,6 +28,8 @@ struct window window_of(const struct invocation *invocation, struct store *store
 struct selection selection_of(struct invocation *invocation, struct store *store);
 struct request request_of(struct invocation *invocation, struct store *store, const struct output *output);
 
+enum date_order date_order_of(const struct invocation *invocation);
+
 /* The time that an option gives, or UNKNOWN. */
 int64_t option_time(const struct invocation *invocation, const char *name);
 void expect_arguments(const struct invocation *invocation, size_t fewest, size_t most);

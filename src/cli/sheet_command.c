@@ -7,14 +7,6 @@ const struct option_spec sheet_options[] = {
     {0},
 };
 
-static enum date_order date_order_of(const struct invocation *invocation)
-{
-    struct slice order = slice_of(option(invocation, "date-order"));
-    if (order.length && !slice_is(order, "dmy") && !slice_is(order, "mdy"))
-        usage_error(invocation, "--date-order takes dmy or mdy, not '%s'", order.data);
-    return !order.length ? DATE_ORDER_UNKNOWN : slice_is(order, "dmy") ? DAY_FIRST : MONTH_FIRST;
-}
-
 static void import_sheet(struct invocation *invocation, const struct sheet_kind *kind, const char *path)
 {
     struct read_options options = {.encoding = option(invocation, "encoding"), .date_order = date_order_of(invocation)};

@@ -1,5 +1,4 @@
-/* A sheet has the columns of the CSV under a frozen header, with numbers as numbers, dates as dates and text as text.
- */
+/* A sheet has the CSV's columns under a frozen header, with numbers as numbers, dates as dates and text as text. */
 #include "base/calendar.h"
 #include "base/datetime.h"
 #include "base/text.h"

@@ -198,3 +198,79 @@ test_a_forgotten_run_across_the_end_of_the_month_comes_back_for_the_open_part_on
     expect_status 0 import jobs.txt
     expect_rows invoice --period 2026 <<<$'period,kind,amount\n2026-03,usage,2\n2026-04,usage,3'
 }
+
+test_a_run_that_moves_past_a_change_of_terms_within_one_day_is_corrected() {
+    import_text <<'DUMP'
+Cluster|JobID|Account|Partition|QOS|State|Submit|ElapsedRaw|AllocTRES
+hpc|1|lab|cpu|normal|COMPLETED|2026-03-05T08:00:00|3600|cpu=4
+DUMP
+    import_sheet rates <<<$'from,resource,price,currency\n2026-01-01,cpu,1,EUR\n2026-03-05 12:00,cpu,2,EUR'
+    close 2026-03
+    import_text <<'DUMP'
+Cluster|JobID|Account|Partition|QOS|State|Submit|Start|End|AllocTRES
+hpc|1|lab|cpu|normal|COMPLETED|2026-03-05T08:00:00|2026-03-05T14:00:00|2026-03-05T15:00:00|cpu=4
+DUMP
+    expect_rows invoice --period 2026-04 <<<$'unit_price,amount\n1,-4\n2,8'
+    close 2026-04
+    nothing_billed_in 2026-05
+}
+
+test_naming_the_cluster_after_closing_corrects_nothing() {
+    jobs_file named.txt <<<$'1 ana lab 2026-03-02T10:00:00 2 cpu=10\n2 ben lab 2026-03-05T10:00:00 1 cpu=4'
+    cut -d'|' -f2- named.txt >unnamed.txt
+    expect_status 0 import unnamed.txt
+    import_sheet rates <<<$'from,cluster,resource,price,currency\n2026-01-01,,cpu,1,EUR\n2026-01-01,hpc,cpu,2,EUR'
+    close 2026-03
+    all_of_march >before
+    import_jobs <<<'1 ana lab 2026-03-02T10:00:00 2 cpu=10'
+    expect_rows report node-hours --by cluster <<<$'cluster,jobs\nhpc,2'
+    nothing_billed_in 2026-04
+    import_jobs <<<'3 cy lab 2026-03-09T10:00:00 1 cpu=5'
+    for _ in draft final; do
+        expect_rows invoice --period 2026-04 --detail <<<$'cluster,job_id,amount\nhpc,3,10'
+        close 2026-04
+    done
+    nothing_billed_in 2026-05
+    all_of_march | cmp - before
+}
+
+test_an_unknown_amount_can_be_waived_and_is_billed_if_it_becomes_known() {
+    import_jobs <<<'1 ana lab 2026-03-02T10:00:00 1 billing=3,cpu=1'
+    import_text <<'DUMP'
+Cluster|JobID|Account|Partition|QOS|State|Submit|Start|End|AllocCPUS
+hpc|2|lab|cpu|normal|COMPLETED|2026-03-05T10:00:00|2026-03-05T10:00:00|2026-03-05T11:00:00|4
+DUMP
+    import_sheet rates <<<$'from,resource,price,currency\n2026-01-01,cpu,1,EUR\n2026-01-01,billing,10,EUR'
+    expect_status 1 invoice --period 2026-03 --close --force
+    says --waive-unknown
+    expect_status 2 invoice --period 2026-03 --waive-unknown
+    expect_rows invoice --period 2026-03 --close --force --waive-unknown <<<$'resource,amount\nbilling,30\ncpu,5'
+    expect_status 0 invoice --period 2026-03 --format csv
+    says "Waived, and so in no amount: an unknown amount of billing of account lab"
+    import_jobs <<<'3 cy lab 2026-03-09T10:00:00 1 billing=1,cpu=1'
+    expect_rows invoice --period 2026-04 --by kind <<<$'kind,amount\ncorrection,11'
+    close 2026-04
+    import_jobs <<<'2 ben lab 2026-03-05T10:00:00 1 billing=7,cpu=4'
+    expect_rows invoice --period 2026-05 --detail <<<$'job_id,resource,amount\n2,billing,70'
+}
+
+test_a_waiver_covers_late_and_restated_runs_but_never_a_missing_rate() {
+    closed_march
+    import_sheet rates <<<$'from,partition,resource,price,currency\n2026-01-01,,cpu,0.5,EUR\n2026-01-01,gpu,energy,1,EUR'
+    expect_status 1 invoice --restate 2026-03 --reason power --waive-unknown
+    import_sheet rates <<<$'from,resource,price,currency\n2026-01-01,cpu,0.5,EUR\n2026-01-01,energy,1,EUR'
+    expect_status 1 invoice --restate 2026-03 --reason power
+    expect_status 0 invoice --restate 2026-03 --reason power --waive-unknown
+    close 2026-04
+    import_jobs <<<'3 cy lab 2026-04-09T10:00:00 1 cpu=2'
+    expect_status 1 invoice --period 2026-05 --close --force
+    expect_rows invoice --period 2026-05 --close --force --waive-unknown <<<$'corrects,amount\n2026-04,1'
+    import_jobs <<<'4 cy lab 2026-04-10T10:00:00 1 cpu=4'
+    expect_rows invoice --period 2026-06 <<<$'corrects,amount\n2026-04,2'
+}
+
+test_a_credit_to_a_name_that_is_no_account_is_refused() {
+    closed_march
+    expect_status 1 invoice --credit 5 --account ana --reason outage
+    says "no run has the account 'ana'"
+}

@@ -40,11 +40,11 @@ static void decimals_are_exact(void **state)
 {
     (void)state;
     int64_t number;
-    assert_int_equal(decimal_parse(slice_of("-12.5000"), 2, &number), DECIMAL_EXACT);
+    assert_int_equal(fixed_point_parse(slice_of("-12.5000"), 2, &number), DECIMAL_EXACT);
     assert_int_equal(number, -1250);
-    assert_int_equal(decimal_parse(slice_of("0.005"), 2, &number), DECIMAL_ROUNDED);
+    assert_int_equal(fixed_point_parse(slice_of("0.005"), 2, &number), DECIMAL_ROUNDED);
     assert_int_equal(number, 1);
-    assert_int_equal(decimal_parse(slice_of("9300000"), PRICE_DECIMALS, &number), DECIMAL_TOO_LARGE);
+    assert_int_equal(fixed_point_parse(slice_of("9300000"), PRICE_DECIMALS, &number), DECIMAL_TOO_LARGE);
     assert_string_equal(label_of_cents(-5).text, "-0.05");
     assert_string_equal(label_of_decimal(1500000, 6, 0).text, "1.5");
     assert_string_equal(label_of_decimal(0, 6, 0).text, "0");
