@@ -162,6 +162,9 @@ static void learn_version(struct slurm *slurm)
         slurm->prefix_takes_settings = false;
         answer = ask(slurm, NULL, "--version");
         slurm->prefix_takes_settings = !answer.text;
+        /* Failing both ways says nothing about the prefix, so it gets a program that cannot fail. */
+        if (slurm->prefix_takes_settings && !ask(slurm, "true", "").text)
+            slurm->prefix_takes_settings = false;
     }
     /* "slurm 23.11.4", "slurm-wlm 22.05.8" or "slurm 26.11.0-0rc1" */
     const char *text = answer.text ? strstr(answer.text, "slurm") : NULL;

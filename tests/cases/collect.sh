@@ -108,6 +108,14 @@ test_a_load_of_history_that_is_run_again_still_gets_those_steps() {
     expect_equal "$(sql 'SELECT cpu_seconds FROM jobs')" 20.0
 }
 
+test_a_script_behind_its_interpreter_need_not_know_its_version() {
+    set_up
+    job alpha 1 ana '2026-11-09 10:00' 1
+    echo '[ "$1" != --version ] && exec sacct "$@"' >my-sacct.sh
+    expect_status 0 collect --since 2026-11-09 --sacct 'sh my-sacct.sh'
+    expect_hours 1 1
+}
+
 test_a_failed_sacct_loses_nothing_and_moves_no_marker() {
     local failure
     set_up
