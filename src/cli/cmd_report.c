@@ -33,7 +33,8 @@ static void describe(const struct definition *definition)
     print_definition(definition->title, definition->about);
     if (definition->by)
         print_definition("Default --by", definition->by);
-    printf("\nColumns, of which an unavailable one is n/a, empty or null:\n");
+    if (definition->columns.count)
+        printf("\nColumns, of which an unavailable one is n/a, empty or null:\n");
     for (size_t i = 0; i < definition->columns.count; i++) {
         const struct column_definition *column = &definition->columns.items[i];
         bool is_optional;

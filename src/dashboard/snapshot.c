@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "base/datetime.h"
 #include "base/outfile.h"
+#include "dashboard/daily_table.h"
 #include "dashboard/redaction.h"
 #include "dashboard/snapshot.sql.h"
 #include "store/sums.h"
@@ -52,6 +53,7 @@ static void derive(struct store *store)
     store_set(store, "snapshot", label_of_time(clock_now()).text);
     sums_rebuild(store);
     sums_flush(store);
+    daily_table_make(store);
     db_script(&store->db, sql_index_for_grafana);
     db_script(&store->db, "COMMIT");
 }

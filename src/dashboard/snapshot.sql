@@ -75,12 +75,7 @@ ORDER BY k.position
 COMMIT;
 DETACH source;
 
--- The view works each day out from the runs, which is too slow for a panel.
 -- name: index_for_grafana
-CREATE TABLE worked_out AS SELECT * FROM usage_daily;
-DROP VIEW usage_daily;
-ALTER TABLE worked_out RENAME TO usage_daily;
-CREATE INDEX usage_by_day ON usage_daily (day);
 CREATE INDEX runs_by_end_of_wait ON runs (coalesce(start_time, end_time));
 
 -- It cannot be prepared on another program's database.

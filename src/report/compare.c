@@ -18,7 +18,8 @@ struct earlier_row {
 
 struct comparison {
     const struct table *tables[2]; /* the present and the previous */
-    const bool *has_data;
+    const enum period_data *data;
+    bool has_floor;
     struct table merged;
     ARRAY(struct compared) numbers;
     bool *is_key, is_by_time;
@@ -117,14 +118,16 @@ static uint64_t hash_of_keys(struct comparison *comparison, size_t side, const c
     return hash;
 }
 
-/* A group that is missing on one side had no runs there. */
+/* A group that is missing on one side had no runs there, unless a floor hides it or its day may be before the data. */
 static void fill_missing(struct comparison *comparison, size_t side)
 {
+    bool had_no_runs =
+        !comparison->has_floor && comparison->data[side] >= (comparison->is_by_time ? HAS_DATA : HAS_LAST_PART);
     struct value *values = comparison->values[side];
     const struct value *other = comparison->values[!side];
     for (size_t i = 0; i < comparison->own; i++)
         values[i] = comparison->is_key[i] ? other[i] : NULL_VALUE;
-    for (size_t i = 0; i < comparison->numbers.count && comparison->has_data[side]; i++) {
+    for (size_t i = 0; i < comparison->numbers.count && had_no_runs; i++) {
         const struct compared *number = &comparison->numbers.items[i];
         if (number->adds_up && other[number->column].type != VALUE_NULL)
             values[number->column] = integer_value(0);
@@ -171,8 +174,8 @@ static void add_rows(struct comparison *comparison)
         table_add_row(&comparison->merged, merge_rows(comparison, table->rows.items[i], match->row));
         match->row = NULL;
     }
-    /* The period before may have a day or an hour that this one lacks. */
-    for (size_t i = 0; i < earlier.count && !comparison->is_by_time; i++) {
+    /* The period before may have a day or an hour that this one lacks, and it was read without the floor. */
+    for (size_t i = 0; i < earlier.count && !comparison->is_by_time && !comparison->has_floor; i++) {
         const struct earlier_row *unmatched = map_at(&earlier, i);
         if (unmatched->row)
             table_add_row(&comparison->merged, merge_rows(comparison, NULL, unmatched->row));
@@ -183,12 +186,13 @@ static void add_rows(struct comparison *comparison)
 }
 
 void compare_tables(struct table *table, const struct table *previous, const struct definition *definition,
-                    const bool has_data[2])
+                    const enum period_data data[2])
 {
     size_t count = table->columns.count;
     struct value *room = allocate(6 * count + 4, sizeof *room);
     struct comparison comparison = {{table, previous},
-                                    has_data,
+                                    data,
+                                    definition->has_floor,
                                     EMPTY_TABLE,
                                     .is_key = allocate(count, sizeof(bool)),
                                     .values = {room, room + count},

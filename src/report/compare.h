@@ -4,12 +4,19 @@
 #include "report/definition.h"
 #include "report/window.h"
 
+/* What the database has of a period. */
+enum period_data {
+    HAS_NO_DATA,
+    HAS_LAST_PART,
+    HAS_DATA
+};
+
 /* As many whole months or days as the window has, or else as many seconds. */
 struct window window_before(struct window window);
 
 /*
  * Adds previous_X, X_change and X_change_pct to `table` for each of its numbers, from the row of `previous` that has
- * the same keys. `has_data` says for each of the two whether the database covers any of its period.
+ * the same keys. `data` is for the periods of the two, in that order.
  */
 void compare_tables(struct table *table, const struct table *previous, const struct definition *definition,
-                    const bool has_data[2]);
+                    const enum period_data data[2]);

@@ -47,9 +47,10 @@ static bool parse_column(struct definition *definition, struct slice text, const
 
 bool definition_parse(struct definition *definition, const char *path, const char *text, struct error *error)
 {
-    *definition = (struct definition){.sql = text, .about = ""};
+    *definition = (struct definition){.sql = text, .has_floor = strstr(text, ":floor")};
     definition->path = arena_text(&definition->arena, slice_of(path));
     definition->title = definition->name = arena_text(&definition->arena, name_of_path(path));
+    definition->about = definition->path;
     const char **last = NULL;
     struct slice rest = slice_of(text);
     for (int number = 1; take_word(&rest, "--"); number++) {
@@ -59,6 +60,8 @@ bool definition_parse(struct definition *definition, const char *path, const cha
             continue;
         }
         last = NULL;
+        if (number == 1 && !slice_has(line, ':') && word.length)
+            definition->about = arena_text(&definition->arena, word);
         for (size_t i = 0; i < COUNT_OF(settings); i++)
             if (slice_is(word, settings[i].word)) {
                 last = (const char **)((char *)definition + settings[i].offset);

@@ -24,6 +24,7 @@ struct definition {
     const char *only;   /* "gpu" leaves out the runs that had no GPU, and "arrays" those of no array */
     const char *each;   /* "run" or "array" for a listing, which is no summary; "run" adds the custom metrics */
     const char *groups; /* the only facets that --by may name, or NULL for all */
+    bool has_floor;     /* it leaves out the groups that are below :floor */
     bool is_sites;      /* it is not built in */
     ARRAY(struct column_definition) columns;
     struct arena arena;

@@ -95,7 +95,16 @@ static bool choose_groupings(struct execution *run)
     return true;
 }
 
-static void bind_parameters(struct execution *run, sqlite3_stmt *statement)
+/* SQLite would take it for NULL, and give no rows. */
+static bool unknown_parameter(struct execution *run, sqlite3_stmt *statement, const char *name)
+{
+    return fail(run->error,
+                "%s:%d: no such parameter: %s; there are :since, :until, :now, :floor, :total and :by_KEY, and "
+                "filters such as --user apply by themselves",
+                run->definition->path, statement_line(run->definition->sql, statement, name), name);
+}
+
+static bool bind_parameters(struct execution *run, sqlite3_stmt *statement)
 {
     for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
         struct slice name = slice_of(sqlite3_bind_parameter_name(statement, i));
@@ -111,7 +120,10 @@ static void bind_parameters(struct execution *run, sqlite3_stmt *statement)
             sqlite3_bind_int(statement, i, run->relations.shows_totals);
         else if (take_word(&name, ":by_"))
             sqlite3_bind_int(statement, i, is_chosen(run, name.data));
+        else
+            return unknown_parameter(run, statement, name.length ? name.data : "?");
     }
+    return true;
 }
 
 static bool prepare_all(struct execution *run, const char *path, const char *text)
@@ -120,10 +132,8 @@ static bool prepare_all(struct execution *run, const char *path, const char *tex
         sqlite3_stmt *statement;
         if (!statement_prepare(run->store, path, text, &rest, &statement, run->error))
             return false;
-        if (statement) {
-            bind_parameters(run, statement);
-            *ARRAY_PUSH(run->statements) = statement;
-        }
+        if (statement && !bind_parameters(run, *ARRAY_PUSH(run->statements) = statement))
+            return false;
     }
     return run->statements.count || fail(run->error, "%s: it holds no SQL", path);
 }
@@ -222,7 +232,7 @@ static bool keep_top_in_sql(struct execution *run, const struct order *order)
 
 static bool step_failed(struct execution *run, sqlite3_stmt *statement)
 {
-    return fail(run->error, "%s:%d: %s", run->definition->path, statement_line(run->definition->sql, statement),
+    return fail(run->error, "%s:%d: %s", run->definition->path, statement_line(run->definition->sql, statement, ""),
                 sqlite3_errmsg(run->store->db.handle));
 }
 

@@ -72,7 +72,7 @@ void notes_add(struct table *table, const struct scope *scope, const struct rela
         !relations_used(relations, &capacity_relation))
         table_add_note(table, "No events match.");
     else if (!table->rows.count && !known(extent.since))
-        table_add_note(table, "No runs match. The database has no dated runs.");
+        table_add_note(table, "%s The database has no dated runs.", cause);
     else if (!table->rows.count || (relates_to_time && exceeds_data))
         table_add_note(table, "%s The database covers %s to %s.", cause, label_of_day(day_of_time(extent.since)).text,
                        label_of_day(day_of_time(extent.until - 1)).text);

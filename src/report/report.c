@@ -5,18 +5,20 @@
 #include "report/execution.h"
 #include "report/order.h"
 
-static bool overlap(struct window a, struct window b)
+static enum period_data data_in(struct window period, struct window extent)
 {
-    return a.since < b.until && b.since < a.until;
+    if (period.since >= extent.until || extent.since >= period.until)
+        return HAS_NO_DATA;
+    return period.since < extent.since ? HAS_LAST_PART : HAS_DATA;
 }
 
-static void note_previous_period(struct table *table, struct window previous, struct window extent)
+static void note_previous_period(struct table *table, struct window previous, enum period_data data)
 {
-    const char *caveat = !overlap(previous, extent)      ? " The database has nothing of it."
-                         : previous.since < extent.since ? " The database has only its last part."
-                                                         : "";
+    static const char *const caveats[] = {[HAS_NO_DATA] = " The database has nothing of it.",
+                                          [HAS_LAST_PART] = " The database has only its last part.",
+                                          [HAS_DATA] = ""};
     table_add_note(table, "Compared with the period from %s until %s.%s", label_of_moment(previous.since).text,
-                   label_of_moment(previous.until).text, caveat);
+                   label_of_moment(previous.until).text, caveats[data]);
 }
 
 static enum exit_status run_with_previous(struct store *store, const struct definition *definition,
@@ -33,16 +35,20 @@ static enum exit_status run_with_previous(struct store *store, const struct defi
         return STATUS_USAGE;
     }
     earlier.selection.window = window_before(*window);
+    /* What was below the floor then was not nothing. */
+    earlier.has_floor = true;
+    earlier.floor = 0;
     struct table previous = EMPTY_TABLE;
     struct outcome outcome = {.shown_since = UNKNOWN};
     enum exit_status status = execute_report(store, definition, &present, table, &outcome, error);
     outcome.shown_since = window->since;
     status = status ? status : execute_report(store, definition, &earlier, &previous, &outcome, error);
     if (!status) {
-        const bool has_data[] = {overlap(*window, outcome.extent), overlap(earlier.selection.window, outcome.extent)};
-        previous.rows.count = has_data[1] ? previous.rows.count : 0;
-        compare_tables(table, &previous, definition, has_data);
-        note_previous_period(table, earlier.selection.window, outcome.extent);
+        const enum period_data data[] = {data_in(*window, outcome.extent),
+                                         data_in(earlier.selection.window, outcome.extent)};
+        previous.rows.count = data[1] == HAS_NO_DATA ? 0 : previous.rows.count;
+        compare_tables(table, &previous, definition, data);
+        note_previous_period(table, earlier.selection.window, data[1]);
     }
     table_release(&previous);
     return status;

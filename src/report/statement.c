@@ -42,10 +42,9 @@ static bool has_word(struct slice line, struct slice word)
     return false;
 }
 
-/* SQLite 3.34 cannot say where an error is, but its messages end with the name that it stumbled on. */
-static const char *place_of_error(const char *statement, const char *message)
+/* The first line of code that has the word, else the first of all. */
+static const char *place_of_word(const char *statement, struct slice word)
 {
-    struct slice word = slice_of(strstr(message, ": ") ? strstr(message, ": ") + 2 : "");
     const char *first_code = NULL;
     for (struct slice rest = slice_of(statement); rest.length;) {
         struct slice line = slice_trim(take_until(&rest, '\n'));
@@ -58,6 +57,12 @@ static const char *place_of_error(const char *statement, const char *message)
     return first_code ? first_code : statement;
 }
 
+/* SQLite 3.34 cannot say where an error is, but its messages end with the name that it stumbled on. */
+static const char *place_of_error(const char *statement, const char *message)
+{
+    return place_of_word(statement, slice_of(strstr(message, ": ") ? strstr(message, ": ") + 2 : ""));
+}
+
 static int line_of(const char *text, const char *place)
 {
     int line = 1;
@@ -66,10 +71,10 @@ static int line_of(const char *text, const char *place)
     return line;
 }
 
-int statement_line(const char *text, sqlite3_stmt *statement)
+int statement_line(const char *text, sqlite3_stmt *statement, const char *word)
 {
     const char *begin = strstr(text, sqlite3_sql(statement));
-    return line_of(text, place_of_error(begin ? begin : text, ""));
+    return line_of(text, place_of_word(begin ? begin : text, slice_of(word)));
 }
 
 /* A word in a syntax error may occur earlier too. The error is in the first line by whose end it shows. */

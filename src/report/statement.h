@@ -15,8 +15,8 @@ bool statement_prepare(struct store *store, const char *path, const char *text, 
 bool statement_wrap(struct store *store, const char *path, sqlite3_stmt *inner, const char *clauses,
                     sqlite3_stmt **statement, struct error *error);
 
-/* The line of `text` on which one of its statements begins. */
-int statement_line(const char *text, sqlite3_stmt *statement);
+/* The line of `text` on which one of its statements has the word, or else begins. */
+int statement_line(const char *text, sqlite3_stmt *statement, const char *word);
 
 /* A column of the current row. Its text lasts until the statement steps. */
 struct value statement_value(sqlite3_stmt *row, int column);

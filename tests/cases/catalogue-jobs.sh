@@ -64,6 +64,35 @@ test_waste_says_what_was_not_measured_and_names_the_worst_job_at_80_columns() {
     says 'never counted as idle: GPUs for 1 run, CPUs for 2 runs, memory for 2 runs.'
 }
 
+test_compared_waste_is_not_zero_where_it_was_small_or_not_measured() {
+    dump_runs <<'RUNS' | import_text
+1 1 ann bio cpu COMPLETED 0:0 Main 0 1 2 4 n1 a cpu=4,mem=1G,node=1 01 0 mem=1G
+2 2 bob bio cpu COMPLETED 0:0 Main 0 1 2 4 n1 a cpu=4,mem=1G,node=1
+3 3 cy  bio cpu COMPLETED 0:0 Main 0 1 2 4 n1 a cpu=4,mem=1G,node=1 01 0 mem=1G
+4 4 ann bio cpu COMPLETED 0:0 Main 0 5 6 4 n1 a cpu=40,mem=1G,node=1 01 0 mem=1G
+5 5 bob bio cpu COMPLETED 0:0 Main 0 5 6 4 n1 a cpu=20,mem=1G,node=1 01 0 mem=1G
+RUNS
+    expect_rows report waste --since 2026-11-02T04:00 --until 2026-11-02T08:00 --compare <<'ROWS'
+user,idle_cpu_hours,previous_idle_cpu_hours
+ann,39,3
+bob,19,
+ROWS
+}
+
+test_a_compared_day_before_the_history_is_unavailable() {
+    import_text <<'DUMP'
+JobID|Start|End|AllocCPUS
+1|2026-11-02T01:00:00|2026-11-02T02:00:00|1
+2|2026-11-03T01:00:00|2026-11-03T02:00:00|2
+3|2026-11-04T01:00:00|2026-11-04T02:00:00|3
+DUMP
+    expect_rows report node-hours --since 2026-11-03 --until 2026-11-05 --by day --compare <<'ROWS'
+day,cpu_hours,previous_cpu_hours
+2026-11-03,2,
+2026-11-04,3,1
+ROWS
+}
+
 test_waste_is_priced_at_the_rate_of_its_time() {
     import_day
     printf 'from,resource,price,currency\n2026-01-01,gpu,1,EUR\n2026-11-02T03:00,gpu,2,EUR\n2026-01-01,cpu,0.1,EUR\n' >rates.csv

@@ -39,6 +39,13 @@ SQL
     says 'wide'
 }
 
+test_a_plain_comment_describes_a_report() {
+    printf -- '-- Runs of each user\nSELECT user, count(*) FROM jobs GROUP BY user\n' >mine.sql
+    expect_status 0 report mine.sql --help
+    says 'Runs of each user'
+    never_says 'Columns'
+}
+
 test_a_mistake_names_the_file_and_the_line() {
     import_day
     printf -- '-- title: x\nSELECT user,\n    name,\n    use\nFROM jobs\n' >bad.sql
@@ -50,6 +57,9 @@ test_a_mistake_names_the_file_and_the_line() {
     printf 'SELECT 1;\n\nSELECT json(name) FROM jobs;\n' >bad.sql
     expect_status 1 report bad.sql
     says 'bad.sql:3: malformed JSON'
+    printf 'SELECT user\nFROM jobs\nWHERE user = :who\n' >bad.sql
+    expect_status 1 report bad.sql
+    says 'bad.sql:3: no such parameter: :who'
     expect_status 1 report missing.sql
     says 'cannot open missing.sql'
 }

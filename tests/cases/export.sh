@@ -38,6 +38,14 @@ test_a_snapshot_has_the_same_views_and_reports() {
     SLURM_ANALYZE_DB=copy.db sql "EXPLAIN QUERY PLAN SELECT * FROM usage_daily WHERE day > '2026'" | grep -q 'USING INDEX'
 }
 
+test_a_snapshot_has_the_same_days_for_real_thin_and_doubtful_runs() {
+    expect_status 0 import "$FIXTURES"/captures/23.11.11/sacct*.gz --slurm-version 23.11.11
+    printf 'JobID|User|Start|End\n900|ann|2026-11-03T23:00:00|2026-11-04T01:00:00\n901|bob||\n' | import_text
+    expect_status 0 export snapshot copy.db
+    expect_equal "$(sql 'SELECT sum(doubtful_gpu_seconds) > 0, max(cpu_seconds IS NULL) FROM usage_daily')" '1|1'
+    diff <(view test.db usage_daily) <(view copy.db usage_daily)
+}
+
 test_a_snapshot_has_no_free_text_of_the_original() {
     import_site
     sql "CREATE TABLE added_later AS SELECT 'SECRET-table'; INSERT INTO names (name) VALUES ('SECRET-unused');
