@@ -85,26 +85,32 @@ static void describe(const struct line_key *key, struct buffer *out)
 
 void unpriced_list_add(struct unpriced_list *list, const struct line_key *key)
 {
-    if (list->count < MOST_LINES_NAMED) {
-        buffer_add_text(&list->text, list->count ? "; " : "");
-        describe(key, &list->text);
-    }
-    list->count++;
+    struct buffer subject = {0};
+    describe(key, &subject);
+    map_put(&list->subjects, &(symbol){symbol_of(buffer_slice(&subject))});
     list->lacks_rates |= !known(key->price);
     list->lacks_quantities |= key->is_unknown;
+    buffer_release(&subject);
 }
 
 const char *unpriced_list_finish(struct unpriced_list *list, bool advises)
 {
-    if (list->count > MOST_LINES_NAMED)
-        buffer_format(&list->text, "; and %zu more", list->count - MOST_LINES_NAMED);
-    buffer_add_char(&list->text, '.');
+    struct buffer text = {0};
+    size_t count = list->subjects.count;
+    for (size_t i = 0; i < count && i < MOST_LINES_NAMED; i++)
+        buffer_add_item(&text, "; ", symbol_text(*(symbol *)map_at(&list->subjects, i)));
+    if (count > MOST_LINES_NAMED)
+        buffer_format(&text, "; and %zu more", count - MOST_LINES_NAMED);
+    buffer_add_char(&text, '.');
     if (advises && list->lacks_rates)
-        buffer_add_text(&list->text, " Add rates to the card; a price of 0 makes usage free.");
+        buffer_add_text(&text, " Add rates to the card; a price of 0 makes usage free.");
     if (advises && list->lacks_quantities)
-        buffer_add_text(&list->text, " For an unknown amount, import a fuller export (see 'slurm-analyze doctor'), or "
-                                     "leave it unbilled by closing or restating with --waive-unknown.");
-    return buffer_text(&list->text);
+        buffer_add_text(&text, " For an unknown amount, import a fuller export (see 'slurm-analyze doctor'), or "
+                               "leave it unbilled by closing or restating with --waive-unknown.");
+    const char *words = count ? symbol_text(symbol_of(buffer_slice(&text))) : NULL;
+    buffer_release(&text);
+    map_release(&list->subjects);
+    return words;
 }
 
 bool line_waive_unknown(struct invoice_line *line)

@@ -36,16 +36,18 @@ const char *line_kind(const struct line_key *key);
 /* NULL for a manual credit. */
 const char *line_unit(const struct line_key *key);
 
-/* Unpriced lines in words, as in "gpu h200 of account ml in partition gpu; and 3 more". It starts zeroed. */
+/* What some unpriced lines are about, each once. */
 struct unpriced_list {
-    struct buffer text;
-    size_t count;
+    struct map subjects; /* of symbols, such as "gpu h200 of account ml in partition gpu" */
     bool lacks_rates, lacks_quantities;
 };
 
+#define NOTHING_UNPRICED                                                                                               \
+    ((struct unpriced_list){.subjects = {.key_size = sizeof(symbol), .entry_size = sizeof(symbol)}})
+
 void unpriced_list_add(struct unpriced_list *list, const struct line_key *key);
 
-/* Ends the text, with what to do about the lines if `advises`. */
+/* Releases the list and puts it in words, with what to do if `advises`. NULL if it is empty. */
 const char *unpriced_list_finish(struct unpriced_list *list, bool advises);
 
 /* Empties the line if it has a rate and lacks only its quantity. Returns whether it did. */

@@ -38,12 +38,12 @@ static int64_t seen_at(const struct map *seen, size_t index)
 
 static void note_unpriced(const struct invoice *invoice, const struct survey *survey, struct table *table)
 {
-    struct unpriced_list list = {0};
+    struct unpriced_list list = NOTHING_UNPRICED;
     for (size_t i = 0; i < survey->unpriced.count; i++)
         unpriced_list_add(&list, map_at(&invoice->lines, (size_t)seen_at(&survey->unpriced, i)));
-    if (list.count)
-        table_add_note(table, "Some usage is unpriced, and so in no amount: %s", unpriced_list_finish(&list, true));
-    buffer_release(&list.text);
+    const char *words = unpriced_list_finish(&list, true);
+    if (words)
+        table_add_note(table, "Some usage is unpriced, and so in no amount: %s", words);
 }
 
 static void note_unmapped(const struct survey *survey, struct table *table)

@@ -16,21 +16,18 @@ static int64_t post_terms(struct store *store, int64_t month, const char *action
 
 static bool check_priced(const struct map *lines, const char *verb, int64_t month, struct error *error)
 {
-    struct unpriced_list list = {0};
+    struct unpriced_list list = NOTHING_UNPRICED;
     for (size_t i = 0; i < lines->count; i++)
         if (line_is_unpriced(map_at(lines, i)))
             unpriced_list_add(&list, map_at(lines, i));
-    if (list.count)
-        fail(error, "cannot %s %s while usage is unpriced: %s", verb, label_of_month(month).text,
-             unpriced_list_finish(&list, true));
-    buffer_release(&list.text);
-    return !list.count;
+    const char *words = unpriced_list_finish(&list, true);
+    return !words || fail(error, "cannot %s %s while usage is unpriced: %s", verb, label_of_month(month).text, words);
 }
 
 /* The posting says what went unbilled, and the months of those runs waive it in every recount. */
 static void waive_unknown(struct store *store, struct map *lines, int64_t posting)
 {
-    struct unpriced_list list = {0};
+    struct unpriced_list list = NOTHING_UNPRICED;
     for (size_t i = 0; i < lines->count; i++) {
         struct invoice_line *line = map_at(lines, i);
         if (!line_waive_unknown(line))
@@ -38,12 +35,9 @@ static void waive_unknown(struct store *store, struct map *lines, int64_t postin
         unpriced_list_add(&list, &line->key);
         db_run(&store->db, sql_waive, "i", (int64_t)(line->key.corrects ? line->key.corrects : line->key.month));
     }
-    if (list.count) {
-        char *remark = format_text("Waived, and so in no amount: %s", unpriced_list_finish(&list, false));
-        db_run(&store->db, sql_remark, "ti", remark, posting);
-        free(remark);
-    }
-    buffer_release(&list.text);
+    const char *words = unpriced_list_finish(&list, false);
+    if (words)
+        db_run(&store->db, sql_remark_waiver, "ti", words, posting);
     lines_tidy(lines);
 }
 
@@ -118,7 +112,7 @@ bool close_month(struct store *store, int64_t number, unsigned leave, struct err
     find_incomplete(store, &month, &incomplete);
     ledger_open(&ledger, store);
     terms_of_today(&terms, store);
-    reckon_usage(store, &terms, month.window, number, &lines);
+    reckon_usage(store, &terms, &month, month.window, &lines);
     reckon_credits(store, &terms, &month, &lines);
     for (struct billing_month before = month; (before = month_load(store, before.number - 1)).is_closed;)
         if (needs_recount(store, &before))

@@ -11,8 +11,8 @@ UPDATE closed_months SET fingerprint = ? WHERE month = ?
 -- name: waive
 UPDATE closed_months SET waives_unknown = 1 WHERE month = ?
 
--- name: remark
-UPDATE postings SET remark = coalesce(remark || ' ', '') || ? WHERE id = ?
+-- name: remark_waiver
+UPDATE postings SET remark = coalesce(remark || ' ', '') || 'Waived, and so in no amount: ' || ? WHERE id = ?
 
 -- name: bill_restatements
 UPDATE postings SET billed_in = ? WHERE month = ? AND billed_in IS NULL

@@ -39,13 +39,27 @@ static void charge_change(void *context, const struct holding *run, int64_t sign
     pricer_charge(pricer, run);
 }
 
-void reckon_usage(struct store *store, const struct terms *terms, struct window window, int64_t month,
-                  struct map *lines)
+/* Charges all that is known of a month's runs now, including those that were billed and then forgotten. */
+static void charge_month(struct pricer *pricer, struct store *store, const struct billing_month *month)
+{
+    if (!month->is_detached) {
+        pricer_charge_history(pricer, store);
+        return;
+    }
+    struct ledger ledger;
+    ledger_open(&ledger, store);
+    ledger_visit(&ledger, month->number, month->last_count, pricer_charge, pricer);
+    compare_with_history(&ledger, month, charge_change, pricer);
+    ledger_close(&ledger);
+}
+
+void reckon_usage(struct store *store, const struct terms *terms, const struct billing_month *month,
+                  struct window window, struct map *lines)
 {
     struct map usage = NO_LINES;
     struct pricer pricer;
-    pricer_init(&pricer, terms, window, (struct line_key){.month = (int32_t)month}, sink_into_lines(&usage));
-    pricer_charge_history(&pricer, store);
+    pricer_init(&pricer, terms, window, (struct line_key){.month = (int32_t)month->number}, sink_into_lines(&usage));
+    charge_month(&pricer, store, month);
     pricer_release(&pricer);
     lines_round(&usage);
     lines_add(lines, &usage, 1);
@@ -59,15 +73,7 @@ bool reckon_corrections(struct store *store, const struct billing_month *closed,
     struct pricer pricer;
     terms_of_recount(&terms, store, closed);
     pricer_init(&pricer, &terms, closed->window, correction_of(closed, billed_in), sink_into_lines(&recount));
-    if (closed->is_detached) {
-        struct ledger ledger;
-        ledger_open(&ledger, store);
-        ledger_visit(&ledger, closed->number, closed->last_count, pricer_charge, &pricer);
-        compare_with_history(&ledger, closed, charge_change, &pricer);
-        ledger_close(&ledger);
-    } else {
-        pricer_charge_history(&pricer, store);
-    }
+    charge_month(&pricer, store, closed);
     bool used_todays_card = pricer.used_last_card;
     pricer_release(&pricer);
     terms_release(&terms);
@@ -116,7 +122,7 @@ void reckon_month(struct store *store, const struct billing_month *month, struct
     }
     struct terms terms;
     terms_of_today(&terms, store);
-    reckon_usage(store, &terms, month->window, month->number, lines);
+    reckon_usage(store, &terms, month, month->window, lines);
     reckon_credits(store, &terms, month, lines);
     terms_release(&terms);
     for (struct billing_month before = *month; (before = month_load(store, before.number - 1)).is_closed;)

@@ -22,9 +22,9 @@ bool needs_recount(struct store *store, const struct billing_month *closed);
  */
 bool reckon_corrections(struct store *store, const struct billing_month *closed, int64_t billed_in, struct map *lines);
 
-/* Adds the lines for the runs of a window on those terms. */
-void reckon_usage(struct store *store, const struct terms *terms, struct window window, int64_t month,
-                  struct map *lines);
+/* Adds the lines for the runs in a window of the month, on those terms. */
+void reckon_usage(struct store *store, const struct terms *terms, const struct billing_month *month,
+                  struct window window, struct map *lines);
 
 /* Adds a line for each manual credit of an open month. */
 void reckon_credits(struct store *store, const struct terms *terms, const struct billing_month *month,

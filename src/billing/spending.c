@@ -29,7 +29,7 @@ static void count_hours(struct store *store, const struct billing_month *month, 
     terms.charge = terms.refund_states = 0;
     *ARRAY_PUSH(terms.cards.items[0].card.priced) = resource_symbol(RESOURCE_CPU);
     *ARRAY_PUSH(terms.cards.items[0].card.priced) = resource_symbol(RESOURCE_GPU);
-    reckon_usage(store, &terms, window, month->number, lines);
+    reckon_usage(store, &terms, month, window, lines);
     terms_release(&terms);
 }
 
@@ -49,7 +49,7 @@ static void count_money(struct store *store, const struct billing_month *month, 
         if (needs_recount(store, month))
             reckon_corrections(store, month, 0, lines);
     } else {
-        reckon_usage(store, &terms, window, month->number, lines);
+        reckon_usage(store, &terms, month, window, lines);
     }
     terms_release(&terms);
 }

@@ -274,3 +274,24 @@ test_a_credit_to_a_name_that_is_no_account_is_refused() {
     expect_status 1 invoice --credit 5 --account ana --reason outage
     says "no run has the account 'ana'"
 }
+
+test_budgets_still_count_the_forgotten_runs_of_a_closed_month() {
+    closed_march
+    import_sheet budgets <<'CSV'
+account,from,budget,unit
+lab,2026-03-01,10,EUR
+lab,2026-03-04,10,EUR
+lab,2026-03-01,30,cpu_hours
+CSV
+    for _ in kept forgotten; do
+        expect_rows report budgets <<<$'unit,used,runs_out\nEUR,12,2026-03-02\ncpu_hours,24,\nEUR,2,'
+        expect_status 0 forget --period 2026-03 --yes
+    done
+}
+
+test_what_is_unpriced_in_several_months_is_named_once() {
+    import_jobs <<<'1 ana lab 2026-03-31T00:00:00 48 cpu=1'
+    import_sheet rates <<<$'from,partition,resource,price,currency\n2026-01-01,gpu,cpu,1,EUR'
+    expect_status 3 invoice --period 2026 --format csv
+    says "no amount: cpu of account lab in partition cpu with QOS normal on hpc. Add rates"
+}
