@@ -21,7 +21,7 @@ SELECT grp,
     sum(mps * seconds) / 3600.0 AS mps_hours,
     sum(iif(gpus, 1.0 * gpu_seconds * requested_gpus / gpus, requested_gpus * seconds)) / 3600.0 AS requested_gpu_hours,
     100.0 * sum(gpu_seconds * (requested_gpus IS NOT NULL)) / sum(gpu_seconds) AS coverage_pct
-FROM (SELECT *, iif(mig_slices, 1.0 * gpu_seconds * mig_slices / gpus, 0 * gpu_seconds) AS mig FROM usage)
+FROM (SELECT *, gpu_seconds * mig_share(grp, gpu_type) AS mig FROM usage)
 WHERE gpus OR shards OR mps OR requested_gpus
 GROUP BY grp;
 

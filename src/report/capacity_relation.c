@@ -167,15 +167,13 @@ static struct window time_with_events(const struct capacity *capacity)
 
 static void load(struct relation *relation, const struct scope *scope)
 {
-    const unsigned of_nodes = 1U << BY_PARTITION | 1U << BY_GPU_MIX;
-    unsigned dimensions = scope->groups->dimensions | scope->sieve->dimensions;
     struct db *db = &scope->store->db;
     struct window window = groups_window(scope->groups);
     if (!known(window.since) || !groups_suit_nodes(scope->groups))
         return;
-    struct capacity capacity = {relation, .needs_nodes = dimensions & of_nodes,
-                                .is_narrowed =
-                                    scope->sieve->filters_job_names || dimensions & ~(of_nodes | 1U << BY_CLUSTER)};
+    unsigned dimensions = scope->groups->dimensions | scope->sieve->dimensions;
+    struct capacity capacity = {relation, .needs_nodes = dimensions & DIMENSIONS_OF_NODES,
+                                .is_narrowed = chooses_among_jobs(scope)};
     struct map done = {.key_size = sizeof(uint32_t), .entry_size = sizeof(uint32_t)};
     inventory_load(&capacity.inventory, scope);
     for (sqlite3_stmt *row = db_query(db, sql_clusters, ""); db_next(db, row);) {

@@ -389,7 +389,7 @@ enum exit_status execute_report(struct store *store, const struct definition *de
     table->name = arena_text(&table->arena, slice_of(definition->name));
     table->title = arena_text(&table->arena, slice_of(definition->title));
     relations_attach(&run.relations, store, request->extensions);
-    functions_attach(&run.functions, store, &run.scope);
+    functions_attach(&run.functions, store, &run.scope, &run.relations);
     sieve_init(&run.sieve, store, &run.selection);
     for (size_t i = 0; request->extensions[i]; i++)
         *ARRAY_PUSH(run.extension_states) =

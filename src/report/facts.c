@@ -20,7 +20,6 @@ static const struct fact {
     {"cpus", "r.cpus", false},
     {"gpus", "r.gpus", false},
     {"requested_gpus", "listed_count(r.request, 'gpu')", false},
-    {"mig_slices", "iif(r.gpus > 0, listed_count(r.alloc, 'mig'), 0)", false},
     {"shards", "listed_count(r.alloc, 'shard')", false},
     {"mps", "listed_count(r.alloc, 'mps')", false},
     {"exit_code", "iif(r.standing, NULL, r.exit_code)", false},

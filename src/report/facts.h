@@ -5,7 +5,7 @@
 #include "write/table.h"
 
 enum {
-    FACT_COUNT = DIMENSION_COUNT + 14 /* the dimensions come first; the sums know only those */
+    FACT_COUNT = DIMENSION_COUNT + 13 /* the dimensions come first; the sums know only those */
 };
 
 struct facts {

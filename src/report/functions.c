@@ -8,13 +8,12 @@
 enum listed {
     LISTED_CPUS,
     LISTED_GPUS,
-    LISTED_MIG_SLICES,
     LISTED_SHARDS,
     LISTED_MPS,
     LISTED_COUNT
 };
 
-static const char *const listed_names[LISTED_COUNT] = {"cpu", "gpu", "mig", "shard", "mps"};
+static const char *const listed_names[LISTED_COUNT] = {"cpu", "gpu", "shard", "mps"};
 
 struct counted_list {
     int64_t key;
@@ -74,9 +73,6 @@ static void count_list(const struct readings *list, int64_t counts[LISTED_COUNT]
     counts[LISTED_GPUS] = known_or(listed_gpus(list, kind), kind == KIND_COLUMN ? UNKNOWN : 0);
     counts[LISTED_SHARDS] = listed_gres(list, "gres/shard");
     counts[LISTED_MPS] = listed_gres(list, "gres/mps");
-    for (size_t i = 0; i < readings_count(list); i++)
-        if (gpu_type_is_mig(tres_gpu_type(list->layout->entries[i].tres)))
-            counts[LISTED_MIG_SLICES] = add_capped(counts[LISTED_MIG_SLICES], known_or(reading_at(list, i).value, 0));
 }
 
 /* listed_count(LIST, WHAT): how many of one of the listed_names a stored TRES list has. */
@@ -103,6 +99,38 @@ static void listed_count(sqlite3_context *result, int count, sqlite3_value **arg
         }
     if (name)
         give_integer(result, counted->counts[name - listed_names]);
+}
+
+/* The total line calls its one group 0. */
+static size_t group_of(const struct functions *functions, sqlite3_value *grp)
+{
+    return functions->relations->shows_totals ? ALL_GROUPS : (size_t)sqlite3_value_int64(grp);
+}
+
+static bool group_holds_gpu_type(const struct groups *groups, size_t group, symbol type)
+{
+    const struct selection *selection = groups->selection;
+    const struct facet *facet = selection_facet(selection, slice_of("gpu-type"));
+    for (size_t i = 0; i < selection->by_count && group < groups->labels.count; i++)
+        if (selection->by[i].facet == facet)
+            return ((const symbol *)map_at(&groups->labels, group))[i] == type;
+    return selection_keeps(selection, facet, symbol_slice(type));
+}
+
+/* mig_share(GRP, GPU_TYPE): which part of the GPUs that a group has of a run are MIG slices. A run may mix types. */
+static void mig_share(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    const struct functions *functions = sqlite3_user_data(result);
+    struct gpu_share shares[MAX_PORTIONS];
+    size_t types = gpu_mix_shares(symbol_of(text_of(arguments[1])), shares);
+    int64_t held = 0, slices = 0;
+    for (size_t i = 0; i < types; i++)
+        if (group_holds_gpu_type(functions->scope->groups, group_of(functions, arguments[0]), shares[i].type)) {
+            held += shares[i].weight;
+            slices += gpu_type_is_mig(symbol_slice(shares[i].type)) ? shares[i].weight : 0;
+        }
+    sqlite3_result_double(result, (double)slices / (double)larger(held, 1));
 }
 
 /* task_count(TASKS): how many tasks a list such as 1,3,9-20:2%4 has; of one that was cut, those that it shows. */
@@ -226,10 +254,14 @@ static void period_seconds(sqlite3_context *result, int count, sqlite3_value **a
 {
     (void)count;
     struct functions *functions = sqlite3_user_data(result);
-    size_t group = (size_t)sqlite3_value_int64(arguments[0]);
+    const struct groups *groups = functions->scope->groups;
+    size_t group = group_of(functions, arguments[0]);
+    struct window whole = groups_window(groups);
     functions->horizon = functions->horizon ? functions->horizon : scope_horizon(functions->scope);
-    if (group < functions->scope->groups->labels.count)
-        give_integer(result, groups_seconds(functions->scope->groups, group, functions->horizon));
+    if (group < groups->labels.count)
+        give_integer(result, groups_seconds(groups, group, functions->horizon));
+    else if (group == ALL_GROUPS && known(whole.since))
+        give_integer(result, larger(0, smaller(whole.until, functions->horizon) - whole.since));
 }
 
 struct champion {
@@ -256,18 +288,20 @@ static void arg_max_result(sqlite3_context *context)
     give_integer(context, best && best->is_set ? best->value : UNKNOWN);
 }
 
-void functions_attach(struct functions *functions, struct store *store, const struct scope *scope)
+void functions_attach(struct functions *functions, struct store *store, const struct scope *scope,
+                      const struct relations *relations)
 {
     static const struct {
         const char *name;
         int count;
         void (*call)(sqlite3_context *, int, sqlite3_value **);
-    } scalars[] = {{"explain_reason", 1, explain_reason}, {"listed_count", 2, listed_count},
-                   {"task_count", 1, task_count},         {"application", 1, application},
-                   {"shared_node", 1, shared_node},       {"size_class", 1, size_class},
-                   {"day_label", 1, day_label},           {"period_seconds", 1, period_seconds}};
+    } scalars[] = {
+        {"explain_reason", 1, explain_reason}, {"listed_count", 2, listed_count},     {"task_count", 1, task_count},
+        {"application", 1, application},       {"shared_node", 1, shared_node},       {"size_class", 1, size_class},
+        {"day_label", 1, day_label},           {"period_seconds", 1, period_seconds}, {"mig_share", 2, mig_share}};
     *functions = (struct functions){store,
                                     scope,
+                                    relations,
                                     0,
                                     MAP_OF(struct counted_list),
                                     MAP_OF(struct named_application),

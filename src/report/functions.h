@@ -7,6 +7,7 @@
 struct functions {
     struct store *store;
     const struct scope *scope;
+    const struct relations *relations;
     int64_t horizon;                              /* 0 until it is needed */
     struct map lists, applications, shared_nodes; /* what has been worked out so far */
     bool has_rules, has_shared_nodes;
@@ -15,7 +16,8 @@ struct functions {
 };
 
 /* The scope need not be ready before SQL runs. */
-void functions_attach(struct functions *functions, struct store *store, const struct scope *scope);
+void functions_attach(struct functions *functions, struct store *store, const struct scope *scope,
+                      const struct relations *relations);
 
 /* The statements that use them must have been finalized. */
 void functions_release(struct functions *functions);

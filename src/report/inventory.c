@@ -75,6 +75,12 @@ bool groups_suit_nodes(const struct groups *groups)
     return true;
 }
 
+bool chooses_among_jobs(const struct scope *scope)
+{
+    unsigned dimensions = scope->groups->dimensions | scope->sieve->dimensions;
+    return scope->sieve->filters_job_names || dimensions & ~(DIMENSIONS_OF_NODES | 1U << BY_CLUSTER);
+}
+
 struct node_walk {
     piece_visitor *visit;
     void *context;

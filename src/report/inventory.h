@@ -3,6 +3,9 @@
 
 #include "report/relation.h"
 
+/* What tells the nodes of one cluster apart. */
+#define DIMENSIONS_OF_NODES (1U << BY_PARTITION | 1U << BY_GPU_MIX)
+
 struct node {
     symbol key;
     symbol partitions; /* with commas between */
@@ -35,6 +38,9 @@ const struct node *inventory_node(const struct inventory *inventory, uint32_t cl
 
 /* Whether the selection groups only by what a node has: cluster, partition, GPU type and time. */
 bool groups_suit_nodes(const struct groups *groups);
+
+/* Whether it groups or filters by anything else, which only jobs have. */
+bool chooses_among_jobs(const struct scope *scope);
 
 /*
  * Like groups_walk for a node, which the filters on cluster, partition and GPU type apply to. A node is in the group of

@@ -1,6 +1,7 @@
 #include "report/notes.h"
 
 #include "base/datetime.h"
+#include "report/inventory.h"
 #include "report/notes.sql.h"
 #include "store/dictionary.h"
 
@@ -55,6 +56,7 @@ void notes_add(struct table *table, const struct scope *scope, const struct rela
 {
     struct window window = scope->groups->selection->window;
     bool relates_to_time = relations_used(relations, &queue_relation) || relations_used(relations, &capacity_relation);
+    bool lists_events = relations_used(relations, &outages_relation) && !relations_used(relations, &capacity_relation);
     bool exceeds_data =
         (known(window.since) && window.since < extent.since) || smaller(window.until, clock_now()) > extent.until;
     const char *cause = table->rows.count                             ? "Days without data are left out."
@@ -68,8 +70,9 @@ void notes_add(struct table *table, const struct scope *scope, const struct rela
         table_add_note(
             table,
             "No account's parent is known. Import 'sacctmgr -P show assoc format=Cluster,Account,User,ParentName'.");
-    if (!table->rows.count && relations_used(relations, &outages_relation) &&
-        !relations_used(relations, &capacity_relation))
+    if (lists_events && chooses_among_jobs(scope))
+        table_add_note(table, "Events belong to nodes, so only the filters on cluster, partition and GPU type apply.");
+    if (lists_events && !table->rows.count)
         table_add_note(table, "No events match.");
     else if (!table->rows.count && !known(extent.since))
         table_add_note(table, "%s The database has no dated runs.", cause);

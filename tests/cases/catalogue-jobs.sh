@@ -24,6 +24,15 @@ a100,1,16,16,0,0,8
 ROWS
 }
 
+test_a_run_with_slices_and_whole_gpus_gives_each_type_its_own() {
+    dump_runs <<<'1 1 ann ml gpu COMPLETED 0:0 Main 0 1 2 4 g1 a cpu=1,gres/gpu=5,gres/gpu:a100=2,gres/gpu:1g.10gb=3' | import_text
+    expect_rows report gpu-hours <<<$'gpu_type,whole_gpu_hours,mig_slice_hours\n1g.10gb,0,3\na100,2,0'
+    expect_rows report gpu-hours --by user <<<$'whole_gpu_hours,mig_slice_hours\n2,3'
+    expect_rows report gpu-hours --by user --gpu-type a100 <<<$'whole_gpu_hours,mig_slice_hours\n2,0'
+    expect_status 0 report gpu-hours
+    says 'Total 1 2.00 3.00'
+}
+
 test_memory_efficiency_and_time_limits() {
     import_day
     expect_rows report memory-efficiency --by user <<'ROWS'

@@ -39,6 +39,13 @@ SQL
     says 'wide'
 }
 
+test_the_total_line_has_the_whole_period() {
+    printf 'JobID|Start|End|AllocCPUS\n1|2026-11-02T00:00:00|2026-11-04T00:00:00|7\n' | import_text
+    echo 'SELECT grp, sum(cpu_seconds) / period_seconds(grp) AS mean_cpus FROM usage GROUP BY grp' >mean.sql
+    expect_status 0 report mean.sql --by day
+    says 'Total 7'
+}
+
 test_a_plain_comment_describes_a_report() {
     printf -- '-- Runs of each user\nSELECT user, count(*) FROM jobs GROUP BY user\n' >mine.sql
     expect_status 0 report mine.sql --help
