@@ -6,7 +6,7 @@ LIBEXECDIR ?= $(PREFIX)/libexec/slurm-analyze
 DOCDIR ?= $(DATADIR)/doc/slurm-analyze
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 UNITDIR ?= $(PREFIX)/lib/systemd/system
-MAINTAINER ?= slurm-analyze maintainers <root@example.org>
+MAINTAINER ?= slurm-analyze maintainers <maintainers@example.org>
 
 DIST := slurm-analyze-$(VERSION)
 DOCUMENTS := $(addprefix $(BUILD)/,slurm-analyze.1 slurm-analyze.bash _slurm-analyze)
@@ -69,7 +69,7 @@ dist:
 deb: dist
 	rm -rf $(BUILD)/deb && mkdir $(BUILD)/deb && tar -xzf $(BUILD)/$(DIST).tar.gz -C $(BUILD)/deb
 	cd $(BUILD)/deb/$(DIST) && cp -r packaging/debian debian && $(FILL_IN) -i debian/control debian/changelog && \
-	    env -u MAKEFLAGS -u BUILD DEB_BUILD_OPTIONS="noautodbgsym $$DEB_BUILD_OPTIONS" dpkg-buildpackage --build=binary --no-sign
+	    env -u MAKEFLAGS -u BUILD DEB_BUILD_OPTIONS="noautodbgsym terse $$DEB_BUILD_OPTIONS" dpkg-buildpackage --build=binary --no-sign
 	mv $(BUILD)/deb/*.deb $(BUILD)/
 
 test-install: deb

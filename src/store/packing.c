@@ -71,7 +71,7 @@ static int64_t companion_slot(const struct layout *layout, const struct layout_e
         return UNKNOWN;
     for (size_t i = 0; i < layout->count; i++)
         if (layout->entries[i].kind == kind && layout->entries[i].tres == entry->tres)
-            return layout->entries[i].slot;
+            return (uint16_t)layout->entries[i].slot;
     return UNKNOWN;
 }
 
