@@ -1,6 +1,6 @@
 # `make lint` checks all code, tests too. `make format` lays out the C.
 C_FILES = $(shell find src tests bench tools -name '*.[ch]')
-SHELL_FILES = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' $(wildcard .ci bench contrib demo packaging tests tools))
+SHELL_FILES = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' $(wildcard .ci bench contrib demo fixtures packaging tests tools))
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint lint-layout lint-shell lint-layers lint-strict format

@@ -1,4 +1,4 @@
-/* A fast 64-bit hash for tables and fingerprints. Not cryptographic. */
+/* A fast 64-bit hash. Not cryptographic. Databases store its values, so changing it changes their format. */
 #pragma once
 
 #include "base/basics.h"
