@@ -73,7 +73,8 @@ static int64_t last_change_before(const struct capacity *capacity, int64_t time)
 static void add_era(struct capacity *capacity, const struct era *era, struct window stretch)
 {
     struct map classes = MAP_OF(struct node_class);
-    int64_t holds_since = larger(stretch.since, smaller(last_change_before(capacity, era->taken_at), stretch.until));
+    int64_t changed_at = stretch.since < era->taken_at ? last_change_before(capacity, era->taken_at) : 0;
+    int64_t holds_since = larger(stretch.since, smaller(changed_at, stretch.until));
     for (size_t i = 0; i < era->nodes.count; i++) {
         const struct node *node = map_at(&era->nodes, i);
         struct node_class *class = map_put(&classes, (uint32_t[]){node->partitions, node->gpu_mix});
