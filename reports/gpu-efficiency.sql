@@ -38,7 +38,7 @@ FROM (
         sum(coalesce(gpu_mean_busy_ms, gpu_peak_busy_ms)) AS busy_ms,
         sum(gpu_seconds * (gpu_peak_busy_ms IS NOT NULL)) AS with_peak,
         sum(gpu_seconds * (gpu_mean_busy_ms IS NOT NULL)) AS with_mean,
-        sum(gpu_seconds * (gpu_status IN ('measured', 'zero'))) AS measured,
+        sum(gpu_seconds * (coalesce(gpu_mean_busy_ms, gpu_peak_busy_ms) IS NOT NULL)) AS measured,
         sum(gpu_seconds * (gpu_status = 'zero')) AS zero,
         sum(gpu_seconds * (gpu_status = 'doubtful')) AS doubtful
     FROM usage WHERE gpu_status IS NOT NULL

@@ -52,9 +52,20 @@ static bool is_control(wint_t c)
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
+/* Takes the printable ASCII that the text begins with, which is mostly all of it, and returns its length. */
+static size_t take_plain(struct slice *text)
+{
+    size_t length = 0;
+    while (length < text->length && text->data[length] >= ' ' && text->data[length] <= '~')
+        length++;
+    *text = slice_after(*text, length);
+    return length;
+}
+
 size_t text_make_visible(struct slice text, bool keep_newlines, char *out)
 {
-    char *end = out;
+    const char *plain = text.data;
+    char *end = mempcpy(out, plain, take_plain(&text));
     while (text.length) {
         const char *begin = text.data;
         wint_t character = take_character(&text);
@@ -80,7 +91,7 @@ static size_t take_width(struct slice *text)
 
 size_t text_width(struct slice text)
 {
-    size_t width = 0;
+    size_t width = take_plain(&text);
     while (text.length)
         width += take_width(&text);
     return width;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <getopt.h>
+#include <malloc.h>
 #include <signal.h>
 
 #define ENTRY(name) extern const struct command cmd_##name;
@@ -210,6 +211,9 @@ int cli_main(int argc, char **argv)
     struct invocation invocation = {0};
     struct outfile out;
     text_init();
+    /* Freed memory is reused rather than given back: page faults are a fifth of a short report's time. */
+    mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 8 * MIB);
     /* A limit on file size then gives an error, which undoes the import, instead of killing it. */
     signal(SIGXFSZ, SIG_IGN);
     outfile_open(&out, NULL, 0);

@@ -2,6 +2,11 @@
 
 #include "store/dictionary.sql.h"
 
+enum {
+    NAMES_READ_SINGLY = 32,
+    NAMES_READ_TOGETHER = 64
+};
+
 #define MAX_ID (INT64_C(1) << 28)
 
 /* An array that grows to any index, with zeros. */
@@ -17,6 +22,7 @@ struct quality_entry {
 struct dictionary {
     struct lookup id_of_symbol, symbol_of_id, quality_of_id;
     struct map id_of_quality;
+    size_t names_read;
     bool has_qualities;
 };
 
@@ -67,10 +73,14 @@ symbol name_of_id(struct store *store, int64_t id)
     if (id <= 0)
         return 0;
     uint64_t *name = lookup_at(&dictionary_of(store)->symbol_of_id, checked(store, id));
-    if (!*name)
-        for (sqlite3_stmt *row = db_query(&store->db, sql_name, "i", id); db_next(&store->db, row);)
-            *name = symbol_of(db_bytes(row, 0));
-    return (symbol)*name;
+    if (*name)
+        return (symbol)*name;
+    /* Whoever has wanted many names will want their neighbours too. */
+    int64_t block = ++store->dictionary->names_read < NAMES_READ_SINGLY ? 1 : NAMES_READ_TOGETHER,
+            first = id - id % block;
+    for (sqlite3_stmt *row = db_query(&store->db, sql_names, "ii", first, first + block); db_next(&store->db, row);)
+        *lookup_at(&store->dictionary->symbol_of_id, (size_t)db_integer(row, 0)) = symbol_of(db_bytes(row, 1));
+    return (symbol)*lookup_at(&store->dictionary->symbol_of_id, (size_t)id);
 }
 
 static uint32_t remember_quality(struct store *store, int64_t id, quality bits)

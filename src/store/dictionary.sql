@@ -4,8 +4,8 @@ SELECT id FROM names WHERE name = ?
 -- name: add_name
 INSERT INTO names (name) VALUES (?)
 
--- name: name
-SELECT name FROM names WHERE id = ?
+-- name: names
+SELECT id, name FROM names WHERE id >= ? AND id < ?
 
 -- name: qualities
 SELECT id, bits FROM qualities

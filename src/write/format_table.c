@@ -157,10 +157,10 @@ static void add_spaces(struct buffer *out, size_t count)
 
 static void add_styled(struct page *page, struct slice text, const char *style)
 {
-    bool styled = style && page->has_colour && text.length;
-    buffer_add_text(&page->out, styled ? style : "");
-    buffer_add(&page->out, text);
-    buffer_add_text(&page->out, styled ? PLAIN : "");
+    if (style && page->has_colour && text.length)
+        buffer_format(&page->out, "%s%.*s" PLAIN, style, SLICE(text));
+    else
+        buffer_add(&page->out, text);
 }
 
 static void add_cell(struct page *page, size_t position, struct slice text, const char *style)
@@ -174,7 +174,8 @@ static void add_cell(struct page *page, size_t position, struct slice text, cons
     }
     add_spaces(&page->out, (position ? GAP : 0) + (placed->shown.is_number ? placed->width - width : 0));
     add_styled(page, text, style);
-    buffer_add_text(&page->out, is_cut ? "…" : "");
+    if (is_cut)
+        buffer_add_text(&page->out, "…");
     add_spaces(&page->out, placed->shown.is_number ? 0 : placed->width - width);
 }
 
