@@ -2,16 +2,6 @@
  */
 #include "cli/common.h"
 
-#define ENTRY(name) extern const struct facet facet_##name;
-#include "facet_list.h"
-#undef ENTRY
-
-static const struct facet *const facets[] = {
-#define ENTRY(name) &facet_##name,
-#include "facet_list.h"
-#undef ENTRY
-    NULL};
-
 static void print_roff(struct slice text)
 {
     if (text.length && (text.data[0] == '.' || text.data[0] == '\''))
@@ -147,7 +137,7 @@ static void add_values(struct buffer *words, const char *option_name)
     if (strcmp(option_name, "format") == 0)
         output_list_formats(words);
     if (strcmp(option_name, "by") == 0) {
-        selection_list_groupings(&(struct selection){.facets = facets}, words);
+        selection_list_groupings(&(struct selection){.facets = all_facets}, words);
         buffer_add_text(words, " none");
     }
     if (!words->length)

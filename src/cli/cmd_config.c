@@ -140,7 +140,7 @@ static enum exit_status run(struct invocation *invocation)
         return STATUS_DONE;
     }
     struct output output = output_of(invocation);
-    struct store *store = open_store(invocation, STORE_READ);
+    struct store *store = open_store(invocation, has_database(invocation) ? STORE_READ : STORE_TEMPORARY);
     struct table table = EMPTY_TABLE;
     const char *value = NULL;
     table_add_column(&table, "setting", UNIT_NONE)->label = "Setting";

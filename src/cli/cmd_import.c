@@ -16,10 +16,7 @@ static enum exit_status run(struct invocation *invocation)
     if (!invocation->count && isatty(STDIN_FILENO))
         usage_error(invocation, "import needs a file, a folder, or - for standard input");
     bool is_dry = option(invocation, "dry-run");
-    char *path = store_path(option(invocation, "db"));
-    bool is_new = access(path, F_OK) != 0;
-    free(path);
-    struct store *store = open_store(invocation, is_dry && is_new ? STORE_TEMPORARY : STORE_CREATE);
+    struct store *store = open_store(invocation, is_dry && !has_database(invocation) ? STORE_TEMPORARY : STORE_CREATE);
     struct importer importer;
     start_importer(invocation, store, option(invocation, "cluster"), &importer);
     if (is_dry)

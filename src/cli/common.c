@@ -3,13 +3,14 @@
 #include "job/job.h"
 #include "slurm/syntax.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 #define ENTRY(name) extern const struct facet facet_##name;
 #include "facet_list.h"
 #undef ENTRY
 
-static const struct facet *const facets[] = {
+const struct facet *const all_facets[] = {
 #define ENTRY(name) &facet_##name,
 #include "facet_list.h"
 #undef ENTRY
@@ -77,6 +78,15 @@ const struct option_spec from_options[] = {
     {"from", "FILE", "answer straight from an export, or with - from standard input, and keep nothing", 0},
     {0},
 };
+
+bool has_database(const struct invocation *invocation)
+{
+    struct stat status;
+    char *path = store_path(option(invocation, "db"));
+    bool is_missing = stat(path, &status) != 0 && errno == ENOENT;
+    free(path);
+    return !is_missing;
+}
 
 struct store *open_store(struct invocation *invocation, enum store_access access)
 {
@@ -200,7 +210,7 @@ struct window window_of(const struct invocation *invocation, struct store *store
 
 struct selection selection_of(struct invocation *invocation, struct store *store)
 {
-    struct selection selection = {window_of(invocation, store), .facets = facets};
+    struct selection selection = {window_of(invocation, store), .facets = all_facets};
     struct error error;
     for (const struct option_spec *spec = filter_options; spec->name; spec++) {
         const struct facet *facet = selection_facet(&selection, slice_of(spec->name));

@@ -169,3 +169,9 @@ test_steps_and_usage_daily_in_plain_sql() {
     expect_equal "$(sql "SELECT day, user, started, carried_in, cpu_seconds, used_cpu_seconds FROM usage_daily")" \
         $'2026-03-02|ana|1|0|14400|1800.0\n2026-03-03|ana|0|1|43200|5400.0'
 }
+
+test_config_shows_the_defaults_before_there_is_a_database() {
+    TZ=Asia/Tokyo expect_status 0 config timezone
+    says Asia/Tokyo
+    test ! -e test.db
+}
