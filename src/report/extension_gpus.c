@@ -163,10 +163,10 @@ static void load(struct relation *relation, const struct scope *scope)
     map_release(&survey.holders);
 }
 
-static const struct relation_kind gpu_usage = {"gpu_usage",
-                                               "node, gpu, device, uuid, model, observed_ms, busy_ms, allocated_ms, "
-                                               "unattributed_ms, sm_observed_ms, sm_active_ms, "
-                                               "power_observed_ms, millijoules, peak_memory_mib, gpus, slices",
-                                               .has_totals = true, .widen = widen, .load = load};
+const struct relation_kind gpu_usage_relation = {"gpu_usage",
+                                                 "node, gpu, device, uuid, model, observed_ms, busy_ms, allocated_ms, "
+                                                 "unattributed_ms, sm_observed_ms, sm_active_ms, "
+                                                 "power_observed_ms, millijoules, peak_memory_mib, gpus, slices",
+                                                 .has_totals = true, .widen = widen, .load = load};
 
-const struct extension extension_gpus = {.relation = &gpu_usage};
+const struct extension extension_gpus = {.relation = &gpu_usage_relation};

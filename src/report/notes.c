@@ -59,9 +59,10 @@ void notes_add(struct table *table, const struct scope *scope, const struct rela
     bool lists_events = relations_used(relations, &outages_relation) && !relations_used(relations, &capacity_relation);
     bool exceeds_data =
         (known(window.since) && window.since < extent.since) || smaller(window.until, clock_now()) > extent.until;
-    const char *cause = table->rows.count                             ? "Days without data are left out."
-                        : relations_used(relations, &advice_relation) ? "Nothing to list."
-                                                                      : "No runs match.";
+    const char *cause = table->rows.count                                ? "Days without data are left out."
+                        : relations_used(relations, &advice_relation)    ? "Nothing to list."
+                        : relations_used(relations, &gpu_usage_relation) ? "No GPU samples match."
+                                                                         : "No runs match.";
     if (scope->only_gpu_runs)
         note_clusters_without_gpus(table, scope);
     if (known(window.since) || known(window.until))

@@ -39,7 +39,7 @@ struct relation_kind {
 };
 
 extern const struct relation_kind usage_relation, selected_runs_relation, queue_relation, waits_relation,
-    advice_relation, node_usage_relation, capacity_relation, outages_relation;
+    advice_relation, node_usage_relation, capacity_relation, outages_relation, gpu_usage_relation;
 
 struct row_place {
     uint32_t group, row;

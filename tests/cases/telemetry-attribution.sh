@@ -326,3 +326,9 @@ test_an_outage_is_no_coverage_wherever_the_files_are_cut() {
     in_every_order 1= jobs.txt before.txt around.txt
     expect_rows report gpu-devices <<<$'observed_hours\n0.2'
 }
+
+test_an_empty_list_of_devices_speaks_of_samples() {
+    series $UTIL "$(on g1 0)" 0 60 50 | import_text
+    expect_status 0 report gpu-devices --period 2026-01
+    says 'No GPU samples match. The database covers 2026-03-02 to 2026-03-02.'
+}
