@@ -16,6 +16,7 @@
 #define UNKNOWN INT64_MIN
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PLURAL(count) ((count) == 1 ? "" : "s")
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 

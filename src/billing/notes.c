@@ -57,7 +57,7 @@ static void note_unmapped(const struct survey *survey, struct table *table)
         buffer_format(&list, " and %zu more", survey->unmapped.count - MOST_NAMED);
     if (list.length)
         table_add_note(table, "There is no cost centre for account%s %s; see 'slurm-analyze cost-centers --help'.",
-                       survey->unmapped.count == 1 ? "" : "s", buffer_text(&list));
+                       PLURAL(survey->unmapped.count), buffer_text(&list));
     buffer_release(&list);
 }
 
@@ -117,7 +117,7 @@ static void note_history(struct store *store, const struct survey *survey, struc
     sums_visit(store, true, UNDATED, &(struct sum_needs){0}, count_runs, &undated);
     if (undated)
         table_add_note(table, "%" PRId64 " run%s without any time %s on no invoice; export Start and End too.", undated,
-                       undated == 1 ? "" : "s", undated == 1 ? "is" : "are");
+                       PLURAL(undated), undated == 1 ? "is" : "are");
     if (!survey->shown && known(extent.since))
         table_add_note(table, "The database covers %s to %s.", label_of_day(day_of_time(extent.since)).text,
                        label_of_day(day_of_time(extent.until - 1)).text);

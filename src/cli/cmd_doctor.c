@@ -40,11 +40,11 @@ static void write_for_people(const struct output *output, const struct table *fi
         buffer_add_char(&out, '\n');
     }
     if (problems)
-        buffer_format(&out, "%zu problem%s", problems, problems == 1 ? "" : "s");
+        buffer_format(&out, "%zu problem%s", problems, PLURAL(problems));
     else
         buffer_add_text(&out, "No problems");
     if (notices)
-        buffer_format(&out, ", %zu notice%s", notices, notices == 1 ? "" : "s");
+        buffer_format(&out, ", %zu notice%s", notices, PLURAL(notices));
     buffer_add_text(&out, ".\n");
     render_flush(&out, file.stream, true);
     outfile_commit(&file);

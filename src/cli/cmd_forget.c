@@ -13,7 +13,7 @@ static const struct option_spec options[] = {
 
 static const char *plural(int64_t count)
 {
-    return count == 1 ? "" : "s";
+    return PLURAL(count);
 }
 
 static void describe(const struct forgetting *what, const struct loss *loss, bool is_done)

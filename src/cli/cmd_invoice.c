@@ -163,7 +163,7 @@ static enum exit_status restate(struct invocation *invocation)
         tally_add(&sum, &((struct invoice_line *)map_at(&lines, i))->tally);
     if (lines.count)
         say("Restated %s: the invoice for %s has %zu correction%s of it, which come%s to %s.",
-            label_of_month(month).text, label_of_month(shown_in).text, lines.count, lines.count == 1 ? "" : "s",
+            label_of_month(month).text, label_of_month(shown_in).text, lines.count, PLURAL(lines.count),
             lines.count == 1 ? "s" : "", label_of_cents(sum.cents).text);
     else
         say("Restated %s, which changes nothing: today's rates, cost centres and policy give what was billed.",

@@ -108,7 +108,7 @@ void documents_write(struct documents *documents, const struct output *output, b
         free(each->path);
     }
     if (split)
-        say("Wrote %zu statement%s to %s.", documents->of.count, documents->of.count == 1 ? "" : "s", output->path);
+        say("Wrote %zu statement%s to %s.", documents->of.count, PLURAL(documents->of.count), output->path);
     if (documents->status && output->path && output->format->carries_notes)
         say("Note: Some usage is unpriced, and so in no amount; the notes in %s say which.", output->path);
     free(documents->of.items);

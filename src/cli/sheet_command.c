@@ -22,7 +22,7 @@ static void import_sheet(struct invocation *invocation, const struct sheet_kind 
     store_commit(store);
     store_close(store);
     say("%s: edition %" PRId64 " is in force, with %zu row%s from %s.", kind->title, edition, sheet.rows.count,
-        sheet.rows.count == 1 ? "" : "s", sheet.name);
+        PLURAL(sheet.rows.count), sheet.name);
     for (size_t i = 0; i < table.notes.count; i++)
         say("Note: %s", table.notes.items[i]);
     table_release(&table);

@@ -160,7 +160,7 @@ static void split_by_name(struct pivot *pivot, size_t column)
     choose_colours(pivot, chart->count);
     size_t others = with_something - chart->count;
     if (others)
-        add_series(pivot, arena_format(&pivot->board->arena, "%zu other%s", others, others == 1 ? "" : "s"), GREY);
+        add_series(pivot, arena_format(&pivot->board->arena, "%zu other%s", others, PLURAL(others)), GREY);
     if (!with_something)
         add_series(pivot, "All", BLUE);
     fill(pivot, chart->series, chart->count, column, &shares);

@@ -58,7 +58,7 @@ const char *spread_days(const struct examination *examination, struct spread spr
 
 const char *counted(const struct examination *examination, int64_t count, const char *noun)
 {
-    return arena_format(examination->arena, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+    return arena_format(examination->arena, "%" PRId64 " %s%s", count, noun, PLURAL(count));
 }
 
 bool spread_is_past(const struct examination *examination, struct spread spread)

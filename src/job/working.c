@@ -62,8 +62,7 @@ static void add_named(struct sheet *sheet, const char *what, symbol name)
 static void add_count(struct sheet *sheet, int64_t count, const char *thing)
 {
     if (count > 0)
-        buffer_format(&sheet->text, "%s%" PRId64 " %s%s", sheet->text.length ? ", " : "", count, thing,
-                      count == 1 ? "" : "s");
+        buffer_format(&sheet->text, "%s%" PRId64 " %s%s", sheet->text.length ? ", " : "", count, thing, PLURAL(count));
 }
 
 static void write_heading(struct sheet *sheet)
@@ -175,8 +174,7 @@ static void write_cpu(struct sheet *sheet)
         else if (own.value > of_steps)
             buffer_format(&sheet->text, "from %s of the job row", own.source);
         else
-            buffer_format(&sheet->text, "from %s of %zu step%s", source, sheet->step_count,
-                          sheet->step_count == 1 ? "" : "s");
+            buffer_format(&sheet->text, "from %s of %zu step%s", source, sheet->step_count, PLURAL(sheet->step_count));
     }
     end_metric(sheet, "CPU", METRIC_CPU, subject_percent(sheet->subject, AMOUNT_CPU_MS));
 }

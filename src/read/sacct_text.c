@@ -60,7 +60,7 @@ static bool wrong_count(struct text_reader *reader, size_t count)
 {
     if (count > MAX_PIECES)
         return fail(&reader->parser.problem, "it has more than the limit of %d fields", MAX_PIECES);
-    return fail(&reader->parser.problem, "it has %zu field%s, and the header %zu", count, count == 1 ? "" : "s",
+    return fail(&reader->parser.problem, "it has %zu field%s, and the header %zu", count, PLURAL(count),
                 reader->header.count);
 }
 

@@ -41,7 +41,7 @@ static void note_undated_runs(struct table *table, const struct scope *scope)
     if (undated.runs)
         table_add_note(table,
                        "%" PRId64 " run%s without any time %s left out; they count only when no window is given.",
-                       undated.runs, undated.runs == 1 ? "" : "s", undated.runs == 1 ? "is" : "are");
+                       undated.runs, PLURAL(undated.runs), undated.runs == 1 ? "is" : "are");
 }
 
 static bool needs_account_tree(const struct groups *groups)
