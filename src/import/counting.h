@@ -13,7 +13,7 @@ static inline int64_t intake_time(const struct intake *intake)
 static inline void tally_count(struct tally *tally, int64_t differs)
 {
     if (!known(differs))
-        tally->new ++;
+        tally->added++;
     else if (differs)
         tally->updated++;
     else

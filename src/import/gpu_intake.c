@@ -37,7 +37,7 @@ bool gpu_intake_end(struct gpu_intake *gpus, bool read, struct error *error)
     struct collection collection = gatherer_close(gpus->gatherer);
     struct tally *tally = &gpus->intake->tally;
     const char *other = gpus->other_metric.text;
-    tally->new = collection.new;
+    tally->added = collection.new;
     tally->updated = collection.updated;
     tally->unchanged = collection.unchanged;
     tally->first_time = collection.first_time;
@@ -55,7 +55,7 @@ void intake_holding(struct intake *intake, struct holding holding)
     struct tally *tally = &intake->tally;
     if (!holding.cluster)
         holding.cluster = symbol_of(slice_of(intake->options->cluster));
-    (*(holding_store(intake->store, &holding) ? &tally->new : &tally->unchanged))++;
+    (*(holding_store(intake->store, &holding) ? &tally->added : &tally->unchanged))++;
     if (holding.job == NO_JOB)
         return;
     tally->first_time = smaller_known(tally->first_time, holding.time);

@@ -44,7 +44,7 @@ static void add_tally(struct importer *importer, const char *counts, const struc
     if (at == importer->tallies.count)
         *ARRAY_PUSH(importer->tallies) = (struct input_tally){counts, EMPTY_TALLY};
     struct tally *tally = &importer->tallies.items[at].tally;
-    tally->new += more->new;
+    tally->added += more->added;
     tally->updated += more->updated;
     tally->unchanged += more->unchanged;
     tally->erased += more->erased;
@@ -80,7 +80,7 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
         return false;
     int64_t cluster =
         tally->cluster && !tally->has_several_clusters ? (int64_t)name_id(importer->store, tally->cluster) : UNKNOWN;
-    db_run(db, sql_end_entry, "iiiiiiiiiiiii", source->consumed, tally->new, tally->updated, tally->unchanged,
+    db_run(db, sql_end_entry, "iiiiiiiiiiiii", source->consumed, tally->added, tally->updated, tally->unchanged,
            tally->steps, tally->clipped, tally->exported, tally->first_time, tally->last_time, cluster,
            tally->first_end, tally->last_submit, intake.id);
     add_tally(importer, input->counts, tally);

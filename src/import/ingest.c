@@ -258,7 +258,7 @@ static int64_t store_record(struct ingest *ingest, const struct item *item)
     if (match)
         return merge_into(ingest, match, item);
     struct run run = {.digest = item->digest, .record = *record};
-    ingest->intake->tally.new ++;
+    ingest->intake->tally.added++;
     refresh_save(ingest->store, &run, NULL);
     mark_relatives(ingest, &run);
     return run.id;
@@ -400,7 +400,7 @@ bool ingest_jobs(struct intake *intake, reader_function *reader, struct error *e
         merged = take_batch(ingest, batch);
         if (++batches % 256 == 0)
             show_progress("%" PRId64 " MB, %" PRId64 " runs", batch->position / 1000000,
-                          intake->tally.new + intake->tally.updated + intake->tally.unchanged);
+                          intake->tally.added + intake->tally.updated + intake->tally.unchanged);
     }
     struct error of_reader;
     if (!feed_finish(feed, &of_reader) && merged)

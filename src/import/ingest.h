@@ -6,7 +6,7 @@
 
 /* What an import did. A reader of anything but jobs counts its own things as new, updated and unchanged. */
 struct tally {
-    int64_t new, updated, unchanged;
+    int64_t added, updated, unchanged;
     int64_t erased;                      /* runs of erased users, which were left out */
     int64_t steps, clipped;              /* runs that show the marks of sacct -T */
     int64_t held, gpus_unknown, undated; /* among the runs that held an allocation */

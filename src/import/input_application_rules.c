@@ -17,7 +17,7 @@ static bool read_rules(struct intake *intake, struct error *error)
     struct sheet sheet;
     bool is_sound = sheet_input_read(intake, &sheet, columns, error);
     db_run(&intake->store->db, sql_forget_all, "");
-    for (size_t i = 0; i < sheet.rows.count && is_sound; i++, intake->tally.new ++) {
+    for (size_t i = 0; i < sheet.rows.count && is_sound; i++, intake->tally.added++) {
         const struct sheet_row *row = &sheet.rows.items[i];
         struct error cause;
         struct pattern *pattern = pattern_compile(row->cells[0].text, &cause);

@@ -67,7 +67,8 @@ static void sum_up(const struct input_tally *input, bool rehearsed)
     const struct tally *tally = &input->tally;
     struct buffer line = {0};
     buffer_format(&line, "%s %s: %" PRId64 " new, %" PRId64 " updated, %" PRId64 " unchanged",
-                  rehearsed ? "Would import" : "Imported", input->counts, tally->new, tally->updated, tally->unchanged);
+                  rehearsed ? "Would import" : "Imported", input->counts, tally->added, tally->updated,
+                  tally->unchanged);
     if (tally->erased)
         buffer_format(&line, ", %" PRId64 " of erased users left out", tally->erased);
     if (known(tally->first_time) && known(tally->last_time))
