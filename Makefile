@@ -24,7 +24,8 @@ all: $(PROGRAM)
 $(PROGRAM): $(BUILD)/obj/main.o $(OBJECTS)
 	$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
-$(BUILD)/obj/%.o: src/%.c | $(GENERATED)
+$(BUILD)/obj/main.o $(OBJECTS): | $(GENERATED)
+$(BUILD)/obj/%.o: src/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 

@@ -9,7 +9,7 @@ FUZZ_LIMITS := -max_len=16384 -timeout=10 -rss_limit_mb=2048
 
 .PHONY: fuzz fuzz-replay
 fuzz:
-	@$(SANITIZED) CC=clang BUILD=$(BUILD)/fuzz CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ:%=$(BUILD)/fuzz/fuzzers/%)
+	+@$(SANITIZED) CC=clang BUILD=$(BUILD)/fuzz CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ:%=$(BUILD)/fuzz/fuzzers/%)
 	@for target in $(FUZZ); do \
 	    mkdir -p $(BUILD)/fuzz/corpus/$$target && \
 	    $(BUILD)/fuzz/fuzzers/$$target $(FUZZ_LIMITS) -max_total_time=$(FUZZ_SECONDS) -dict=tests/fuzz/words.dict \

@@ -17,7 +17,7 @@ lint-layers:
 
 lint-strict:
 	for compiler in gcc clang; do \
-	    $(MAKE) -s CC=$$compiler BUILD=$(BUILD)/strict-$$compiler CFLAGS='-O2 -Werror' all || exit; \
+	    $(MAKE) -s CC=$$compiler BUILD=$(BUILD)/strict-$$compiler CFLAGS="-O2 -Werror $$(test $$compiler = clang || echo -flto=auto)" all || exit; \
 	done
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(GENERATED)

@@ -13,10 +13,10 @@ check: $(PROGRAM) documents $(BUILD)/generate $(UNIT_TESTS) $(TEST_TOOLS)
 	@BUILD=$(BUILD) tests/run $(CASES)
 
 check-sanitized:
-	@SANITIZED=1 $(SANITIZED) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' check
+	+@SANITIZED=1 $(SANITIZED) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' check
 
 check-threads:
-	@SANITIZED=1 $(SANITIZED) BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' CASES='import dashboard' check
+	+@SANITIZED=1 $(SANITIZED) BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' CASES='import dashboard' check
 
 $(BUILD)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(OBJECTS)
 	@mkdir -p $(@D)

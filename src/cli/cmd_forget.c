@@ -80,7 +80,7 @@ static enum exit_status forget(struct invocation *invocation, struct store *stor
 {
     struct forgetting what = forgetting_of(invocation, store);
     bool is_dry = option(invocation, "dry-run"), is_meant = option(invocation, "yes") && !is_dry;
-    struct loss loss;
+    struct loss loss = {0};
     struct error error;
     (is_meant ? store_begin_writing : store_begin_reading)(store);
     if (!forget_find(store, &what, &loss, &error))

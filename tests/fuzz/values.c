@@ -38,9 +38,9 @@ static void parse_slurm_values(struct slice text)
 static void parse_times(const char *text)
 {
     struct datetime datetime;
-    struct window window;
+    struct window window = ALL_HISTORY;
     struct error error;
-    int64_t time;
+    int64_t time = UNKNOWN;
     datetime_parse(slice_of(text), MONTH_FIRST, &datetime);
     if (parse_instant("--since", text, clock_now(), &time, &error))
         label_of_time(time);

@@ -59,7 +59,7 @@ TEST(clock_changes)
 static int64_t instant(struct slice text)
 {
     struct error error;
-    int64_t time;
+    int64_t time = UNKNOWN;
     return parse_instant("--since", text.data, MARCH_31_AT_NOON, &time, &error) ? time : REFUSED;
 }
 
@@ -72,7 +72,7 @@ TEST(ages_in_days_go_back_to_a_midnight)
 
 static void expect_period(const char *text, const char *expected)
 {
-    struct window window;
+    struct window window = ALL_HISTORY;
     struct error error;
     char days[2 * sizeof(struct label)] = "refused";
     if (parse_period(text, MARCH_31_AT_NOON, 7, &window, &error))
