@@ -22,14 +22,15 @@ static inline struct slice slice_between(const char *begin, const char *end)
     return (struct slice){begin, (size_t)(end - begin)};
 }
 
-static inline const char *slice_end(struct slice text)
-{
-    return text.data + text.length;
-}
-
 static inline struct slice slice_after(struct slice text, size_t count)
 {
-    return (struct slice){text.data + count, text.length - count};
+    /* An absent text has no data, and C leaves even NULL + 0 undefined. */
+    return (struct slice){count ? text.data + count : text.data, text.length - count};
+}
+
+static inline const char *slice_end(struct slice text)
+{
+    return slice_after(text, text.length).data;
 }
 
 static inline bool slice_equal(struct slice a, struct slice b)
@@ -121,7 +122,7 @@ static inline struct slice take_until(struct slice *text, char separator)
 {
     const char *end = text->length ? memchr(text->data, separator, text->length) : NULL;
     struct slice taken = end ? slice_between(text->data, end) : *text;
-    *text = slice_after(*text, taken.length + (end != NULL));
+    *text = end ? slice_between(end + 1, text->data + text->length) : slice_after(taken, taken.length);
     return taken;
 }
 
