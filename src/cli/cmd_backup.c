@@ -1,8 +1,6 @@
 #include "cli/common.h"
 #include "store/backup.h"
 
-#include <sys/stat.h>
-
 static const struct option_spec options[] = {
     {"quiet", NULL, "print only problems", 'q'},
     {0},
@@ -10,13 +8,9 @@ static const struct option_spec options[] = {
 
 static void check_target(struct invocation *invocation, const char *target, const char *database)
 {
-    struct stat status, own;
-    bool exists = stat(target, &status) == 0;
-    if (!*target || strcmp(target, "-") == 0 || strcmp(target, "/dev/stdout") == 0 ||
-        (exists && !S_ISREG(status.st_mode)))
+    if (!*target || !can_be_ordinary_file(target))
         usage_error(invocation, "backup needs the name of a file, which '%s' is not", target);
-    if ((exists && stat(database, &own) == 0 && own.st_dev == status.st_dev && own.st_ino == status.st_ino) ||
-        strcmp(target, arena_format(&invocation->arena, "%s-journal", database)) == 0)
+    if (is_same_file(target, database) || strcmp(target, arena_format(&invocation->arena, "%s-journal", database)) == 0)
         usage_error(invocation, "%s is the database itself; name another file", target);
 }
 

@@ -4,8 +4,6 @@
 #include "dashboard/prometheus.h"
 #include "dashboard/snapshot.h"
 
-#include <sys/stat.h>
-
 enum {
     RECENT_DAYS = 30
 };
@@ -38,9 +36,7 @@ static bool belongs_to(struct invocation *invocation, const char *path, const ch
     struct slice name = slice_of(path), suffix = slice_of("-journal");
     if (name.length > suffix.length && slice_equal(slice_after(name, name.length - suffix.length), suffix))
         name.length -= suffix.length;
-    struct stat of_path, of_database;
-    return stat(arena_text(&invocation->arena, name), &of_path) == 0 && stat(database, &of_database) == 0 &&
-           of_path.st_dev == of_database.st_dev && of_path.st_ino == of_database.st_ino;
+    return is_same_file(arena_text(&invocation->arena, name), database);
 }
 
 static struct store *open_for_export(struct invocation *invocation, const char *path)
@@ -55,12 +51,10 @@ static struct store *open_for_export(struct invocation *invocation, const char *
 
 static void export_snapshot(struct invocation *invocation, const char *path)
 {
-    struct stat status;
     refuse_options(invocation, window_options);
     refuse_options(invocation, filter_options);
     refuse_options(invocation, label_options);
-    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 ||
-        (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+    if (!path || !can_be_ordinary_file(path))
         usage_error(invocation, "a snapshot needs the name of an ordinary file");
     struct store *store = open_for_export(invocation, path);
     snapshot_publish(store, path, option(invocation, "anonymize"));

@@ -164,7 +164,14 @@ struct store *open_store_or_export(struct invocation *invocation, enum exit_stat
     return store;
 }
 
-static bool is_same_file(const char *a, const char *b)
+bool can_be_ordinary_file(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0 &&
+           (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+bool is_same_file(const char *a, const char *b)
 {
     struct stat of_a, of_b;
     return a && b && stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && of_a.st_dev == of_b.st_dev &&

@@ -24,6 +24,11 @@ struct store *open_store_or_export(struct invocation *invocation, enum exit_stat
 /* `cluster` is for records that name none, and may be NULL. */
 void start_importer(struct invocation *invocation, struct store *store, const char *cluster, struct importer *importer);
 
+/* Whether the path is a regular file or free to become one, rather than standard output, a device or a folder. */
+bool can_be_ordinary_file(const char *path);
+/* Whether both lead to one regular file. Either may be NULL. */
+bool is_same_file(const char *a, const char *b);
+
 struct output output_of(const struct invocation *invocation);
 
 /* These need the store for its time zone and fiscal year. The caller releases the selection. */
