@@ -101,14 +101,6 @@ const struct layout *layout_of(const struct layout_entry *entries, size_t count)
     return layout;
 }
 
-struct reading readings_find(const struct readings *readings, enum reading_kind kind, uint32_t tres)
-{
-    for (size_t i = 0; i < readings_count(readings); i++)
-        if (readings->layout->entries[i].kind == kind && readings->layout->entries[i].tres == tres)
-            return reading_at(readings, i);
-    return (struct reading){UNKNOWN, 0};
-}
-
 static size_t position_in(const struct reading_list *list, uint32_t tres)
 {
     size_t at = 0;

@@ -143,9 +143,6 @@ static inline struct reading readings_get(const struct readings *readings, enum 
     return number ? reading_at(readings, number - 1) : (struct reading){UNKNOWN, 0};
 }
 
-/* The same for any name. */
-struct reading readings_find(const struct readings *readings, enum reading_kind kind, uint32_t tres);
-
 /* Whether rounding left nothing of it, as in 0.00G. */
 static inline bool reading_is_lost(struct reading reading)
 {

@@ -83,8 +83,3 @@ struct job_names job_names_of(const struct job_id *id);
 
 /* Reads 123, 123_7 or 123+1, perhaps with a step. False for anything else. */
 bool job_name_parse(struct slice text, int64_t *job, int64_t *step);
-
-static inline bool job_is_named(struct job_names names, int64_t job)
-{
-    return job != NO_JOB && (job == names.raw || job == names.task);
-}
