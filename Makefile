@@ -12,10 +12,11 @@ LIBRARIES := -lsqlite3 -lyajl -lcsv -lpcre2-8 -lxlsxwriter -lz -lm
 COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(HARDENING_LDFLAGS) $(LDFLAGS)
 
-SOURCES := $(sort $(wildcard src/*/*.c))
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 OBJECTS := $(SOURCES:src/%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/assets.o
 ASSETS := $(sort $(wildcard schema/*.sql reports/*.sql web/*))
-GENERATED := $(patsubst src/%,$(BUILD)/gen/%.h,$(wildcard src/*/*.sql)) $(patsubst %,$(BUILD)/gen/%_list.h,cmd input format facet extension check)
+GENERATED := $(patsubst src/%,$(BUILD)/gen/%.h,$(wildcard src/*/*.sql src/*/*/*.sql)) \
+    $(patsubst %,$(BUILD)/gen/%_list.h,cmd input format field extension check)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -45,7 +46,7 @@ $(BUILD)/gen/assets.c: $(ASSETS) $(sort $(dir $(ASSETS))) tools/embed-files.sh
 # A command, input, output format or grouping joins the program by the name of its file, such as cmd_NAME.c.
 $(BUILD)/gen/%_list.h: $(sort $(dir $(SOURCES)))
 	@mkdir -p $(@D)
-	@printf 'ENTRY(%s)\n' $(patsubst $*_%.c,%,$(notdir $(sort $(wildcard src/*/$*_*.c)))) | sed '/()/d' >$@.new
+	@printf 'ENTRY(%s)\n' $(patsubst $*_%.c,%,$(filter $*_%.c,$(sort $(notdir $(SOURCES))))) | sed '/()/d' >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 clean:

@@ -9,7 +9,7 @@
  */
 #include "history.h"
 
-#include "base/zone.h"
+#include "base/time/zone.h"
 
 #include <getopt.h>
 #include <math.h>

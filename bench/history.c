@@ -1,7 +1,7 @@
 /* Prints made-up jobs the way that Slurm does. */
 #include "history.h"
 
-#include "base/calendar.h"
+#include "base/time/calendar.h"
 
 #define N "%" PRId64
 

@@ -232,7 +232,7 @@ CREATE TABLE day_runs (
     PRIMARY KEY (day, block)
 ) WITHOUT ROWID;
 
--- Daily and monthly sums, many groups to a row; see src/store/sums.c. The rows of a period add up.
+-- Daily and monthly sums, many groups to a row; see src/store/derived/sums.c. The rows of a period add up.
 CREATE TABLE sums (
     id INTEGER PRIMARY KEY,
     tier INTEGER NOT NULL,

@@ -1,7 +1,7 @@
 -- Format version 1: GPU telemetry. Samples and device records are facts that do not depend on any run.
 -- A job is its raw id, or (task + 1) << 32 | array id. Empty text and -1 stand for what a source did not say.
 
--- Each way in which a source has described a GPU. Several rows can be one GPU; see src/telemetry/fleet.c.
+-- Each way in which a source has described a GPU. Several rows can be one GPU; see src/telemetry/devices.c.
 CREATE TABLE gpu_devices (
     id INTEGER PRIMARY KEY,
     uuid TEXT NOT NULL, -- else a serial number or a bus id
@@ -20,7 +20,7 @@ CREATE TABLE gpu_samples (
     device INTEGER NOT NULL,
     gauge INTEGER NOT NULL, -- enum gauge
     job INTEGER NOT NULL, -- its label, or 0
-    samples BLOB NOT NULL, -- see src/telemetry/samples.c
+    samples BLOB NOT NULL, -- see src/telemetry/samples/samples.c
     UNIQUE (day, device, gauge, job)
 );
 

@@ -1,10 +1,10 @@
 /* Exact decimal numbers, held as whole multiples of a power of ten. */
 #pragma once
 
-#include "base/calendar.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/symbol.h"
+#include "base/time/calendar.h"
 
 /* How many decimals each kind of number has. */
 enum {

@@ -1,6 +1,6 @@
-#include "billing/budgets.h"
+#include "billing/ledger/month_lines.h"
 #include "billing/money.h"
-#include "billing/reckon.h"
+#include "billing/terms/budgets.h"
 
 #define RATE_SPAN (30 * DAY)
 #define MILLIONTHS_PER_CENT 10000

@@ -6,13 +6,13 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#define ENTRY(name) extern const struct facet facet_##name;
-#include "facet_list.h"
+#define ENTRY(name) extern const struct facet field_##name;
+#include "field_list.h"
 #undef ENTRY
 
 const struct facet *const all_facets[] = {
-#define ENTRY(name) &facet_##name,
-#include "facet_list.h"
+#define ENTRY(name) &field_##name,
+#include "field_list.h"
 #undef ENTRY
     NULL};
 

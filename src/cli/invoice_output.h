@@ -1,7 +1,7 @@
 /* Writes an invoice as one file, or as a file for each cost centre. */
 #pragma once
 
-#include "billing/present.h"
+#include "billing/output/invoice_table.h"
 #include "cli/common.h"
 
 /* What goes into one file. It is made first, so that the database is released before anything is written. */

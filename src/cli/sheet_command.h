@@ -1,7 +1,7 @@
 /* What `rates`, `cost-centers` and `budgets` do alike: import a file, show it, and list the ones that it replaced. */
 #pragma once
 
-#include "billing/editions.h"
+#include "billing/terms/editions.h"
 #include "cli/common.h"
 
 #define SHEET_COMMAND_ARGUMENTS "[import FILE | history | show EDITION]"

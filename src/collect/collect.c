@@ -1,7 +1,7 @@
 #include "collect/collect.h"
 
 #include "collect/collect.sql.h"
-#include "collect/glance.h"
+#include "collect/sacct_probe.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* Fetches from a Slurm what the database does not have yet. */
 #pragma once
 
+#include "base/time/window.h"
 #include "collect/slurm.h"
 #include "import/import.h"
-#include "report/window.h"
 
 struct collection {
     struct slurm *slurm;

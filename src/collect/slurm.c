@@ -1,6 +1,6 @@
 #include "collect/slurm.h"
 
-#include "read/sacct_columns.h"
+#include "read/sacct/columns.h"
 #include "slurm/syntax.h"
 #include "store/store.h"
 

@@ -1,8 +1,8 @@
 #include "dashboard/dashboard.h"
 
-#include "base/datetime.h"
+#include "base/time/datetime.h"
 #include "dashboard/dashboard.sql.h"
-#include "dashboard/figure.h"
+#include "dashboard/stat_tile.h"
 #include "dashboard/svg.h"
 #include "doctor/doctor.h"
 #include "write/html.h"

@@ -1,7 +1,7 @@
 #include "dashboard/series.h"
 
 #include "base/symbol.h"
-#include "dashboard/stored.h"
+#include "report/by_name.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* A report's rows, turned into the series of a chart. */
 #pragma once
 
-#include "dashboard/board.h"
+#include "dashboard/page_model.h"
 
 struct series {
     const char *label;

@@ -1,7 +1,7 @@
 /* Days that no export covers: between others, and from the last one up to now. */
 #include "doctor/check.h"
 
-#include "base/datetime.h"
+#include "base/time/datetime.h"
 #include "doctor/check_days.sql.h"
 
 enum {

@@ -1,9 +1,9 @@
 /* Exports that were made the wrong way: without columns, with -X or -T, or with rows that cannot be read. */
 #include "doctor/check.h"
 
-#include "base/datetime.h"
+#include "base/time/datetime.h"
 #include "doctor/check_exports.sql.h"
-#include "store/sums.h"
+#include "store/derived/sums.h"
 
 enum {
     FEWEST_RUNS_AT_EDGE = 3,

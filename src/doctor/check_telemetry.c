@@ -2,8 +2,8 @@
 #include "doctor/check.h"
 
 #include "doctor/check_telemetry.sql.h"
-#include "store/sums.h"
-#include "telemetry/fleet.h"
+#include "store/derived/sums.h"
+#include "telemetry/devices.h"
 
 enum {
     NODES_NAMED = 12

@@ -1,9 +1,9 @@
 #include "doctor/check.h"
 
-#include "base/datetime.h"
+#include "base/time/datetime.h"
 #include "doctor/doctor.sql.h"
+#include "store/derived/sums.h"
 #include "store/dictionary.h"
-#include "store/sums.h"
 
 #define ENTRY(name) extern const struct check check_##name;
 #include "check_list.h"

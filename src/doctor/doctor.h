@@ -1,7 +1,7 @@
 /* Finds what makes reports wrong or incomplete, and says how to fix it at the source. */
 #pragma once
 
-#include "report/window.h"
+#include "base/time/window.h"
 #include "store/store.h"
 #include "write/table.h"
 

@@ -1,7 +1,7 @@
 /* For inputs of other things than jobs. */
 #pragma once
 
-#include "import/ingest.h"
+#include "import/jobs/ingest.h"
 
 /* When the export was made, if it does not say: --at, else the file's time. */
 static inline int64_t intake_time(const struct intake *intake)

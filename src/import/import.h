@@ -1,7 +1,7 @@
 /* Imports files: recognises each one's kind, makes it one transaction, and keeps the log. */
 #pragma once
 
-#include "import/ingest.h"
+#include "import/jobs/ingest.h"
 
 /* A kind of input. Each is defined in a file src/import/input_NAME.c as `const struct input input_NAME`. */
 struct input {

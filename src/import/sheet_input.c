@@ -1,6 +1,6 @@
 #include "import/sheet_input.h"
 
-#include "read/listing.h"
+#include "read/table/delimited_table.h"
 
 enum {
     MOST_BYTES = 256 << 20

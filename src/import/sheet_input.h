@@ -1,8 +1,8 @@
 /* For an input that is a small table from a spreadsheet. */
 #pragma once
 
-#include "import/ingest.h"
-#include "read/sheet.h"
+#include "import/jobs/ingest.h"
+#include "read/table/sheet.h"
 
 /* That of a file which begins so, if it has a header with the first `count` of the columns; else NUL. */
 char sheet_input_delimiter(struct slice head, const struct sheet_column *columns, size_t count);

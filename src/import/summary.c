@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "import/summary.sql.h"
-#include "read/sacct_columns.h"
+#include "read/sacct/columns.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -1,11 +1,11 @@
 #include "job/job.h"
 
 #include "job/find.sql.h"
-#include "report/selection.h"
 #include "slurm/syntax.h"
 #include "slurm/usage.h"
 #include "store/dictionary.h"
-#include "telemetry/portrait.h"
+#include "telemetry/run_gpus.h"
+#include "usage/selection.h"
 
 #include <math.h>
 

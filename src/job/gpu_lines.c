@@ -1,7 +1,7 @@
 #include "job/gpu_lines.h"
 
 #include "base/text.h"
-#include "read/jobstats.h"
+#include "read/gpu/jobstats.h"
 #include "write/render.h"
 
 #include <math.h>

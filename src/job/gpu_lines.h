@@ -1,7 +1,7 @@
 /* The part of a job's page that shows each of its GPUs. */
 #pragma once
 
-#include "telemetry/portrait.h"
+#include "telemetry/run_gpus.h"
 
 /* Adds a table with a line for each GPU, for a terminal of that width. */
 void write_gpu_lines(struct buffer *page, const struct portraits *portraits, size_t width);

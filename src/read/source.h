@@ -1,8 +1,8 @@
 /* The bytes of an input: a file or a pipe, plain or gzipped, seen through a window that only moves forward. */
 #pragma once
 
-#include "base/datetime.h"
 #include "base/memory.h"
+#include "base/time/datetime.h"
 
 enum {
     MAX_RECORD_BYTES = 16 << 20, /* of a line, a row that spans lines, or a JSON token */

@@ -1,8 +1,8 @@
 /* Sets a report beside the same report for the period before. */
 #pragma once
 
+#include "base/time/window.h"
 #include "report/definition.h"
-#include "report/window.h"
 
 /* What the database has of a period. */
 enum period_data {

@@ -1,7 +1,7 @@
 /* SQL functions and virtual tables that a later layer offers to reports. */
 #pragma once
 
-#include "report/relation.h"
+#include "report/relations/relation.h"
 
 /* Each is defined in a file extension_NAME.c as `const struct extension extension_NAME`. */
 struct extension {

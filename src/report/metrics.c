@@ -1,7 +1,7 @@
 #include "report/metrics.h"
 
 #include "report/metrics.sql.h"
-#include "report/statement.h"
+#include "report/sql/sandbox.h"
 
 static void add_metric(struct metrics *metrics, const char *name, int column, key_test *is_built_in)
 {

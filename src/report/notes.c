@@ -1,9 +1,9 @@
 #include "report/notes.h"
 
-#include "base/datetime.h"
-#include "report/inventory.h"
+#include "base/time/datetime.h"
 #include "report/notes.sql.h"
 #include "store/dictionary.h"
+#include "usage/inventory.h"
 
 const char *const notes_on_usage = sql_common_notes;
 

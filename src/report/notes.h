@@ -1,7 +1,7 @@
 /* The notes that any report may get, besides those of its own SQL. */
 #pragma once
 
-#include "report/relation.h"
+#include "report/relations/relation.h"
 
 /* More statements for a report that reads `usage`. */
 extern const char *const notes_on_usage;

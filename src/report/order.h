@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/definition.h"
-#include "report/selection.h"
+#include "usage/selection.h"
 
 enum {
     MAX_SORT_KEYS = 40

@@ -1,9 +1,9 @@
 #include "report/report.h"
 
-#include "base/datetime.h"
+#include "base/time/datetime.h"
 #include "report/compare.h"
-#include "report/execution.h"
 #include "report/order.h"
+#include "report/run.h"
 
 static enum period_data data_in(struct window period, struct window extent)
 {

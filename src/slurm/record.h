@@ -1,7 +1,7 @@
 /* One accounting record with its steps. Every reader fills this type, and the database gives it back. */
 #pragma once
 
-#include "base/calendar.h"
+#include "base/time/calendar.h"
 #include "slurm/readings.h"
 
 enum id_form {

@@ -1,12 +1,12 @@
 #include "store/store.h"
 
 #include "base/assets.h"
-#include "base/zone.h"
+#include "base/time/zone.h"
+#include "store/derived/refresh.h"
+#include "store/derived/sums.h"
 #include "store/dictionary.h"
 #include "store/packing.h"
-#include "store/refresh.h"
 #include "store/store.sql.h"
-#include "store/sums.h"
 
 #include <errno.h>
 #include <fcntl.h>

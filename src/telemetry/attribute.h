@@ -2,8 +2,8 @@
 #pragma once
 
 #include "store/runs.h"
-#include "telemetry/archive.h"
 #include "telemetry/occupancy.h"
+#include "telemetry/samples/reader.h"
 
 /* Fills `out` with the run's measured claims, in the order of the fleet. */
 void attribute_run(struct archive *archive, struct occupancy *occupancy, const struct run *run, struct claims *out);

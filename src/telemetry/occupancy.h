@@ -1,7 +1,7 @@
 /* Which GPU runs were on a host at a time. The database has no index by host, so days are read as they are needed. */
 #pragma once
 
-#include "telemetry/fleet.h"
+#include "telemetry/devices.h"
 
 struct occupant {
     int64_t run, since, until;

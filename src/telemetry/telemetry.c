@@ -1,9 +1,9 @@
 #include "telemetry/telemetry.h"
 
-#include "read/jobstats.h"
+#include "read/gpu/jobstats.h"
 #include "slurm/usage.h"
-#include "store/overlay.h"
-#include "store/refresh.h"
+#include "store/derived/refresh.h"
+#include "store/derived/telemetry_hooks.h"
 #include "telemetry/attribute.h"
 #include "telemetry/telemetry.sql.h"
 #include "telemetry/totals.h"

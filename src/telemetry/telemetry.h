@@ -1,7 +1,7 @@
 /* Keeps the attribution of telemetry in step with the facts. What changes is only marked, and settled at the commit. */
 #pragma once
 
-#include "telemetry/fleet.h"
+#include "telemetry/devices.h"
 
 /* What is known about the host's GPUs has changed, for all time. */
 void telemetry_host_changed(struct store *store, symbol host);

@@ -1,7 +1,7 @@
 /* What a GPU did over a span of time, whoever held it. The totals of whole days are kept. */
 #pragma once
 
-#include "telemetry/archive.h"
+#include "telemetry/samples/reader.h"
 
 /* In milliseconds unless the name says otherwise. The order is part of the database format. */
 enum gpu_total {

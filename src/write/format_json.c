@@ -1,4 +1,4 @@
-#include "base/zone.h"
+#include "base/time/zone.h"
 #include "write/json_writer.h"
 #include "write/output.h"
 #include "write/render.h"

@@ -1,7 +1,7 @@
 /* A sheet has the CSV's columns under a frozen header, with numbers as numbers, dates as dates and text as text. */
-#include "base/calendar.h"
-#include "base/datetime.h"
 #include "base/text.h"
+#include "base/time/calendar.h"
+#include "base/time/datetime.h"
 #include "write/output.h"
 #include "write/render.h"
 #include "write/workbook.h"

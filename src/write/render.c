@@ -1,8 +1,8 @@
 #include "write/render.h"
 
-#include "base/calendar.h"
 #include "base/text.h"
-#include "base/zone.h"
+#include "base/time/calendar.h"
+#include "base/time/zone.h"
 
 #include <math.h>
 #include <sys/ioctl.h>

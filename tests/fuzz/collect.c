@@ -1,8 +1,8 @@
 /* What collect reads by itself: the words of --sacct, and the first rows of sacct's output. */
 #include "fuzz.h"
 
-#include "collect/glance.h"
 #include "collect/process.h"
+#include "collect/sacct_probe.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

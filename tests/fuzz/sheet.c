@@ -1,9 +1,9 @@
 /* The input as a rate card, a map of cost centres and a list of budgets. */
 #include "fuzz.h"
 
-#include "billing/budgets.h"
-#include "billing/card.h"
-#include "billing/centers.h"
+#include "billing/terms/budgets.h"
+#include "billing/terms/cost_centers.h"
+#include "billing/terms/rate_card.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* Every parser of a single value, on each line of the input. */
 #include "fuzz.h"
 
-#include "report/window.h"
+#include "base/time/window.h"
 #include "slurm/hostlist.h"
 #include "slurm/syntax.h"
 

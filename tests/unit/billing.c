@@ -1,6 +1,6 @@
-#include "billing/lines.h"
 #include "billing/money.h"
-#include "read/numeral.h"
+#include "billing/pricing/lines.h"
+#include "read/table/locale_number.h"
 
 #include <setjmp.h>
 

@@ -1,4 +1,4 @@
-#include "telemetry/samples.h"
+#include "telemetry/samples/samples.h"
 
 #include "unit.h"
 

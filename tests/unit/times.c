@@ -1,8 +1,8 @@
 /* Dates, zones and windows. The expected instants are those that GNU date gives. */
 #include "unit.h"
 
-#include "base/datetime.h"
-#include "report/window.h"
+#include "base/time/datetime.h"
+#include "base/time/window.h"
 
 #define MARCH_25_AT_14 INT64_C(1774447200) /* in UTC */
 #define AMBIGUOUS (REFUSED + 1)

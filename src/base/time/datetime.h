@@ -1,0 +1,34 @@
+/* Dates and times as Slurm, people and spreadsheets spell them. */
+#pragma once
+
+#include "base/slice.h"
+#include "base/time/zone.h"
+
+/* How to read 03/04/2026. */
+enum date_order {
+    DATE_ORDER_UNKNOWN,
+    DAY_FIRST,
+    MONTH_FIRST
+};
+
+enum datetime_outcome {
+    DATETIME_READ,
+    DATETIME_UNREADABLE,
+    DATETIME_AMBIGUOUS /* it needs a date_order */
+};
+
+struct datetime {
+    int64_t seconds;       /* since 1970: in UTC if has_offset, else on the wall clock */
+    bool has_offset;       /* also for Unix seconds */
+    bool has_time;         /* more than a date */
+    bool has_seconds;      /* more than hours and minutes */
+    enum date_order order; /* what its spelling proves about the file's other dates */
+};
+
+enum datetime_outcome datetime_parse(struct slice text, enum date_order order, struct datetime *out);
+
+/* What it means when it is read in that zone. */
+struct instants datetime_instants(const struct datetime *datetime, const struct zone *zone);
+
+/* The present, or what SLURM_ANALYZE_NOW pins it to. Exits if that cannot be read. */
+int64_t clock_now(void);

@@ -1,0 +1,12 @@
+/* Compares the runs that a closed month was billed for with those that the history has now. */
+#pragma once
+
+#include "billing/ledger/ledger.h"
+#include "billing/terms/terms.h"
+
+/*
+ * Visits the changes that would bring the ledger up to date. A billed run that was forgotten is no change, and neither
+ * is one that came back knowing less, under another cluster's name, or read in another zone.
+ */
+void compare_with_history(struct ledger *ledger, const struct billing_month *month, change_visitor *visit,
+                          void *context);

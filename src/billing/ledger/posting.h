@@ -1,0 +1,29 @@
+/* What changes the books: closing, restating and manual credits. Each works inside the caller's transaction, which must
+ * not be committed after a failure. */
+#pragma once
+
+#include "billing/terms/terms.h"
+
+/* What the user accepts. */
+enum leave {
+    LEAVE_INCOMPLETE = 1 << 0,      /* to close a month that looks so */
+    LEAVE_UNKNOWN_UNBILLED = 1 << 1 /* amounts that have a rate, but that no export gives */
+};
+
+/* Says what looks incomplete. A month that is closed already is left as it is. */
+bool close_month(struct store *store, int64_t number, unsigned leave, struct error *error);
+
+/* Gives a closed month today's terms. Adds the corrections that are then pending for it to `lines`. */
+bool restate_month(struct store *store, int64_t number, const char *reason, unsigned leave, struct map *lines,
+                   struct error *error);
+
+struct credit {
+    int64_t month, cents;
+    const char *account, *reason;
+    const char *cluster, *cost_center; /* or NULL */
+    symbol currency;
+};
+
+/* Returns the credit's number, or 0. */
+int64_t grant_credit(struct store *store, const struct credit *credit, struct error *error);
+bool cancel_credit(struct store *store, int64_t number, struct error *error);

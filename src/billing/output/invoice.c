@@ -1,0 +1,284 @@
+#include "billing/output/invoice.h"
+
+#include "billing/output/invoice.sql.h"
+#include "usage/aggregate.h"
+
+static bool cuts_months(const struct time_unit *unit)
+{
+    int64_t any = unit->bucket_of(EARLIEST_TIME);
+    return unit->start_of(any + 1) - unit->start_of(any) < 27 * DAY;
+}
+
+static symbol facet_label(const struct invoice *invoice, const struct part *part, const struct facet *facet)
+{
+    const struct line_key *line = &invoice_line_of(invoice, part)->key;
+    const symbol of_line[DIMENSION_COUNT] = {[BY_CLUSTER] = line->cluster,
+                                             [BY_ACCOUNT] = line->account,
+                                             [BY_PARTITION] = line->partition,
+                                             [BY_QOS] = line->qos,
+                                             [BY_GPU_MIX] = line->gpu_type};
+    symbol name = LINE_DIMENSIONS >> facet->source & 1 ? of_line[facet->source] : part->key.names[facet->source];
+    struct portion portions[MAX_PORTIONS];
+    if (facet == &field_cost_center)
+        return line->cost_center;
+    for (size_t i = 0; i < invoice->facets.count; i++)
+        if (invoice->facets.items[i].facet == facet) {
+            facet->split(invoice->facets.items[i].state, name, line->cluster,
+                         invoice_month_of(invoice, line)->window.until - 1, portions);
+            return portions[0].label;
+        }
+    return name;
+}
+
+symbol invoice_label(const struct invoice *invoice, const struct part *part, struct grouping by)
+{
+    if (by.facet)
+        return facet_label(invoice, part, by.facet);
+    int64_t time = cuts_months(by.unit) ? part->key.time : month_start(invoice_line_of(invoice, part)->key.month);
+    return time ? symbol_of(slice_of(by.unit->label_of(by.unit->bucket_of(time)).text)) : 0;
+}
+
+static bool filters_keep(const struct invoice *invoice, const struct part *part)
+{
+    const struct selection *selection = invoice->selection;
+    for (size_t i = 0; i < selection->filters.count; i++) {
+        const struct facet *facet = selection->filters.items[i].facet;
+        if (facet && !selection_keeps(selection, facet, symbol_slice(facet_label(invoice, part, facet))))
+            return false;
+    }
+    return !part->key.is_left_out;
+}
+
+/* What the selection asks for that lines do not tell. */
+struct cutting {
+    struct invoice *invoice;
+    unsigned dimensions;
+    bool filters_job_names, with_detail;
+    ARRAY(const struct time_unit *) units;
+};
+
+static void ask_for(struct cutting *cutting, const struct facet *facet)
+{
+    struct times changes = {0};
+    cutting->dimensions |= 1U << facet->source & ~LINE_DIMENSIONS;
+    if (facet->split && facet != &field_cost_center)
+        *ARRAY_PUSH(cutting->invoice->facets) =
+            (struct open_facet){facet, facet->open ? facet->open(cutting->invoice->store, &changes) : NULL};
+    free(changes.of.items);
+}
+
+static void plan_cuts(struct cutting *cutting, const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->by_count; i++)
+        if (selection->by[i].facet)
+            ask_for(cutting, selection->by[i].facet);
+        else if (cuts_months(selection->by[i].unit))
+            *ARRAY_PUSH(cutting->units) = selection->by[i].unit;
+    for (size_t i = 0; i < selection->filters.count; i++)
+        if (selection->filters.items[i].facet)
+            ask_for(cutting, selection->filters.items[i].facet);
+        else
+            cutting->filters_job_names = true;
+}
+
+static struct part *put_part(struct invoice *invoice, const struct part_key *key)
+{
+    size_t before = invoice->parts.count;
+    struct part *part = map_put(&invoice->parts, key);
+    if (invoice->parts.count > before)
+        part->is_kept = filters_keep(invoice, part);
+    return part;
+}
+
+static void add_share(struct part *part, const struct holding *run, wide_int exact)
+{
+    *ARRAY_PUSH(part->shares) =
+        (struct run_share){{.exact = exact}, run->id.raw, run->id.leader, run->id.index,       run->id.form,
+                           run->submit,      run->from,   run->until,     run->names[BY_USER], run->names[BY_STATE]};
+}
+
+static void take_charge(void *context, const struct charge *charge)
+{
+    struct cutting *cutting = context;
+    struct invoice *invoice = cutting->invoice;
+    const struct holding *run = charge->holding;
+    const struct invoice_line *line = map_find(&invoice->lines, charge->line);
+    if (!line)
+        return;
+    struct part_key key = {.line = (uint32_t)map_index_of(&invoice->lines, line)};
+    for (unsigned rest = cutting->dimensions; rest; rest &= rest - 1)
+        key.names[__builtin_ctz(rest)] = run->names[__builtin_ctz(rest)];
+    for (size_t i = 0; i < cutting->units.count; i++)
+        key.time =
+            larger(key.time, cutting->units.items[i]->start_of(cutting->units.items[i]->bucket_of(charge->since)));
+    if (cutting->filters_job_names && (line->key.corrects || run->stored_id))
+        die(STATUS_USAGE,
+            "closed months keep no job names, so --match name cannot pick from them or their corrections");
+    key.is_left_out = cutting->filters_job_names && !selection_keeps(invoice->selection, NULL, run->job_name);
+    struct part *part = put_part(invoice, &key);
+    part->tally.exact += charge->exact;
+    if (cutting->with_detail && part->is_kept)
+        add_share(part, run, charge->exact);
+}
+
+static bool has_corrections(const struct invoice *invoice, const struct billing_month *month)
+{
+    for (size_t i = 0; i < invoice->lines.count; i++) {
+        const struct line_key *line = map_at(&invoice->lines, i);
+        if (line->month == month->number && line->corrects)
+            return true;
+    }
+    return false;
+}
+
+static void cut_month(struct cutting *cutting, const struct billing_month *month)
+{
+    struct store *store = cutting->invoice->store;
+    struct times cuts = {0};
+    struct billing_month earliest = *month;
+    for (struct billing_month before; (before = month_load(store, earliest.number - 1)).is_closed;)
+        earliest = before;
+    for (size_t i = 0; i < cutting->units.count; i++) {
+        const struct time_unit *unit = cutting->units.items[i];
+        for (int64_t bucket = unit->bucket_of(earliest.window.since); unit->start_of(bucket) < month->window.until;
+             bucket++)
+            *ARRAY_PUSH(cuts.of) = unit->start_of(bucket);
+    }
+    reckon_runs(store, month, has_corrections(cutting->invoice, month),
+                (struct charge_sink){take_charge, cutting, &cuts,
+                                     cutting->dimensions | (cutting->with_detail ? 1U << BY_USER : 0),
+                                     cutting->with_detail || cutting->filters_job_names});
+    free(cuts.of.items);
+}
+
+static int by_line_and_names(const void *first, const void *second)
+{
+    const struct part_key *a = first, *b = second;
+    int order = a->line != b->line ? compare_numbers(a->line, b->line) : compare_numbers(a->time, b->time);
+    for (size_t i = 0; i < DIMENSION_COUNT && !order; i++)
+        order = compare_names(a->names[i], b->names[i]);
+    return order ? order : compare_numbers(a->is_left_out, b->is_left_out);
+}
+
+static int by_job(const void *first, const void *second)
+{
+    const struct run_share *a = first, *b = second;
+    const int64_t of_a[] = {a->raw, a->leader, a->task, known_or(a->submit, a->from)},
+                  of_b[] = {b->raw, b->leader, b->task, known_or(b->submit, b->from)};
+    int order = 0;
+    for (size_t i = 0; i < COUNT_OF(of_a) && !order; i++)
+        order = compare_numbers(of_a[i], of_b[i]);
+    return order;
+}
+
+/* Of one run's shares, a version that was charged comes after one that was taken back. */
+static int by_job_and_size(const void *first, const void *second)
+{
+    const struct run_share *a = first, *b = second;
+    int order = by_job(a, b);
+    return order ? order : (a->tally.exact > b->tally.exact) - (a->tally.exact < b->tally.exact);
+}
+
+/* Leaves one share for each run, and none where what was taken back and charged anew cancels out. */
+static void unite_shares(struct part *part)
+{
+    struct run_share *shares = part->shares.items;
+    size_t count = part->shares.count;
+    if (count)
+        qsort(shares, count, sizeof *shares, by_job_and_size);
+    part->shares.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (i + 1 < count && !by_job(&shares[i], &shares[i + 1]))
+            shares[i + 1].tally.exact += shares[i].tally.exact;
+        else if (shares[i].tally.exact)
+            shares[part->shares.count++] = shares[i];
+}
+
+/* Sorts the parts, drops those that cancel out, and gives one to each line that has none. */
+static void arrange(struct invoice *invoice)
+{
+    struct map all = invoice->parts;
+    bool *has_part = allocate(invoice->lines.count, sizeof *has_part);
+    invoice->parts = MAP_OF(struct part);
+    for (size_t i = 0; i < all.count; i++) {
+        const struct part *part = map_at(&all, i);
+        if (part->tally.exact)
+            *(struct part *)map_put(&invoice->parts, &part->key) = *part;
+        else
+            free(part->shares.items);
+        has_part[part->key.line] |= part->tally.exact != 0;
+    }
+    for (uint32_t line = 0; line < invoice->lines.count; line++)
+        if (!has_part[line])
+            put_part(invoice, &(struct part_key){.line = line});
+    map_sort(&invoice->parts, by_line_and_names);
+    map_release(&all);
+    free(has_part);
+}
+
+static void round_parts(struct invoice *invoice)
+{
+    ARRAY(struct line_tally *) tallies = {0};
+    for (size_t line = 0, next = 0; line < invoice->lines.count; line++) {
+        const struct invoice_line *whole = map_at(&invoice->lines, line);
+        tallies.count = 0;
+        for (struct part *part; next < invoice->parts.count && (part = map_at(&invoice->parts, next))->key.line == line;
+             next++)
+            *ARRAY_PUSH(tallies) = &part->tally;
+        tally_share_out(&whole->key, &whole->tally, tallies.items, tallies.count);
+    }
+    for (size_t i = 0; i < invoice->parts.count; i++) {
+        struct part *whole = map_at(&invoice->parts, i);
+        unite_shares(whole);
+        tallies.count = 0;
+        for (size_t share = 0; share < whole->shares.count; share++)
+            *ARRAY_PUSH(tallies) = &whole->shares.items[share].tally;
+        tally_share_out(&invoice_line_of(invoice, whole)->key, &whole->tally, tallies.items, tallies.count);
+    }
+    free(tallies.items);
+}
+
+void invoice_load(struct invoice *invoice, struct store *store, const struct selection *selection, int64_t first_month,
+                  int64_t last_month, bool with_detail)
+{
+    *invoice = (struct invoice){store, selection, .lines = NO_LINES, .parts = MAP_OF(struct part)};
+    for (int64_t number = first_month; number <= last_month; number++) {
+        struct billing_month month = month_load(store, number);
+        *ARRAY_PUSH(invoice->months) = month;
+        reckon_month(store, &month, &invoice->lines);
+    }
+    lines_tidy(&invoice->lines);
+    struct cutting cutting = {invoice, .with_detail = with_detail};
+    plan_cuts(&cutting, selection);
+    if (with_detail || cutting.dimensions || cutting.filters_job_names || cutting.units.count)
+        for (size_t i = 0; i < invoice->months.count; i++)
+            cut_month(&cutting, &invoice->months.items[i]);
+    free(cutting.units.items);
+    arrange(invoice);
+    round_parts(invoice);
+}
+
+bool invoice_extent(struct store *store, int64_t *first_month, int64_t *last_month)
+{
+    struct window history = history_extent(store);
+    sqlite3_stmt *row = db_query(&store->db, sql_months_in_books, "");
+    db_next(&store->db, row);
+    bool has_runs = known(history.since);
+    *first_month = smaller_known(db_integer(row, 0), has_runs ? month_of_time(history.since) : UNKNOWN);
+    *last_month = larger(db_integer(row, 1), has_runs ? month_of_time(history.until - 1) : UNKNOWN);
+    sqlite3_reset(row);
+    return known(*first_month);
+}
+
+void invoice_release(struct invoice *invoice)
+{
+    for (size_t i = 0; i < invoice->facets.count; i++)
+        if (invoice->facets.items[i].facet->close)
+            invoice->facets.items[i].facet->close(invoice->facets.items[i].state);
+    free(invoice->facets.items);
+    free(invoice->months.items);
+    map_release(&invoice->lines);
+    for (size_t i = 0; i < invoice->parts.count; i++)
+        free(((struct part *)map_at(&invoice->parts, i))->shares.items);
+    map_release(&invoice->parts);
+}

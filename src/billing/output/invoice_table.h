@@ -1,0 +1,75 @@
+/* An invoice as a table: its lines, their sums, or the runs behind them. */
+#pragma once
+
+#include "billing/output/invoice.h"
+
+/* The columns of an invoice, and then those that its detail adds. */
+enum invoice_column {
+    INVOICE_PERIOD,
+    INVOICE_COST_CENTER,
+    INVOICE_CLUSTER,
+    INVOICE_ACCOUNT,
+    INVOICE_PARTITION,
+    INVOICE_QOS,
+    INVOICE_KIND,
+    INVOICE_RESOURCE,
+    INVOICE_GPU_TYPE,
+    INVOICE_QUANTITY,
+    INVOICE_UNIT,
+    INVOICE_UNIT_PRICE,
+    INVOICE_AMOUNT,
+    INVOICE_CURRENCY,
+    INVOICE_CORRECTS,
+    INVOICE_STATUS,
+    INVOICE_COLUMNS,
+    DETAIL_JOB_ID = INVOICE_COLUMNS,
+    DETAIL_USER,
+    DETAIL_STATE,
+    DETAIL_SUBMIT,
+    DETAIL_START,
+    DETAIL_END,
+    DETAIL_COLUMNS
+};
+
+struct invoice_grouping {
+    struct grouping shared;     /* one of every report's, or else */
+    enum invoice_column column; /* one that only invoices have */
+};
+
+struct invoice_view {
+    enum {
+        VIEW_LINES,
+        VIEW_SUMS,
+        VIEW_DETAIL
+    } form;
+    struct invoice_grouping by[MAX_GROUPINGS];
+    size_t by_count;
+    const symbol *cost_center; /* NULL for all */
+    const char *sort;          /* as --sort takes it, or NULL */
+    int64_t top;               /* 0 for all rows */
+    bool for_people;
+    bool is_narrow; /* a table for a terminal */
+    bool explains;  /* the notes also say what is in order */
+};
+
+/* Makes it a view of sums. The selection learns the groupings, so that an invoice can be loaded for them. */
+bool view_group_by(struct invoice_view *view, struct selection *selection, const char *list, struct error *error);
+
+static inline bool view_shows(const struct invoice_view *view, const struct invoice *invoice, const struct part *part)
+{
+    return part->is_kept &&
+           (!view->cost_center || *view->cost_center == invoice_line_of(invoice, part)->key.cost_center);
+}
+
+/*
+ * Fills an empty table. STATUS_ATTENTION says that it has unpriced usage, and STATUS_USAGE that the view is wrong.
+ * The detail of a part can be shown only once.
+ */
+enum exit_status invoice_present(const struct invoice *invoice, const struct invoice_view *view, struct table *table,
+                                 struct error *error);
+
+/* Adds the notes, and returns whether any usage is unpriced. */
+bool invoice_annotate(const struct invoice *invoice, const struct invoice_view *view, struct table *table);
+
+/* A page to print and send, with the sums before the lines. */
+void statement_write(const struct table *summary, const struct table *lines, FILE *stream);

@@ -1,0 +1,198 @@
+#include "billing/pricing/billable_usage.h"
+
+#include "base/hash.h"
+#include "store/dictionary.h"
+#include "store/packing.h"
+#include "usage/aggregate.h"
+
+#define PRICED_BY (LINE_DIMENSIONS | 1U << BY_STATE)
+
+/* A meter is read when the job ends. Until then there is no energy to bill, and a correction brings it later. */
+static int64_t total_if_known(enum resource resource, quality bits, int64_t total)
+{
+    if (resource == RESOURCE_ENERGY && quality_verdict(bits, METRIC_ENERGY) == VERDICT_RUNNING)
+        return 0;
+    return measure_is_known(resources[resource].measure, bits) ? total : UNKNOWN;
+}
+
+struct other_tres {
+    int64_t key; /* of the AllocTRES */
+    symbol list;
+    bool is_read;
+};
+
+struct scanning {
+    struct store *store;
+    struct holding_scan scan;
+    struct map others;
+    holding_visitor *visit;
+    void *context;
+};
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static symbol list_other_tres(struct store *store, int64_t list_id)
+{
+    struct arena arena = {0};
+    struct buffer list = {0};
+    struct readings alloc = packing_list(store, list_id, &arena);
+    const char **items = arena_take(&arena, readings_count(&alloc) * sizeof *items);
+    size_t count = 0;
+    for (size_t i = 0; i < readings_count(&alloc); i++) {
+        uint32_t tres = alloc.layout->entries[i].tres;
+        int64_t amount = reading_value(reading_at(&alloc, i));
+        if (slice_has(tres_name(tres), '/') && tres != TRES_GPU && !tres_gpu_type(tres).length && amount > 0)
+            items[count++] =
+                arena_format(&arena, "%s=%" PRId64, symbol_text(symbol_in_lower_case(tres_name(tres))), amount);
+    }
+    qsort(items, count, sizeof *items, by_text);
+    for (size_t i = 0; i < count; i++)
+        buffer_add_item(&list, ",", items[i]);
+    symbol text = symbol_of(alloc.layout ? buffer_slice(&list) : slice_of("?"));
+    buffer_release(&list);
+    arena_release(&arena);
+    return text;
+}
+
+/* The columns that a depth reads, and their places. */
+static const char *const extra_columns[] = {
+    [HOLDING_FOR_PRICES] = NULL,
+    [HOLDING_OTHER_TRES] = "r.alloc",
+    [HOLDING_WHOLE] = "r.alloc, r.job_id, r.id_form, r.leader, r.task, r.submit_time, r.standing, r.name",
+};
+
+enum {
+    ALLOC,
+    JOB_ID,
+    ID_FORM,
+    LEADER,
+    TASK,
+    SUBMIT,
+    STANDING,
+    JOB_NAME
+};
+
+static void visit_run(void *context, const struct scanned_run *run)
+{
+    struct scanning *scanning = context;
+    struct holding holding = {.from = run->figures.from, .until = run->figures.until};
+    for (size_t i = 0; i < DIMENSION_COUNT; i++)
+        holding.names[i] = run->key.names[i] ? name_of_id(scanning->store, run->key.names[i]) : 0;
+    for (unsigned rest = scanning->scan.resources; rest; rest &= rest - 1) {
+        enum resource resource = (enum resource)__builtin_ctz(rest);
+        holding.totals[resource] =
+            total_if_known(resource, run->figures.quality, measure_total(resources[resource].measure, &run->figures));
+    }
+    if (scanning->scan.depth & HOLDING_OTHER_TRES) {
+        struct other_tres *others = map_put(&scanning->others, &(int64_t){db_integer(run->row, ALLOC)});
+        if (!others->is_read)
+            *others = (struct other_tres){others->key, list_other_tres(scanning->store, others->key), true};
+        holding.other_tres = others->list;
+    }
+    if (scanning->scan.depth & HOLDING_IDENTITY) {
+        holding.id = (struct job_id){db_integer(run->row, JOB_ID),
+                                     sqlite3_column_int64(run->row, ID_FORM),
+                                     db_integer(run->row, LEADER),
+                                     db_integer(run->row, TASK),
+                                     {0}};
+        holding.submit = db_integer(run->row, SUBMIT);
+        holding.is_finished = sqlite3_column_int64(run->row, STANDING) == STANDING_FINISHED;
+        holding.job_name = db_bytes(run->row, JOB_NAME);
+    }
+    scanning->visit(scanning->context, &holding);
+}
+
+static unsigned measures_of(unsigned wanted)
+{
+    unsigned measures = 0;
+    for (; wanted; wanted &= wanted - 1)
+        measures |= 1U << resources[__builtin_ctz(wanted)].measure;
+    return measures;
+}
+
+void holdings_scan(struct store *store, struct holding_scan scan, holding_visitor *visit, void *context)
+{
+    scan.resources |= 1U << RESOURCE_OTHER;
+    struct scanning scanning = {store, scan, MAP_OF(struct other_tres), visit, context};
+    struct selection everything = {.window = scan.window};
+    struct sieve sieve;
+    sieve_init(&sieve, store, &everything);
+    scan_runs(&sieve, &(struct scan){.window = scan.window,
+                                     .dimensions = scan.dimensions | PRICED_BY,
+                                     .amounts = amounts_for(measures_of(scan.resources)),
+                                     .only_gpu_runs = scan.only_gpu_runs,
+                                     .extra = extra_columns[scan.depth],
+                                     .visit = visit_run,
+                                     .context = &scanning});
+    sieve_release(&sieve);
+    map_release(&scanning.others);
+}
+
+void holdings_sum(struct store *store, struct window window, unsigned dimensions, holding_visitor *visit, void *context)
+{
+    struct facet facets[DIMENSION_COUNT];
+    struct selection selection = {.window = window};
+    struct sum_needs needs = {.measures = measures_of(ALL_RESOURCES | 1U << RESOURCE_OTHER)};
+    for (unsigned rest = dimensions | PRICED_BY; rest; rest &= rest - 1, selection.by_count++) {
+        facets[selection.by_count] = (struct facet){.source = (enum dimension)__builtin_ctz(rest)};
+        selection.by[selection.by_count].facet = &facets[selection.by_count];
+    }
+    for (size_t i = 0; i <= RESOURCE_OTHER; i++)
+        needs.quality |= measure_depends_on(resources[i].measure);
+    struct groups groups;
+    struct sieve sieve;
+    struct map sums = MAP_OF(struct usage);
+    groups_init(&groups, store, &selection, history_extent(store));
+    sieve_init(&sieve, store, &selection);
+    cover_window(&groups, &sieve, needs, &sums);
+    for (size_t i = 0; i < sums.count; i++) {
+        const struct usage *sum = map_at(&sums, i);
+        const symbol *ids = map_at(&groups.labels, sum->key.group);
+        struct holding holding = {.from = UNKNOWN, .until = UNKNOWN};
+        for (size_t by = 0; by < selection.by_count; by++)
+            holding.names[facets[by].source] = name_of_id(store, ids[by]);
+        for (enum resource resource = 0; resource <= RESOURCE_OTHER; resource++)
+            holding.totals[resource] =
+                total_if_known(resource, sum->key.quality, sum->measures[resources[resource].measure]);
+        visit(context, &holding);
+    }
+    map_release(&sums);
+    sieve_release(&sieve);
+    groups_release(&groups);
+}
+
+static uint64_t hash_name(symbol name, uint64_t seed)
+{
+    struct slice text = symbol_slice(name);
+    return hash_bytes(text.data, text.length, seed);
+}
+
+int64_t holding_digest(const struct holding *holding)
+{
+    const int64_t facts[] = {holding->id.raw, holding->id.leader, holding->id.index,   holding->submit,
+                             holding->from,   holding->until,     holding->is_finished};
+    uint64_t digest = hash_bytes(holding->totals, sizeof holding->totals, hash_bytes(facts, sizeof facts, 0));
+    for (unsigned rest = PRICED_BY; rest; rest &= rest - 1)
+        digest = hash_name(holding->names[__builtin_ctz(rest)], digest);
+    return (int64_t)(hash_name(holding->other_tres, digest) >> 1);
+}
+
+static void add_digest(void *fingerprint, const struct holding *holding)
+{
+    *(uint64_t *)fingerprint += (uint64_t)holding_digest(holding);
+}
+
+int64_t holdings_fingerprint(struct store *store, struct window window, const struct times *cuts)
+{
+    uint64_t fingerprint = 0;
+    for (int64_t since = window.since, until; since < window.until; since = until) {
+        uint64_t digests = 0;
+        until = next_change(cuts, since, window.until);
+        holdings_sum(store, (struct window){since, until}, 0, add_digest, &digests);
+        fingerprint = hash_mix(fingerprint, digests);
+    }
+    return (int64_t)(fingerprint >> 1);
+}

@@ -1,0 +1,304 @@
+#include "billing/pricing/lines.h"
+
+#include "billing/money.h"
+#include "billing/pricing/lines.sql.h"
+#include "store/bulk.h"
+
+/* What the exact numbers must be divided by, besides the resource's measure per unit. */
+#define PRICE_PER_CENT INT64_C(10000000000)
+#define SHARE_PER_QUANTITY INT64_C(1000)
+
+enum {
+    MOST_LINES_NAMED = 6
+};
+
+enum kind {
+    USAGE,
+    CREDIT,
+    CORRECTION,
+    UNPRICED
+};
+
+/* The columns of invoice_lines. */
+enum {
+    MONTH,
+    POSITION,
+    CORRECTS,
+    CREDIT_NUMBER,
+    IS_REFUND,
+    FIRST_NAME,
+    NAME_COUNT = 8,
+    PRICE = FIRST_NAME + NAME_COUNT,
+    QUANTITY,
+    CENTS,
+    COLUMN_COUNT
+};
+
+/* In the order of the columns. */
+#define NAMES_OF(key)                                                                                                  \
+    {                                                                                                                  \
+        &(key).cost_center, &(key).cluster, &(key).account, &(key).partition, &(key).qos, &(key).resource,             \
+            &(key).gpu_type, &(key).currency                                                                           \
+    }
+
+static enum kind kind_of(const struct line_key *key)
+{
+    return line_is_unpriced(key)           ? UNPRICED
+           : key->corrects                 ? CORRECTION
+           : key->credit || key->is_refund ? CREDIT
+                                           : USAGE;
+}
+
+const char *line_kind(const struct line_key *key)
+{
+    static const char *const words[] = {"usage", "credit", "correction", "unpriced"};
+    return words[kind_of(key)];
+}
+
+static const struct resource_facts *facts_of(const struct line_key *key)
+{
+    return &resources[resource_named(symbol_slice(key->resource))];
+}
+
+const char *line_unit(const struct line_key *key)
+{
+    return key->credit ? NULL : facts_of(key)->unit;
+}
+
+static void describe(const struct line_key *key, struct buffer *out)
+{
+    const struct {
+        const char *words;
+        symbol name;
+    } parts[] = {{key->is_unknown ? "an unknown amount of " : "", key->resource},
+                 {" ", key->gpu_type},
+                 {" of account ", key->account},
+                 {" in partition ", key->partition},
+                 {" with QOS ", key->qos},
+                 {" on ", key->cluster}};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].name)
+            buffer_format(out, "%s%s", parts[i].words, symbol_text(parts[i].name));
+    if (key->corrects)
+        buffer_format(out, ", late for %s", label_of_month(key->corrects).text);
+}
+
+void unpriced_list_add(struct unpriced_list *list, const struct line_key *key)
+{
+    struct buffer subject = {0};
+    describe(key, &subject);
+    map_put(&list->subjects, &(symbol){symbol_of(buffer_slice(&subject))});
+    list->lacks_rates |= !known(key->price);
+    list->lacks_quantities |= key->is_unknown;
+    buffer_release(&subject);
+}
+
+const char *unpriced_list_finish(struct unpriced_list *list, bool advises)
+{
+    struct buffer text = {0};
+    size_t count = list->subjects.count;
+    for (size_t i = 0; i < count && i < MOST_LINES_NAMED; i++)
+        buffer_add_item(&text, "; ", symbol_text(*(symbol *)map_at(&list->subjects, i)));
+    if (count > MOST_LINES_NAMED)
+        buffer_format(&text, "; and %zu more", count - MOST_LINES_NAMED);
+    buffer_add_char(&text, '.');
+    if (advises && list->lacks_rates)
+        buffer_add_text(&text, " Add rates to the card; a price of 0 makes usage free.");
+    if (advises && list->lacks_quantities)
+        buffer_add_text(&text, " For an unknown amount, import a fuller export (see 'slurm-analyze doctor'), or "
+                               "leave it unbilled by closing or restating with --waive-unknown.");
+    const char *words = count ? symbol_text(symbol_of(buffer_slice(&text))) : NULL;
+    buffer_release(&text);
+    map_release(&list->subjects);
+    return words;
+}
+
+bool line_waive_unknown(struct invoice_line *line)
+{
+    bool waives = line->key.is_unknown && known(line->key.price) && line->tally.exact;
+    if (waives)
+        line->tally.exact = 0;
+    return waives;
+}
+
+static void add_known(int64_t *sum, int64_t more)
+{
+    if (known(more) && __builtin_add_overflow(known_or(*sum, 0), more, sum))
+        die(STATUS_FAILED, "a total is too large to be right; check the prices with 'slurm-analyze rates'");
+}
+
+void tally_add(struct line_tally *sum, const struct line_tally *more)
+{
+    sum->exact += more->exact;
+    add_known(&sum->quantity, more->quantity);
+    add_known(&sum->cents, more->cents);
+}
+
+/* In two steps, so that nothing overflows. What the division drops is too little to change any rounding. */
+static wide_int exact_cost(wide_int exact, int64_t price)
+{
+    return exact / WHOLE_SHARE * price + exact % WHOLE_SHARE * price / WHOLE_SHARE;
+}
+
+static struct line_tally rounded(const struct line_key *key, wide_int exact)
+{
+    wide_int per_unit = facts_of(key)->per_unit;
+    return (struct line_tally){
+        exact, key->is_unknown ? UNKNOWN : divide_rounding(exact, per_unit * SHARE_PER_QUANTITY),
+        line_is_unpriced(key) ? UNKNOWN : divide_rounding(exact_cost(exact, key->price), per_unit * PRICE_PER_CENT)};
+}
+
+void tally_share_out(const struct line_key *key, const struct line_tally *whole, struct line_tally *const *parts,
+                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        *parts[i] = (struct line_tally){parts[i]->exact, whole->quantity, whole->cents};
+    if (count < 2 || !known(whole->quantity))
+        return;
+    wide_int per_unit = facts_of(key)->per_unit;
+    struct allotment *shares = allocate(count, sizeof *shares);
+    for (size_t i = 0; i < count; i++)
+        shares[i].exact = parts[i]->exact;
+    allot(shares, count, per_unit * SHARE_PER_QUANTITY, whole->quantity);
+    for (size_t i = 0; i < count; i++)
+        parts[i]->quantity = shares[i].rounded;
+    if (known(whole->cents)) {
+        for (size_t i = 0; i < count; i++)
+            shares[i].exact = exact_cost(parts[i]->exact, key->price);
+        allot(shares, count, per_unit * PRICE_PER_CENT, whole->cents);
+        for (size_t i = 0; i < count; i++)
+            parts[i]->cents = shares[i].rounded;
+    }
+    free(shares);
+}
+
+static int compare_wholes(const struct invoice_line *a, const struct invoice_line *b)
+{
+    return memcmp(&a->key, &b->key, offsetof(struct line_key, cost_center));
+}
+
+static int by_whole(const void *first, const void *second)
+{
+    const struct invoice_line *a = first, *b = second;
+    int order = compare_wholes(a, b);
+    return order ? order : compare_names(a->key.cost_center, b->key.cost_center);
+}
+
+void lines_round(struct map *lines)
+{
+    ARRAY(struct line_tally *) parts = {0};
+    map_sort(lines, by_whole);
+    for (size_t i = 0; i < lines->count;) {
+        const struct invoice_line *first = map_at(lines, i);
+        wide_int exact = 0;
+        for (parts.count = 0; i < lines->count && !compare_wholes(first, map_at(lines, i)); i++) {
+            struct invoice_line *line = map_at(lines, i);
+            *ARRAY_PUSH(parts) = &line->tally;
+            exact += line->tally.exact;
+        }
+        struct line_tally whole = rounded(&first->key, exact);
+        tally_share_out(&first->key, &whole, parts.items, parts.count);
+    }
+    free(parts.items);
+}
+
+static void add_line(struct map *lines, const struct line_key *key, struct line_tally tally)
+{
+    size_t before = lines->count;
+    struct invoice_line *line = map_put(lines, key);
+    if (lines->count > before)
+        line->tally = NOTHING_KNOWN;
+    tally_add(&line->tally, &tally);
+}
+
+void lines_add(struct map *lines, const struct map *more, int64_t sign)
+{
+    for (size_t i = 0; i < more->count; i++) {
+        const struct invoice_line *line = map_at(more, i);
+        const struct line_tally *tally = &line->tally;
+        add_line(lines, &line->key,
+                 (struct line_tally){sign * tally->exact, known(tally->quantity) ? sign * tally->quantity : UNKNOWN,
+                                     known(tally->cents) ? sign * tally->cents : UNKNOWN});
+    }
+}
+
+static int in_invoice_order(const void *first, const void *second)
+{
+    enum {
+        NAMES_BEFORE_KIND = 3
+    };
+    const struct line_key *a = first, *b = second;
+    const symbol *of_a[] = NAMES_OF(*a), *of_b[] = NAMES_OF(*b);
+    int order = a->month - b->month;
+    for (size_t i = 0; i < NAME_COUNT && !order; i++) {
+        if (i == NAMES_BEFORE_KIND)
+            order = kind_of(a) != kind_of(b)     ? (int)kind_of(a) - (int)kind_of(b)
+                    : a->corrects != b->corrects ? a->corrects - b->corrects
+                                                 : compare_numbers(a->credit, b->credit);
+        order = order ? order : compare_names(*of_a[i], *of_b[i]);
+    }
+    order = order ? order : compare_numbers(a->price, b->price);
+    return order ? order : 2 * (a->is_refund - b->is_refund) + a->is_unknown - b->is_unknown;
+}
+
+void lines_tidy(struct map *lines)
+{
+    struct map kept = NO_LINES;
+    for (size_t i = 0; i < lines->count; i++) {
+        const struct invoice_line *line = map_at(lines, i);
+        if (known_or(line->tally.quantity, 0) || known_or(line->tally.cents, 0) ||
+            (line_is_unpriced(&line->key) && line->tally.exact))
+            add_line(&kept, &line->key, line->tally);
+    }
+    map_sort(&kept, in_invoice_order);
+    map_release(lines);
+    *lines = kept;
+}
+
+void lines_store(struct store *store, const struct map *lines)
+{
+    struct bulk bulk;
+    bulk_init(&bulk, &store->db, sql_insert_lines, COLUMN_COUNT);
+    for (size_t i = 0; i < lines->count; i++) {
+        const struct invoice_line *line = map_at(lines, i);
+        const symbol *names[] = NAMES_OF(line->key);
+        struct bulk_value *row = bulk_row(&bulk);
+        row[MONTH] = bulk_number(line->key.month);
+        row[POSITION] = bulk_number((int64_t)i + 1);
+        row[CORRECTS] = bulk_number(line->key.corrects ? line->key.corrects : UNKNOWN);
+        row[CREDIT_NUMBER] = bulk_number(line->key.credit ? line->key.credit : UNKNOWN);
+        row[IS_REFUND] = bulk_number(line->key.is_refund);
+        for (size_t name = 0; name < NAME_COUNT; name++)
+            row[FIRST_NAME + name] = bulk_text(&bulk, symbol_slice(*names[name]));
+        row[PRICE] = bulk_number(line->key.price);
+        row[QUANTITY] = bulk_number(line->tally.quantity);
+        row[CENTS] = bulk_number(line->tally.cents);
+    }
+    bulk_flush(&bulk);
+    bulk_release(&bulk);
+}
+
+static void read_lines(struct store *store, sqlite3_stmt *row, const struct line_key *as, struct map *lines)
+{
+    while (db_next(&store->db, row)) {
+        struct line_key key = {.price = db_integer(row, PRICE),
+                               .month = as ? as->month : sqlite3_column_int(row, MONTH),
+                               .corrects = as ? as->corrects : sqlite3_column_int(row, CORRECTS),
+                               .credit = (uint32_t)sqlite3_column_int64(row, CREDIT_NUMBER),
+                               .is_refund = sqlite3_column_int(row, IS_REFUND) != 0};
+        symbol *names[] = NAMES_OF(key);
+        for (int i = 0; i < NAME_COUNT; i++)
+            *names[i] = symbol_of(db_bytes(row, FIRST_NAME + i));
+        add_line(lines, &key, (struct line_tally){0, db_integer(row, QUANTITY), db_integer(row, CENTS)});
+    }
+}
+
+void lines_load(struct store *store, int64_t month, struct map *lines)
+{
+    read_lines(store, db_query(&store->db, sql_of_month, "i", month), NULL, lines);
+}
+
+void lines_load_billed(struct store *store, int64_t month, struct line_key as, struct map *lines)
+{
+    read_lines(store, db_query(&store->db, sql_billed_for_month, "i", month), &as, lines);
+}

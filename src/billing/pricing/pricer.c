@@ -1,0 +1,281 @@
+#include "billing/pricing/pricer.h"
+
+#include "billing/money.h"
+#include "report/definition.h"
+
+/* A resource that the card prices; for GPUs, one of a run's types. */
+struct item {
+    enum resource which;
+    symbol resource, gpu_type;
+    int64_t price;               /* UNKNOWN without a rate */
+    int64_t before, upto, whole; /* its part of the run's total */
+    bool is_from_last_card;
+};
+
+/* What the terms say, in one span, about the runs with certain names. */
+struct tariff {
+    struct tariff_key {
+        uint32_t span;
+        symbol cluster, account, partition, qos, state, gpu_mix;
+    } key;
+    const struct item *items;
+    const struct portion *centers;
+    size_t item_count, center_count;
+    bool is_refunded;
+};
+
+static void add_to_line(void *lines, const struct charge *charge)
+{
+    ((struct invoice_line *)map_put(lines, charge->line))->tally.exact += charge->exact;
+}
+
+struct charge_sink sink_into_lines(struct map *lines)
+{
+    return (struct charge_sink){.take = add_to_line, .context = lines};
+}
+
+void pricer_init(struct pricer *pricer, const struct terms *terms, struct window window, struct line_key line,
+                 struct charge_sink sink)
+{
+    struct times changes = {0};
+    line.currency = terms->cards.items[0].card.currency;
+    *pricer = (struct pricer){terms,
+                              line,
+                              sink,
+                              .sign = 1,
+                              .charges_max = slice_is(symbol_slice(terms->charge), "max"),
+                              .tariffs = MAP_OF(struct tariff)};
+    terms_add_changes(terms, &changes);
+    for (int64_t since = window.since, until; since < window.until; since = until) {
+        until = next_change(sink.cuts, since, next_change(&changes, since, window.until));
+        *ARRAY_PUSH(pricer->spans) = (struct window){since, until};
+    }
+    free(changes.of.items);
+}
+
+/* A later card may have been written for later months, so its price on the day of the correction serves too. */
+static void find_price(const struct terms *terms, struct rate_key run, int64_t time, struct item *item)
+{
+    for (size_t i = 0; i < terms->cards.count && !known(item->price); i++) {
+        const struct dated_card *each = &terms->cards.items[i];
+        const struct rate *rate = card_find(&each->card, run, time);
+        if (!rate && known(each->posted_at))
+            rate = card_find(&each->card, run, each->posted_at);
+        if (rate && each->card.currency == terms->cards.items[0].card.currency) {
+            item->price = rate->price;
+            item->is_from_last_card = i && i + 1 == terms->cards.count;
+        }
+    }
+}
+
+static void work_out_items(struct pricer *pricer, struct tariff *tariff, int64_t time)
+{
+    const struct card *card = &pricer->terms->cards.items[0].card;
+    const struct tariff_key *key = &tariff->key;
+    struct gpu_share gpus[MAX_PORTIONS];
+    size_t type_count = gpu_mix_shares(key->gpu_mix, gpus);
+    int64_t weights = 0;
+    for (size_t i = 0; i < type_count; i++)
+        weights += gpus[i].weight;
+    struct item *items = arena_take(&pricer->arena, (card->priced.count + type_count) * sizeof *items);
+    tariff->items = items;
+    for (size_t i = 0; i < card->priced.count; i++) {
+        symbol resource = card->priced.items[i];
+        enum resource which = resource_named(symbol_slice(resource));
+        bool is_gpu = which == RESOURCE_GPU;
+        for (size_t type = 0; type < (is_gpu ? type_count : 1); type++) {
+            struct item *item = &items[tariff->item_count++];
+            int64_t before = type ? item[-1].upto : 0;
+            *item = (struct item){which,
+                                  resource,
+                                  .gpu_type = is_gpu ? gpus[type].type : 0,
+                                  .price = UNKNOWN,
+                                  .before = before,
+                                  .upto = is_gpu ? before + gpus[type].weight : weights,
+                                  .whole = weights};
+            find_price(
+                pricer->terms,
+                (struct rate_key){resource, {key->account, key->qos, gpus[type].type, key->partition, key->cluster}},
+                time, item);
+        }
+    }
+}
+
+static const struct tariff *tariff_for(struct pricer *pricer, const symbol *names, size_t span)
+{
+    struct tariff *tariff = map_put(
+        &pricer->tariffs, &(struct tariff_key){(uint32_t)span, names[BY_CLUSTER], names[BY_ACCOUNT],
+                                               names[BY_PARTITION], names[BY_QOS], names[BY_STATE], names[BY_GPU_MIX]});
+    if (tariff->centers)
+        return tariff;
+    int64_t time = pricer->spans.items[span].since;
+    struct portion centers[MAX_PORTIONS];
+    bool optional;
+    tariff->center_count = center_map_split(&pricer->terms->map, names[BY_ACCOUNT], time, centers);
+    tariff->centers = arena_copy(&pricer->arena, centers, tariff->center_count * sizeof *centers);
+    tariff->is_refunded = names[BY_STATE] && list_position(symbol_text(pricer->terms->refund_states),
+                                                           symbol_slice(names[BY_STATE]), &optional) >= 0;
+    work_out_items(pricer, tariff, time);
+    return tariff;
+}
+
+static int64_t count_of_other(symbol list, symbol resource)
+{
+    int64_t count = 0;
+    if (slice_is(symbol_slice(list), "?"))
+        return UNKNOWN;
+    for (struct slice rest = symbol_slice(list); rest.length;) {
+        struct slice entry = take_until(&rest, ',');
+        if (slice_equal(take_until(&entry, '='), symbol_slice(resource)))
+            slice_to_number(entry, &count);
+    }
+    return count;
+}
+
+/* How much of the item the whole run held, or UNKNOWN. */
+static int64_t total_of(const struct item *item, const struct holding *run)
+{
+    int64_t total = run->totals[item->which];
+    if (item->which == RESOURCE_OTHER) {
+        int64_t count = count_of_other(run->other_tres, item->resource);
+        return !count ? 0 : known(count) && known(total) ? scale(count, total, 1) : UNKNOWN;
+    }
+    if (!known(total) || item->upto - item->before == item->whole)
+        return total;
+    return scale(total, item->upto, item->whole) - scale(total, item->before, item->whole);
+}
+
+/* Of CPU, memory and GPU. Of equals it takes the first. */
+static enum resource dearest_resource(const struct tariff *tariff, const struct holding *run)
+{
+    struct {
+        wide_int whole, rest; /* the cost, times an hour, as a mixed fraction: memory is priced by 1024 */
+    } costs[RESOURCE_GPU + 1] = {0};
+    for (const struct item *item = tariff->items; item < tariff->items + tariff->item_count; item++) {
+        int64_t total = item->which <= RESOURCE_GPU && known(item->price) ? total_of(item, run) : UNKNOWN;
+        if (known(total))
+            costs[item->which].whole += (wide_int)total * item->price;
+    }
+    costs[RESOURCE_MEM].rest = costs[RESOURCE_MEM].whole % 1024;
+    costs[RESOURCE_MEM].whole /= 1024;
+    enum resource dearest = RESOURCE_CPU;
+    for (enum resource which = RESOURCE_MEM; which <= RESOURCE_GPU; which++)
+        if (costs[which].whole + (costs[which].rest > 0) > costs[dearest].whole)
+            dearest = which;
+    return dearest;
+}
+
+static void hand_out(struct pricer *pricer, const struct tariff *tariff, struct line_key *line, struct charge charge)
+{
+    wide_int amount = charge.exact;
+    for (size_t i = 0; i < tariff->center_count; i++) {
+        line->cost_center = tariff->centers[i].label;
+        charge.exact = amount * tariff->centers[i].weight;
+        pricer->sink.take(pricer->sink.context, &charge);
+    }
+}
+
+static void charge_span(struct pricer *pricer, const struct holding *run, size_t span)
+{
+    const struct tariff *tariff = tariff_for(pricer, run->names, span);
+    struct window window = pricer->spans.items[span];
+    struct figures extent;
+    extent.from = run->from;
+    extent.until = run->until;
+    int64_t seconds = run->totals[RESOURCE_OTHER];
+    enum resource dearest = pricer->charges_max ? dearest_resource(tariff, run) : RESOURCE_CPU;
+    struct line_key line = pricer->line;
+    line.cluster = run->names[BY_CLUSTER];
+    line.account = run->names[BY_ACCOUNT];
+    line.partition = run->names[BY_PARTITION];
+    line.qos = run->names[BY_QOS];
+    for (const struct item *item = tariff->items; item < tariff->items + tariff->item_count; item++) {
+        int64_t total = total_of(item, run), amount;
+        line.resource = item->resource;
+        line.gpu_type = item->gpu_type;
+        line.price = item->price;
+        line.is_unknown = !known(total);
+        line.is_refund = false;
+        /* An unknown amount is only marked. It costs nothing for certain if it is free, or was held for no time. */
+        if (line.is_unknown)
+            amount = item->price && (!known(seconds) || share_between(seconds, &extent, window.since, window.until));
+        else
+            amount = share_between(total, &extent, window.since, window.until);
+        bool is_cheaper = pricer->charges_max && item->which <= RESOURCE_GPU && item->which != dearest;
+        if (!amount || (is_cheaper && !line_is_unpriced(&line)))
+            continue;
+        pricer->used_last_card |= item->is_from_last_card;
+        hand_out(pricer, tariff, &line, (struct charge){&line, run, window.since, (wide_int)pricer->sign * amount});
+        line.is_refund = tariff->is_refunded && !line_is_unpriced(&line) && item->price;
+        if (line.is_refund)
+            hand_out(pricer, tariff, &line,
+                     (struct charge){&line, run, window.since, (wide_int)-pricer->sign * amount});
+    }
+}
+
+void pricer_charge(void *context, const struct holding *run)
+{
+    struct pricer *pricer = context;
+    for (size_t i = 0; i < pricer->spans.count && pricer->spans.items[i].since < larger(run->until, run->from + 1); i++)
+        if (pricer->spans.items[i].until > run->from)
+            charge_span(pricer, run, i);
+}
+
+struct summing {
+    struct pricer *pricer;
+    size_t span;
+    bool met_mixed_gpus;
+};
+
+static bool has_mixed_gpus(const struct holding *holding)
+{
+    return slice_has(symbol_slice(holding->names[BY_GPU_MIX]), '=');
+}
+
+/* Runs with several types of GPU are charged one by one, so that the detail of a line adds up to it to the second. */
+static void charge_sum(void *context, const struct holding *sum)
+{
+    struct summing *summing = context;
+    if (has_mixed_gpus(sum))
+        summing->met_mixed_gpus = true;
+    else
+        charge_span(summing->pricer, sum, summing->span);
+}
+
+static void charge_if_mixed(void *pricer, const struct holding *run)
+{
+    if (has_mixed_gpus(run))
+        pricer_charge(pricer, run);
+}
+
+void pricer_charge_history(struct pricer *pricer, struct store *store)
+{
+    if (!pricer->spans.count)
+        return;
+    const struct card *card = &pricer->terms->cards.items[0].card;
+    struct holding_scan scan = {
+        .window = {pricer->spans.items[0].since, pricer->spans.items[pricer->spans.count - 1].until}};
+    for (size_t i = 0; i < card->priced.count; i++)
+        scan.resources |= 1U << resource_named(symbol_slice(card->priced.items[i]));
+    scan.dimensions = pricer->sink.dimensions;
+    scan.depth = pricer->sink.needs_runs            ? HOLDING_WHOLE
+                 : scan.resources >> RESOURCE_OTHER ? HOLDING_OTHER_TRES
+                                                    : HOLDING_FOR_PRICES;
+    if (pricer->charges_max || scan.depth) {
+        holdings_scan(store, scan, pricer_charge, pricer);
+        return;
+    }
+    struct summing summing = {pricer, 0, false};
+    for (; summing.span < pricer->spans.count; summing.span++)
+        holdings_sum(store, pricer->spans.items[summing.span], scan.dimensions, charge_sum, &summing);
+    scan.only_gpu_runs = true;
+    if (summing.met_mixed_gpus)
+        holdings_scan(store, scan, charge_if_mixed, pricer);
+}
+
+void pricer_release(struct pricer *pricer)
+{
+    free(pricer->spans.items);
+    map_release(&pricer->tariffs);
+    arena_release(&pricer->arena);
+}

@@ -1,0 +1,178 @@
+#include "cli/commands/cmd_config.sql.h"
+#include "cli/common.h"
+#include "slurm/syntax.h"
+#include "store/derived/refresh.h"
+
+struct setting {
+    const char *key, *fallback;
+
+    /* Checks the value and returns it as it is stored, or exits. */
+    const char *(*read)(struct invocation *invocation, const char *value);
+};
+
+static const struct option_spec options[] = {
+    {"cluster", "NAME", "for slurm-version: only on this cluster", 0},
+    {"since", "TIME", "for slurm-version: only for runs that started from then on", 0},
+    {0},
+};
+
+static const char *read_zone(struct invocation *invocation, const char *value)
+{
+    struct error error;
+    if (!zone_check(value, &error))
+        usage_error(invocation, "%s", error.message);
+    return value;
+}
+
+static const char *read_version(struct invocation *invocation, const char *value)
+{
+    int64_t version;
+    if (strcmp(value, "none") != 0 && !parse_version(slice_of(value), &version))
+        usage_error(invocation, "slurm-version takes a release such as 23.11.4, or none, not '%s'", value);
+    return value;
+}
+
+/* 7, 07, 07-01 or July. */
+static const char *read_month(struct invocation *invocation, const char *value)
+{
+    struct datetime first;
+    const char *date = arena_format(&invocation->arena, "2001-%s%s", value, strchr(value, '-') ? "" : "-01");
+    if (datetime_parse(slice_of(date), DATE_ORDER_UNKNOWN, &first) != DATETIME_READ ||
+        date_of_day(first.seconds / DAY).day != 1)
+        usage_error(invocation, "fiscal-year-start takes a month, such as 7 or July, not '%s'", value);
+    return arena_format(&invocation->arena, "%d", (int)date_of_day(first.seconds / DAY).month);
+}
+
+static const char *read_charge(struct invocation *invocation, const char *value)
+{
+    if (strcasecmp(value, "sum") != 0 && strcasecmp(value, "max") != 0)
+        usage_error(invocation, "charge takes sum or max, not '%s'", value);
+    return strcasecmp(value, "sum") == 0 ? "sum" : "max";
+}
+
+static const char *read_states(struct invocation *invocation, const char *value)
+{
+    static const char endings[] =
+        "BOOT_FAIL, CANCELLED, COMPLETED, DEADLINE, FAILED, NODE_FAIL, OUT_OF_MEMORY, PREEMPTED, "
+        "REQUEUED, RESIZING, TIMEOUT";
+    const char *states = NULL;
+    for (struct slice list = slice_of(strcasecmp(value, "none") == 0 ? "" : value); list.length;) {
+        struct slice word = slice_trim(take_until(&list, ','));
+        symbol state;
+        bool optional;
+        if (!parse_state(word, &state) || list_position(endings, symbol_slice(state), &optional) < 0)
+            usage_error(invocation, "unknown state '%.*s'; refund-states takes none, or any of %s", QUOTED(word),
+                        endings);
+        states = states ? arena_format(&invocation->arena, "%s,%s", states, symbol_text(state)) : symbol_text(state);
+    }
+    return states ? states : "none";
+}
+
+static const struct setting settings[] = {
+    {"timezone", "UTC", read_zone}, {"slurm-version", "none", read_version}, {"fiscal-year-start", "1", read_month},
+    {"charge", "sum", read_charge}, {"refund-states", "none", read_states},
+};
+
+static const struct setting *setting_named(const struct invocation *invocation, const char *key)
+{
+    struct buffer keys = {0};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (strcmp(settings[i].key, key) == 0)
+            return &settings[i];
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        buffer_add_item(&keys, ", ", settings[i].key);
+    usage_error(invocation, "unknown setting '%s'; the settings are %s", key, buffer_text(&keys));
+}
+
+static void declare_version(struct invocation *invocation, struct store *store, const char *value)
+{
+    const char *cluster = option(invocation, "cluster");
+    int64_t since = option_time(invocation, "since"), version;
+    if (parse_version(slice_of(value), &version))
+        db_run(&store->db, sql_declare_version, "tii", cluster ? cluster : "", known_or(since, 0), version);
+    else
+        db_run(&store->db, sql_withdraw_versions, "ti", cluster, since);
+    refresh_gpu_runs(store);
+}
+
+static void change(struct invocation *invocation, const struct setting *setting)
+{
+    const char *value = setting->read(invocation, invocation->arguments[1]);
+    if (setting->read != read_version && (option(invocation, "cluster") || option(invocation, "since")))
+        usage_error(invocation, "--cluster and --since go only with slurm-version");
+    struct store *store = open_store(invocation, STORE_CREATE);
+    store_begin_writing(store);
+    if (setting->read == read_version)
+        declare_version(invocation, store, value);
+    else
+        store_set(store, setting->key, value);
+    if (setting->read == read_zone && strcmp(value, zone_in_use()) != 0) {
+        zone_use(value);
+        refresh_everything(store);
+    }
+    store_commit(store);
+    store_close(store);
+}
+
+static const char *value_of(struct invocation *invocation, struct store *store, const struct setting *setting)
+{
+    if (setting->read != read_version)
+        return store_setting(store, setting->key, setting->fallback);
+    struct buffer list = {0};
+    for (sqlite3_stmt *row = db_query(&store->db, sql_versions, ""); db_next(&store->db, row);) {
+        buffer_add_item(&list, "; ", label_of_version(db_integer(row, 0)).text);
+        if (db_bytes(row, 1).length)
+            buffer_format(&list, " on %s", db_text(row, 1));
+        if (db_integer(row, 2))
+            buffer_format(&list, " since %s", label_of_moment(db_integer(row, 2)).text);
+    }
+    const char *value = list.length ? arena_text(&invocation->arena, buffer_slice(&list)) : setting->fallback;
+    buffer_release(&list);
+    return value;
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    expect_arguments(invocation, 0, 2);
+    const struct setting *chosen = invocation->count ? setting_named(invocation, invocation->arguments[0]) : NULL;
+    if (chosen && invocation->count == 2) {
+        change(invocation, chosen);
+        return STATUS_DONE;
+    }
+    struct output output = output_of(invocation);
+    struct store *store = open_store(invocation, has_database(invocation) ? STORE_READ : STORE_TEMPORARY);
+    struct table table = EMPTY_TABLE;
+    const char *value = NULL;
+    table_add_column(&table, "setting", UNIT_NONE)->label = "Setting";
+    table_add_column(&table, "value", UNIT_NONE)->label = "Value";
+    for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++)
+        if (!chosen || setting == chosen) {
+            value = value_of(invocation, store, setting);
+            table_add_row(&table, (struct value[]){text_value(slice_of(setting->key)), text_value(slice_of(value))});
+        }
+    store_close(store);
+    if (chosen && value && output_is(&output, "table") && !output.path)
+        puts(value);
+    else
+        output_write(&output, &table);
+    table_release(&table);
+    return STATUS_DONE;
+}
+
+const struct command cmd_config = {
+    .name = "config",
+    .order = 150,
+    .arguments = "[SETTING [VALUE]]",
+    .summary = "show or change the settings",
+    .description = "Shows the settings, or one, or changes one. They are kept in the database, so a copy gives the "
+                   "same reports.\n\n"
+                   "  timezone           where days and months begin; at first the machine's\n"
+                   "  slurm-version      the release that ran the jobs, or none; some releases\n"
+                   "                     record false GPU zeros, and text exports do not say\n"
+                   "  fiscal-year-start  the month in which --period FY2026 begins\n"
+                   "  charge             sum of all resources, or max of CPU, memory and GPU\n"
+                   "  refund-states      states whose runs are credited on invoices, or none",
+    .examples = "config\nconfig timezone Europe/Berlin\nconfig slurm-version 24.05.4 --cluster hpc --since 2026-06-01",
+    .options = {options, output_options},
+    .run = run,
+};

@@ -1,0 +1,113 @@
+#include "base/outfile.h"
+#include "base/time/datetime.h"
+#include "cli/common.h"
+#include "export/prometheus.h"
+#include "export/snapshot.h"
+
+enum {
+    RECENT_DAYS = 30
+};
+
+static const struct option_spec file_options[] = {
+    {"output", "FILE", "another way to give FILE", 'o'},
+    {0},
+};
+
+static const struct option_spec snapshot_options[] = {
+    {"anonymize", NULL, "for snapshot: number users, accounts, groups, wckeys and reservations, and drop job names", 0},
+    {0},
+};
+
+static const struct option_spec label_options[] = {
+    {"by", "LIST", "for prometheus: the labels, if not cluster,partition; or none", 0},
+    {0},
+};
+
+static void refuse_options(const struct invocation *invocation, const struct option_spec *options)
+{
+    for (; options->name; options++)
+        if (option(invocation, options->name))
+            usage_error(invocation, "--%s does not go with 'export %s'", options->name, invocation->arguments[0]);
+}
+
+/* The database under any of its names, and the journal that it may need to recover. */
+static bool belongs_to(struct invocation *invocation, const char *path, const char *database)
+{
+    struct slice name = slice_of(path), suffix = slice_of("-journal");
+    if (name.length > suffix.length && slice_equal(slice_after(name, name.length - suffix.length), suffix))
+        name.length -= suffix.length;
+    return is_same_file(arena_text(&invocation->arena, name), database);
+}
+
+static struct store *open_for_export(struct invocation *invocation, const char *path)
+{
+    struct store *store = open_store(invocation, STORE_READ);
+    if (path && belongs_to(invocation, path, store->db.path))
+        usage_error(invocation, "%s would overwrite the data that is being read", path);
+    if (path && snapshot_would_destroy(path))
+        usage_error(invocation, "%s is a slurm-analyze database, and no snapshot; name another file", path);
+    return store;
+}
+
+static void export_snapshot(struct invocation *invocation, const char *path)
+{
+    refuse_options(invocation, window_options);
+    refuse_options(invocation, filter_options);
+    refuse_options(invocation, label_options);
+    if (!path || !can_be_ordinary_file(path))
+        usage_error(invocation, "a snapshot needs the name of an ordinary file");
+    struct store *store = open_for_export(invocation, path);
+    snapshot_publish(store, path, option(invocation, "anonymize"));
+    store_close(store);
+}
+
+static void export_prometheus(struct invocation *invocation, const char *path)
+{
+    struct buffer text = {0};
+    struct outfile file;
+    refuse_options(invocation, snapshot_options);
+    struct store *store = open_for_export(invocation, path);
+    store_begin_reading(store);
+    struct request request = request_of(invocation, store, &(struct output){.format = &(struct format){0}});
+    struct window *window = &request.selection.window;
+    if (!known(window->since))
+        window->since = day_start(day_of_time(known_or(window->until, clock_now())) - RECENT_DAYS);
+    request.by = request.by ? request.by : "cluster,partition";
+    prometheus_render(&text, store, &request);
+    store_close(store);
+    outfile_open(&file, path, 0644);
+    fputs(buffer_text(&text), file.stream);
+    outfile_commit(&file);
+    buffer_release(&text);
+    selection_release(&request.selection);
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    expect_arguments(invocation, 1, option(invocation, "output") ? 1 : 2);
+    const char *kind = invocation->arguments[0];
+    const char *path = invocation->count > 1 ? invocation->arguments[1] : option(invocation, "output");
+    if (strcmp(kind, "snapshot") != 0 && strcmp(kind, "prometheus") != 0)
+        usage_error(invocation, "cannot export '%s'; use snapshot or prometheus, or 'report' for CSV and the like",
+                    kind);
+    (strcmp(kind, "snapshot") == 0 ? export_snapshot : export_prometheus)(invocation, path);
+    return STATUS_DONE;
+}
+
+const struct command cmd_export = {
+    .name = "export",
+    .order = 81,
+    .arguments = "snapshot FILE | prometheus [FILE]",
+    .summary = "publish a snapshot for Grafana, or metrics for Prometheus",
+    .description =
+        "'export snapshot' writes a consistent copy of the views jobs, steps, tres and usage_daily, without command "
+        "lines, comments or directories. Only its owner and group can read it.\n\n"
+        "'export prometheus' writes the totals of the last 30 days, the time of the last import and the number of "
+        "rows set aside, for node_exporter's textfile collector. It takes a window and filters. Unavailable values are "
+        "left out.\n\n"
+        "FILE is written beside its target and renamed, so a reader never sees half of it.",
+    .examples = "export snapshot grafana.db\nexport snapshot --anonymize shared.db\nexport prometheus slurm.prom\n"
+                "export prometheus --since 7d --by account",
+    .options = {file_options, snapshot_options, label_options, window_options, filter_options},
+    .run = run,
+};

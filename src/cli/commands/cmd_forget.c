@@ -1,0 +1,123 @@
+#include "cli/common.h"
+#include "store/forget.h"
+
+static const struct option_spec options[] = {
+    {"cluster", "LIST", "the runs of these clusters, with commas between", 0},
+    {"user", "LIST", "the runs of these users; alone, it erases them for later imports too", 0},
+    {"before", "TIME", "the same as --until", 0},
+    {"yes", NULL, "do it; otherwise it only says what would go", 'y'},
+    {"dry-run", NULL, "only say what would go, and exit with 0", 0},
+    {"readmit", "USER", "instead, let imports take an erased user again, as when a login is reused", 0},
+    {0},
+};
+
+static const char *plural(int64_t count)
+{
+    return PLURAL(count);
+}
+
+static void describe(const struct forgetting *what, const struct loss *loss, bool is_done)
+{
+    struct buffer days = {0};
+    if (known(loss->first_time))
+        buffer_format(&days, ", from %s to %s", label_of_day(day_of_time(loss->first_time)).text,
+                      label_of_day(day_of_time(loss->last_time)).text);
+    say("%s %" PRId64 " run%s of %" PRId64 " user%s%s, with %" PRId64 " step%s, and %" PRId64 " row%s set aside.",
+        is_done ? "Removed" : "This would remove", loss->runs, plural(loss->runs), loss->users, plural(loss->users),
+        buffer_text(&days), loss->steps, plural(loss->steps), loss->rejected_rows, plural(loss->rejected_rows));
+    if (!what->users)
+        say("With them go the records of nodes%s.", forgetting_takes_telemetry(what) ? ", and the GPU telemetry" : "");
+    if (loss->crossing_runs)
+        say("Kept, as reaching out of the period: %" PRId64 " run%s.", loss->crossing_runs,
+            plural(loss->crossing_runs));
+    if (loss->closed_months)
+        say("Kept as billed%s: %" PRId64 " closed month%s.", forgetting_erases(what) ? ", without the name" : "",
+            loss->closed_months, plural(loss->closed_months));
+    if (forgetting_erases(what))
+        say("Later imports leave out the runs of %s. Backups and exports are not changed.", what->users);
+    else if (what->users)
+        say("A later import can bring them back; only --user alone erases a user for good.");
+    buffer_release(&days);
+}
+
+static const char *names_in(struct invocation *invocation, const char *name)
+{
+    const char *list = option_list(invocation, name);
+    struct slice rest = slice_of(list);
+    do
+        if (list && !slice_trim(take_until(&rest, ',')).length)
+            usage_error(invocation, "--%s has an empty name", name);
+    while (rest.length);
+    return list;
+}
+
+static struct forgetting forgetting_of(struct invocation *invocation, struct store *store)
+{
+    struct window window = window_of(invocation, store);
+    if (option(invocation, "before") && known(window.until))
+        usage_error(invocation, "--before stands for --until; give only one end of the period");
+    struct forgetting what = {names_in(invocation, "cluster"), names_in(invocation, "user"), window.since,
+                              known_or(window.until, option_time(invocation, "before"))};
+    if (!what.clusters && !what.users && !known(what.since) && !known(what.until))
+        usage_error(invocation, "forget needs --cluster, --user, or a period");
+    return what;
+}
+
+static enum exit_status readmit(struct invocation *invocation, struct store *store, const char *user)
+{
+    for (size_t i = 0; i < invocation->options.count; i++)
+        if (!strstr("readmit db yes", invocation->options.items[i].spec->name))
+            usage_error(invocation, "--readmit does not go with --%s", invocation->options.items[i].spec->name);
+    store_begin_writing(store);
+    if (!forget_readmit(store, slice_of(user)))
+        die(STATUS_FAILED, "'%s' is not among the erased users", user);
+    store_commit(store);
+    say("Later imports take the runs of %s again.", user);
+    return STATUS_DONE;
+}
+
+static enum exit_status forget(struct invocation *invocation, struct store *store)
+{
+    struct forgetting what = forgetting_of(invocation, store);
+    bool is_dry = option(invocation, "dry-run"), is_meant = option(invocation, "yes") && !is_dry;
+    struct loss loss = {0};
+    struct error error;
+    (is_meant ? store_begin_writing : store_begin_reading)(store);
+    if (!forget_find(store, &what, &loss, &error))
+        die(STATUS_FAILED, "%s", error.message);
+    if (is_meant)
+        forget_found(store, &what);
+    else
+        store_end(store);
+    describe(&what, &loss, is_meant);
+    if (!is_meant)
+        say("Nothing was changed. It cannot be undone; to do it, add --yes.");
+    return is_meant || is_dry ? STATUS_DONE : STATUS_USAGE;
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    expect_arguments(invocation, 0, 0);
+    struct store *store = open_store(invocation, STORE_UPDATE);
+    const char *user = option(invocation, "readmit");
+    enum exit_status status = user ? readmit(invocation, store, user) : forget(invocation, store);
+    store_close(store);
+    return status;
+}
+
+const struct command cmd_forget = {
+    .name = "forget",
+    .order = 130,
+    .arguments = "",
+    .summary = "remove a cluster, a period or a user for good",
+    .description =
+        "Removes the runs that match all of the options, with their steps, and rewrites the file so that no trace of "
+        "them stays in it. Of a period it takes the runs that lie wholly inside. Without --yes it says what would go, "
+        "changes nothing, and exits with 2.\n\n"
+        "A user named with --user alone stays erased through later imports. The invoices of closed months never "
+        "change; an erased user's name leaves their detail.",
+    .examples =
+        "forget --until 5y --dry-run\nforget --cluster demo --period last-month --dry-run\nforget --user jdoe --yes",
+    .options = {options, window_options},
+    .run = run,
+};

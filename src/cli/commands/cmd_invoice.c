@@ -1,0 +1,288 @@
+#include "billing/ledger/posting.h"
+#include "billing/money.h"
+#include "cli/invoice_output.h"
+#include "read/table/locale_number.h"
+
+static const struct option_spec options[] = {
+    {"period", "PERIOD", "a month or several: 2026-11, last-month, 2026-Q4, 2026 or FY2026", 0},
+    {"since", "DATE", "from the month that begins on this day", 0},
+    {"until", "DATE", "up to, and not including, the month that begins on this day", 0},
+    {"detail", NULL, "list the runs behind the lines", 0},
+    {"split-by", "cost-center", "write a statement for each into the folder of -o; HTML unless --format says otherwise",
+     0},
+    {"close", NULL, "make the period final: it prints the same from then on", 0},
+    {"force", NULL, "close it although it looks incomplete", 0},
+    {"waive-unknown", NULL, "close or restate it with the amounts that no export gives left unbilled", 0},
+    {"restate", "MONTH", "post the difference that today's rates, cost centres and policy make to a closed month", 0},
+    {"credit", "AMOUNT", "give --account a credit, in the month of --period or else in this one", 0},
+    {"cancel-credit", "NUMBER", "take back a credit whose month is still open", 0},
+    {"reason", "TEXT", "why, for --restate and --credit; the invoice's notes show it", 0},
+    {0},
+};
+
+struct months {
+    int64_t first, last;
+};
+
+static struct months months_of(const struct invocation *invocation, struct store *store, struct window window)
+{
+    struct months months = {UNKNOWN, UNKNOWN};
+    if ((!known(window.since) || !known(window.until)) && !invoice_extent(store, &months.first, &months.last))
+        months.first = months.last = month_of_time(clock_now());
+    const int64_t ends[] = {window.since, window.until};
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (known(ends[i]) && ends[i] != month_start(month_of_time(ends[i])))
+            usage_error(invocation,
+                        "an invoice covers whole months, and none begins at %s; use --period 2026-11, "
+                        "last-month, 2026-Q4, 2026 or FY2026",
+                        label_of_moment(ends[i]).text);
+    if (known(window.since))
+        months = (struct months){month_of_time(window.since), larger(months.last, month_of_time(window.since))};
+    if (known(window.until))
+        months.last = month_of_time(window.until) - 1;
+    months.first = smaller(months.first, months.last);
+    return months;
+}
+
+static int64_t one_month(const struct invocation *invocation, struct store *store, struct window window,
+                         const char *name)
+{
+    struct months months = months_of(invocation, store, window);
+    if (months.first != months.last)
+        usage_error(invocation, "--%s takes one month, such as 2026-11", name);
+    return months.first;
+}
+
+/* An option that would be ignored might leave the user believing that it was not. */
+static void refuse_others(const struct invocation *invocation, const char *action, const struct option_spec *list,
+                          const char *allowed)
+{
+    bool optional;
+    for (; list->name; list++)
+        if (option(invocation, list->name) && strcmp(list->name, action) != 0 &&
+            list_position(allowed, slice_of(list->name), &optional) < 0)
+            usage_error(invocation, "--%s does not go with --%s", list->name, action);
+}
+
+static const char *reason_for(const struct invocation *invocation, const char *action)
+{
+    const char *reason = option(invocation, "reason");
+    if (!slice_trim(slice_of(reason)).length)
+        usage_error(invocation, "--%s needs --reason, for whoever reads the invoice", action);
+    return reason;
+}
+
+static struct store *open_books(struct invocation *invocation, enum store_access access)
+{
+    struct store *store = open_store(invocation, access);
+    (access == STORE_READ ? store_begin_reading : store_begin_writing)(store);
+    if (!known(edition_in_force(store, &card_kind)))
+        die(STATUS_FAILED, "there is no rate card; 'slurm-analyze rates --help' says how to import one");
+    return store;
+}
+
+static unsigned leave_of(const struct invocation *invocation)
+{
+    return (option(invocation, "force") ? LEAVE_INCOMPLETE : 0U) |
+           (option(invocation, "waive-unknown") ? LEAVE_UNKNOWN_UNBILLED : 0U);
+}
+
+static void commit_or_die(struct store *store, bool succeeded, const struct error *error)
+{
+    if (!succeeded)
+        die(STATUS_FAILED, "%s", error->message);
+    store_commit(store);
+    store_close(store);
+}
+
+static int64_t cents_of(struct invocation *invocation, symbol currency)
+{
+    const char *text = option(invocation, "credit");
+    struct numeral amount;
+    int64_t cents = 0;
+    if (!numeral_parse(slice_of(text), &amount, &invocation->arena) || amount.open_mark ||
+        !currency_fits(currency, amount.unit) ||
+        fixed_point_parse(amount.text, CENT_DECIMALS, &cents) != DECIMAL_EXACT || cents <= 0)
+        usage_error(invocation, "--credit takes an amount in %s above zero, such as 1250 or 12.50, not '%s'",
+                    symbol_text(currency), text);
+    return cents;
+}
+
+static enum exit_status give_credit(struct invocation *invocation)
+{
+    refuse_others(invocation, "credit", options, "period reason");
+    refuse_others(invocation, "credit", filter_options, "account cluster cost-center");
+    struct credit credit = {.account = option_list(invocation, "account"),
+                            .reason = reason_for(invocation, "credit"),
+                            .cluster = option(invocation, "cluster"),
+                            .cost_center = option(invocation, "cost-center")};
+    if (!credit.account || strchr(credit.account, ','))
+        usage_error(invocation, "--credit needs one --account");
+    struct store *store = open_books(invocation, STORE_UPDATE);
+    struct card card;
+    struct error error;
+    card_load(&card, store, edition_in_force(store, &card_kind), NULL);
+    credit.currency = card.currency;
+    card_release(&card);
+    credit.cents = cents_of(invocation, credit.currency);
+    credit.month = option(invocation, "period") ? one_month(invocation, store, window_of(invocation, store), "credit")
+                                                : month_of_time(clock_now());
+    int64_t number = grant_credit(store, &credit, &error);
+    commit_or_die(store, number, &error);
+    say("Credit %" PRId64 " gives %s %s %s on the invoice for %s.", number, credit.account,
+        label_of_cents(credit.cents).text, symbol_text(credit.currency), label_of_month(credit.month).text);
+    return STATUS_DONE;
+}
+
+static enum exit_status take_back_credit(struct invocation *invocation)
+{
+    refuse_others(invocation, "cancel-credit", options, "");
+    int64_t number = option_count(invocation, "cancel-credit");
+    struct store *store = open_books(invocation, STORE_UPDATE);
+    struct error error;
+    commit_or_die(store, cancel_credit(store, number, &error), &error);
+    say("Credit %" PRId64 " is cancelled.", number);
+    return STATUS_DONE;
+}
+
+static enum exit_status restate(struct invocation *invocation)
+{
+    refuse_others(invocation, "restate", options, "reason waive-unknown");
+    refuse_others(invocation, "restate", filter_options, "");
+    const char *reason = reason_for(invocation, "restate");
+    struct store *store = open_books(invocation, STORE_UPDATE);
+    struct window window;
+    struct map lines = NO_LINES;
+    struct line_tally sum = {0};
+    struct error error;
+    if (!parse_period(option(invocation, "restate"), clock_now(), 1, &window, &error))
+        usage_error(invocation, "--restate takes one month, such as 2026-11");
+    int64_t month = one_month(invocation, store, window, "restate"), shown_in = first_open_month_after(store, month);
+    commit_or_die(store, restate_month(store, month, reason, leave_of(invocation), &lines, &error), &error);
+    for (size_t i = 0; i < lines.count; i++)
+        tally_add(&sum, &((struct invoice_line *)map_at(&lines, i))->tally);
+    if (lines.count)
+        say("Restated %s: the invoice for %s has %zu correction%s of it, which come%s to %s.",
+            label_of_month(month).text, label_of_month(shown_in).text, lines.count, PLURAL(lines.count),
+            lines.count == 1 ? "s" : "", label_of_cents(sum.cents).text);
+    else
+        say("Restated %s, which changes nothing: today's rates, cost centres and policy give what was billed.",
+            label_of_month(month).text);
+    map_release(&lines);
+    return STATUS_DONE;
+}
+
+static struct output invoice_output_of(const struct invocation *invocation)
+{
+    const char *split = option(invocation, "split-by");
+    struct output output = output_of(invocation);
+    struct error error;
+    if (!split)
+        return output;
+    if (!slice_is(slice_of(split), field_cost_center.name) && !slice_is(slice_of(split), field_cost_center.column))
+        usage_error(invocation, "--split-by takes cost-center, not '%s'", split);
+    if (!output.path)
+        usage_error(invocation, "--split-by needs a folder to write to: -o DIR");
+    if (!option(invocation, "format") && !option(invocation, "csv-dialect"))
+        output_choose(&output, "html", output.path, &error);
+    return output;
+}
+
+static struct invoice_view view_of(struct invocation *invocation, struct selection *selection)
+{
+    const char *by = option_list(invocation, "by");
+    struct error error;
+    struct invoice_view view = {.form = option(invocation, "detail") ? VIEW_DETAIL : VIEW_LINES,
+                                .sort = option_list(invocation, "sort"),
+                                .top = option_count(invocation, "top")};
+    if (by && view.form == VIEW_DETAIL)
+        usage_error(invocation, "--detail lists runs and --by adds lines up; give one or the other");
+    if (by && !view_group_by(&view, selection, by, &error))
+        usage_error(invocation, "%s", error.message);
+    return view;
+}
+
+static void close_months(const struct invocation *invocation, struct store *store, struct months months)
+{
+    struct error error;
+    for (int64_t month = months.first; month <= months.last; month++)
+        if (!close_month(store, month, leave_of(invocation), &error))
+            die(STATUS_FAILED, "%s", error.message);
+}
+
+/* Closed months are shown in the zone in which they were closed, so that they print the same. */
+static void use_zone_of(struct store *store, struct months months)
+{
+    for (int64_t month = months.first; month <= months.last; month++)
+        if (!month_load(store, month).is_closed)
+            return;
+    zone_use(symbol_text(month_load(store, months.last).timezone));
+}
+
+static void check_usage(const struct invocation *invocation)
+{
+    if (option(invocation, "reason"))
+        usage_error(invocation, "--reason goes only with --restate and --credit");
+    if (leave_of(invocation) && !option(invocation, "close"))
+        usage_error(invocation, "--%s needs --close", option(invocation, "force") ? "force" : "waive-unknown");
+    if (!option(invocation, "close"))
+        return;
+    refuse_others(invocation, "close", filter_options, "");
+    if (!option(invocation, "period"))
+        usage_error(invocation, "--close needs --period, such as --period last-month");
+}
+
+static enum exit_status print_invoice(struct invocation *invocation)
+{
+    check_usage(invocation);
+    bool closes = option(invocation, "close"), splits = option(invocation, "split-by");
+    struct output output = invoice_output_of(invocation);
+    struct store *store = open_books(invocation, closes ? STORE_UPDATE : STORE_READ);
+    struct selection selection = selection_of(invocation, store);
+    struct invoice_view view = view_of(invocation, &selection);
+    struct months months = months_of(invocation, store, selection.window);
+    struct invoice invoice;
+    struct documents documents;
+    if (closes)
+        close_months(invocation, store, months);
+    use_zone_of(store, months);
+    invoice_load(&invoice, store, &selection, months.first, months.last, view.form == VIEW_DETAIL);
+    documents_make(&documents, &invoice, view, &output, splits);
+    invoice_release(&invoice);
+    if (closes)
+        store_commit(store);
+    store_close(store);
+    documents_write(&documents, &output, splits);
+    selection_release(&selection);
+    return documents.status;
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    expect_arguments(invocation, 0, 0);
+    return option(invocation, "credit")          ? give_credit(invocation)
+           : option(invocation, "cancel-credit") ? take_back_credit(invocation)
+           : option(invocation, "restate")       ? restate(invocation)
+                                                 : print_invoice(invocation);
+}
+
+const struct command cmd_invoice = {
+    .name = "invoice",
+    .order = 80,
+    .arguments = "",
+    .summary = "price a month's usage, close the month, and correct it later",
+    .description =
+        "Prices what was allocated by the rate card, with a line for each cost centre, cluster, account, partition, "
+        "QOS, resource, GPU type and price. A longer period is the sum of its months. --by adds the lines up, also by "
+        "period, kind, resource, corrects and status.\n\n"
+        "Usage that no rate covers is a line without an amount, and the exit status is 3.\n\n"
+        "A month is a draft until it is closed. After that it never changes: records that arrive late, and what "
+        "--restate posts, become corrections in the first open month after it.",
+    .examples = "invoice --period last-month --by cost-center\n"
+                "invoice --period last-month --close -o invoice.xlsx\n"
+                "invoice --period last-month --split-by cost-center -o statements\n"
+                "invoice --period last-month --detail --csv-dialect excel-eu -o runs.csv\n"
+                "invoice --restate last-month --reason 'the GPU price was mistyped'",
+    .options = {options, filter_options, ranking_options, output_options},
+    .run = run,
+};

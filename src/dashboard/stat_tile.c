@@ -1,0 +1,136 @@
+#include "dashboard/stat_tile.h"
+
+#include "report/by_name.h"
+#include "report/compare.h"
+#include "write/html.h"
+#include "write/render.h"
+
+#include <math.h>
+
+struct figure {
+    struct board *board;
+    const struct table *table;
+    struct value *values; /* all NULL if the report has no row for it */
+};
+
+static const char *wait_text(struct arena *arena, double seconds)
+{
+    if (seconds < 2 * MINUTE)
+        return arena_format(arena, "%.0f s", seconds);
+    if (seconds < 2 * HOUR)
+        return arena_format(arena, "%.*f min", seconds < 10 * MINUTE, seconds / MINUTE);
+    return seconds < 2 * DAY ? arena_format(arena, "%.1f h", seconds / HOUR)
+                             : arena_format(arena, "%.1f days", seconds / DAY);
+}
+
+static const char *number_text(struct arena *arena, double number, enum unit unit)
+{
+    if (unit == UNIT_SECONDS)
+        return wait_text(arena, number);
+    bool is_whole = unit != UNIT_PERCENT && (number >= 100 || number == round(number));
+    struct buffer text = {0};
+    struct value value = real_value(number);
+    render_for_people(&text, &value,
+                      &(struct shown_column){.column = &(struct table_column){.unit = unit}, .decimals = !is_whole});
+    const char *kept = arena_text(arena, buffer_slice(&text));
+    buffer_release(&text);
+    return kept;
+}
+
+/* NAN if it is unavailable, or the report was not compared with an earlier period. */
+static double number_in(const struct figure *figure, const char *pattern, const char *name)
+{
+    int column = table_find_column(figure->table, slice_of(arena_format(&figure->board->arena, pattern, name)));
+    return column < 0 ? NAN : value_number(&figure->values[column]);
+}
+
+static enum unit unit_of(const struct figure *figure, const char *name)
+{
+    return figure->table->columns.items[column_of(figure->table, name)].unit;
+}
+
+static void find_row(struct figure *figure, const struct panel *panel)
+{
+    const struct table *table = figure->table;
+    if (table->total) {
+        table_row(table, table->total, figure->values);
+        return;
+    }
+    for (size_t i = 0; i < table->rows.count; i++) {
+        table_row(table, table->rows.items[i], figure->values);
+        if (panel_keeps(panel, table, figure->values))
+            return;
+    }
+    memset(figure->values, 0, table->columns.count * sizeof *figure->values);
+}
+
+/* A period that the history covers only in part would make any growth look larger than it is. */
+static bool has_whole_period_before(const struct figure *figure)
+{
+    struct window before = window_before((struct window){figure->table->since, figure->table->until});
+    return known(before.since) && figure->board->extent.since <= before.since;
+}
+
+static void add_change(struct buffer *out, const struct figure *figure, const struct panel *panel)
+{
+    const char *name = panel->columns[0].name;
+    struct arena *arena = &figure->board->arena;
+    enum unit unit = unit_of(figure, name);
+    double before = number_in(figure, "previous_%s", name), change = number_in(figure, "%s_change", name);
+    double relative = number_in(figure, "%s_change_pct", name);
+    if (!known(figure->board->request->selection.window.since))
+        return;
+    bool is_whole = !isnan(change) && has_whole_period_before(figure);
+    if (isnan(change) || (!is_whole && (panel->resource || unit == UNIT_AMOUNT))) {
+        html_fill(out, isnan(change) || panel->resource ? "change-unavailable" : "change-from-part",
+                  SLOTS("before", number_text(arena, before, unit)));
+        return;
+    }
+    const char *amount = unit == UNIT_PERCENT ? arena_format(arena, "%.1f points", fabs(change))
+                         : isnan(relative)    ? number_text(arena, fabs(change), unit)
+                                              : number_text(arena, fabs(relative), UNIT_PERCENT);
+    html_fill(out,
+              change > 0   ? "change-up"
+              : change < 0 ? "change-down"
+                           : "change-none",
+              SLOTS("amount", amount, "before", number_text(arena, before, unit)));
+}
+
+static bool is_all_covered(const struct axis *axis)
+{
+    for (size_t i = 0; i < axis->periods.count; i++)
+        if (!axis->periods.items[i].is_covered)
+            return false;
+    return axis->periods.count;
+}
+
+void figure_add(struct buffer *out, struct board *board, const struct panel *panel, const char *period)
+{
+    const struct table *table = board_ask(board, panel->question, NULL);
+    struct figure figure = {board, table, allocate(table->columns.count, sizeof *figure.values)};
+    const char *name = panel->columns[0].name;
+    const struct panel_column *second = &panel->columns[1];
+    struct buffer below = {0};
+    find_row(&figure, panel);
+    enum unit unit = unit_of(&figure, name);
+    double number = number_in(&figure, "%s", name);
+    if (!table->rows.count && unit == UNIT_AMOUNT && is_all_covered(&board->whole))
+        number = 0;
+    if (unit == UNIT_PERCENT)
+        html_fill(&below, "figure-meter", SLOTS("percent", arena_format(&board->arena, "%.1f", number)));
+    if (second->name && !isnan(number_in(&figure, "%s", second->name)))
+        html_fill(
+            &below, "figure-detail",
+            SLOTS("number",
+                  number_text(&board->arena, number_in(&figure, "%s", second->name), unit_of(&figure, second->name)),
+                  "label", second->label));
+    add_change(&below, &figure, panel);
+    if (isnan(number))
+        html_fill(out, "figure-unavailable", SLOTS("title", panel->title, "needs", panel->needs));
+    else
+        html_fill(out, "figure",
+                  SLOTS("title", panel->title, "number", number_text(&board->arena, number, unit), "below",
+                        buffer_text(&below), "period", period));
+    buffer_release(&below);
+    free(figure.values);
+}

@@ -1,0 +1,32 @@
+/* What the inputs for GPU telemetry share. */
+#pragma once
+
+#include "import/import.h"
+#include "telemetry/gpu_assignments.h"
+#include "telemetry/samples/writer.h"
+
+#define GPU_SERIES "GPU series"
+#define GPU_RECORDS "GPU device records"
+
+struct gpu_intake {
+    struct intake *intake;
+    struct gatherer *gatherer;
+    bool has_gpu_metric;
+    struct label other_metric; /* the first that is not kept, for the message */
+    int64_t rejected;
+};
+
+struct gpu_intake gpu_intake_begin(struct intake *intake);
+
+/* The series of those labels, or NULL: for another metric, or with *problem set if the labels are of no use. */
+struct series *gpu_intake_series(struct gpu_intake *gpus, const struct labels *labels, const char **problem);
+
+/* Sets a row aside. False, with the error, once there are so many that the file must be being misread. */
+bool gpu_intake_reject(struct gpu_intake *gpus, const char *path, const char *reason, struct slice text,
+                       struct error *error);
+
+/* Stores and counts the series. Fails if `read` is false, or the file had no GPU metric. */
+bool gpu_intake_end(struct gpu_intake *gpus, bool read, struct error *error);
+
+/* Stores and counts a record. Without a cluster it gets that of --cluster. */
+void intake_holding(struct intake *intake, struct holding holding);

@@ -1,0 +1,114 @@
+/* Replies of Prometheus' /api/v1/query_range and /api/v1/query. */
+#include "import/gpu/gpu_import.h"
+#include "read/decimal.h"
+#include "read/json/stream.h"
+#include "read/readers.h"
+
+enum {
+    MOST_WAITING = 1 << 22 /* samples of one series; Prometheus gives at most 11,000 steps */
+};
+
+struct point {
+    int64_t time;
+    double value;
+};
+
+struct reply {
+    struct gpu_intake gpus;
+    struct error *error;
+    ARRAY(struct point) points; /* they wait for the end of their series, whose labels may come after them */
+    bool has_unnamed_series;
+};
+
+static bool recognises(struct slice head, const struct read_options *options)
+{
+    static const char *const first_keys[] = {"status", "data", "warnings", "infos", "error", "errorType", "isPartial"};
+    struct slice rest = head;
+    (void)options;
+    if (!looks_like_json(head))
+        return false;
+    take_until(&rest, '"');
+    struct slice key = take_until(&rest, '"');
+    for (size_t i = 0; i < COUNT_OF(first_keys); i++)
+        if (slice_is(key, first_keys[i]))
+            return slice_find(head, "\"resultType\"") || slice_find(head, "\"errorType\"") ||
+                   slice_find(head, "\"__name__\"");
+    return false;
+}
+
+static enum json_answer reject(struct reply *reply, const struct json *node, const char *reason, struct slice text)
+{
+    struct buffer path = {0};
+    json_add_path(&path, node);
+    bool goes_on = gpu_intake_reject(&reply->gpus, buffer_text(&path), reason, text, reply->error);
+    buffer_release(&path);
+    return goes_on ? JSON_DROP : JSON_STOP;
+}
+
+static enum json_answer take_point(struct reply *reply, const struct json *pair)
+{
+    const struct json *time = pair->first, *value = time ? time->next : NULL;
+    struct point point = {UNKNOWN, 0};
+    double seconds;
+    if (value && decimal_parse(time->text, &seconds) && decimal_parse(value->text, &point.value))
+        point.time = sample_time(seconds);
+    if (!known(point.time))
+        return reject(reply, pair, "a sample must be a Unix time and a number", value ? value->text : slice_of(""));
+    *ARRAY_PUSH(reply->points) = point;
+    if (reply->points.count <= MOST_WAITING)
+        return JSON_DROP;
+    fail(reply->error, "%s: a series has more than %d samples; export shorter times", reply->gpus.intake->source->name,
+         MOST_WAITING);
+    return JSON_STOP;
+}
+
+static enum json_answer take_series(struct reply *reply, const struct json *result)
+{
+    struct labels labels = {0};
+    const char *problem;
+    JSON_EACH (label, json_get(result, "metric"))
+        labels_add(&labels, label->key, label->text);
+    reply->has_unnamed_series |= !labels.values[LABEL_METRIC].length;
+    struct series *series = gpu_intake_series(&reply->gpus, &labels, &problem);
+    for (size_t i = 0; series && i < reply->points.count; i++)
+        gatherer_add(reply->gpus.gatherer, series, reply->points.items[i].time, reply->points.items[i].value);
+    reply->points.count = 0;
+    return problem ? reject(reply, result, problem, labels.values[LABEL_METRIC]) : JSON_DROP;
+}
+
+static enum json_answer check_status(struct reply *reply, const struct json *document)
+{
+    const char *name = reply->gpus.intake->source->name;
+    if (slice_is(json_text(json_get(document, "status")), "error") || json_get(document, "errorType")) {
+        fail(reply->error, "%s: it is an error reply from Prometheus: %.*s: %.*s", name,
+             SLICE(json_text(json_get(document, "errorType"))), SLICE(json_text(json_get(document, "error"))));
+        return JSON_STOP;
+    }
+    JSON_EACH (warning, json_get(document, "warnings"))
+        complain("%s: Prometheus warned, so samples may be missing: %.*s", name, SLICE(json_text(warning)));
+    return JSON_DROP;
+}
+
+static enum json_answer on_closed(void *context, const struct json *closed)
+{
+    if (!closed->parent)
+        return check_status(context, closed);
+    if (json_is_in(closed, "values") || json_has_key(closed, "value"))
+        return take_point(context, closed);
+    return json_is_in(closed, "result") ? take_series(context, closed) : JSON_KEEP;
+}
+
+static bool read_reply(struct intake *intake, struct error *error)
+{
+    struct reply reply = {gpu_intake_begin(intake), .error = error};
+    bool read = json_stream(intake->source, on_closed, &reply, error);
+    free(reply.points.items);
+    if (read && reply.has_unnamed_series && !reply.gpus.has_gpu_metric)
+        read = fail(error,
+                    "%s: it holds no GPU metric: its series have no __name__, which most functions drop; query a "
+                    "metric such as DCGM_FI_DEV_GPU_UTIL as it is",
+                    intake->source->name);
+    return gpu_intake_end(&reply.gpus, read, error);
+}
+
+const struct input input_prometheus = {"Prometheus reply", GPU_SERIES, 10, recognises, read_reply};

@@ -1,0 +1,418 @@
+#include "import/jobs/ingest.h"
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "import/jobs/ingest.sql.h"
+#include "import/jobs/orphan_steps.h"
+#include "slurm/usage.h"
+#include "store/derived/refresh.h"
+#include "store/dictionary.h"
+
+/* Past these, an import would take time out of all proportion to its size. */
+enum {
+    MAX_NAMESAKES = 1000,           /* stored runs that a record has to be compared with */
+    MAX_LONG_RUN_DAYS = 5 * 1000000 /* of the runs of one file that last more than a year */
+};
+
+#define SEEN_BITS (UINT64_C(1) << 26)
+
+struct fingerprint {
+    int64_t key;
+};
+
+struct listed_run {
+    int64_t id;
+    bool has_gpus;
+};
+
+struct ingest {
+    struct intake *intake;
+    struct store *store;
+    struct error *error;
+    struct arena arena;
+    struct reading_lists scratch;
+    struct run_list neighbours;
+    struct orphanage orphanage;
+    struct map erased;
+
+    /* Most records are new, and these spare them a search of the database. */
+    int64_t lowest_stored, highest_stored; /* job ids, before this file */
+    bool some_lack_raw_id;                 /* so 123_7 must be searched for as well */
+    uint64_t *written;                     /* a bit for each id that this file wrote, and for some others */
+
+    int64_t first_new_run, long_run_days;
+    symbol last_cluster, default_cluster, adopted_cluster;
+    bool has_default_cluster;
+    ARRAY(struct listed_run) in_reply; /* runs that wait for the release that their reply names */
+
+    /* The evidence for a wrong time zone. */
+    struct label first_moved;
+    int64_t moved_by;
+    bool several_moved, some_unmoved;
+};
+
+static bool is_in_name(char c)
+{
+    return is_letter(c) || is_digit(c) || (signed char)c < 0 || c == '.' || c == '_' || c == '-' || c == '@';
+}
+
+static bool names_erased_user(struct db *db, struct slice text)
+{
+    if (!db_run(db, sql_any_erased, ""))
+        return false;
+    for (size_t begin = 0, end = 0; begin < text.length; begin = ++end) {
+        while (end < text.length && is_in_name(text.data[end]))
+            end++;
+        if (end > begin &&
+            db_run(db, sql_is_erased, "i", erased_user_fingerprint((struct slice){text.data + begin, end - begin})))
+            return true;
+    }
+    return false;
+}
+
+void intake_reject(struct intake *intake, int64_t line, const char *path, const char *reason, struct slice text)
+{
+    /* A spoilt row must not bring an erased name back. */
+    if (names_erased_user(&intake->store->db, text) || names_erased_user(&intake->store->db, slice_of(reason))) {
+        reason = "a row of an erased user cannot be read";
+        text.length = 0;
+    }
+    db_run(&intake->store->db, sql_reject, "iitts", intake->id, line, path, reason, text);
+}
+
+bool intake_default_cluster(struct intake *intake, symbol *cluster, struct error *error)
+{
+    struct store *store = intake->store;
+    struct buffer names = {0};
+    size_t count = 0;
+    *cluster = symbol_of(slice_of(intake->options->cluster));
+    if (*cluster)
+        return true;
+    for (sqlite3_stmt *row = db_query(&store->db, sql_clusters, ""); db_next(&store->db, row); count++) {
+        *cluster = name_of_id(store, db_integer(row, 0));
+        buffer_add_item(&names, ", ", symbol_text(*cluster));
+    }
+    if (count > 1)
+        fail(error, "%s: it names no cluster, and the database has several (%s); add --cluster NAME",
+             intake->source->name, buffer_text(&names));
+    buffer_release(&names);
+    return count <= 1;
+}
+
+int64_t erased_user_fingerprint(struct slice user)
+{
+    return (int64_t)(hash_bytes(user.data, user.length, 0) >> 1);
+}
+
+static bool name_cluster(struct ingest *ingest, struct record *record)
+{
+    if (!record->cluster && !ingest->has_default_cluster &&
+        !(ingest->has_default_cluster =
+              intake_default_cluster(ingest->intake, &ingest->default_cluster, ingest->error)))
+        return false;
+    record->cluster = record->cluster ? record->cluster : ingest->default_cluster;
+    if (record->cluster && record->cluster != ingest->last_cluster) {
+        db_run(&ingest->store->db, sql_add_cluster, "i", (int64_t)name_id(ingest->store, record->cluster));
+        ingest->has_default_cluster &= !sqlite3_changes(ingest->store->db.handle);
+        ingest->last_cluster = record->cluster;
+    }
+    return true;
+}
+
+static bool test_and_set(uint64_t *bits, uint64_t number)
+{
+    uint64_t *word = &bits[number % SEEN_BITS / 64], bit = UINT64_C(1) << number % 64;
+    bool was_set = *word & bit;
+    *word |= bit;
+    return was_set;
+}
+
+/* Whether the database may have a run with that id. If so, a search will see it. */
+static bool may_be_stored(struct ingest *ingest, const struct job_id *id)
+{
+    bool written = known(id->raw) && test_and_set(ingest->written, (uint64_t)id->raw);
+    written |= !known(id->raw) && !ingest->some_lack_raw_id;
+    ingest->some_lack_raw_id |= !known(id->raw);
+    bool by_task = ingest->some_lack_raw_id && known(id->index);
+    if (by_task)
+        written |= test_and_set(ingest->written, hash_mix((uint64_t)id->leader, 0) + (uint64_t)id->index);
+    if (written)
+        runs_flush(ingest->store);
+    return written || by_task || (id->raw >= ingest->lowest_stored && id->raw <= ingest->highest_stored);
+}
+
+static void note_zone_evidence(struct ingest *ingest, const struct record *record, const struct run *moved)
+{
+    struct label label = label_of_job(&record->id);
+    ingest->several_moved |= *ingest->first_moved.text && strcmp(label.text, ingest->first_moved.text) != 0;
+    if (*ingest->first_moved.text)
+        return;
+    ingest->first_moved = label;
+    ingest->moved_by = known(record->submit) && known(moved->record.submit)
+                           ? record->submit - moved->record.submit
+                           : record_held_from(record) - record_held_from(&moved->record);
+}
+
+/* The neighbour that is the same run as the record, or NULL. */
+static struct run *find_match(struct ingest *ingest, const struct record *record)
+{
+    struct run *match = NULL, *moved = NULL;
+    enum kinship best = KIN_NONE;
+    for (size_t i = 0; i < ingest->neighbours.of.count; i++) {
+        struct run *other = &ingest->neighbours.of.items[i];
+        enum kinship kinship = other->record.orphans ? KIN_NONE : record_kinship(record, &other->record);
+        if (kinship == KIN_MOVED && other->id < ingest->first_new_run)
+            moved = other;
+        if (kinship > best) {
+            best = kinship;
+            match = other;
+        }
+    }
+    if (best == KIN_MOVED && moved)
+        note_zone_evidence(ingest, record, moved);
+    return best >= KIN_LIKELY ? match : NULL;
+}
+
+static struct merger merger_of(struct ingest *ingest)
+{
+    return (struct merger){&ingest->scratch, &ingest->arena};
+}
+
+/* A fuller record can show that two stored ones, which had nothing in common to compare, are one run. */
+static void absorb_twins(struct ingest *ingest, struct run *run)
+{
+    for (size_t i = 0; i < ingest->neighbours.of.count && record_anchor(&run->record); i++) {
+        struct run *other = &ingest->neighbours.of.items[i];
+        if (other->id == run->id || other->record.orphans || record_kinship(&run->record, &other->record) < KIN_LIKELY)
+            continue;
+        run_load_steps(ingest->store, other, &ingest->arena);
+        record_merge(&run->record, &other->record, merger_of(ingest));
+        refresh_remove(ingest->store, other);
+    }
+}
+
+/* Marks what depends on more than one run: the segments of a resized job, and undated runs beside dated ones. */
+static void mark_relatives(struct ingest *ingest, const struct run *run)
+{
+    const struct record *record = &run->record;
+    for (size_t i = 0; i < ingest->neighbours.of.count; i++) {
+        const struct run *other = &ingest->neighbours.of.items[i];
+        bool undated = !record_anchor(record) || !record_anchor(&other->record);
+        if (other->id == run->id)
+            continue;
+        if (other->record.orphans) {
+            orphanage_wake(&ingest->orphanage, other->id);
+        } else if (undated || state_is(record->row.state, "RESIZING") ||
+                   state_is(other->record.row.state, "RESIZING")) {
+            refresh_mark(ingest->store, run->id);
+            refresh_mark(ingest->store, other->id);
+        }
+        if (undated && !other->record.cluster && !ingest->adopted_cluster)
+            ingest->adopted_cluster = record->cluster;
+    }
+}
+
+static void count_unchanged(struct ingest *ingest, int64_t id, const struct record *record)
+{
+    ingest->intake->tally.unchanged++;
+    ingest->some_unmoved |= id < ingest->first_new_run && record_anchor(record);
+}
+
+static int64_t merge_into(struct ingest *ingest, struct run *match, const struct item *item)
+{
+    struct run old = *match;
+    if (!match->record.cluster && !ingest->adopted_cluster)
+        ingest->adopted_cluster = item->record.cluster;
+    run_load_steps(ingest->store, match, &ingest->arena);
+    if (!record_merge(&match->record, &item->record, merger_of(ingest))) {
+        if (known(item->digest) && item->digest != match->digest)
+            db_run(&ingest->store->db, sql_set_digest, "ii", item->digest, match->id);
+        count_unchanged(ingest, match->id, &item->record);
+        return match->id;
+    }
+    ingest->intake->tally.updated++;
+    ingest->some_unmoved |= match->id < ingest->first_new_run && record_anchor(&item->record);
+    match->digest = item->digest;
+    absorb_twins(ingest, match);
+    refresh_save(ingest->store, match, &old);
+    mark_relatives(ingest, match);
+    return match->id;
+}
+
+/* Returns the id of the run. */
+static int64_t store_record(struct ingest *ingest, const struct item *item)
+{
+    const struct record *record = &item->record;
+    ingest->neighbours.of.count = 0;
+    if (may_be_stored(ingest, &record->id)) {
+        int64_t same = known(item->digest) ? run_with_digest(ingest->store, record, item->digest) : UNKNOWN;
+        if (known(same)) {
+            count_unchanged(ingest, same, record);
+            return same;
+        }
+        arena_clear(&ingest->arena);
+        runs_near(ingest->store, record, record_anchor(record), ingest->some_lack_raw_id, &ingest->neighbours,
+                  &ingest->arena);
+    }
+    struct run *match = find_match(ingest, record);
+    if (match)
+        return merge_into(ingest, match, item);
+    struct run run = {.digest = item->digest, .record = *record};
+    ingest->intake->tally.added++;
+    refresh_save(ingest->store, &run, NULL);
+    mark_relatives(ingest, &run);
+    return run.id;
+}
+
+static void tally_record(struct tally *tally, const struct record *record)
+{
+    const struct row *row = &record->row;
+    tally->has_several_clusters |= tally->cluster && tally->cluster != record->cluster;
+    tally->cluster = record->cluster;
+    tally->first_end = smaller_known(tally->first_end, row->end);
+    tally->last_submit = larger(tally->last_submit, known_or(record->submit, row->start));
+    tally->steps += (int64_t)record->step_count;
+    tally->exported |= row->flags & EXPORTED_ALL;
+    tally->clipped += (row->flags & ROW_CLIPPED) != 0;
+    if (!row_started(row))
+        return;
+    tally->held++;
+    tally->gpus_unknown += !row->alloc.layout && !known(row_allocated(row, TRES_GPU));
+    tally->undated += !known(record_held_from(record));
+    tally->first_time = smaller_known(tally->first_time, record_held_from(record));
+    tally->last_time = larger(tally->last_time, row_reach(row));
+}
+
+static bool is_within_limits(struct ingest *ingest, const struct record *record)
+{
+    const char *file = ingest->intake->source->name;
+    int64_t reach = row_reach(&record->row), days = known(reach) ? (reach - record_anchor(record)) / DAY : 0;
+    if (days > 366 && (ingest->long_run_days += days) > MAX_LONG_RUN_DAYS)
+        return fail(
+            ingest->error,
+            "%s: runs of over a year, such as job %s, span more than the limit of 5,000,000 days; check the times",
+            file, label_of_job(&record->id).text);
+    return ingest->neighbours.of.count <= MAX_NAMESAKES ||
+           fail(ingest->error,
+                "%s: job %s has more than the limit of %d attempts without a time or a raw id; export Submit and "
+                "JobIDRaw too",
+                file, label_of_job(&record->id).text, MAX_NAMESAKES);
+}
+
+static bool take_record(struct ingest *ingest, struct item *item)
+{
+    struct record *record = &item->record;
+    if (ingest->erased.count &&
+        map_find(&ingest->erased, &(int64_t){erased_user_fingerprint(symbol_slice(record->user))})) {
+        ingest->intake->tally.erased++;
+        return true;
+    }
+    if (ingest->intake->options->without_commands)
+        record->work_dir.length = record->submit_line.length = 0;
+    if (!name_cluster(ingest, record))
+        return false;
+    if (record->orphans) {
+        may_be_stored(ingest, &record->id);
+        orphanage_admit(&ingest->orphanage, record);
+        return true;
+    }
+    tally_record(&ingest->intake->tally, record);
+    int64_t id = store_record(ingest, item);
+    if (!item->line)
+        *ARRAY_PUSH(ingest->in_reply) = (struct listed_run){id, row_allocated(&record->row, TRES_GPU) > 0};
+    return is_within_limits(ingest, record);
+}
+
+static void end_reply(struct ingest *ingest, int64_t version)
+{
+    if (known(version))
+        runs_flush(ingest->store);
+    for (size_t i = 0; i < ingest->in_reply.count && known(version); i++) {
+        db_run(&ingest->store->db, sql_lower_version, "ii", version, ingest->in_reply.items[i].id);
+        if (ingest->in_reply.items[i].has_gpus && sqlite3_changes(ingest->store->db.handle))
+            refresh_mark(ingest->store, ingest->in_reply.items[i].id);
+    }
+    ingest->in_reply.count = 0;
+}
+
+static bool take_batch(struct ingest *ingest, struct batch *batch)
+{
+    for (struct item *item = batch->items.items; item < batch->items.items + batch->items.count; item++) {
+        if (item->kind == ITEM_REJECTED)
+            intake_reject(ingest->intake, item->line, item->path, item->reason, item->text);
+        else if (item->kind == ITEM_END_OF_REPLY)
+            end_reply(ingest, item->record.version);
+        else if (!take_record(ingest, item))
+            return false;
+    }
+    return true;
+}
+
+static bool finish(struct ingest *ingest)
+{
+    if (ingest->several_moved && !ingest->some_unmoved) {
+        int64_t minutes = imaxabs(ingest->moved_by) / MINUTE;
+        return fail(
+            ingest->error,
+            "%s: its jobs are in the database already, but %" PRId64 ":%02" PRId64 " hours %s (job %s, for one). One "
+            "of the exports was made in another time zone, and they would be counted twice; name this one's zone "
+            "with --timezone",
+            ingest->intake->source->name, minutes / 60, minutes % 60, ingest->moved_by > 0 ? "earlier" : "later",
+            ingest->first_moved.text);
+    }
+    orphanage_settle(&ingest->orphanage);
+    if (ingest->adopted_cluster) {
+        runs_flush(ingest->store);
+        db_run(&ingest->store->db, sql_adopt_cluster, "i", (int64_t)name_id(ingest->store, ingest->adopted_cluster));
+        refresh_everything(ingest->store);
+    }
+    return true;
+}
+
+static struct ingest *begin(struct intake *intake, struct error *error)
+{
+    struct ingest *ingest = allocate(1, sizeof *ingest);
+    struct db *db = &intake->store->db;
+    ingest->intake = intake;
+    ingest->store = intake->store;
+    ingest->error = error;
+    ingest->erased = MAP_OF(struct fingerprint);
+    ingest->written = allocate(SEEN_BITS / 64, sizeof *ingest->written);
+    ingest->first_new_run = runs_next_id(intake->store);
+    orphanage_init(&ingest->orphanage, intake, &ingest->scratch);
+    for (sqlite3_stmt *row = db_query(db, sql_erased_users, ""); db_next(db, row);)
+        map_put(&ingest->erased, &(int64_t){db_integer(row, 0)});
+    for (sqlite3_stmt *row = db_query(db, sql_stored_ids, ""); db_next(db, row);) {
+        ingest->lowest_stored = known_or(db_integer(row, 0), INT64_MAX);
+        ingest->highest_stored = db_integer(row, 1);
+        ingest->some_lack_raw_id = db_integer(row, 2);
+    }
+    return ingest;
+}
+
+bool ingest_jobs(struct intake *intake, reader_function *reader, struct error *error)
+{
+    struct ingest *ingest = begin(intake, error);
+    struct feed *feed = feed_start(reader, intake->source, intake->options);
+    bool merged = true;
+    size_t batches = 0;
+    for (struct batch *batch; merged && (batch = feed_next(feed));) {
+        merged = take_batch(ingest, batch);
+        if (++batches % 256 == 0)
+            show_progress("%" PRId64 " MB, %" PRId64 " runs", batch->position / 1000000,
+                          intake->tally.added + intake->tally.updated + intake->tally.unchanged);
+    }
+    struct error of_reader;
+    if (!feed_finish(feed, &of_reader) && merged)
+        merged = fail(error, "%s", of_reader.message);
+    merged = merged && finish(ingest);
+    hide_progress();
+    orphanage_release(&ingest->orphanage);
+    arena_release(&ingest->arena);
+    map_release(&ingest->erased);
+    free(ingest->neighbours.of.items);
+    free(ingest->in_reply.items);
+    free(ingest->written);
+    free(ingest);
+    return merged;
+}

@@ -1,0 +1,209 @@
+#include "import/jobs/orphan_steps.h"
+
+#include "import/jobs/orphan_steps.sql.h"
+#include "store/derived/refresh.h"
+
+enum {
+    MOST_ARRIVED_BYTES = 32 << 20
+};
+
+struct woken_run {
+    int64_t key;
+};
+
+void orphanage_init(struct orphanage *orphanage, struct intake *intake, struct reading_lists *scratch)
+{
+    *orphanage = (struct orphanage){intake, scratch, .woken = MAP_OF(struct woken_run)};
+}
+
+static bool find_neighbours(struct orphanage *orphanage, const struct record *record, int64_t time)
+{
+    runs_flush(orphanage->intake->store);
+    return runs_near(orphanage->intake->store, record, known_or(time, INT64_MAX), true, &orphanage->neighbours,
+                     &orphanage->arena);
+}
+
+/* The id of the latest attempt during which the step began, or 0. */
+static int64_t home_of(const struct orphanage *orphanage, const struct step *step)
+{
+    const struct run *home = NULL;
+    for (size_t i = 0; i < orphanage->neighbours.of.count; i++) {
+        const struct run *run = &orphanage->neighbours.of.items[i];
+        if (row_started(&run->record.row) && step_began_during(step, &run->record) &&
+            (!home || record_anchor(&run->record) > record_anchor(&home->record)))
+            home = run;
+    }
+    return home ? home->id : 0;
+}
+
+/* Adds the steps to a stored run, or to a new one if its id is 0. */
+static void add_steps(struct orphanage *orphanage, struct run *run, struct record *steps)
+{
+    struct store *store = orphanage->intake->store;
+    struct merger merger = {orphanage->scratch, &orphanage->arena};
+    struct run old = *run;
+    if (run->id)
+        run_load_steps(store, run, &orphanage->arena);
+    steps->orphans = run->record.orphans;
+    record_sort_steps(steps, merger);
+    if (!record_add_steps(&run->record, steps->steps, steps->step_count, merger))
+        return;
+    refresh_save(store, run, old.id ? &old : NULL);
+    refresh_mark(store, run->id);
+}
+
+/* Moves to their runs the steps that have one, and leaves the others in the record. `from` is where they waited, or 0.
+ */
+static void place_steps(struct orphanage *orphanage, struct record *record, int64_t from)
+{
+    struct store *store = orphanage->intake->store;
+    size_t count = record->step_count;
+    int64_t *homes = arena_take(&orphanage->arena, count * sizeof *homes);
+    struct record moving = {.steps = arena_take(&orphanage->arena, count * sizeof *moving.steps)};
+    bool has_all_attempts = false;
+    for (size_t i = 0; i < count; i++) {
+        has_all_attempts = has_all_attempts || find_neighbours(orphanage, record, record->steps[i].row.start);
+        homes[i] = home_of(orphanage, &record->steps[i]);
+    }
+    record->step_count = 0;
+    for (size_t first = 0; first < count; first++) {
+        int64_t home = homes[first];
+        struct run run;
+        if (!home)
+            record->steps[record->step_count++] = record->steps[first];
+        if (home <= 0)
+            continue;
+        moving.step_count = 0;
+        for (size_t i = first; i < count; i++) {
+            if (homes[i] != home)
+                continue;
+            const struct step *step = &record->steps[i];
+            moving.steps[moving.step_count++] = *step;
+            homes[i] = -1;
+            if (from)
+                db_run(&store->db, sql_take_back, "iii", from, step->id, step->row.start);
+        }
+        if (run_load(store, home, &run, &orphanage->arena))
+            add_steps(orphanage, &run, &moving);
+    }
+}
+
+/* Places the steps of one job, and sets aside those that are left. */
+static void place_or_set_aside(struct orphanage *orphanage, const struct record *steps)
+{
+    struct record left = *steps;
+    arena_clear(&orphanage->arena);
+    place_steps(orphanage, &left, 0);
+    if (!left.step_count)
+        return;
+    struct run waiting = {.digest = UNKNOWN, .record = left};
+    waiting.record.step_count = 0;
+    for (size_t i = 0; i < orphanage->neighbours.of.count; i++)
+        if (orphanage->neighbours.of.items[i].record.orphans)
+            waiting = orphanage->neighbours.of.items[i];
+    add_steps(orphanage, &waiting, &left);
+    for (const struct step *step = left.steps; step < left.steps + left.step_count; step++)
+        db_run(&orphanage->intake->store->db, sql_set_aside, "iitiii", orphanage->intake->id, step->line,
+               arena_format(&orphanage->arena, "%s.%s", label_of_job(&left.id).text, label_of_step(step->id).text),
+               waiting.id, step->id, step->row.start);
+}
+
+static int by_job(const void *first, const void *second)
+{
+    const struct arrival *a = first, *b = second;
+    const int64_t of_a[] = {a->cluster, a->id.raw, a->id.leader, a->id.form, a->id.index};
+    const int64_t of_b[] = {b->cluster, b->id.raw, b->id.leader, b->id.form, b->id.index};
+    for (size_t i = 0; i < COUNT_OF(of_a); i++)
+        if (of_a[i] != of_b[i])
+            return compare_numbers(of_a[i], of_b[i]);
+    return 0;
+}
+
+/* Steps that named no cluster may be of the one that has been named since. */
+static symbol cluster_by_now(struct orphanage *orphanage, symbol named)
+{
+    struct error ignored;
+    symbol only;
+    return !named && intake_default_cluster(orphanage->intake, &only, &ignored) ? only : named;
+}
+
+static void place_arrivals(struct orphanage *orphanage)
+{
+    const struct arrival *arrivals = orphanage->arrivals.items;
+    size_t count = orphanage->arrivals.count;
+    if (!count)
+        return;
+    qsort(orphanage->arrivals.items, count, sizeof *arrivals, by_job);
+    struct step *steps = allocate(count, sizeof *steps);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        struct record record;
+        record_init(&record);
+        record.id = arrivals[first].id;
+        record.cluster = cluster_by_now(orphanage, arrivals[first].cluster);
+        record.orphans = true;
+        record.steps = steps;
+        while (end < count && by_job(&arrivals[first], &arrivals[end]) == 0)
+            steps[record.step_count++] = arrivals[end++].step;
+        place_or_set_aside(orphanage, &record);
+    }
+    free(steps);
+    orphanage->arrivals.count = 0;
+    arena_clear(&orphanage->arrived);
+}
+
+static struct slice copy_of(struct slice text, struct arena *arena)
+{
+    return (struct slice){arena_copy(arena, text.data, text.length), text.length};
+}
+
+void orphanage_admit(struct orphanage *orphanage, const struct record *steps)
+{
+    struct arena *arena = &orphanage->arrived;
+    for (size_t i = 0; i < steps->step_count; i++) {
+        struct step step = steps->steps[i];
+        step.row.name = copy_of(step.row.name, arena);
+        step.row.node_list = copy_of(step.row.node_list, arena);
+        step.row.alloc = readings_copy(&step.row.alloc, arena);
+        step.row.usage = readings_copy(&step.row.usage, arena);
+        *ARRAY_PUSH(orphanage->arrivals) = (struct arrival){steps->cluster, steps->id, step};
+    }
+    if (arena->size + orphanage->arrivals.count * sizeof(struct arrival) > MOST_ARRIVED_BYTES)
+        place_arrivals(orphanage);
+}
+
+void orphanage_wake(struct orphanage *orphanage, int64_t run_id)
+{
+    map_put(&orphanage->woken, &run_id);
+}
+
+void orphanage_settle(struct orphanage *orphanage)
+{
+    struct store *store = orphanage->intake->store;
+    place_arrivals(orphanage);
+    for (size_t i = 0; i < orphanage->woken.count; i++) {
+        struct run waiting;
+        arena_clear(&orphanage->arena);
+        runs_flush(store);
+        if (!run_load(store, ((const struct woken_run *)map_at(&orphanage->woken, i))->key, &waiting,
+                      &orphanage->arena))
+            continue;
+        run_load_steps(store, &waiting, &orphanage->arena);
+        symbol own_cluster = waiting.record.cluster;
+        waiting.record.cluster = cluster_by_now(orphanage, own_cluster);
+        place_steps(orphanage, &waiting.record, waiting.id);
+        waiting.record.cluster = own_cluster;
+        if (waiting.record.step_count)
+            run_write(store, &waiting, true);
+        else
+            run_erase(store, waiting.id);
+    }
+}
+
+void orphanage_release(struct orphanage *orphanage)
+{
+    arena_release(&orphanage->arena);
+    arena_release(&orphanage->arrived);
+    free(orphanage->arrivals.items);
+    map_release(&orphanage->woken);
+    free(orphanage->neighbours.of.items);
+}

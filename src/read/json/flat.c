@@ -1,0 +1,145 @@
+/* The flat job objects of the controller and of jobcomp/elasticsearch and jobcomp/kafka. They have no steps or usage.
+ */
+#include "read/json/jobs.h"
+
+/* The keys of one of the two shapes. */
+struct flat_keys {
+    const char *id, *user, *group, *name, *wckey, *reservation, *work_dir, *submit, *eligible, *start, *end;
+    const char *request, *alloc, *cpus, *nodes;
+};
+
+static const struct flat_keys completion_keys = {
+    "jobid",     "username", "groupname", "job_name", "wc_key",     "reservation_name", "work_dir",   "@submit",
+    "@eligible", "@start",   "@end",      "tres_req", "tres_alloc", "total_cpus",       "total_nodes"};
+
+static const struct flat_keys controller_keys = {"job_id",
+                                                 "user_name",
+                                                 "group_name",
+                                                 "name",
+                                                 "wckey",
+                                                 "resv_name",
+                                                 "current_working_directory",
+                                                 "submit_time",
+                                                 "eligible_time",
+                                                 "start_time",
+                                                 "end_time",
+                                                 "tres_req_str",
+                                                 "tres_alloc_str",
+                                                 "cpus",
+                                                 "node_count"};
+
+static void read_flat_job(struct job_reader *reader, const struct json *node, const struct flat_keys *keys,
+                          struct record *record)
+{
+    struct draft *draft = &reader->draft;
+    draft_clear(draft);
+    job_identify(reader, &record->id,
+                 (const struct json *[]){json_get(node, keys->id), json_get(node, "array_job_id"),
+                                         json_get(node, "array_task_id"), json_get(node, "het_job_id"),
+                                         json_get(node, "het_job_offset")});
+    record->id.tasks = json_text(record->id.form == ID_UNSTARTED_TASKS ? json_get(node, "array_task_string") : NULL);
+    record->cluster = name_of(json_text(json_get(node, "cluster")));
+    record->account = name_of(json_text(json_get(node, "account")));
+    record->user = name_of(json_text(json_get(node, keys->user)));
+    record->group = name_of(json_text(json_get(node, keys->group)));
+    record->partition = name_of(json_text(json_get(node, "partition")));
+    record->qos = name_unless_placeholder(json_text(json_get(node, "qos")));
+    record->wckey = wckey_of(json_text(json_get(node, keys->wckey)));
+    record->reservation = name_of(json_text(json_get(node, keys->reservation)));
+    record->priority = json_count(json_get(node, "priority"), NULL);
+    record->comment = json_text(json_get(node, "comment"));
+    record->admin_comment = json_text(json_get(node, "admin_comment"));
+    record->work_dir = json_text(json_get(node, keys->work_dir));
+    record->submit = job_time(reader, json_get(node, keys->submit));
+    record->eligible = job_time(reader, json_get(node, keys->eligible));
+    record->row.name = json_text(json_get(node, keys->name));
+    record->row.node_list = json_text(json_get(node, "nodes"));
+    record->row.start = job_time(reader, json_get(node, keys->start));
+    record->row.end = job_time(reader, json_get(node, keys->end));
+    record->row.exit_code = job_exit_code(json_get(node, "exit_code"));
+    job_tres_text(reader, json_get(node, keys->request), KIND_REQ);
+    job_tres_text(reader, json_get(node, keys->alloc), KIND_ALLOC);
+    draft->evidence = (struct allocation_evidence){.denied = !draft->alloc.used && !record->row.node_list.length};
+    if (!draft->alloc.used && (record->row.node_list.length || keys == &completion_keys)) {
+        draft_column(&draft->usage, TRES_CPU,
+                     (struct reading){json_positive(json_get(node, keys->cpus), &reader->wrong), 0});
+        draft_column(&draft->usage, TRES_NODE,
+                     (struct reading){json_positive(json_get(node, keys->nodes), &reader->wrong), 0});
+    }
+}
+
+static void finish(struct job_reader *reader, struct record *record, enum rank when_finished)
+{
+    if (!reader->wrong && !reader->problem)
+        reader->problem = draft_finish_job(&reader->draft, record, reader->arena);
+    record->row.rank = row_finished(&record->row) ? when_finished : RANK_CONTROLLER_UNFINISHED;
+}
+
+void read_completion_job(struct job_reader *reader, const struct json *node, struct record *record)
+{
+    struct row *row = &record->row;
+    read_flat_job(reader, node, &completion_keys, record);
+    row->state = job_state(reader, json_get(node, "state"));
+    row->elapsed = json_count(json_get(node, "elapsed"), &reader->wrong);
+    record->time_limit = json_positive(json_get(node, "time_limit"), &reader->wrong);
+    record->derived_exit_code = job_exit_code(json_get(node, "derived_ec"));
+    /* A document is written when an attempt ends, by which time a requeued job is pending again. */
+    if (known(row->end) && state_is(row->state, "PENDING"))
+        row->state = symbol_of(slice_of("REQUEUED"));
+    /* After a resize, "elapsed" and "@submit" are still the whole job's; accounting starts a record there. */
+    if (known(row->start) && known(row->end) && row->elapsed > row->end - row->start && row->end >= row->start) {
+        row->elapsed = row->end - row->start;
+        record->submit = record->eligible = row->start;
+    }
+    finish(reader, record, RANK_COMPLETION);
+}
+
+void read_controller_job(struct job_reader *reader, const struct json *node, struct record *record)
+{
+    struct row *row = &record->row;
+    const struct json *state = json_get(node, "job_state");
+    read_flat_job(reader, node, &controller_keys, record);
+    row->state = job_state(reader, state->type == JSON_ARRAY ? state->first : state);
+    record->reason = name_unless_placeholder(json_text(json_get(node, "state_reason")));
+    record->time_limit = job_minutes(reader, json_get(node, "time_limit"));
+    int64_t resized = job_time(reader, json_get(node, "resize_time"));
+    if (known(resized) && !state_is(row->state, "PENDING"))
+        record->submit = record->eligible = row->start = resized;
+    /* "suspend_time" is when it was last suspended or resumed, and "pre_sus_time" how long it had run by then. */
+    int64_t changed = job_time(reader, json_get(node, "suspend_time"));
+    int64_t ran_before = known_or(json_count(json_get(node, "pre_sus_time"), &reader->wrong), 0);
+    if (known(changed) && known(row->start))
+        row->suspended = larger(0, changed - row->start - ran_before);
+    finish(reader, record, RANK_CONTROLLER_FINISHED);
+    row->flags &= ~ROW_CLIPPED;
+    /* A job that is completing has its real End, however long its nodes take. */
+    if (row_finished(row) || state_is(row->state, "COMPLETING"))
+        return;
+    /* Its End was a forecast. */
+    row->elapsed = row_started(row) && state_is(row->state, "SUSPENDED") ? smaller(ran_before, MAX_ELAPSED) : UNKNOWN;
+}
+
+int64_t controller_reply_time(const struct record *jobs, size_t count, int64_t file_time)
+{
+    const int64_t time_to_kill = 10 * MINUTE;
+    int64_t latest_event = UNKNOWN, first_deadline = INT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const struct record *job = &jobs[i];
+        const struct row *row = &job->row;
+        latest_event = larger(latest_event, larger(job->submit, larger(row->start, row->end)));
+        if (state_is(row->state, "RUNNING") && known(row->start) && known(job->time_limit))
+            first_deadline = smaller(first_deadline, row->start + known_or(row->suspended, 0) + job->time_limit);
+    }
+    return file_time - time_to_kill > first_deadline ? latest_event : larger(file_time, latest_event);
+}
+
+void controller_job_seen_at(struct record *record, int64_t time)
+{
+    struct row *row = &record->row;
+    record->seen = time;
+    if (row_finished(row) || !row_started(row) || known(row->elapsed) || !known(row->start))
+        return;
+    /* The time may be that of a later copy, but no job runs past its limit. */
+    row->elapsed =
+        smaller(larger(0, time - row->start - known_or(row->suspended, 0)), known_or(record->time_limit, MAX_ELAPSED));
+}

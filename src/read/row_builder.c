@@ -1,0 +1,100 @@
+#include "read/row_builder.h"
+
+#include "base/text.h"
+
+void draft_clear(struct draft *draft)
+{
+    lists_clear(&draft->alloc);
+    lists_clear(&draft->request);
+    lists_clear(&draft->usage);
+    draft->evidence = (struct allocation_evidence){0};
+}
+
+void draft_cpu_time(struct draft *draft, int64_t total, int64_t user_and_system)
+{
+    draft_column(&draft->usage, COLUMN_TOTAL_CPU, (struct reading){total, 0});
+    if (user_and_system > total && total <= 0)
+        draft_column(&draft->usage, COLUMN_USER_AND_SYSTEM_CPU, (struct reading){user_and_system, 0});
+}
+
+static void keep_text(struct slice *text, struct arena *arena)
+{
+    if (!text->length)
+        return;
+    struct slice repaired = text_repair(*text, arena);
+    *text = repaired.data == text->data ? (struct slice){arena_copy(arena, text->data, text->length), text->length}
+                                        : repaired;
+}
+
+/* Energy differs from job to job, and would keep equal allocations from being stored once. */
+static void move_energy(struct draft *draft)
+{
+    struct reading_list *list = &draft->alloc.of[KIND_ALLOC];
+    for (size_t i = 0; i < list->count; i++) {
+        if ((uint32_t)list->keys[i] != TRES_ENERGY)
+            continue;
+        lists_add(&draft->usage, KIND_ALLOC, TRES_ENERGY, lists_get(&draft->alloc, KIND_ALLOC, TRES_ENERGY));
+        list->count--;
+        list->keys[i] = list->keys[list->count];
+        list->values[i] = list->values[list->count];
+    }
+    if (!list->count)
+        draft->alloc.used = 0;
+}
+
+const char *draft_finish_row(struct draft *draft, struct row *row, struct arena *arena)
+{
+    if (slice_is(row->node_list, "None assigned") || slice_is(row->node_list, "(null)")) {
+        draft->evidence.denied = true;
+        row->node_list.length = 0;
+    }
+    move_energy(draft);
+    row->alloc = lists_pack(&draft->alloc, arena);
+    row->usage = lists_pack(&draft->usage, arena);
+    keep_text(&row->name, arena);
+    keep_text(&row->node_list, arena);
+    return row_complete(row, draft->evidence);
+}
+
+const char *draft_finish_job(struct draft *draft, struct record *record, struct arena *arena)
+{
+    struct slice *texts[] = {&record->id.tasks,    &record->comment,  &record->admin_comment,
+                             &record->constraints, &record->work_dir, &record->submit_line};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        keep_text(texts[i], arena);
+    record->request = lists_pack(&draft->request, arena);
+    if (record->time_limit <= 0 || record->time_limit > MAX_ELAPSED)
+        record->time_limit = UNKNOWN;
+    const char *problem = draft_finish_row(draft, &record->row, arena);
+    if (!row_finished(&record->row))
+        record->derived_exit_code = UNKNOWN;
+    return problem;
+}
+
+symbol name_of(struct slice text)
+{
+    struct arena arena = {0};
+    symbol name = symbol_of(text_repair(slice_trim(text), &arena));
+    if (arena.block)
+        arena_release(&arena);
+    return name;
+}
+
+symbol wckey_of(struct slice text)
+{
+    take_char(&text, '*');
+    return name_of(text);
+}
+
+symbol name_unless_placeholder(struct slice text)
+{
+    return slice_equal(text, slice_of("None")) || slice_equal(text, slice_of("Unknown")) ? 0 : name_of(text);
+}
+
+void step_list_move(struct step_list *list, struct record *record, struct merger merger)
+{
+    record->step_count = list->steps.count;
+    record->steps = arena_copy(merger.arena, list->steps.items, list->steps.count * sizeof *record->steps);
+    list->steps.count = 0;
+    record_sort_steps(record, merger);
+}

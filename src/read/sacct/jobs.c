@@ -1,0 +1,153 @@
+#include "read/sacct/jobs.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+
+void collector_close_text(struct job_collector *collector)
+{
+    struct buffer *more = &collector->continuation;
+    while (more->length && more->data[more->length - 1] == '\n')
+        more->length--;
+    if (more->length && collector->last_text) {
+        struct arena *arena = feed_arena(collector->feed);
+        struct slice repaired = text_repair(buffer_slice(more), arena);
+        *collector->last_text =
+            slice_of(arena_format(arena, "%.*s%.*s", SLICE(*collector->last_text), SLICE(repaired)));
+        collector->digest = hash_bytes(more->data, more->length, collector->digest);
+    }
+    more->length = 0;
+    collector->last_text_is_open = false;
+    collector->last_text = NULL;
+}
+
+/* `record` is NULL for a step. */
+static void open_last_text(struct job_collector *collector, const struct header *header, struct row *row,
+                           struct record *record)
+{
+    collector->last_text_is_open = header_ends_in_free_text(header);
+    enum cell last = header->columns[header->count - 1]->cell;
+    if (last == CELL_NAME)
+        collector->last_text = &row->name;
+    else if (record && last >= CELL_COMMENT && last <= CELL_SUBMIT_LINE)
+        collector->last_text = (struct slice *[]){&record->comment, &record->admin_comment, &record->constraints,
+                                                  &record->work_dir, &record->submit_line}[last - CELL_COMMENT];
+}
+
+static struct item *emit(struct job_collector *collector, struct record *record, struct step_list *steps)
+{
+    static _Thread_local struct reading_lists scratch;
+    step_list_move(steps, record, (struct merger){&scratch, feed_arena(collector->feed)});
+    struct item *item = feed_add(collector->feed, ITEM_RECORD);
+    item->record = *record;
+    item->line = collector->job_line;
+    return item;
+}
+
+bool collector_flush(struct job_collector *collector)
+{
+    collector_close_text(collector);
+    if (collector->has_job)
+        emit(collector, &collector->job, &collector->steps)->digest = (int64_t)(collector->digest >> 16);
+    if (collector->has_orphans)
+        emit(collector, &collector->orphans, &collector->orphan_steps);
+    collector->has_job = collector->has_orphans = false;
+    return feed_checkpoint(collector->feed);
+}
+
+void collector_reject(struct job_collector *collector, int64_t line, const char *reason, struct slice text)
+{
+    collector_close_text(collector);
+    /* It may have been the row of the job's next attempt. */
+    collector->job_is_in_doubt = true;
+    feed_reject(collector->feed, line, NULL, reason, text);
+}
+
+static bool add_job(struct job_collector *collector, struct row_parser *parser, struct slice text, int64_t line)
+{
+    collector->job_is_in_doubt =
+        collector->has_job && !collector->steps.steps.count && job_id_same(&collector->job.id, &parser->record.id);
+    if (!collector_flush(collector))
+        return false;
+    collector->job = parser->record;
+    const char *problem = draft_finish_job(&parser->draft, &collector->job, feed_arena(collector->feed));
+    if (problem) {
+        collector_reject(collector, line, problem, text);
+        return true;
+    }
+    collector->has_job = true;
+    collector->job_line = line;
+    collector->digest = hash_bytes(text.data, text.length, collector->salt ^ parser->header->digest);
+    open_last_text(collector, parser->header, &collector->job.row, &collector->job);
+    return true;
+}
+
+static bool same_job(const struct record *a, const struct record *b)
+{
+    return job_id_same(&a->id, &b->id) && (a->cluster == b->cluster || !b->cluster);
+}
+
+/* A spreadsheet takes 123.10 for a number, and saves it as 123.1. Only its place after 123.9 tells. */
+static int64_t with_lost_zeros(int64_t step, const struct step_list *above)
+{
+    int64_t next = above->steps.count > 1 ? above->steps.items[above->steps.count - 1].id + 1 : 0, shortened = next;
+    while (shortened > step && shortened % 10 == 0)
+        shortened /= 10;
+    for (size_t i = 0; shortened == step && step < next && i < above->steps.count; i++)
+        if (above->steps.items[i].id == step)
+            return next;
+    return step;
+}
+
+static void begin_orphans(struct job_collector *collector, const struct record *step_row)
+{
+    record_init(&collector->orphans);
+    collector->orphans.id = step_row->id;
+    collector->orphans.id.tasks = slice_of("");
+    collector->orphans.cluster = step_row->cluster;
+    collector->orphans.orphans = collector->has_orphans = collector->file_is_sorted = true;
+}
+
+static bool add_step(struct job_collector *collector, struct row_parser *parser, struct slice text, int64_t line,
+                     struct error *error)
+{
+    bool under_job = collector->has_job && same_job(&collector->job, &parser->record);
+    collector_close_text(collector);
+    if (!under_job && !(collector->has_orphans && same_job(&collector->orphans, &parser->record)) &&
+        !collector_flush(collector))
+        return false;
+    struct step step = {parser->step, parser->tasks, parser->record.row, line};
+    const char *problem = draft_finish_row(&parser->draft, &step.row, feed_arena(collector->feed));
+    if (problem) {
+        collector_reject(collector, line, problem, text);
+        return true;
+    }
+    if (under_job && (collector->job_is_in_doubt || collector->file_is_sorted))
+        under_job = step_began_during(&step, &collector->job);
+    if (!under_job && !collector->has_orphans)
+        begin_orphans(collector, &parser->record);
+    struct step_list *list = under_job ? &collector->steps : &collector->orphan_steps;
+    if (list->steps.count == MAX_STEPS)
+        return fail(error, "%s:%" PRId64 ": a job has more than the limit of %d steps", parser->source->name, line,
+                    MAX_STEPS);
+    if (step.id > 0 && parser->header->may_be_csv)
+        step.id = with_lost_zeros(step.id, list);
+    struct step *kept = ARRAY_PUSH(list->steps);
+    *kept = step;
+    collector->digest = hash_bytes(text.data, text.length, collector->digest);
+    open_last_text(collector, parser->header, &kept->row, NULL);
+    return true;
+}
+
+bool collector_add(struct job_collector *collector, struct row_parser *parser, struct slice text, struct error *error)
+{
+    int64_t line = parser->source->line + 1;
+    return known(parser->step) ? add_step(collector, parser, text, line, error)
+                               : add_job(collector, parser, text, line);
+}
+
+void collector_release(struct job_collector *collector)
+{
+    free(collector->steps.steps.items);
+    free(collector->orphan_steps.steps.items);
+    buffer_release(&collector->continuation);
+}

@@ -1,0 +1,416 @@
+#include "read/sacct/row.h"
+
+#include "read/sacct/times.h"
+#include "slurm/syntax.h"
+
+/* One row on its way. After the first bad value `readable` is false, and the rest is only gone through. */
+struct reading_row {
+    struct row_parser *parser;
+    const struct slice *cells;
+    bool readable;
+};
+
+static bool has_column(const struct reading_row *row, enum cell cell)
+{
+    return row->parser->header->position[cell];
+}
+
+static struct slice text_of(const struct reading_row *row, enum cell cell)
+{
+    size_t position = row->parser->header->position[cell];
+    return position ? row->cells[position - 1] : (struct slice){"", 0};
+}
+
+static struct slice value_of(const struct reading_row *row, enum cell cell)
+{
+    return slice_trim(text_of(row, cell));
+}
+
+static void unreadable(struct reading_row *row, enum cell cell, const char *expected)
+{
+    const struct header *header = row->parser->header;
+    if (row->readable)
+        row->readable = fail(&row->parser->problem, "%s is '%.*s', not %s",
+                             header->columns[header->position[cell] - 1]->name, QUOTED(text_of(row, cell)), expected);
+}
+
+/* The words that Slurm and spreadsheets put where a number or a time would be. */
+static bool is_placeholder(struct slice text)
+{
+    static const char *const words[] = {"",         "Unknown", "None", "UNLIMITED", "Partition_Limit",
+                                        "INVALID",  "N/A",     "NA",   "NaN",       "NULL",
+                                        "INFINITE", "#N/A",    "NaT",  "<NA>",      "(null)"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (slice_is(text, words[i]))
+            return true;
+    return is_digit(text.data[0]) && is_no_quantity(text) && text.data[text.length - 1] != '?';
+}
+
+bool shape_allows(enum shape shape, struct slice text)
+{
+    struct job_id id;
+    struct datetime datetime;
+    int64_t number;
+    symbol state;
+    if (shape == SHAPE_FREE)
+        return true;
+    text = slice_trim(text);
+    switch (shape) {
+    case SHAPE_NUMBER:
+        return is_placeholder(text) || (is_digit(text.data[0]) && !slice_has(text, '\n'));
+    case SHAPE_DURATION:
+        return is_placeholder(text) || parse_duration(text, &number);
+    case SHAPE_TIME:
+        return is_placeholder(text) || datetime_parse(text, DATE_ORDER_UNKNOWN, &datetime) != DATETIME_UNREADABLE;
+    case SHAPE_ID:
+        return parse_job_id(text, &id, &number);
+    case SHAPE_STATE:
+        return !text.length || parse_state(text, &state);
+    case SHAPE_TRES:
+        while (text.length) {
+            struct slice item = take_until(&text, ',');
+            if (!slice_has(item, '=') || slice_has(item, '\n'))
+                return false;
+        }
+        return true;
+    default:
+        return !slice_has(text, '\n');
+    }
+}
+
+static int64_t integer_of(struct reading_row *row, enum cell cell)
+{
+    struct slice text = value_of(row, cell);
+    int64_t number;
+    if (!text.length)
+        return UNKNOWN;
+    if (parse_integer(text, &number))
+        return is_sentinel(number) ? UNKNOWN : number;
+    if (!is_placeholder(text))
+        unreadable(row, cell, "a whole number");
+    return UNKNOWN;
+}
+
+static struct reading size_of_text(struct reading_row *row, enum cell cell, struct slice text, int64_t base,
+                                   int64_t bare_unit)
+{
+    struct reading size;
+    if (text.length && parse_size(text, base, bare_unit, &size))
+        return size;
+    if (text.length && !is_placeholder(text) && text.data[text.length - 1] != '?')
+        unreadable(row, cell, "a size such as 1200K");
+    return (struct reading){UNKNOWN, 0};
+}
+
+static struct reading size_of(struct reading_row *row, enum cell cell, int64_t base)
+{
+    return size_of_text(row, cell, value_of(row, cell), base, 1);
+}
+
+/* Counts of nodes and CPUs can have a suffix: 1.50K is 1536. */
+static struct reading count_of(struct reading_row *row, enum cell cell)
+{
+    struct slice text = value_of(row, cell);
+    if (text.length && is_digit(text.data[0]) && is_letter(text.data[text.length - 1]))
+        return size_of(row, cell, 1024);
+    return (struct reading){integer_of(row, cell), 0};
+}
+
+static int64_t milliseconds_of(struct reading_row *row, enum cell cell)
+{
+    struct slice text = value_of(row, cell);
+    int64_t milliseconds;
+    if (text.length && parse_duration(text, &milliseconds))
+        return milliseconds;
+    if (text.length && !is_placeholder(text))
+        unreadable(row, cell, "a duration such as 1-02:03:04");
+    return UNKNOWN;
+}
+
+static int64_t seconds_of(struct reading_row *row, enum cell cell)
+{
+    int64_t milliseconds = milliseconds_of(row, cell);
+    if (!known(milliseconds))
+        return UNKNOWN;
+    struct slice rest = value_of(row, cell);
+    take_until(&rest, ':');
+    if (milliseconds && !slice_has(rest, ':'))
+        unreadable(row, cell, "HH:MM:SS; with two parts it may be hours or minutes");
+    return milliseconds / 1000;
+}
+
+/* A duration from its Raw column, which counts `unit` seconds, or else from the formatted one. */
+static int64_t raw_or_formatted(struct reading_row *row, enum cell raw, int64_t unit, enum cell formatted)
+{
+    int64_t count = integer_of(row, raw), seconds = seconds_of(row, formatted);
+    return known(count) ? scale(count, unit, 1) : seconds;
+}
+
+static int64_t exit_code_in(struct reading_row *row, enum cell cell)
+{
+    struct slice text = value_of(row, cell);
+    int64_t code;
+    /* No figure depends on it, so one that a spreadsheet has mangled costs no row. */
+    if (text.length && parse_exit_code(text, &code))
+        return code;
+    if (!shape_allows(SHAPE_NUMBER, text))
+        unreadable(row, cell, "status:signal");
+    return UNKNOWN;
+}
+
+static struct written_time time_of(struct reading_row *row, enum cell cell)
+{
+    struct slice text = value_of(row, cell);
+    struct written_time time = {{UNKNOWN, UNKNOWN}, false};
+    if (!text.length || (!is_digit(text.data[0]) && is_placeholder(text)) || slice_is(text, "0") || !row->readable)
+        return time;
+    if (!time_read(row->parser, cell, text, &time)) {
+        if (!row->parser->fatal)
+            unreadable(row, cell, "a time such as 2026-11-03T14:00:00");
+        row->readable = false;
+    }
+    return time;
+}
+
+/* Whether the row lacks what only job rows have, or has what only steps have, unlike the job above it. */
+static bool looks_like_step(const struct reading_row *row, const struct record *job)
+{
+    if (job->user || job->partition)
+        return !value_of(row, job->user ? CELL_USER : CELL_PARTITION).length;
+    bool job_has_tasks = known(readings_get(&job->row.usage, KIND_COLUMN, COLUMN_TASKS).value);
+    bool job_has_memory = known(readings_get(&job->row.usage, KIND_COLUMN, COLUMN_MAX_RSS).value);
+    return row->parser->header->may_be_csv && ((!job_has_tasks && value_of(row, CELL_TASKS).length) ||
+                                               (!job_has_memory && value_of(row, CELL_MAX_RSS).length));
+}
+
+static void read_ids(struct reading_row *row, const struct record *job)
+{
+    struct row_parser *parser = row->parser;
+    struct job_id *id = &parser->record.id, raw;
+    enum cell first = has_column(row, CELL_JOB_ID) ? CELL_JOB_ID : CELL_JOB_ID_RAW;
+    int64_t raw_step = UNKNOWN;
+    if (!parse_job_id(value_of(row, first), id, &parser->step)) {
+        unreadable(row, first, "a job id");
+        return;
+    }
+    if (first == CELL_JOB_ID && has_column(row, CELL_JOB_ID_RAW)) {
+        if (!parse_job_id(value_of(row, CELL_JOB_ID_RAW), &raw, &raw_step) || raw.form != ID_PLAIN)
+            unreadable(row, CELL_JOB_ID_RAW, "a job id");
+        else
+            id->raw = raw.raw;
+    }
+    /* A spreadsheet takes ids for numbers: it saves step 123.0 as 123, and pandas job 123 as 123.0. */
+    bool under_job = job && job_id_same(id, &job->id);
+    if (!known(parser->step) && under_job && looks_like_step(row, job))
+        parser->step = 0;
+    else if (parser->step == 0 && !under_job && value_of(row, CELL_USER).length && value_of(row, CELL_PARTITION).length)
+        parser->step = UNKNOWN;
+}
+
+static void read_tres(struct reading_row *row, enum cell cell, enum reading_kind kind, struct reading_lists *lists)
+{
+    struct slice text = value_of(row, cell);
+    if (text.length && !parse_tres_list(text, kind, lists) && !is_placeholder(text))
+        unreadable(row, cell, "a list of up to 128 TRES such as cpu=4,mem=8G");
+}
+
+static void read_gres(struct reading_row *row, enum cell cell, struct reading_lists *lists)
+{
+    if (has_column(row, cell) && !parse_gres_list(value_of(row, cell), KIND_COLUMN, lists))
+        unreadable(row, cell, "a list such as gpu:v100:2");
+}
+
+/* Before 21.08 ReqMem is per CPU (4Gc) or per node (4Gn). Zero means that it was not stated. */
+static void read_requested_memory(struct reading_row *row, struct reading_lists *lists)
+{
+    const int64_t per_cpu_mark = (INT64_C(1) << 31) * MIB;
+    struct slice text = value_of(row, CELL_REQ_MEM);
+    char last = (char)(text.length ? text.data[text.length - 1] : 0);
+    enum tres name = last == 'c' ? COLUMN_MEM_PER_CPU : last == 'n' ? COLUMN_MEM_PER_NODE : TRES_MEM;
+    text.length -= name != TRES_MEM;
+    struct reading size = size_of_text(row, CELL_REQ_MEM, text, 1024, MIB);
+    /* Some releases print the bit that means "per CPU" as part of the size. */
+    if (name != TRES_MEM && size.value >= per_cpu_mark) {
+        name = COLUMN_MEM_PER_CPU;
+        size.value -= per_cpu_mark;
+    }
+    if (size.value > 0 && size.value < per_cpu_mark)
+        draft_column(lists, name, size);
+}
+
+static void read_allocation(struct reading_row *row, bool is_step)
+{
+    struct draft *draft = &row->parser->draft;
+    const struct row *out = &row->parser->record.row;
+    read_tres(row, CELL_ALLOC_TRES, KIND_ALLOC, &draft->alloc);
+    bool listed = draft->alloc.used;
+    struct reading cpus = count_of(row, CELL_CPUS), nodes = count_of(row, CELL_NODES);
+    struct reading allocated_nodes = count_of(row, CELL_ALLOC_NODES);
+    draft->evidence.denied |= cpus.value == 0 || (allocated_nodes.value == 0 && !allocated_nodes.rounding) ||
+                              (!listed && has_column(row, CELL_ALLOC_TRES));
+    if (!known(cpus.value) && !listed && out->elapsed > 0) {
+        int64_t cpu_time = raw_or_formatted(row, CELL_CPU_TIME_RAW, 1, CELL_CPU_TIME);
+        cpus.value = known(cpu_time) ? cpu_time / out->elapsed : UNKNOWN;
+    }
+    /* For a job that never started, these columns show the request. */
+    bool is_request = !is_step && out->elapsed <= 0 && (draft->evidence.denied || state_is(out->state, "PENDING"));
+    if (is_request && draft->request.used)
+        return;
+    struct reading_lists *lists = is_request ? &draft->request : &draft->usage;
+    if (is_request && has_column(row, CELL_REQ_CPUS))
+        cpus = count_of(row, CELL_REQ_CPUS);
+    if (cpus.value > 0 && !known(lists_get(&draft->alloc, KIND_ALLOC, TRES_CPU).value))
+        draft_column(lists, TRES_CPU, cpus);
+    if (!known(lists_get(&draft->alloc, KIND_ALLOC, TRES_NODE).value))
+        draft_column(lists, TRES_NODE, known(reading_value(nodes)) ? nodes : allocated_nodes);
+    if (!is_step && !known(lists_get(&draft->alloc, KIND_ALLOC, TRES_MEM).value))
+        read_requested_memory(row, lists);
+    if (!is_request)
+        read_gres(row, CELL_ALLOC_GRES, lists);
+}
+
+/* Keeps a column such as MaxRSS, unless a TRES entry already says the same. */
+static void read_twin(struct reading_row *row, enum cell cell, enum tres name, enum reading_kind kind, enum tres tres)
+{
+    struct reading_lists *usage = &row->parser->draft.usage;
+    struct reading own = size_of(row, cell, 1024);
+    if (!known(own.value))
+        return;
+    struct reading twin = lists_get(usage, kind, tres);
+    if (!known(twin.value) || (own.value != twin.value && own.rounding <= twin.rounding))
+        draft_column(usage, name, own);
+}
+
+static void read_usage(struct reading_row *row)
+{
+    struct draft *draft = &row->parser->draft;
+    struct slice latest[ROLE_TASK + 1] = {{0}};
+    enum reading_kind latest_kind[ROLE_TASK + 1] = {0};
+    for (enum reading_kind kind = KIND_IN_TOT; kind < KIND_COUNT; kind++) {
+        struct slice text = text_of(row, (enum cell)CELL_OF_USAGE(kind));
+        enum kind_role role = reading_kinds[kind].role;
+        if (!text.length)
+            continue;
+        if (slice_equal(text, latest[role]))
+            lists_copy(&draft->usage, latest_kind[role], kind);
+        else
+            read_tres(row, (enum cell)CELL_OF_USAGE(kind), kind, &draft->usage);
+        latest[role] = text;
+        latest_kind[role] = kind;
+    }
+    int64_t total = milliseconds_of(row, CELL_TOTAL_CPU), user = UNKNOWN;
+    if (total <= 0 && known(user = milliseconds_of(row, CELL_USER_CPU)))
+        user += known_or(milliseconds_of(row, CELL_SYSTEM_CPU), 0);
+    draft_cpu_time(draft, total, user);
+
+    struct reading energy = {integer_of(row, CELL_ENERGY_RAW), 0};
+    if (!has_column(row, CELL_ENERGY_RAW))
+        energy = size_of(row, CELL_ENERGY, 1000);
+    if (energy.value > 0 && energy.value != lists_get(&draft->usage, KIND_IN_TOT, TRES_ENERGY).value)
+        draft_column(&draft->usage, TRES_ENERGY, energy);
+    read_twin(row, CELL_MAX_RSS, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);
+    /* The averages only stand in for a total. */
+    if (!(draft->usage.used & 1U << KIND_IN_TOT)) {
+        read_twin(row, CELL_AVE_RSS, COLUMN_AVE_RSS, KIND_IN_AVE, TRES_MEM);
+        read_twin(row, CELL_AVE_READ, COLUMN_AVE_READ, KIND_IN_AVE, TRES_DISK);
+    }
+    if (!(draft->usage.used & 1U << KIND_OUT_TOT))
+        read_twin(row, CELL_AVE_WRITE, COLUMN_AVE_WRITE, KIND_OUT_AVE, TRES_DISK);
+}
+
+static void read_times(struct reading_row *row, const struct record *job)
+{
+    struct row_parser *parser = row->parser;
+    struct record *record = &parser->record;
+    bool is_step = known(parser->step);
+    record->row.elapsed = raw_or_formatted(row, CELL_ELAPSED_RAW, 1, CELL_ELAPSED);
+    record->row.suspended = seconds_of(row, CELL_SUSPENDED);
+    struct written_times times = {.start = time_of(row, CELL_START)};
+    times.end = time_of(row, CELL_END);
+    parser->draft.evidence =
+        (struct allocation_evidence){.denied = has_column(row, CELL_START) && !known(times.start.instants.first),
+                                     .open_end = has_column(row, CELL_END) && !known(times.end.instants.first)};
+    if (is_step) {
+        /* A step's Submit is its start. */
+        if (!has_column(row, CELL_START))
+            times.start = time_of(row, CELL_SUBMIT);
+        times_settle_step(&times, job, &record->row);
+        return;
+    }
+    times.submit = time_of(row, CELL_SUBMIT);
+    times.eligible = time_of(row, CELL_ELIGIBLE);
+    times_settle_job(&times, record);
+}
+
+static symbol word_of(struct reading_row *row, enum cell cell, symbol (*intern)(struct slice))
+{
+    struct slice text = text_of(row, cell);
+    if (text.length > 1000 || slice_has(text, '\n'))
+        unreadable(row, cell, "a name");
+    return row->readable && text.length ? intern(text) : 0;
+}
+
+static void read_job(struct reading_row *row)
+{
+    struct record *record = &row->parser->record;
+    struct draft *draft = &row->parser->draft;
+    record->user = word_of(row, CELL_USER, name_of);
+    record->group = word_of(row, CELL_GROUP, name_of);
+    record->account = word_of(row, CELL_ACCOUNT, name_of);
+    record->partition = word_of(row, CELL_PARTITION, name_of);
+    record->qos = word_of(row, CELL_QOS, name_unless_placeholder);
+    record->wckey = word_of(row, CELL_WCKEY, wckey_of);
+    record->reservation = word_of(row, CELL_RESERVATION, name_of);
+    record->reason = word_of(row, CELL_REASON, name_unless_placeholder);
+    record->time_limit = raw_or_formatted(row, CELL_LIMIT_RAW, MINUTE, CELL_LIMIT);
+    record->priority = integer_of(row, CELL_PRIORITY);
+    record->derived_exit_code = exit_code_in(row, CELL_DERIVED_EXIT_CODE);
+    record->version = row->parser->options->version;
+    record->comment = text_of(row, CELL_COMMENT);
+    record->admin_comment = text_of(row, CELL_ADMIN_COMMENT);
+    record->constraints = text_of(row, CELL_CONSTRAINTS);
+    record->work_dir = text_of(row, CELL_WORK_DIR);
+    record->submit_line = text_of(row, CELL_SUBMIT_LINE);
+    struct slice flags = text_of(row, CELL_FLAGS);
+    if (slice_find(flags, "SchedBackfill"))
+        record->row.flags |= ROW_BACKFILLED;
+    else if (slice_find(flags, "SchedMain") || slice_find(flags, "SchedSubmit"))
+        record->row.flags |= ROW_NOT_BACKFILLED;
+    read_tres(row, CELL_REQ_TRES, KIND_REQ, &draft->request);
+    if (value_of(row, CELL_REQ_GRES).length)
+        read_gres(row, CELL_REQ_GRES, &draft->request);
+}
+
+bool row_parse(struct row_parser *parser, const struct slice *cells, const struct record *job)
+{
+    struct reading_row row = {parser, cells, true};
+    struct record *record = &parser->record;
+    draft_clear(&parser->draft);
+    read_ids(&row, job);
+    if (!row.readable)
+        return false;
+    bool is_step = known(parser->step);
+    struct job_id id = record->id;
+    if (is_step)
+        row_init(&record->row);
+    else
+        record_init(record);
+    record->id = id;
+    record->cluster = word_of(&row, CELL_CLUSTER, name_of);
+    record->row.flags = parser->header->exported;
+    record->row.name = parser->header->padded ? value_of(&row, CELL_NAME) : text_of(&row, CELL_NAME);
+    record->row.node_list = value_of(&row, CELL_NODE_LIST);
+    record->row.exit_code = exit_code_in(&row, CELL_EXIT_CODE);
+    struct slice state = value_of(&row, CELL_STATE);
+    if (state.length && !parse_state(state, &record->row.state))
+        unreadable(&row, CELL_STATE, "a state such as COMPLETED");
+    parser->tasks = count_of(&row, CELL_TASKS).value;
+    read_times(&row, job && job_id_same(&job->id, &id) ? job : NULL);
+    if (!is_step) {
+        read_job(&row);
+        draft_column(&parser->draft.usage, COLUMN_TASKS, (struct reading){parser->tasks, 0});
+    }
+    read_allocation(&row, is_step);
+    read_usage(&row);
+    return row.readable;
+}

@@ -1,0 +1,35 @@
+/* Turns the cells of one row of sacct's text into a job or a step. */
+#pragma once
+
+#include "read/row_builder.h"
+#include "read/sacct/columns.h"
+#include "read/source.h"
+
+/* A time as it was last read from a column. Steps mostly repeat their job's times. */
+struct remembered_time {
+    char text[40];
+    size_t length;
+    struct instants instants;
+    bool rough;
+};
+
+struct row_parser {
+    const struct header *header;
+    const struct read_options *options;
+    const struct source *source;
+    enum date_order date_order;
+    struct remembered_time times[CELL_END - CELL_SUBMIT + 1];
+    struct draft draft;
+
+    /* The row that was parsed last. Its text points into the cells. */
+    struct record record; /* of a step, only the id, the cluster and the row */
+    int64_t step, tasks;  /* step is UNKNOWN for a job row */
+    struct error problem;
+    bool fatal; /* the problem is one of the whole file */
+};
+
+/* `job` is the job row above, if there is one. False, with the problem, if a value cannot be read. */
+bool row_parse(struct row_parser *parser, const struct slice *cells, const struct record *job);
+
+/* Whether a column of that shape could hold the text. */
+bool shape_allows(enum shape shape, struct slice text);

@@ -1,0 +1,398 @@
+/* Finds the rows in sacct's text, where a row may span lines and a line may be no row. */
+#include "base/hash.h"
+#include "read/readers.h"
+#include "read/sacct/jobs.h"
+#include "read/sacct/split.h"
+#include "read/unsupported_input.h"
+
+enum {
+    MAX_LINES_BEFORE_HEADER = 100,
+    MAX_LINES_IN_ROW = 2000,
+    MAX_LINES_BETWEEN_ROWS = 2000000 /* a spreadsheet may save a million empty ones */
+};
+
+struct text_reader {
+    struct source *source;
+    const struct read_options *options;
+    struct header header, candidate;
+    struct row_parser parser;
+    struct job_collector jobs;
+    struct cells cells;
+    struct arena unquoted;
+    int64_t last_row_line, hopeless_lines;
+    struct error notice; /* the first error that sacct printed */
+};
+
+static struct slice window_text(const struct text_reader *reader, size_t begin, size_t end)
+{
+    return (struct slice){reader->source->window.data + begin, end - begin};
+}
+
+static void consume(struct text_reader *reader, const struct line *last, int64_t lines)
+{
+    source_consume(reader->source, last->next);
+    reader->source->line += lines;
+}
+
+static bool parse_cells(struct text_reader *reader)
+{
+    return row_parse(&reader->parser, reader->cells.of.items, reader->jobs.has_job ? &reader->jobs.job : NULL);
+}
+
+/* Pads a row that lacks only columns which may be left out: unnamed ones, and a last one of text. */
+static void pad_cells(struct text_reader *reader, bool whole_line)
+{
+    const struct header *header = &reader->header;
+    struct cells *cells = &reader->cells;
+    while (cells->of.count > header->count && !cells->of.items[cells->of.count - 1].length)
+        cells->of.count--;
+    size_t needed = header->count;
+    while (needed > 1 && !*header->columns[needed - 1]->name)
+        needed--;
+    if (whole_line && needed > 2 && header->columns[needed - 1]->shape <= SHAPE_LIST)
+        needed--;
+    struct slice end = {slice_end(cells->of.items[cells->of.count - 1]), 0};
+    while (cells->of.count >= needed && cells->of.count < header->count)
+        *ARRAY_PUSH(cells->of) = end;
+}
+
+static bool wrong_count(struct text_reader *reader, size_t count)
+{
+    if (count > MAX_PIECES)
+        return fail(&reader->parser.problem, "it has more than the limit of %d fields", MAX_PIECES);
+    return fail(&reader->parser.problem, "it has %zu field%s, and the header %zu", count, PLURAL(count),
+                reader->header.count);
+}
+
+static bool parse_unquoted(struct text_reader *reader, struct slice text, bool may_lack_last, bool spans_lines)
+{
+    split_at_delimiters(&reader->header, text, &reader->cells);
+    size_t count = reader->cells.of.count;
+    if (count == reader->header.count && !spans_lines)
+        return parse_cells(reader);
+    if (count < reader->header.count)
+        pad_cells(reader, may_lack_last);
+    enum regrouping outcome = split_regroup(&reader->header, &reader->cells);
+    if (outcome == REGROUPING_IMPOSSIBLE && count > reader->header.count) {
+        /* sacct -p ends each row with a delimiter, which --columns does not list. */
+        reader->cells.of.count -= !reader->cells.of.items[count - 1].length;
+        outcome = split_regroup(&reader->header, &reader->cells);
+    }
+    if (outcome == REGROUPING_AMBIGUOUS)
+        return fail(&reader->parser.problem, "its text contains the delimiter, and can be split in several ways; "
+                                             "export with another --delimiter, or with free text last");
+    return outcome == REGROUPED ? parse_cells(reader) : wrong_count(reader, count);
+}
+
+/* Reads the row that begins at `begin` as CSV, which may take further lines. */
+static bool parse_quoted(struct text_reader *reader, size_t begin, struct line *last, int64_t *lines)
+{
+    struct line line = *last;
+    if (reader->header.delimiter_length != 1 || !slice_has(window_text(reader, begin, line.end), '"'))
+        return false;
+    for (int64_t count = 1; count <= MAX_LINES_IN_ROW; count++) {
+        arena_clear(&reader->unquoted);
+        enum quoted_outcome outcome = quoted_split(window_text(reader, begin, line.end), reader->header.delimiter[0],
+                                                   &reader->cells, &reader->unquoted);
+        if (outcome == QUOTED_READ) {
+            pad_cells(reader, line.is_whole);
+            if (reader->cells.of.count != reader->header.count)
+                return wrong_count(reader, reader->cells.of.count);
+            if (!parse_cells(reader))
+                return false;
+            *last = line;
+            *lines = count;
+            return true;
+        }
+        /* Only a line with a quote in it can close one. */
+        size_t next = line.next;
+        for (; outcome == QUOTED_OPEN && count < MAX_LINES_IN_ROW && source_find_line(reader->source, next, &line);
+             next = line.next, count++)
+            if (slice_has(window_text(reader, next, line.end), '"'))
+                break;
+        if (outcome != QUOTED_OPEN || line.next == next)
+            break;
+    }
+    return false;
+}
+
+/* Reads a line that is a row by itself, or begins one in CSV. */
+static bool parse_line(struct text_reader *reader, size_t begin, struct line *last, int64_t *lines)
+{
+    *lines = 1;
+    if (reader->header.may_be_csv && parse_quoted(reader, begin, last, lines))
+        return true;
+    if (reader->parser.fatal)
+        return false;
+    struct error as_quoted;
+    bool has_quotes = reader->header.may_be_csv && slice_has(window_text(reader, begin, last->end), '"');
+    if (has_quotes)
+        as_quoted = reader->parser.problem;
+    if (parse_unquoted(reader, window_text(reader, begin, last->end), false, false))
+        return true;
+    if (has_quotes && *as_quoted.message && !reader->parser.fatal)
+        reader->parser.problem = as_quoted;
+    return !reader->header.may_be_csv && !reader->parser.fatal && parse_quoted(reader, begin, last, lines);
+}
+
+static bool is_header_at(struct text_reader *reader, size_t begin, const struct line *line)
+{
+    struct line next;
+    bool has_next = source_find_line(reader->source, line->next, &next);
+    struct slice text = window_text(reader, begin, line->end);
+    take_word(&text, "\xef\xbb\xbf");
+    const struct header *found = &reader->candidate;
+    bool is_header =
+        header_from_line(&reader->candidate, text, has_next ? window_text(reader, line->next, next.end) : slice_of(""),
+                         reader->options->delimiter);
+    /* Below rows, it may be a line of a job's script that calls sacct. */
+    return is_header &&
+           (!reader->last_row_line || found->is_certain ||
+            (found->count > 2 && strcmp(found->delimiter, reader->header.delimiter) == 0 && !found->padded));
+}
+
+static bool starts_anew(struct text_reader *reader, size_t begin, struct line line)
+{
+    int64_t lines;
+    return is_header_at(reader, begin, &line) || parse_line(reader, begin, &line, &lines) ||
+           parse_unquoted(reader, window_text(reader, begin, line.end), line.is_whole, false);
+}
+
+/* Whether the cells before a line's first break could begin a row, and the break is in free text. */
+static bool may_continue(struct text_reader *reader, struct slice text)
+{
+    const struct header *header = &reader->header;
+    split_at_delimiters(header, text, &reader->cells);
+    for (size_t i = 0; i < header->count && i < reader->cells.of.count; i++) {
+        if (header->columns[i]->shape == SHAPE_FREE)
+            return i + 1 < header->count;
+        if (!shape_allows(header->columns[i]->shape, reader->cells.of.items[i]))
+            break;
+    }
+    return false;
+}
+
+/* Joins lines until they make a row, but never takes in a line that is a row alone. */
+static bool parse_joined(struct text_reader *reader, struct line *last, int64_t *lines)
+{
+    struct line line = *last;
+    if (reader->source->line < reader->hopeless_lines || !may_continue(reader, window_text(reader, 0, line.end)))
+        return false;
+    for (int64_t count = 2; count <= MAX_LINES_IN_ROW; count++) {
+        size_t begin = line.next;
+        if (!source_find_line(reader->source, begin, &line) || starts_anew(reader, begin, line))
+            return false;
+        if (!slice_find(window_text(reader, begin, line.end), reader->header.delimiter))
+            continue;
+        if (parse_unquoted(reader, window_text(reader, 0, line.end), false, true)) {
+            *last = line;
+            *lines = count;
+            return true;
+        }
+        if (reader->cells.of.count > reader->header.count + 200 && count > 8)
+            break;
+    }
+    /* Trying again from each of those lines would take quadratic time. */
+    reader->hopeless_lines = reader->source->line + 8;
+    return false;
+}
+
+static bool parse_fixed_width(struct text_reader *reader, struct line *last, int64_t *lines)
+{
+    const struct header *header = &reader->header;
+    struct line next;
+    /* A line break in a job's name takes one place in its column. */
+    for (*lines = 1; last->end + 1 < header->starts[header->count] &&
+                     source_find_line(reader->source, last->next, &next) && next.end == header->starts[header->count];
+         ++*lines)
+        *last = next;
+    arena_clear(&reader->unquoted);
+    const struct column *cut =
+        split_fixed_width(header, window_text(reader, 0, last->end), &reader->cells, &reader->unquoted);
+    if (!cut)
+        return parse_cells(reader);
+    reader->parser.fatal = true;
+    return fail(&reader->parser.problem, "%s was cut short in this fixed-width output; " EXPORT_ADVICE, cut->name);
+}
+
+static bool is_empty_row(const struct text_reader *reader, struct slice text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (!strchr(" \t\",;\x1a", text.data[i]) && !strchr(reader->header.delimiter, text.data[i]))
+            return false;
+    return true;
+}
+
+static bool is_notice(struct text_reader *reader, struct slice text)
+{
+    if (!take_word(&text, "sacct: "))
+        return false;
+    if (!*reader->notice.message && (take_word(&text, "error: ") || take_word(&text, "fatal: ")))
+        fail(&reader->notice, "%.*s", SLICE(text));
+    return true;
+}
+
+/* Whether a line that cannot be read is a spoilt row, rather than more of the free text above. */
+static bool looks_like_row(struct text_reader *reader, struct slice text, bool is_whole)
+{
+    const struct header *header = &reader->header;
+    size_t id = header->position[header->position[CELL_JOB_ID] ? CELL_JOB_ID : CELL_JOB_ID_RAW];
+    split_at_delimiters(header, text, &reader->cells);
+    size_t count = reader->cells.of.count;
+    if (!is_whole && is_digit(text.data[0]))
+        return true;
+    return count > 1 && (!is_whole || count + 1 >= header->count ||
+                         (id < count && shape_allows(SHAPE_ID, reader->cells.of.items[id - 1])));
+}
+
+/* Deals with a line that is no row. False if the file must be refused. */
+static bool pass_over(struct text_reader *reader, const struct line *line, const struct error *problem,
+                      struct error *error)
+{
+    struct slice text = window_text(reader, 0, line->end);
+    struct job_collector *jobs = &reader->jobs;
+    bool is_empty = is_empty_row(reader, text);
+    if (jobs->last_text_is_open && (is_empty ? !text.length : !looks_like_row(reader, text, line->is_whole))) {
+        if (jobs->continuation.length > MAX_RECORD_BYTES)
+            return fail(error, "%s:%" PRId64 ": a record is longer than the limit of 16 MiB", reader->source->name,
+                        jobs->job_line);
+        buffer_add_char(&jobs->continuation, '\n');
+        buffer_add(&jobs->continuation, header_without_terminator(&reader->header, text));
+    } else if (!is_empty && !line->is_whole && reader->cells.of.count < reader->header.count &&
+               !reader->header.fixed_width) {
+        return fail(error, "%s:%" PRId64 ": the file is cut off in the middle of a row; export or copy it again",
+                    reader->source->name, reader->source->line + 1);
+    } else if (!is_empty) {
+        collector_reject(jobs, reader->source->line + 1, problem->message, text);
+    }
+    consume(reader, line, 1);
+    return jobs->has_job || jobs->has_orphans ? !feed_is_hopeless(jobs->feed) : feed_checkpoint(jobs->feed);
+}
+
+static bool take_header(struct text_reader *reader, struct line line)
+{
+    if (!is_header_at(reader, 0, &line))
+        return false;
+    collector_close_text(&reader->jobs);
+    reader->header = reader->candidate;
+    if (reader->header.fixed_width)
+        source_find_line(reader->source, line.next, &line);
+    consume(reader, &line, 1 + reader->header.fixed_width);
+    return true;
+}
+
+static bool read_row(struct text_reader *reader, struct line first, struct error *error)
+{
+    struct row_parser *parser = &reader->parser;
+    struct line last = first;
+    int64_t lines = 1;
+    parser->problem.message[0] = '\0';
+    bool parsed =
+        reader->header.fixed_width ? parse_fixed_width(reader, &last, &lines) : parse_line(reader, 0, &last, &lines);
+    if (!parsed && !parser->fatal) {
+        struct error problem = parser->problem;
+        if (is_notice(reader, window_text(reader, 0, first.end))) {
+            consume(reader, &first, 1);
+            return true;
+        }
+        if (take_header(reader, first))
+            return true;
+        parsed = !reader->header.fixed_width && !is_empty_row(reader, window_text(reader, 0, first.end)) &&
+                 (parse_joined(reader, &last, &lines) ||
+                  parse_unquoted(reader, window_text(reader, 0, first.end), first.is_whole, false));
+        if (!parsed && !parser->fatal)
+            return pass_over(reader, &first, &problem, error);
+    }
+    if (parser->fatal)
+        return fail(error, "%s:%" PRId64 ": %s", reader->source->name, reader->source->line + 1,
+                    parser->problem.message);
+    if (!collector_add(&reader->jobs, parser, window_text(reader, 0, last.end), error))
+        return false;
+    consume(reader, &last, lines);
+    reader->last_row_line = reader->source->line;
+    return true;
+}
+
+static bool explain_missing_header(const struct text_reader *reader, struct slice first, struct error *error)
+{
+    const char *name = reader->source->name;
+    if (*reader->notice.message)
+        return fail(error, "%s: sacct failed: %s", name, reader->notice.message);
+    if (!first.length)
+        return fail(error, "%s: the file is empty; an export without jobs still has a header", name);
+    if (slice_has(first, '\0'))
+        return fail(error, "%s: it is not plain text; unpack it or save it as CSV, or for UTF-16 add --encoding UTF-16",
+                    name);
+    if (slice_find(first, "JobID") && first.length > MAX_COLUMNS * strlen("a|"))
+        return fail(error, "%s: its header has more than the limit of %d columns", name, MAX_COLUMNS);
+    return fail(error,
+                "%s:1: no sacct header with JobID or JobIDRaw: it begins '%.*s'. If it was made with sacct -n, "
+                "name its columns with --columns; otherwise " EXPORT_ADVICE,
+                name, QUOTED(first));
+}
+
+/* Skips a title and whatever else stands above the header. */
+static bool find_header(struct text_reader *reader, struct error *error)
+{
+    const struct read_options *options = reader->options;
+    struct line line;
+    struct slice first = slice_of("");
+    size_t begin = 0;
+    for (int64_t count = 0; count < MAX_LINES_BEFORE_HEADER && source_find_line(reader->source, begin, &line);
+         count++) {
+        struct slice text = window_text(reader, begin, line.end);
+        if (!first.length && !is_notice(reader, text) && !is_empty_row(reader, text))
+            first = (struct slice){arena_copy(&reader->unquoted, text.data, text.length), text.length};
+        const char *stranger = count < 2 ? stranger_named(text) : NULL;
+        if (stranger)
+            return fail(error, "%s: %s", reader->source->name, stranger);
+        if (options->columns && first.length)
+            break;
+        if (is_header_at(reader, begin, &line)) {
+            source_consume(reader->source, begin);
+            reader->source->line += count;
+            return source_find_line(reader->source, 0, &line) && take_header(reader, line);
+        }
+        begin = line.next;
+    }
+    if (!options->columns)
+        return explain_missing_header(reader, first, error);
+    return header_from_list(&reader->header, options->columns, options->delimiter, first, error);
+}
+
+static bool read_rows(struct text_reader *reader, struct error *error)
+{
+    struct line line;
+    if (!find_header(reader, error))
+        return false;
+    while (source_find_line(reader->source, 0, &line)) {
+        if (!read_row(reader, line, error))
+            return false;
+        if (reader->source->line - reader->last_row_line > MAX_LINES_BETWEEN_ROWS)
+            return fail(error, "%s:%" PRId64 ": more than the limit of %d lines follow that are no rows",
+                        reader->source->name, reader->last_row_line + 1, MAX_LINES_BETWEEN_ROWS);
+    }
+    if (!reader->last_row_line && *reader->notice.message)
+        return fail(error, "%s: sacct failed: %s", reader->source->name, reader->notice.message);
+    return collector_flush(&reader->jobs);
+}
+
+bool read_sacct_text(struct source *source, const struct read_options *options, struct feed *feed, struct error *error)
+{
+    struct text_reader *reader = allocate(1, sizeof *reader);
+    reader->parser.source = reader->source = source;
+    reader->options = reader->parser.options = options;
+    reader->jobs.feed = feed;
+    reader->parser.header = &reader->header;
+    reader->parser.date_order = options->date_order;
+    char *meaning = format_text("%s %s %d %" PRId64, VERSION, options->zone_name ? options->zone_name : "",
+                                (int)options->date_order, options->version);
+    reader->jobs.salt = hash_bytes(meaning, strlen(meaning), 0);
+    free(meaning);
+    bool read = read_rows(reader, error);
+    free(reader->cells.of.items);
+    collector_release(&reader->jobs);
+    arena_release(&reader->unquoted);
+    free(reader);
+    return read;
+}

@@ -1,0 +1,46 @@
+#include "read/unsupported_input.h"
+
+#define OUTPUT_OF(command, problem) "it is the output of " command ", which " problem "; " EXPORT_ADVICE
+#define PACKED_WITH(program) "it is packed with " program "; unpack it, or pipe it in with '" program " -dc'"
+
+static const struct {
+    const char *beginning, *further_on, *problem;
+} strangers[] = {
+    {"JobId=", " UserId=",
+     "a jobcomp/filetxt log holds what jobs requested, not what they were allocated; " EXPORT_ADVICE},
+    {"JOBID ", " NODELIST(REASON)", OUTPUT_OF("squeue", "has no allocations (squeue --json has)")},
+    {"JobID|AllocTRES|MaxVMSize|MaxVMSizeNode|", "|AveCPU|NTasks|",
+     OUTPUT_OF("sstat", "has only steps that still run")},
+    {"JobID|MaxVMSize|MaxVMSizeNode|", "|AveCPU|NTasks|", OUTPUT_OF("sstat", "has only steps that still run")},
+    {"Account             AdminComment        AllocCPUS           AllocNodes", "",
+     OUTPUT_OF("sacct --helpformat", "lists columns and no jobs")},
+    {"Job ID: ", "", OUTPUT_OF("seff", "is no accounting record")},
+    {"Cluster/Account/User Utilization ", "", OUTPUT_OF("sreport", "has sums and no jobs")},
+    {"Cluster Utilization ", "", OUTPUT_OF("sreport", "has sums and no jobs")},
+    {"Job Sizes 2", "", OUTPUT_OF("sreport", "has sums and no jobs")},
+    {"Unable to find requested URL", "", "it is slurmrestd's reply to an unknown URL; /openapi/v3 lists its versions"},
+    {"Authentication failure", "", "it is slurmrestd's reply to a missing or expired token"},
+    {"HTTP/", "", "it begins with HTTP headers; fetch it without curl's -i"},
+    {"<!DOCTYPE html", "", "it is a web page, perhaps a proxy's error, and no export"},
+    {"<html", "", "it is a web page, perhaps a proxy's error, and no export"},
+    {"%YAML", "", "it is YAML; export with --json"},
+    {"SQLite format 3", "", "it is a database; name it with --db to use it"},
+    {"PK\x03\x04", "", "it is a workbook or a zip archive; save it as CSV, or unpack it"},
+    {"\xd0\xcf\x11\xe0", "", "it is a workbook; save it as CSV"},
+    {"\xff\xfe", "", "it is UTF-16; add --encoding UTF-16"},
+    {"\xfe\xff", "", "it is UTF-16; add --encoding UTF-16"},
+    {"\x28\xb5\x2f\xfd", "", PACKED_WITH("zstd")},
+    {"\3757zXZ", "", PACKED_WITH("xz")},
+    {"BZh91AY", "", PACKED_WITH("bzip2")},
+};
+
+const char *stranger_named(struct slice first_line)
+{
+    struct slice line = slice_trim(first_line);
+    for (size_t i = 0; i < COUNT_OF(strangers); i++)
+        if (slice_begins(line, strangers[i].beginning) && slice_find(line, strangers[i].further_on))
+            return strangers[i].problem;
+    if (slice_has(line, '\0') && line.length > 262 && slice_begins(slice_after(line, 257), "ustar"))
+        return "it is a tar archive; unpack it, and import the folder";
+    return NULL;
+}

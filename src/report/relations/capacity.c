@@ -1,0 +1,196 @@
+/* `capacity`: what the clusters had, in pieces that add up. A piece with NULL sizes stands for a time that is unknown.
+ */
+#include "report/relations/capacity.sql.h"
+#include "store/dictionary.h"
+#include "usage/aggregate.h"
+#include "usage/inventory.h"
+
+/* Nodes that are alike to every grouping. */
+struct node_class {
+    struct {
+        symbol partitions;
+        uint32_t gpu_mix;
+    } key;
+    int64_t sizes[3]; /* CPUs, GPUs and nodes */
+};
+
+struct capacity {
+    struct relation *relation;
+    struct inventory inventory;
+    bool needs_nodes, is_narrowed;
+
+    /* What is being added. */
+    uint32_t cluster;
+    bool tracks_gpus;
+    struct window with_events; /* the time that exports of events cover */
+    const struct node_class *class;
+    int64_t known_since;
+};
+
+static void add_piece(void *context, const struct group_share *share, struct window piece)
+{
+    const struct capacity *capacity = context;
+    const struct scope *scope = capacity->inventory.scope;
+    const struct node_class *class = capacity->class;
+    struct value values[] = {
+        NULL_VALUE,
+        NULL_VALUE,
+        NULL_VALUE,
+        text_value(symbol_slice(name_of_id(scope->store, capacity->cluster))),
+        integer_value(capacity->with_events.since <= piece.since && piece.until <= capacity->with_events.until),
+        integer_value(capacity->tracks_gpus),
+        integer_value(capacity->is_narrowed),
+        integer_value(piece.since < capacity->known_since ? capacity->known_since : UNKNOWN),
+        integer_value(slice_has(symbol_slice(class->key.partitions), ',') && capacity->needs_nodes)};
+    for (size_t i = 0; i < COUNT_OF(class->sizes); i++)
+        if (known(class->sizes[i]))
+            values[i] = integer_value(share_of(share, scale(class->sizes[i], piece.until - piece.since, 1)));
+    relation_add(capacity->relation, share->group, values);
+}
+
+static void add_class(struct capacity *capacity, const struct node_class *class, struct window stretch,
+                      int64_t known_since)
+{
+    capacity->class = class;
+    capacity->known_since = known_since;
+    inventory_walk(&capacity->inventory, capacity->cluster,
+                   &(struct node){.partitions = class->key.partitions, .gpu_mix = class->key.gpu_mix}, stretch,
+                   add_piece, capacity);
+}
+
+/* When accounting last saw the cluster change its size before that time; 0 if it never did. */
+static int64_t last_change_before(const struct capacity *capacity, int64_t time)
+{
+    struct db *db = &capacity->inventory.scope->store->db;
+    int64_t last = 0;
+    for (sqlite3_stmt *row = db_query(db, sql_changes_before, "i", time); db_next(db, row);)
+        if (inventory_cluster(&capacity->inventory, db_bytes(row, 0)) == capacity->cluster)
+            last = larger(last, db_integer(row, 1));
+    return last;
+}
+
+/* The first snapshot stands for earlier times too, but not for those in which the cluster had another size. */
+static void add_era(struct capacity *capacity, const struct era *era, struct window stretch)
+{
+    struct map classes = MAP_OF(struct node_class);
+    int64_t changed_at = stretch.since < era->taken_at ? last_change_before(capacity, era->taken_at) : 0;
+    int64_t holds_since = larger(stretch.since, smaller(changed_at, stretch.until));
+    for (size_t i = 0; i < era->nodes.count; i++) {
+        const struct node *node = map_at(&era->nodes, i);
+        struct node_class *class = map_put(&classes, (uint32_t[]){node->partitions, node->gpu_mix});
+        const int64_t sizes[] = {node->cpus, node->gpus, 1};
+        for (size_t at = 0; at < COUNT_OF(sizes); at++)
+            class->sizes[at] =
+                known(class->sizes[at]) && known(sizes[at]) ? add_capped(class->sizes[at], sizes[at]) : UNKNOWN;
+    }
+    for (size_t i = 0; i < classes.count; i++) {
+        const struct node_class *class = map_at(&classes, i);
+        add_class(capacity, &(struct node_class){class->key, {UNKNOWN, UNKNOWN, UNKNOWN}},
+                  (struct window){stretch.since, holds_since}, UNKNOWN);
+        add_class(capacity, class, (struct window){holds_since, stretch.until}, day_start(day_of_time(era->taken_at)));
+    }
+    map_release(&classes);
+}
+
+static void add_from_snapshots(struct capacity *capacity, struct window stretch)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < capacity->inventory.eras.count; i++) {
+        const struct era *era = &capacity->inventory.eras.items[i];
+        struct window part = {larger(stretch.since, era->window.since), smaller(stretch.until, era->window.until)};
+        has_any |= era->cluster == capacity->cluster;
+        if (era->cluster == capacity->cluster && part.since < part.until)
+            add_era(capacity, era, part);
+    }
+    if (!has_any && !capacity->needs_nodes)
+        add_class(capacity, &(struct node_class){.sizes = {UNKNOWN, UNKNOWN, UNKNOWN}}, stretch, UNKNOWN);
+}
+
+/* An export of events may begin long after the cluster did. */
+static bool had_runs_before(const struct capacity *capacity, int64_t time)
+{
+    struct store *store = capacity->inventory.scope->store;
+    struct selection before = {{UNKNOWN, time}, .by = {{&plain_facets[BY_CLUSTER], NULL}}, .by_count = 1};
+    struct groups groups;
+    struct sieve everything;
+    struct map usage = MAP_OF(struct usage);
+    groups_init(&groups, store, &before, history_extent(store));
+    sieve_init(&everything, store, &before);
+    cover_window(&groups, &everything, (struct sum_needs){0}, &usage);
+    bool had_runs = map_find(&groups.labels, (symbol[]){capacity->cluster, 0});
+    map_release(&usage);
+    sieve_release(&everything);
+    groups_release(&groups);
+    return had_runs;
+}
+
+/* Accounting knows each change of a cluster's size, but not of a partition's. */
+static void add_cluster(struct capacity *capacity, struct window window)
+{
+    struct db *db = &capacity->inventory.scope->store->db;
+    bool is_first = true;
+    for (sqlite3_stmt *row = db_query(db, sql_sizes, ""); db_next(db, row);) {
+        if (inventory_cluster(&capacity->inventory, db_bytes(row, 0)) != capacity->cluster)
+            continue;
+        int64_t since = db_integer(row, 1), until = smaller_known(db_integer(row, 2), window.until);
+        if (is_first && since > window.since && !had_runs_before(capacity, since))
+            window.since = since;
+        is_first = false;
+        if (capacity->needs_nodes || !known(db_integer(row, 3)) || until <= larger(since, window.since))
+            continue;
+        add_from_snapshots(capacity, (struct window){window.since, since});
+        add_class(capacity, &(struct node_class){.sizes = {db_integer(row, 3), db_integer(row, 4), db_integer(row, 5)}},
+                  (struct window){larger(since, window.since), until}, UNKNOWN);
+        window.since = until;
+    }
+    add_from_snapshots(capacity, window);
+}
+
+/*
+ * An export of events does not say what it covers. Without Start= that is from yesterday's midnight on. An event that
+ * ended before then shows that one was given, which is taken to be the first of that month.
+ */
+static struct window time_with_events(const struct capacity *capacity)
+{
+    struct db *db = &capacity->inventory.scope->store->db;
+    struct window covered = {INT64_MAX, 0};
+    for (sqlite3_stmt *row = db_query(db, sql_event_exports, ""); db_next(db, row);) {
+        if (inventory_cluster(&capacity->inventory, db_bytes(row, 0)) != capacity->cluster)
+            continue;
+        int64_t day = day_of_time(db_integer(row, 1)), yesterday = day_start(day - 1), first_end = db_integer(row, 2);
+        bool had_start = known(first_end) && first_end < yesterday;
+        covered.since = smaller(covered.since, had_start ? month_start(month_of_time(first_end)) : yesterday);
+        /* A nightly export serves until the next is overdue. */
+        covered.until = larger(covered.until, day_start(day + 2));
+    }
+    return covered;
+}
+
+static void load(struct relation *relation, const struct scope *scope)
+{
+    struct db *db = &scope->store->db;
+    struct window window = groups_window(scope->groups);
+    if (!known(window.since) || !groups_suit_nodes(scope->groups))
+        return;
+    unsigned dimensions = scope->groups->dimensions | scope->sieve->dimensions;
+    struct capacity capacity = {relation, .needs_nodes = dimensions & DIMENSIONS_OF_NODES,
+                                .is_narrowed = chooses_among_jobs(scope)};
+    struct map done = {.key_size = sizeof(uint32_t), .entry_size = sizeof(uint32_t)};
+    inventory_load(&capacity.inventory, scope);
+    for (sqlite3_stmt *row = db_query(db, sql_clusters, ""); db_next(db, row);) {
+        capacity.cluster = inventory_cluster(&capacity.inventory, db_bytes(row, 0));
+        if (map_find(&done, &capacity.cluster))
+            continue;
+        map_put(&done, &capacity.cluster);
+        capacity.with_events = time_with_events(&capacity);
+        capacity.tracks_gpus = db_run(db, sql_tracks_gpus, "i", (int64_t)capacity.cluster);
+        add_cluster(&capacity, window);
+    }
+    map_release(&done);
+    inventory_release(&capacity.inventory);
+}
+
+const struct relation_kind capacity_relation = {"capacity",
+                                                "cpu_seconds, gpu_seconds, node_seconds, cluster, "
+                                                "has_events, tracks_gpus, is_narrowed, assumed_until, is_shared",
+                                                .load = load};

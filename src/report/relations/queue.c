@@ -1,0 +1,232 @@
+/* `queue`: for each group, how many jobs ran and waited and what they held, summed over time and at the peak. */
+#include "base/radix.h"
+#include "report/relations/queue.sql.h"
+#include "report/relations/relation.h"
+
+enum level {
+    RUNNING,
+    PENDING,
+    CPUS,
+    GPUS,
+    LEVEL_COUNT
+};
+
+/* A series is a group without its buckets of time, and has the number of its group in the first span. */
+struct step_change {
+    uint32_t time;
+    uint32_t series : 31;
+    uint32_t counts_once : 1; /* its jobs are in no other series */
+    int32_t by[LEVEL_COUNT];
+};
+
+struct series {
+    int64_t levels[LEVEL_COUNT];
+    int64_t time; /* up to which they have been tallied */
+    size_t span, group;
+    bool has_group; /* `group` is that of `span` */
+    bool has_known[LEVEL_COUNT], has_unknown[LEVEL_COUNT];
+};
+
+struct queue_tally {
+    int64_t seconds, level_seconds[LEVEL_COUNT], peaks[LEVEL_COUNT];
+    size_t series;
+    bool is_used;
+};
+
+struct queue {
+    struct groups *groups;
+    struct window window;
+    int64_t last_activity;
+    bool has_snapshots; /* of the controller, in the window */
+    ARRAY(struct step_change) changes;
+    ARRAY(struct series) series;
+    ARRAY(struct queue_tally) tallies; /* of each group */
+    struct series all;
+    struct queue_tally total;
+
+    /* The run that is being added. It waits from `since` to `start`, and runs from there to `until`. */
+    int64_t since, start, until, amounts[LEVEL_COUNT];
+};
+
+static struct series *series_at(struct queue *queue, size_t number)
+{
+    while (number >= queue->series.count)
+        *ARRAY_PUSH(queue->series) = (struct series){.time = queue->window.since};
+    return &queue->series.items[number];
+}
+
+static void add_changes(void *context, const struct group_share *share)
+{
+    struct queue *queue = context;
+    size_t number = queue->groups->spans.count > 1 ? groups_in_span(queue->groups, share->group, 0) : share->group;
+    struct series *series = series_at(queue, number);
+    struct step_change change = {.series = (uint32_t)number & INT32_MAX, .counts_once = share->is_first};
+    int64_t start = smaller(larger(queue->start, queue->since), queue->until);
+    int32_t waiting = start > queue->since ? (int32_t)queue->amounts[PENDING] : 0;
+    if (waiting) {
+        change.time = (uint32_t)queue->since;
+        change.by[PENDING] = waiting;
+        *ARRAY_PUSH(queue->changes) = change;
+    }
+    change.time = (uint32_t)start;
+    change.by[PENDING] = -waiting;
+    change.by[RUNNING] = start < queue->until;
+    for (enum level level = PENDING; level < (change.by[RUNNING] ? LEVEL_COUNT : CPUS); level++) {
+        bool is_known = known(queue->amounts[level]);
+        (is_known ? series->has_known : series->has_unknown)[level] = true;
+        (is_known ? queue->all.has_known : queue->all.has_unknown)[level] = true;
+        if (is_known && level != PENDING)
+            change.by[level] = (int32_t)smaller(share_of(share, queue->amounts[level]), INT32_MAX);
+    }
+    *ARRAY_PUSH(queue->changes) = change;
+    if (!change.by[RUNNING])
+        return;
+    change.time = (uint32_t)queue->until;
+    for (enum level level = 0; level < LEVEL_COUNT; level++)
+        change.by[level] = level == PENDING ? 0 : -change.by[level];
+    *ARRAY_PUSH(queue->changes) = change;
+}
+
+static void add_stretch(struct queue *queue, const struct scanned_run *run, int64_t since, int64_t until)
+{
+    until = smaller(until, queue->window.until);
+    for (queue->since = larger(since, queue->window.since); known(since) && queue->since < until;
+         queue->since = queue->until) {
+        size_t span = groups_span_at(queue->groups, queue->since);
+        queue->until = smaller(until, queue->groups->spans.items[span].next_change);
+        groups_share(queue->groups, run->key.names, span, add_changes, queue);
+    }
+}
+
+static void add_held(void *context, const struct scanned_run *run)
+{
+    struct queue *queue = context;
+    queue->start = run->figures.from;
+    queue->amounts[PENDING] = known(db_integer(run->row, 0)) ? 1 : UNKNOWN;
+    queue->amounts[CPUS] = run->figures.amounts[AMOUNT_CPUS];
+    queue->amounts[GPUS] = run->figures.amounts[AMOUNT_GPUS];
+    add_stretch(queue, run, smaller_known(db_integer(run->row, 0), queue->start), run->figures.until);
+}
+
+static void add_unstarted(void *context, const struct scanned_run *run)
+{
+    struct queue *queue = context;
+    int64_t last_seen =
+        larger(db_integer(run->row, 2), sqlite3_column_int(run->row, 3) ? queue->last_activity : UNKNOWN);
+    queue->start = known_or(db_integer(run->row, 1), larger(last_seen, db_integer(run->row, 0) + 1));
+    queue->amounts[PENDING] = smaller(sqlite3_column_int64(run->row, 4), INT32_MAX);
+    add_stretch(queue, run, db_integer(run->row, 0), queue->start);
+}
+
+static void tally_levels(struct queue_tally *tally, const struct series *series, int64_t seconds)
+{
+    for (enum level level = 0; level < LEVEL_COUNT; level++) {
+        tally->level_seconds[level] = add_capped(tally->level_seconds[level], series->levels[level] * seconds);
+        tally->peaks[level] = larger(tally->peaks[level], series->levels[level]);
+    }
+}
+
+static struct queue_tally *tally_at(struct queue *queue, size_t group)
+{
+    while (group >= queue->tallies.count)
+        *ARRAY_PUSH(queue->tallies) = (struct queue_tally){0};
+    return &queue->tallies.items[group];
+}
+
+/* Tallies the levels that the series has had since its last change. Idle stretches get rows only if `fills_gaps`. */
+static void advance(struct queue *queue, size_t number, int64_t time, bool fills_gaps)
+{
+    struct series *series = &queue->series.items[number];
+    if (!series->levels[RUNNING] && !series->levels[PENDING] && !fills_gaps)
+        series->time = time;
+    while (series->time < time) {
+        if (!series->has_group || series->time >= queue->groups->spans.items[series->span].window.until) {
+            series->span = groups_span_at(queue->groups, series->time);
+            series->group = groups_in_span(queue->groups, number, series->span);
+            series->has_group = true;
+            struct queue_tally *opened = tally_at(queue, series->group);
+            opened->seconds = groups_seconds(queue->groups, series->group, queue->window.until);
+            opened->series = number;
+            opened->is_used = true;
+        }
+        int64_t until = smaller(time, queue->groups->spans.items[series->span].window.until);
+        tally_levels(&queue->tallies.items[series->group], series, until - series->time);
+        series->time = until;
+    }
+}
+
+static bool is_grouped_only_by_time(const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->by_count; i++)
+        if (selection->by[i].facet)
+            return false;
+    return true;
+}
+
+static void sweep(struct queue *queue)
+{
+    bool fills_gaps = is_grouped_only_by_time(queue->groups->selection);
+    radix_sort(queue->changes.items, queue->changes.count, sizeof *queue->changes.items);
+    for (size_t i = 0; i < queue->changes.count; i++) {
+        const struct step_change *change = &queue->changes.items[i];
+        advance(queue, change->series, change->time, fills_gaps);
+        if (change->time > queue->all.time)
+            tally_levels(&queue->total, &queue->all, change->time - queue->all.time);
+        queue->all.time = change->time;
+        for (enum level level = 0; level < LEVEL_COUNT; level++) {
+            queue->series.items[change->series].levels[level] += change->by[level];
+            queue->all.levels[level] += level >= CPUS || change->counts_once ? change->by[level] : 0;
+        }
+    }
+    if (fills_gaps && queue->changes.count)
+        advance(queue, queue->changes.items[0].series, queue->window.until, true);
+    queue->total.seconds = queue->window.until - queue->window.since;
+}
+
+static void add_row(struct relation *relation, const struct queue *queue, size_t group)
+{
+    const struct queue_tally *tally = group == ALL_GROUPS ? &queue->total : &queue->tallies.items[group];
+    const struct series *series = group == ALL_GROUPS ? &queue->all : &queue->series.items[tally->series];
+    struct value values[3 + 2 * LEVEL_COUNT] = {
+        integer_value(tally->seconds), integer_value(queue->has_snapshots),
+        integer_value(series->has_unknown[PENDING] || series->has_unknown[CPUS] || series->has_unknown[GPUS])};
+    for (enum level level = 0; level < LEVEL_COUNT; level++)
+        if (series->has_known[level] || !series->has_unknown[level]) {
+            values[3 + 2 * level] = integer_value(tally->level_seconds[level]);
+            values[4 + 2 * level] = integer_value(tally->peaks[level]);
+        }
+    relation_add(relation, group, values);
+}
+
+static void load(struct relation *relation, const struct scope *scope)
+{
+    struct queue queue = {scope->groups, groups_window(scope->groups), .last_activity = last_activity(scope->store)};
+    queue.window.until = smaller(smaller(queue.window.until, scope_horizon(scope)), UINT32_MAX);
+    if (!known(queue.window.since) || queue.window.since >= queue.window.until)
+        return;
+    queue.all.time = queue.window.since;
+    unsigned dimensions = scope->groups->dimensions;
+    scan_runs(scope->sieve, &(struct scan){queue.window, dimensions, 1U << AMOUNT_CPUS | 1U << AMOUNT_GPUS, false,
+                                           "r.submit_time", add_held, &queue, RUNS_HELD_OR_LATER});
+    scan_runs(scope->sieve, &(struct scan){queue.window, dimensions, 0, false, sql_unstarted_columns, add_unstarted,
+                                           &queue, RUNS_UNSTARTED});
+    queue.has_snapshots = db_run(&scope->store->db, sql_has_snapshots, "ii", queue.window.since, queue.window.until);
+    sweep(&queue);
+    for (size_t group = 0; group < queue.tallies.count; group++)
+        if (queue.tallies.items[group].is_used)
+            add_row(relation, &queue, group);
+    if (queue.changes.count)
+        add_row(relation, &queue, ALL_GROUPS);
+    free(queue.changes.items);
+    free(queue.series.items);
+    free(queue.tallies.items);
+}
+
+const struct relation_kind queue_relation = {
+    "queue",
+    "seconds, has_snapshots, has_unknowns, running_seconds, peak_running, pending_seconds, peak_pending, cpu_seconds, "
+    "peak_cpus, gpu_seconds, peak_gpus",
+    .reads_runs = true,
+    .has_totals = true,
+    .widen = widen_to_unstarted,
+    .load = load};

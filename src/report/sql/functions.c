@@ -1,0 +1,324 @@
+#include "report/sql/functions.h"
+
+#include "base/hash.h"
+#include "report/sql/functions.sql.h"
+#include "slurm/usage.h"
+#include "store/packing.h"
+
+enum listed {
+    LISTED_CPUS,
+    LISTED_GPUS,
+    LISTED_SHARDS,
+    LISTED_MPS,
+    LISTED_COUNT
+};
+
+static const char *const listed_names[LISTED_COUNT] = {"cpu", "gpu", "shard", "mps"};
+
+struct counted_list {
+    int64_t key;
+    int64_t counts[LISTED_COUNT];
+};
+
+struct application_rule {
+    struct pattern *pattern;
+    symbol application;
+};
+
+struct named_application {
+    uint64_t key; /* a hash of the job's name */
+    symbol application;
+};
+
+static struct slice text_of(sqlite3_value *value)
+{
+    const char *text = (const char *)sqlite3_value_text(value);
+    return (struct slice){text ? text : "", (size_t)sqlite3_value_bytes(value)};
+}
+
+static void give_integer(sqlite3_context *result, int64_t number)
+{
+    if (known(number))
+        sqlite3_result_int64(result, number);
+}
+
+/* explain_reason(REASON) */
+static void explain_reason(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    for (size_t i = 0; i < VERDICT_COUNT; i++)
+        if (verdicts[i].reason && slice_is(text_of(arguments[0]), verdicts[i].reason))
+            sqlite3_result_text(result, verdicts[i].explanation, -1, SQLITE_STATIC);
+}
+
+/* gres/NAME if it is listed, else the sum of its typed entries. */
+static int64_t listed_gres(const struct readings *list, const char *gres)
+{
+    int64_t typed = 0;
+    for (size_t i = 0; i < readings_count(list); i++) {
+        struct slice name = tres_name(list->layout->entries[i].tres);
+        if (!take_word(&name, gres))
+            continue;
+        if (!name.length)
+            return reading_at(list, i).value;
+        typed = add_capped(typed, take_char(&name, ':') ? known_or(reading_at(list, i).value, 0) : 0);
+    }
+    return typed;
+}
+
+static void count_list(const struct readings *list, int64_t counts[LISTED_COUNT])
+{
+    enum reading_kind kind = readings_count(list) ? list->layout->entries[0].kind : KIND_COLUMN;
+    counts[LISTED_CPUS] = readings_get(list, kind, TRES_CPU).value;
+    counts[LISTED_GPUS] = known_or(listed_gpus(list, kind), kind == KIND_COLUMN ? UNKNOWN : 0);
+    counts[LISTED_SHARDS] = listed_gres(list, "gres/shard");
+    counts[LISTED_MPS] = listed_gres(list, "gres/mps");
+}
+
+/* listed_count(LIST, WHAT): how many of one of the listed_names a stored TRES list has. */
+static void listed_count(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct functions *functions = sqlite3_user_data(result);
+    int64_t id = sqlite3_value_int64(arguments[0]);
+    if (id <= 0)
+        return;
+    struct counted_list *counted = map_find(&functions->lists, &id);
+    if (!counted) {
+        struct arena arena = {0};
+        struct readings list = packing_list(functions->store, id, &arena);
+        counted = map_put(&functions->lists, &id);
+        count_list(&list, counted->counts);
+        arena_release(&arena);
+    }
+    const char *const *name = sqlite3_get_auxdata(result, 1);
+    for (size_t i = 0; i < LISTED_COUNT && !name; i++)
+        if (slice_is(text_of(arguments[1]), listed_names[i])) {
+            name = &listed_names[i];
+            sqlite3_set_auxdata(result, 1, (void *)name, NULL);
+        }
+    if (name)
+        give_integer(result, counted->counts[name - listed_names]);
+}
+
+/* The total line calls its one group 0. */
+static size_t group_of(const struct functions *functions, sqlite3_value *grp)
+{
+    return functions->relations->shows_totals ? ALL_GROUPS : (size_t)sqlite3_value_int64(grp);
+}
+
+static bool group_holds_gpu_type(const struct groups *groups, size_t group, symbol type)
+{
+    const struct selection *selection = groups->selection;
+    const struct facet *facet = selection_facet(selection, slice_of("gpu-type"));
+    for (size_t i = 0; i < selection->by_count && group < groups->labels.count; i++)
+        if (selection->by[i].facet == facet)
+            return ((const symbol *)map_at(&groups->labels, group))[i] == type;
+    return selection_keeps(selection, facet, symbol_slice(type));
+}
+
+/* mig_share(GRP, GPU_TYPE): which part of the GPUs that a group has of a run are MIG slices. A run may mix types. */
+static void mig_share(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    const struct functions *functions = sqlite3_user_data(result);
+    struct gpu_share shares[MAX_PORTIONS];
+    size_t types = gpu_mix_shares(symbol_of(text_of(arguments[1])), shares);
+    int64_t held = 0, slices = 0;
+    for (size_t i = 0; i < types; i++)
+        if (group_holds_gpu_type(functions->scope->groups, group_of(functions, arguments[0]), shares[i].type)) {
+            held += shares[i].weight;
+            slices += gpu_type_is_mig(symbol_slice(shares[i].type)) ? shares[i].weight : 0;
+        }
+    sqlite3_result_double(result, (double)slices / (double)larger(held, 1));
+}
+
+/* task_count(TASKS): how many tasks a list such as 1,3,9-20:2%4 has; of one that was cut, those that it shows. */
+static void task_count(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct slice list = text_of(arguments[0]);
+    int64_t tasks = 0, first, last, stride;
+    while (take_number(&list, &first)) {
+        if (!take_char(&list, '-') || !take_number(&list, &last))
+            last = first;
+        if (!take_char(&list, ':') || !take_number(&list, &stride))
+            stride = 1;
+        tasks = add_capped(tasks, larger(0, last - first) / larger(stride, 1) + 1);
+        take_char(&list, ',');
+    }
+    sqlite3_result_int64(result, larger(tasks, 1));
+}
+
+static bool is_separator(char c)
+{
+    return c == '_' || c == '-' || c == '.' || c == ' ' || c == ':' || c == '=';
+}
+
+void add_name_stem(struct buffer *stem, struct slice name)
+{
+    size_t begin = stem->length;
+    char separator = '\0';
+    for (const char *at = name.data; at < slice_end(name); at++) {
+        if (is_separator(*at)) {
+            separator = *at;
+        } else if (!is_digit(*at)) {
+            if (separator && stem->length > begin)
+                buffer_add_char(stem, separator);
+            buffer_add_char(stem, *at);
+            separator = '\0';
+        }
+    }
+    if (name.length && stem->length == begin)
+        buffer_add_text(stem, "(number)");
+}
+
+static void load_rules(struct functions *functions)
+{
+    struct db *db = &functions->store->db;
+    struct error error;
+    functions->has_rules = true;
+    for (sqlite3_stmt *row = db_query(db, sql_application_rules, ""); db_next(db, row);) {
+        struct pattern *pattern = pattern_compile(db_bytes(row, 0), &error);
+        if (!pattern)
+            die(STATUS_FAILED, "%s; import the application rules again", error.message);
+        *ARRAY_PUSH(functions->rules) = (struct application_rule){pattern, symbol_of(db_bytes(row, 1))};
+    }
+}
+
+static symbol application_of(struct functions *functions, struct slice name)
+{
+    if (!functions->has_rules)
+        load_rules(functions);
+    for (size_t i = 0; i < functions->rules.count; i++)
+        if (pattern_matches(functions->rules.items[i].pattern, name))
+            return functions->rules.items[i].application;
+    functions->scratch.length = 0;
+    add_name_stem(&functions->scratch, name);
+    return symbol_of(buffer_slice(&functions->scratch));
+}
+
+/* application(NAME): that of the first rule that matches, else the name's stem. */
+static void application(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct functions *functions = sqlite3_user_data(result);
+    struct slice name = text_of(arguments[0]);
+    if (!name.length)
+        return;
+    struct named_application *named =
+        map_put(&functions->applications, &(uint64_t){hash_bytes(name.data, name.length, 0)});
+    if (!named->application)
+        named->application = application_of(functions, name);
+    struct slice text = symbol_slice(named->application);
+    sqlite3_result_text(result, text.data, (int)text.length, SQLITE_STATIC);
+}
+
+/* shared_node(RUN_ID): whether a run with energy had another on one of its nodes at any time in the window. */
+static void shared_node(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct functions *functions = sqlite3_user_data(result);
+    if (!functions->has_shared_nodes)
+        find_shared_nodes(functions->store, functions->scope->groups->selection->window, &functions->shared_nodes);
+    functions->has_shared_nodes = true;
+    const struct node_sharing *run = map_find(&functions->shared_nodes, &(int64_t){sqlite3_value_int64(arguments[0])});
+    give_integer(result, run ? run->is_shared : UNKNOWN);
+}
+
+/* size_class(COUNT): 0, 1, 2-4, 5-16, 17-64 and so on. */
+static void size_class(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    int64_t size = smaller(sqlite3_value_int64(arguments[0]), MAX_COUNT), top = 4;
+    struct label label;
+    while (top < size)
+        top *= 4;
+    snprintf(label.text, sizeof label.text, size > 1 ? "%" PRId64 "-%" PRId64 : "%" PRId64,
+             size > 1 ? top / 4 + 1 : size, top);
+    if (sqlite3_value_type(arguments[0]) != SQLITE_NULL)
+        sqlite3_result_text(result, label.text, -1, SQLITE_TRANSIENT);
+}
+
+/* day_label(TIME): its date in the site's zone. */
+static void day_label(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    int64_t time = sqlite3_value_int64(arguments[0]);
+    if (time > 0 && time < LATEST_TIME)
+        sqlite3_result_text(result, label_of_day(day_of_time(time)).text, -1, SQLITE_TRANSIENT);
+}
+
+/* period_seconds(GRP): the length of the time that a group covers. */
+static void period_seconds(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct functions *functions = sqlite3_user_data(result);
+    const struct groups *groups = functions->scope->groups;
+    size_t group = group_of(functions, arguments[0]);
+    struct window whole = groups_window(groups);
+    functions->horizon = functions->horizon ? functions->horizon : scope_horizon(functions->scope);
+    if (group < groups->labels.count)
+        give_integer(result, groups_seconds(groups, group, functions->horizon));
+    else if (group == ALL_GROUPS && known(whole.since))
+        give_integer(result, larger(0, smaller(whole.until, functions->horizon) - whole.since));
+}
+
+struct champion {
+    int64_t value;
+    double score;
+    bool is_set;
+};
+
+/* arg_max(INTEGER, SCORE), an aggregate: the integer beside the highest score, and of several the smallest. */
+static void arg_max_step(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct champion *best = sqlite3_aggregate_context(context, sizeof *best);
+    struct champion next = {sqlite3_value_int64(arguments[0]), sqlite3_value_double(arguments[1]), true};
+    if (!best || sqlite3_value_type(arguments[0]) == SQLITE_NULL || sqlite3_value_type(arguments[1]) == SQLITE_NULL)
+        return;
+    if (!best->is_set || next.score > best->score || (next.score >= best->score && next.value < best->value))
+        *best = next;
+}
+
+static void arg_max_result(sqlite3_context *context)
+{
+    const struct champion *best = sqlite3_aggregate_context(context, 0);
+    give_integer(context, best && best->is_set ? best->value : UNKNOWN);
+}
+
+void functions_attach(struct functions *functions, struct store *store, const struct scope *scope,
+                      const struct relations *relations)
+{
+    static const struct {
+        const char *name;
+        int count;
+        void (*call)(sqlite3_context *, int, sqlite3_value **);
+    } scalars[] = {
+        {"explain_reason", 1, explain_reason}, {"listed_count", 2, listed_count},     {"task_count", 1, task_count},
+        {"application", 1, application},       {"shared_node", 1, shared_node},       {"size_class", 1, size_class},
+        {"day_label", 1, day_label},           {"period_seconds", 1, period_seconds}, {"mig_share", 2, mig_share}};
+    *functions = (struct functions){store,
+                                    scope,
+                                    relations,
+                                    0,
+                                    MAP_OF(struct counted_list),
+                                    MAP_OF(struct named_application),
+                                    .shared_nodes = MAP_OF(struct node_sharing)};
+    for (size_t i = 0; i < COUNT_OF(scalars); i++)
+        sqlite3_create_function(store->db.handle, scalars[i].name, scalars[i].count, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                functions, scalars[i].call, NULL, NULL);
+    sqlite3_create_function(store->db.handle, "arg_max", 2, SQLITE_UTF8, NULL, NULL, arg_max_step, arg_max_result);
+}
+
+void functions_release(struct functions *functions)
+{
+    for (size_t i = 0; i < functions->rules.count; i++)
+        pattern_free(functions->rules.items[i].pattern);
+    free(functions->rules.items);
+    map_release(&functions->lists);
+    map_release(&functions->applications);
+    map_release(&functions->shared_nodes);
+    buffer_release(&functions->scratch);
+}

@@ -1,0 +1,240 @@
+#include "store/derived/refresh.h"
+
+#include "slurm/merge.h"
+#include "store/derived/blind.h"
+#include "store/derived/refresh.sql.h"
+#include "store/derived/sums.h"
+#include "store/derived/telemetry_hooks.h"
+
+struct declared_version {
+    symbol cluster;
+    int64_t since, version;
+};
+
+struct refresher {
+    ARRAY(uint64_t) dirty;                   /* a bit for each run */
+    ARRAY(struct declared_version) versions; /* the one that prevails last */
+    struct blind_groups blind;
+    struct overlay *overlay;
+    struct run_list neighbours, chain;
+    struct arena arena;
+};
+
+static struct refresher *refresher_of(struct store *store)
+{
+    if (store->refresher)
+        return store->refresher;
+    struct refresher *refresher = store->refresher = allocate(1, sizeof *refresher);
+    for (sqlite3_stmt *row = db_query(&store->db, sql_declared_versions, ""); db_next(&store->db, row);)
+        *ARRAY_PUSH(refresher->versions) =
+            (struct declared_version){symbol_of(db_bytes(row, 0)), db_integer(row, 1), db_integer(row, 2)};
+    blind_groups_load(store, &refresher->blind);
+    refresher->overlay = overlay_open(store);
+    return refresher;
+}
+
+struct overlay *refresh_overlay(struct store *store)
+{
+    return refresher_of(store)->overlay;
+}
+
+static int64_t version_of(const struct refresher *refresher, const struct record *record)
+{
+    int64_t version = record->version, time = known_or(record->row.start, record_anchor(record));
+    for (size_t i = 0; i < refresher->versions.count; i++) {
+        const struct declared_version *declared = &refresher->versions.items[i];
+        if ((!declared->cluster || declared->cluster == record->cluster) && declared->since <= time)
+            version = declared->version;
+    }
+    return version;
+}
+
+static struct segment segment_of(struct store *store, struct run *run)
+{
+    struct refresher *refresher = refresher_of(store);
+    struct circumstances circumstances = {.version = version_of(refresher, &run->record),
+                                          .gpu_mean_ppm = overlay_mean_ppm(refresher->overlay, run),
+                                          .blind_group = blind_groups_hold(store, &refresher->blind, &run->record),
+                                          .shadowed = run->standing == STANDING_SHADOWED};
+    return (struct segment){&run->record, circumstances, &run->figures};
+}
+
+static enum standing standing_of(const struct record *record, bool shadowed)
+{
+    if (record->orphans || shadowed)
+        return record->orphans ? STANDING_ORPHANS : STANDING_SHADOWED;
+    return row_finished(&record->row) ? STANDING_FINISHED : STANDING_UNFINISHED;
+}
+
+static void store_run(struct store *store, struct run *run, const struct run *old, bool with_steps)
+{
+    if (old)
+        sums_count(store, old, -1);
+    run_write(store, run, with_steps);
+    sums_count(store, run, 1);
+    overlay_run_changed(refresh_overlay(store), old, run);
+}
+
+void refresh_save(struct store *store, struct run *run, const struct run *old)
+{
+    run->standing = standing_of(&run->record, false);
+    struct segment segment = segment_of(store, run);
+    derive_figures(&segment, 1);
+    store_run(store, run, old, true);
+}
+
+void refresh_remove(struct store *store, const struct run *run)
+{
+    sums_count(store, run, -1);
+    run_erase(store, run->id);
+    overlay_run_changed(refresh_overlay(store), run, NULL);
+}
+
+void refresh_mark(struct store *store, int64_t run_id)
+{
+    struct refresher *refresher = refresher_of(store);
+    while (refresher->dirty.count <= (size_t)run_id / 64)
+        *ARRAY_PUSH(refresher->dirty) = 0;
+    refresher->dirty.items[run_id / 64] |= UINT64_C(1) << run_id % 64;
+}
+
+static void unmark(struct refresher *refresher, int64_t run_id)
+{
+    if ((size_t)run_id / 64 < refresher->dirty.count)
+        refresher->dirty.items[run_id / 64] &= ~(UINT64_C(1) << run_id % 64);
+}
+
+void refresh_mark_rows(struct store *store, sqlite3_stmt *rows)
+{
+    runs_flush(store);
+    while (db_next(&store->db, rows))
+        refresh_mark(store, db_integer(rows, 0));
+}
+
+static void find_neighbours(struct store *store, struct refresher *refresher, const struct record *record)
+{
+    runs_near(store, record, record_anchor(record), true, &refresher->neighbours, &refresher->arena);
+}
+
+static bool is_shadowed(struct store *store, struct refresher *refresher, const struct record *record)
+{
+    if (record_anchor(record))
+        return false;
+    find_neighbours(store, refresher, record);
+    for (size_t i = 0; i < refresher->neighbours.of.count; i++)
+        if (record_anchor(&refresher->neighbours.of.items[i].record))
+            return true;
+    return false;
+}
+
+/* Replaces the run with the segment of its resized job that comes before or after it, if there is one. */
+static bool step_along(struct store *store, struct refresher *refresher, struct run *run, bool forward)
+{
+    if (!row_started(&run->record.row) || (forward && !state_is(run->record.row.state, "RESIZING")))
+        return false;
+    find_neighbours(store, refresher, &run->record);
+    for (size_t i = 0; i < refresher->neighbours.of.count; i++) {
+        const struct run *other = &refresher->neighbours.of.items[i];
+        if (other->id != run->id && row_started(&other->record.row) &&
+            (forward ? record_continues(&run->record, &other->record)
+                     : record_continues(&other->record, &run->record))) {
+            *run = *other;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool figures_equal(const struct figures *a, const struct figures *b)
+{
+    return a->held == b->held && a->from == b->from && a->until == b->until && a->gpu_mix == b->gpu_mix &&
+           a->quality == b->quality && memcmp(a->amounts, b->amounts, sizeof a->amounts) == 0;
+}
+
+/* Derives again a run and the other segments of its job. */
+static void refresh(struct store *store, struct refresher *refresher, int64_t id)
+{
+    struct run run;
+    runs_flush(store);
+    arena_clear(&refresher->arena);
+    if (!run_load(store, id, &run, &refresher->arena) || run.record.orphans)
+        return;
+    while (step_along(store, refresher, &run, false))
+        continue;
+    refresher->chain.of.count = 0;
+    do
+        *ARRAY_PUSH(refresher->chain.of) = run;
+    while (step_along(store, refresher, &run, true));
+
+    size_t count = refresher->chain.of.count;
+    struct run *old = refresher->chain.of.items, *fresh = arena_copy(&refresher->arena, old, count * sizeof *old);
+    struct segment *segments = arena_take(&refresher->arena, count * sizeof *segments);
+    for (size_t i = 0; i < count; i++) {
+        unmark(refresher, fresh[i].id);
+        run_load_steps(store, &fresh[i], &refresher->arena);
+        fresh[i].standing = standing_of(&fresh[i].record, is_shadowed(store, refresher, &fresh[i].record));
+        segments[i] = segment_of(store, &fresh[i]);
+    }
+    derive_figures(segments, count);
+    for (size_t i = 0; i < count; i++)
+        if (fresh[i].standing != old[i].standing || !figures_equal(&fresh[i].figures, &old[i].figures))
+            store_run(store, &fresh[i], &old[i], false);
+}
+
+static void refresh_dirty(struct store *store, struct refresher *refresher)
+{
+    for (size_t word = 0; word < refresher->dirty.count; word++)
+        while (refresher->dirty.items[word]) {
+            int64_t id = (int64_t)word * 64 + __builtin_ctzll(refresher->dirty.items[word]);
+            unmark(refresher, id);
+            refresh(store, refresher, id);
+        }
+    refresher->dirty.count = 0;
+    runs_flush(store);
+    sums_flush(store);
+}
+
+void refresh_settle(struct store *store)
+{
+    if (!store->refresher && !store->pending_sums)
+        return;
+    struct refresher *refresher = refresher_of(store);
+    refresh_dirty(store, refresher);
+    /* A mean changes neither when nor where a run ran, so the runs that it marks leave the attribution as it is. */
+    overlay_settle(refresher->overlay);
+    refresh_dirty(store, refresher);
+    /* Being in a blind group changes a run's status, but not whether the group is blind: one more round is enough. */
+    blind_groups_review(store, &refresher->blind);
+    refresh_dirty(store, refresher);
+    map_clear(sums_changed_gpu_months(store));
+}
+
+void refresh_everything(struct store *store)
+{
+    sums_rebuild(store);
+    db_script(&store->db, sql_list_clusters);
+    blind_groups_forget(store, &refresher_of(store)->blind);
+    refresh_mark_rows(store, db_query(&store->db, sql_shadowed_runs, ""));
+    overlay_review(refresh_overlay(store));
+}
+
+void refresh_gpu_runs(struct store *store)
+{
+    refresh_mark_rows(store, db_query(&store->db, sql_gpu_runs, ""));
+}
+
+void refresher_release(struct store *store)
+{
+    struct refresher *refresher = store->refresher;
+    if (!refresher)
+        return;
+    overlay_close(refresher->overlay);
+    free(refresher->dirty.items);
+    free(refresher->versions.items);
+    free(refresher->neighbours.of.items);
+    free(refresher->chain.of.items);
+    map_release(&refresher->blind.groups);
+    arena_release(&refresher->arena);
+    free(refresher);
+    store->refresher = NULL;
+}

@@ -1,0 +1,175 @@
+#include "store/forget.h"
+
+#include "import/jobs/ingest.h"
+#include "slurm/hostlist.h"
+#include "store/derived/refresh.h"
+#include "store/dictionary.h"
+#include "store/forget.sql.h"
+#include "telemetry/telemetry.h"
+
+static bool is_in_word(char c)
+{
+    return is_letter(c) || is_digit(c);
+}
+
+/* has_word(TEXT, WORD): it is there, and not as a part of a longer word. */
+static void has_word(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    const char *text = (const char *)sqlite3_value_text(arguments[0]);
+    const char *word = (const char *)sqlite3_value_text(arguments[1]);
+    bool found = false;
+    for (const char *at = text; at && word && *word && !found && (at = strstr(at, word)); at++)
+        found = (at == text || !is_in_word(at[-1])) && !is_in_word(at[strlen(word)]);
+    sqlite3_result_int(context, found);
+}
+
+static void choose(struct db *db, const char *kind, const char *list)
+{
+    for (struct slice rest = slice_of(list); rest.length;)
+        db_run(db, sql_choose, "ts", kind, slice_trim(take_until(&rest, ',')));
+}
+
+static bool clusters_exist(struct db *db, struct error *error)
+{
+    bool exist = true;
+    for (sqlite3_stmt *row = db_query(db, sql_unknown_cluster, ""); db_next(db, row);)
+        exist = fail(error, "the database has no cluster '%s'; it has %s", db_text(row, 0),
+                     db_text(row, 1) ? db_text(row, 1) : "none with a name");
+    return exist;
+}
+
+bool forget_find(struct store *store, const struct forgetting *what, struct loss *loss, struct error *error)
+{
+    struct db *db = &store->db;
+    sqlite3_create_function(db->handle, "has_word", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, has_word, NULL, NULL);
+    db_script(db, sql_make_lists);
+    choose(db, "cluster", what->clusters);
+    choose(db, "user", what->users);
+    if (!clusters_exist(db, error))
+        return false;
+    db_run(db, sql_find_runs, "ttii", what->clusters, what->users, what->since, what->until);
+    db_run(db, sql_spare_crossing_runs, "");
+    loss->crossing_runs = sqlite3_changes(db->handle);
+    db_run(db, sql_find_hidden_runs, "");
+    db_run(db, sql_find_rows, "ttii", what->clusters, what->users, what->since, what->until);
+    loss->closed_months = db_run(db, sql_closed_months, "");
+    for (sqlite3_stmt *row = db_query(db, sql_loss, ""); db_next(db, row);) {
+        loss->runs = db_integer(row, 0);
+        loss->users = db_integer(row, 1);
+        loss->first_time = db_integer(row, 2);
+        loss->last_time = db_integer(row, 3);
+        loss->steps = known_or(db_integer(row, 4), 0);
+        loss->rejected_rows = db_integer(row, 5);
+    }
+    return true;
+}
+
+/* The names that the forgotten runs had, each of which goes unless another run has it too. */
+struct doomed_names {
+    struct store *store;
+    struct map by_id, by_text;
+};
+
+struct doomed_name {
+    int64_t key;
+    bool is_spared;
+};
+
+static void list_doomed_names(struct doomed_names *names)
+{
+    struct db *db = &names->store->db;
+    for (sqlite3_stmt *row = db_query(db, sql_names_of_forgotten_runs, ""); db_next(db, row);)
+        for (int i = 0; i < sqlite3_column_count(row); i++) {
+            int64_t id = db_integer(row, i);
+            if (!known(id))
+                continue;
+            map_put(&names->by_id, &id);
+            map_put(&names->by_text, &(int64_t){name_of_id(names->store, id)});
+        }
+}
+
+static void spare(struct map *names, int64_t key)
+{
+    struct doomed_name *name = map_find(names, &key);
+    if (name)
+        name->is_spared = true;
+}
+
+/* Readings name nodes through the same table, and a cluster of one node is often called after it. */
+static void spare_host(void *by_text, struct slice host)
+{
+    spare(by_text, symbol_of(host));
+}
+
+static void remove_unused_names(struct doomed_names *names)
+{
+    struct db *db = &names->store->db;
+    for (sqlite3_stmt *row = db_query(db, sql_names_in_use, ""); db_next(db, row);) {
+        hostlist_expand(db_bytes(row, 0), spare_host, &names->by_text);
+        for (int i = 1; i < sqlite3_column_count(row); i++)
+            spare(&names->by_id, db_integer(row, i));
+    }
+    for (sqlite3_stmt *row = db_query(db, sql_names_of_nodes, ""); db_next(db, row);)
+        hostlist_expand(db_bytes(row, 0), spare_host, &names->by_text);
+    for (size_t i = 0; i < names->by_id.count; i++) {
+        const struct doomed_name *name = map_at(&names->by_id, i), *as_host = map_at(&names->by_text, i);
+        if (!name->is_spared && !as_host->is_spared)
+            db_run(db, sql_remove_name, "i", name->key);
+    }
+}
+
+static void erase_users(struct db *db, const char *users)
+{
+    db_script(db, sql_remove_users);
+    for (struct slice rest = slice_of(users); rest.length;)
+        db_run(db, sql_erase_user, "i", erased_user_fingerprint(slice_trim(take_until(&rest, ','))));
+}
+
+static void remove_cluster_state(struct store *store, const struct forgetting *what)
+{
+    struct db *db = &store->db;
+    db_run(db, sql_remove_events, "tii", what->clusters, what->since, what->until);
+    db_run(db, sql_remove_snapshots, "tii", what->clusters, what->since, what->until);
+    db_run(db, sql_remove_unused_configs, "");
+    if (!known(what->since) && !known(what->until)) {
+        db_script(db, sql_remove_clusters);
+        for (struct slice rest = slice_of(what->clusters); rest.length;)
+            telemetry_forget_cluster(store, slice_trim(take_until(&rest, ',')));
+    }
+    if (forgetting_takes_telemetry(what) && !what->clusters)
+        telemetry_forget_before(store, what->until);
+}
+
+void forget_found(struct store *store, const struct forgetting *what)
+{
+    struct db *db = &store->db;
+    struct doomed_names names = {store, MAP_OF(struct doomed_name), MAP_OF(struct doomed_name)};
+    db_script(db, "PRAGMA secure_delete = ON");
+    list_doomed_names(&names);
+    db_script(db, sql_remove_runs);
+    if (forgetting_erases(what))
+        erase_users(db, what->users);
+    if (!what->users)
+        remove_cluster_state(store, what);
+    refresh_everything(store);
+    refresh_settle(store);
+    remove_unused_names(&names);
+    map_release(&names.by_id);
+    map_release(&names.by_text);
+    db_reset_all(db);
+    db_script(db, sql_drop_lists);
+    store_commit(store);
+    /* Pages that earlier imports set free were not overwritten. */
+    if (sqlite3_exec(db->handle, "VACUUM", NULL, NULL, NULL) != SQLITE_OK)
+        die(STATUS_FAILED,
+            "the runs are gone, but %s could not be rewritten (%s), and its free pages may hold traces of them; make "
+            "room for a copy of it in its folder and in TMPDIR, and run this again",
+            db->path, sqlite3_errmsg(db->handle));
+}
+
+bool forget_readmit(struct store *store, struct slice user)
+{
+    db_run(&store->db, sql_readmit_user, "i", erased_user_fingerprint(user));
+    return sqlite3_changes(store->db.handle);
+}

@@ -1,0 +1,193 @@
+#include "telemetry/devices.h"
+
+#include "base/buffer.h"
+#include "slurm/hostlist.h"
+#include "slurm/syntax.h"
+#include "telemetry/devices.sql.h"
+
+enum {
+    MAX_NAME = 255
+};
+
+struct device_by_id {
+    int64_t key;
+    const struct device *device;
+};
+
+static symbol in_lower_case(const char *prefix, struct slice text)
+{
+    char name[MAX_NAME];
+    size_t length = 0;
+    for (; prefix[length]; length++)
+        name[length] = prefix[length];
+    for (size_t i = 0; i < text.length && length < sizeof name; i++)
+        name[length++] = (char)(text.data[i] | (is_letter(text.data[i]) ? 0x20 : 0));
+    return symbol_of((struct slice){name, length});
+}
+
+static bool is_address(struct slice text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (!is_digit(text.data[i]) && text.data[i] != '.')
+            return false;
+    return true;
+}
+
+symbol host_name(struct slice text)
+{
+    if (take_char(&text, '['))
+        return in_lower_case("", take_until(&text, ']'));
+    struct slice host = take_until(&text, ':');
+    return in_lower_case("", is_address(host) ? host : take_until(&host, '.'));
+}
+
+symbol uuid_name(struct slice text)
+{
+    static const char form[] = "01234567-89ab-cdef-0123-456789abcdef";
+    bool is_uuid = take_word(&text, "GPU-") || (text.length == strlen(form) && text.data[8] == '-');
+    return in_lower_case(is_uuid ? "GPU-" : "", text);
+}
+
+static void add_host(void *hosts, struct slice host)
+{
+    *ARRAY_PUSH(((struct host_names *)hosts)->of) = host_name(host);
+}
+
+void host_names_expand(struct host_names *hosts, struct slice list)
+{
+    hosts->of.count = 0;
+    if (!hostlist_expand(list, add_host, hosts))
+        hosts->of.count = 0;
+}
+
+bool host_names_have(const struct host_names *hosts, symbol host)
+{
+    for (size_t i = 0; i < hosts->of.count; i++)
+        if (hosts->of.items[i] == host)
+            return true;
+    return false;
+}
+
+struct job_names job_names_of(const struct job_id *id)
+{
+    bool has_index = id->leader > 0 && id->leader <= UINT32_MAX && id->index >= 0 && id->index < INT32_MAX;
+    int64_t raw = known_or(id->raw, has_index && id->form == ID_COMPONENT ? id->leader + id->index : NO_JOB);
+    return (struct job_names){raw <= UINT32_MAX ? raw : NO_JOB,
+                              has_index && id->form == ID_ARRAY_TASK ? (id->index + 1) << 32 | id->leader : NO_JOB};
+}
+
+bool job_name_parse(struct slice text, int64_t *job, int64_t *step)
+{
+    struct job_id id;
+    if (!parse_job_id(text, &id, step))
+        return false;
+    struct job_names names = job_names_of(&id);
+    *job = names.raw ? names.raw : names.task;
+    *step = *step >= 0 ? *step : NOT_GIVEN;
+    return *job != NO_JOB;
+}
+
+symbol gpu_title(symbol host, symbol name)
+{
+    char *text = format_text("%s%s%s", symbol_text(host), host ? ":" : "", symbol_text(name));
+    symbol title = symbol_of(slice_of(text));
+    free(text);
+    return title;
+}
+
+static struct gpu gpu_of(const struct device *device, symbol cluster, int64_t position)
+{
+    struct gpu gpu = {.host = device->host,
+                      .cluster = cluster,
+                      .name = device->uuid,
+                      .parent = device->uuid,
+                      .position = position,
+                      .slice = device->slice,
+                      .device = device->id};
+    char name[MAX_NAME + 2 * NUMBER_WIDTH];
+    if (position >= 0)
+        gpu.name = gpu.parent = symbol_of(slice_between(name, put_number(name, position)));
+    if (device->slice >= 0) {
+        snprintf(name, sizeof name, "%s.%" PRId64, symbol_text(gpu.parent), device->slice);
+        gpu.name = symbol_of(slice_of(name));
+    }
+    gpu.title = gpu_title(gpu.host, gpu.name);
+    return gpu;
+}
+
+/*
+ * dcgm-exporter makes its `device` label from NVML's index, not from the device file. So minor numbers that all equal
+ * the positions on a host prove nothing, unless the source stated them as such, which it marks with MINOR_STATED.
+ */
+static void learn_minor_numbers(struct gpu *gpus, size_t count)
+{
+    bool differ = false;
+    for (size_t i = 0; i < count; i++)
+        for (const struct device *device = gpus[i].devices; device < gpus[i].devices + gpus[i].device_count; device++)
+            differ |= device->minor >= 0 && device->minor < MINOR_STATED && device->minor != device->position;
+    for (size_t i = 0; i < count; i++) {
+        int64_t best = NOT_GIVEN;
+        for (const struct device *device = gpus[i].devices; device < gpus[i].devices + gpus[i].device_count; device++)
+            if (device->minor >= MINOR_STATED || differ)
+                best = larger(best, device->minor);
+        gpus[i].minor = best < 0 ? NOT_GIVEN : best % MINOR_STATED;
+        gpus[i].minor_is_stated = best >= MINOR_STATED;
+    }
+}
+
+static void link_up(struct fleet *fleet)
+{
+    struct device *device = fleet->devices.items;
+    for (size_t i = 0; i < fleet->gpus.count; i++) {
+        struct gpu *gpu = &fleet->gpus.items[i];
+        struct gpu_host *host = map_put(&fleet->hosts, &gpu->host);
+        host->gpus = host->gpu_count++ ? host->gpus : gpu;
+        for (gpu->devices = device; device < gpu->devices + gpu->device_count; device++) {
+            device->gpu = gpu;
+            ((struct device_by_id *)map_put(&fleet->ids, &device->id))->device = device;
+        }
+        if (i + 1 == fleet->gpus.count || gpu[1].host != gpu->host)
+            learn_minor_numbers(gpu + 1 - host->gpu_count, host->gpu_count);
+    }
+}
+
+void fleet_load(struct fleet *fleet, struct store *store)
+{
+    *fleet = (struct fleet){.hosts = MAP_OF(struct gpu_host), .ids = MAP_OF(struct device_by_id)};
+    struct gpu *last = NULL;
+    for (sqlite3_stmt *row = db_query(&store->db, sql_devices, ""); db_next(&store->db, row);) {
+        struct device device = {.id = db_integer(row, 0),
+                                .uuid = symbol_of(db_bytes(row, 1)),
+                                .host = symbol_of(db_bytes(row, 2)),
+                                .cluster = symbol_of(db_bytes(row, 3)),
+                                .model = symbol_of(db_bytes(row, 4)),
+                                .position = db_integer(row, 5),
+                                .slice = db_integer(row, 6),
+                                .minor = db_integer(row, 7)};
+        struct gpu gpu = gpu_of(&device, symbol_of(db_bytes(row, 8)), db_integer(row, 9));
+        if (!last || last->host != gpu.host || last->cluster != gpu.cluster || last->name != gpu.name)
+            *(last = ARRAY_PUSH(fleet->gpus)) = gpu;
+        last->device_count++;
+        *ARRAY_PUSH(fleet->devices) = device;
+    }
+    link_up(fleet);
+}
+
+void fleet_release(struct fleet *fleet)
+{
+    free(fleet->devices.items);
+    free(fleet->gpus.items);
+    map_release(&fleet->hosts);
+    map_release(&fleet->ids);
+}
+
+const struct gpu_host *fleet_host(const struct fleet *fleet, symbol host)
+{
+    return map_find(&fleet->hosts, &host);
+}
+
+const struct device *fleet_device(const struct fleet *fleet, int64_t id)
+{
+    const struct device_by_id *entry = map_find(&fleet->ids, &id);
+    return entry ? entry->device : NULL;
+}

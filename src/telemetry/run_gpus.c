@@ -1,0 +1,137 @@
+#include "telemetry/run_gpus.h"
+
+#include "read/gpu/jobstats.h"
+#include "slurm/usage.h"
+#include "telemetry/attribute.h"
+#include "telemetry/run_gpus.sql.h"
+
+#include <math.h>
+
+static bool has_claims(struct store *store, int64_t run)
+{
+    return known(db_run(&store->db, sql_has_claims, "i", run));
+}
+
+static double mean_of(struct integral integral, double unit)
+{
+    return integral.observed ? integral.sum / (double)integral.observed / unit : NAN;
+}
+
+/* Each sample is spread over the cells that it stands in. */
+static void draw_timeline(struct gpu_portrait *portrait, const struct claim *claim, const struct samples *util)
+{
+    int64_t start = claim->since * SECOND_MS, span = (claim->until - claim->since) * SECOND_MS;
+    size_t first = 0;
+    for (int64_t cell = 0; cell < TIMELINE_CELLS; cell++) {
+        int64_t since = start + span * cell / TIMELINE_CELLS, until = start + span * (cell + 1) / TIMELINE_CELLS;
+        struct integral integral = {0};
+        while (first < util->of.count && util->of.items[first].time + util->of.items[first].gap <= since)
+            first++;
+        for (size_t i = first; i < util->of.count && util->of.items[i].time < until; i++) {
+            const struct sample *sample = &util->of.items[i];
+            int64_t overlap = smaller(until, sample->time + sample->gap) - larger(since, sample->time);
+            integral.observed += overlap;
+            integral.sum += (double)(overlap * sample->value);
+        }
+        portrait->timeline[cell] = mean_of(integral, FULLY_BUSY / 100.0);
+        portrait->has_timeline |= integral.observed > 0;
+    }
+}
+
+static double peak_of(struct integral integral)
+{
+    return known(integral.peak) ? (double)integral.peak : NAN;
+}
+
+/* dcgm-exporter gives no total by default, but its parts at each time. */
+static double total_of_parts(const struct samples gauges[GAUGE_COUNT])
+{
+    const struct samples *used = &gauges[GAUGE_MEMORY_USED], *unused = &gauges[GAUGE_MEMORY_FREE];
+    for (size_t a = 0, b = 0; a < used->of.count && b < unused->of.count;) {
+        int order = compare_numbers(used->of.items[a].time, unused->of.items[b].time);
+        if (!order)
+            return (double)used->of.items[a].value + unused->of.items[b].value +
+                   (double)known_or(samples_integrate(&gauges[GAUGE_MEMORY_RESERVED]).peak, 0);
+        a += order < 0;
+        b += order > 0;
+    }
+    return NAN;
+}
+
+static struct gpu_portrait draw(struct archive *archive, const struct claim *claim, const struct job_id *job)
+{
+    struct excerpt excerpt = claim_excerpt(claim, job);
+    struct samples gauges[GAUGE_COUNT] = {0};
+    for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
+        if (gauge != GAUGE_ENGINE_ACTIVE && gauge != GAUGE_PACKAGE_POWER)
+            archive_read(archive, &excerpt, gauge, &gauges[gauge]);
+    struct gpu_portrait portrait = {.title = claim->gpu->title,
+                                    .evidence = claim->evidence,
+                                    .mean_pct = mean_of(samples_integrate(&gauges[GAUGE_UTIL]), FULLY_BUSY / 100.0),
+                                    .sm_pct = mean_of(samples_integrate(&gauges[GAUGE_SM_ACTIVE]), FULLY_BUSY / 100.0),
+                                    .watts = mean_of(samples_integrate(&gauges[GAUGE_POWER]), WATT),
+                                    .peak_mib = peak_of(samples_integrate(&gauges[GAUGE_MEMORY_USED])),
+                                    .total_mib = peak_of(samples_integrate(&gauges[GAUGE_MEMORY_TOTAL]))};
+    if (isnan(portrait.total_mib))
+        portrait.total_mib = total_of_parts(gauges);
+    draw_timeline(&portrait, claim, &gauges[GAUGE_UTIL]);
+    for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
+        free(gauges[gauge].of.items);
+    return portrait;
+}
+
+static void draw_from_jobstats(struct portraits *portraits, const struct record *record)
+{
+    struct jobstats summary = jobstats_decode(record->admin_comment);
+    portraits->mean_ppm = jobstats_mean_ppm(&summary, &record->row);
+    if ((portraits->from_jobstats = known(portraits->mean_ppm)))
+        portraits->of.count = 0;
+    for (size_t i = 0; i < summary.gpus.count && portraits->from_jobstats; i++) {
+        const struct jobstats_gpu *gpu = &summary.gpus.items[i];
+        *ARRAY_PUSH(portraits->of) = (struct gpu_portrait){gpu_title(gpu->host, gpu->name),
+                                                           EVIDENCE_NONE,
+                                                           gpu->percent,
+                                                           NAN,
+                                                           NAN,
+                                                           gpu->memory_used / (double)MIB,
+                                                           .total_mib = gpu->memory_total / (double)MIB};
+    }
+    free(summary.gpus.items);
+}
+
+static int64_t gpu_seconds_of(const struct row *row, int64_t seconds)
+{
+    return larger(row_allocated(row, TRES_GPU), 0) * known_or(seconds, 0);
+}
+
+static void draw_from_telemetry(struct portraits *portraits, struct store *store, const struct run *run,
+                                const struct step *step)
+{
+    struct archive archive;
+    struct claims claims = {0};
+    archive_open(&archive, store);
+    if (step)
+        attribute_step(&archive, run, step, &claims);
+    else
+        archive_claims_of(&archive, run->id, &claims);
+    for (size_t i = 0; i < claims.of.count; i++)
+        if (claims.of.items[i].evidence != EVIDENCE_NONE)
+            *ARRAY_PUSH(portraits->of) = draw(&archive, &claims.of.items[i], &run->record.id);
+    struct gpu_mean mean = claims_mean(&claims);
+    int64_t gpu_seconds = step ? gpu_seconds_of(&step->row, step->row.elapsed)
+                               : gpu_seconds_of(&run->record.row, run->figures.amounts[AMOUNT_SECONDS]);
+    portraits->coverage = gpu_mean_coverage(&mean, gpu_seconds);
+    portraits->mean_ppm = gpu_mean_ppm(&mean, gpu_seconds);
+    free(claims.of.items);
+    archive_close(&archive);
+}
+
+struct portraits portraits_draw(struct store *store, const struct run *run, const struct step *step)
+{
+    struct portraits portraits = {.mean_ppm = UNKNOWN, .has_telemetry = has_claims(store, run->id)};
+    if (portraits.has_telemetry)
+        draw_from_telemetry(&portraits, store, run, step);
+    if (!known(portraits.mean_ppm) && !step)
+        draw_from_jobstats(&portraits, &run->record);
+    return portraits;
+}

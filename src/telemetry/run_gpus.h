@@ -1,0 +1,30 @@
+/* Each GPU of one run or step, for showing it. */
+#pragma once
+
+#include "store/runs.h"
+#include "telemetry/samples/reader.h"
+
+enum {
+    TIMELINE_CELLS = 24
+};
+
+/* Each number may be NAN. */
+struct gpu_portrait {
+    symbol title;
+    enum evidence evidence;
+    double mean_pct, sm_pct, watts;
+    double peak_mib, total_mib;
+    double timeline[TIMELINE_CELLS]; /* the mean in equal parts of the span */
+    bool has_timeline;
+};
+
+struct portraits {
+    ARRAY(struct gpu_portrait) of;
+    int64_t mean_ppm; /* or UNKNOWN */
+    bool from_jobstats;
+    double coverage;    /* the share of its GPU time that samples cover */
+    bool has_telemetry; /* there are samples that are, or may be, the run's */
+};
+
+/* `step` may be NULL; it gets the mean of its own span. The caller frees of.items. */
+struct portraits portraits_draw(struct store *store, const struct run *run, const struct step *step);

@@ -1,0 +1,124 @@
+#include "telemetry/samples/labels.h"
+
+#include "base/text.h"
+#include "slurm/syntax.h"
+
+enum {
+    MOST_MIB = 1 << 24,
+    MOST_WATTS = 10000,
+    MOST_POSITIONS = 4096,
+    MAX_MODEL = 100
+};
+
+/* Of those with one role, the best comes last. */
+static const struct {
+    const char *name;
+    enum label_role role;
+} known_labels[] = {
+    {"__name__", LABEL_METRIC},
+    {"kubernetes_node", LABEL_HOST},
+    {"nodename", LABEL_HOST},
+    {"node", LABEL_HOST},
+    {"host", LABEL_HOST},
+    {"hostname", LABEL_HOST},
+    {"instance", LABEL_INSTANCE},
+    {"exported_instance", LABEL_INSTANCE},
+    {"cluster_name", LABEL_CLUSTER},
+    {"pci_bus_id", LABEL_UUID},
+    {"serial_number", LABEL_UUID},
+    {"gpu_uuid", LABEL_UUID},
+    {"uuid", LABEL_UUID},
+    {"gpu_id", LABEL_POSITION},
+    {"gpu", LABEL_POSITION},
+    {"GPU_I_ID", LABEL_SLICE},
+    {"gpu_partition_id", LABEL_PARTITION},
+    {"minor", LABEL_MINOR},
+    {"minor_number", LABEL_MINOR},
+    {"DCGM_FI_DEV_MINOR_NUMBER", LABEL_MINOR},
+    {"device", LABEL_DEVICE_FILE},
+    {"card_model", LABEL_MODEL},
+    {"modelName", LABEL_MODEL},
+    {"jobid", LABEL_JOB},
+    {"slurm_job_id", LABEL_JOB},
+    {"job_id", LABEL_JOB},
+    {"hpc_job", LABEL_JOB},
+};
+
+/* A site may put any prefix before AMD's names. The ratios are known to overshoot a little. */
+static const struct metric_facts metrics[] = {
+    {"DCGM_FI_DEV_GPU_UTIL", GAUGE_UTIL, FULLY_BUSY / 100.0, 100},
+    {"DCGM_FI_PROF_GR_ENGINE_ACTIVE", GAUGE_ENGINE_ACTIVE, FULLY_BUSY, 1.05},
+    {"DCGM_FI_PROF_SM_ACTIVE", GAUGE_SM_ACTIVE, FULLY_BUSY, 1.05},
+    {"DCGM_FI_DEV_FB_USED", GAUGE_MEMORY_USED, 1, MOST_MIB},
+    {"DCGM_FI_DEV_FB_TOTAL", GAUGE_MEMORY_TOTAL, 1, MOST_MIB},
+    {"DCGM_FI_DEV_FB_FREE", GAUGE_MEMORY_FREE, 1, MOST_MIB},
+    {"DCGM_FI_DEV_FB_RESERVED", GAUGE_MEMORY_RESERVED, 1, MOST_MIB},
+    {"DCGM_FI_DEV_POWER_USAGE", GAUGE_POWER, WATT, MOST_WATTS},
+    {"DCGM_FI_DEV_MINOR_NUMBER", GAUGE_COUNT, 1, MOST_POSITIONS},
+    {"gpu_gfx_activity", GAUGE_UTIL, FULLY_BUSY / 100.0, 100},
+    {"gpu_used_vram", GAUGE_MEMORY_USED, 1, MOST_MIB},
+    {"gpu_total_vram", GAUGE_MEMORY_TOTAL, 1, MOST_MIB},
+    {"gpu_power_usage", GAUGE_POWER, WATT, MOST_WATTS},
+    {"gpu_package_power", GAUGE_PACKAGE_POWER, WATT, MOST_WATTS},
+};
+
+void labels_add(struct labels *labels, struct slice name, struct slice value)
+{
+    for (size_t i = 0; i < COUNT_OF(known_labels) && value.length; i++)
+        if (i >= labels->ranks[known_labels[i].role] && slice_is(name, known_labels[i].name)) {
+            labels->values[known_labels[i].role] = value;
+            labels->ranks[known_labels[i].role] = i;
+        }
+}
+
+const struct metric_facts *metric_named(struct slice name)
+{
+    for (const struct metric_facts *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
+        size_t length = strlen(metric->name);
+        if (name.length >= length && slice_is(slice_after(name, name.length - length), metric->name))
+            return metric;
+    }
+    return NULL;
+}
+
+static int64_t small_number(struct slice text)
+{
+    int64_t number;
+    return parse_integer(text, &number) && number >= 0 && number <= MOST_POSITIONS ? number : NOT_GIVEN;
+}
+
+static symbol text_symbol(struct slice text)
+{
+    struct arena arena = {0};
+    symbol name = text.length ? symbol_of(text_fit(text_repair(text, &arena), MAX_MODEL)) : 0;
+    arena_release(&arena);
+    return name;
+}
+
+bool labels_device(const struct labels *labels, struct device *device)
+{
+    const struct slice *values = labels->values;
+    struct slice file = values[LABEL_DEVICE_FILE], host = values[LABEL_HOST];
+    if (!host.length || (slice_begins(host, "localhost") && values[LABEL_INSTANCE].length))
+        host = values[LABEL_INSTANCE];
+    bool is_path = take_word(&file, "/dev/");
+    int64_t in_file = take_word(&file, "nvidia") ? small_number(file) : NOT_GIVEN;
+    int64_t stated = values[LABEL_MINOR].length || !is_path ? small_number(values[LABEL_MINOR]) : in_file;
+    *device = (struct device){.uuid = uuid_name(values[LABEL_UUID]),
+                              .host = host_name(host),
+                              .cluster = text_symbol(values[LABEL_CLUSTER]),
+                              .model = text_symbol(values[LABEL_MODEL]),
+                              .position = small_number(values[LABEL_POSITION]),
+                              .slice = small_number(values[LABEL_SLICE]),
+                              .minor = stated >= 0 ? MINOR_STATED + stated : in_file};
+    if (device->position < 0 && !device->uuid)
+        device->position = in_file;
+    return device->uuid || device->position >= 0;
+}
+
+bool labels_are_void(const struct labels *labels, enum gauge gauge)
+{
+    bool is_memory = gauge >= GAUGE_MEMORY_USED && gauge <= GAUGE_MEMORY_RESERVED;
+    return (gauge == GAUGE_UTIL && small_number(labels->values[LABEL_SLICE]) >= 0) ||
+           (!is_memory && small_number(labels->values[LABEL_PARTITION]) > 0);
+}

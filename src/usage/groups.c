@@ -1,0 +1,224 @@
+#include "usage/groups.h"
+
+#include "store/dictionary.h"
+
+static void open_facet(struct groups *groups, const struct facet *facet, struct times *changes)
+{
+    if (!facet || !facet->split)
+        return;
+    for (size_t i = 0; i < groups->splitting_count; i++)
+        if (groups->splitting[i].facet == facet)
+            return;
+    groups->dimensions |= 1U << facet->source | 1U << BY_CLUSTER;
+    groups->splitting[groups->splitting_count++] =
+        (struct open_facet){facet, facet->open ? facet->open(groups->store, changes) : NULL};
+}
+
+static int64_t next_bucket(const struct selection *selection, int64_t time)
+{
+    int64_t next = INT64_MAX;
+    for (size_t i = 0; i < selection->by_count; i++) {
+        const struct time_unit *unit = selection->by[i].unit;
+        if (unit)
+            next = smaller(next, larger(time + 1, unit->start_of(unit->bucket_of(time) + 1)));
+    }
+    return next;
+}
+
+static void cut_spans(struct groups *groups, struct window window, const struct times *changes)
+{
+    bool opens_bucket = true;
+    for (int64_t since = window.since; since < window.until;) {
+        int64_t bucket_end = next_bucket(groups->selection, since), change = window.until;
+        for (size_t i = 0; i < changes->of.count; i++)
+            if (changes->of.items[i] > since)
+                change = smaller(change, changes->of.items[i]);
+        int64_t until = smaller(change, bucket_end);
+        *ARRAY_PUSH(groups->spans) = (struct span){{since, until}, change, opens_bucket, since == window.since};
+        opens_bucket = until == bucket_end;
+        since = until;
+    }
+}
+
+void groups_init_at(struct groups *groups, struct store *store, const struct selection *selection, struct window extent,
+                    struct times changes)
+{
+    size_t key_size = (selection->by_count + 1) * sizeof(symbol);
+    *groups = (struct groups){store, selection, .shown_since = UNKNOWN,
+                              .labels = {.key_size = key_size, .entry_size = key_size}};
+    for (size_t i = 0; i < selection->by_count; i++) {
+        if (selection->by[i].facet)
+            groups->dimensions |= 1U << selection->by[i].facet->source;
+        open_facet(groups, selection->by[i].facet, &changes);
+    }
+    for (size_t i = 0; i < selection->filters.count; i++)
+        open_facet(groups, selection->filters.items[i].facet, &changes);
+    struct window window = selection->window;
+    if (known(extent.since))
+        cut_spans(groups,
+                  (struct window){larger(window.since, extent.since), smaller_known(window.until, extent.until)},
+                  &changes);
+    if (!known(window.since) && !known(window.until))
+        *ARRAY_PUSH(groups->spans) = (struct span){ALL_HISTORY, UNKNOWN, true, true};
+    free(changes.of.items);
+}
+
+struct window groups_window(const struct groups *groups)
+{
+    size_t dated = groups_span_at(groups, UNKNOWN);
+    const struct span *spans = groups->spans.items;
+    return dated ? (struct window){spans[0].window.since, spans[dated - 1].window.until} : ALL_HISTORY;
+}
+
+int64_t groups_seconds(const struct groups *groups, size_t group, int64_t until)
+{
+    const symbol *labels = map_at(&groups->labels, group);
+    struct window part = groups_window(groups);
+    for (size_t i = 0; i < groups->selection->by_count; i++) {
+        const struct time_unit *unit = groups->selection->by[i].unit;
+        if (unit && !labels[i])
+            return UNKNOWN;
+        if (unit)
+            part = (struct window){larger(part.since, unit->start_of(labels[i])),
+                                   smaller(part.until, unit->start_of(labels[i] + 1))};
+    }
+    return smaller(part.until, until) > part.since ? smaller(part.until, until) - part.since : UNKNOWN;
+}
+
+size_t groups_span_at(const struct groups *groups, int64_t time)
+{
+    size_t low = 0, high = groups->spans.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        int64_t until = groups->spans.items[middle].window.until;
+        if (known(until) && (!known(time) || until <= time))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* One call of groups_share. */
+struct sharing {
+    struct groups *groups;
+    const uint32_t *names;
+    int64_t time;
+    symbol labels[MAX_GROUPINGS + 1];
+    share_visitor *visit;
+    void *context;
+    bool has_visited;
+};
+
+/* Divides the share further by each splitting facet in turn. It recurses once for each. */
+static void share_out(struct sharing *sharing, size_t depth, struct group_share share) /* NOLINT(misc-no-recursion) */
+{
+    struct groups *groups = sharing->groups;
+    const struct selection *selection = groups->selection;
+    if (depth == groups->splitting_count) {
+        share.group = map_index_of(&groups->labels, map_put(&groups->labels, sharing->labels));
+        share.is_first = !sharing->has_visited;
+        sharing->has_visited = true;
+        sharing->visit(sharing->context, &share);
+        return;
+    }
+    const struct facet *facet = groups->splitting[depth].facet;
+    struct portion portions[MAX_PORTIONS];
+    size_t count =
+        facet->split(groups->splitting[depth].state, name_of_id(groups->store, sharing->names[facet->source]),
+                     name_of_id(groups->store, sharing->names[BY_CLUSTER]), sharing->time, portions);
+    int64_t weights = 0, own = share.upto - share.before;
+    for (size_t i = 0; i < count; i++)
+        weights += portions[i].weight;
+    struct group_share part = {.upto = scale(share.before, weights, 1), .whole = scale(share.whole, weights, 1)};
+    for (const struct portion *portion = portions; portion < portions + count && weights > 0; portion++) {
+        part.before = part.upto;
+        part.upto = add_capped(part.upto, scale(own, portion->weight, 1));
+        for (size_t i = 0; i < selection->by_count; i++)
+            if (selection->by[i].facet == facet)
+                sharing->labels[i] = portion->label;
+        if (selection_keeps(selection, facet, symbol_slice(portion->label)))
+            share_out(sharing, depth + 1, part);
+    }
+}
+
+static void label_buckets(const struct groups *groups, int64_t time, symbol *labels)
+{
+    for (size_t i = 0; i < groups->selection->by_count; i++)
+        if (groups->selection->by[i].unit)
+            labels[i] = known(time) ? (symbol)groups->selection->by[i].unit->bucket_of(time) : 0;
+}
+
+void groups_share(struct groups *groups, const uint32_t names[DIMENSION_COUNT], size_t span, share_visitor *visit,
+                  void *context)
+{
+    struct sharing sharing = {groups, names, groups->spans.items[span].window.since, .visit = visit,
+                              .context = context};
+    for (size_t i = 0; i < groups->selection->by_count; i++) {
+        const struct grouping *by = &groups->selection->by[i];
+        if (by->facet && !by->facet->split)
+            sharing.labels[i] = names[by->facet->source];
+    }
+    label_buckets(groups, sharing.time, sharing.labels);
+    share_out(&sharing, 0, (struct group_share){.upto = 1, .whole = 1});
+}
+
+size_t groups_in_span(struct groups *groups, size_t group, size_t span)
+{
+    symbol labels[MAX_GROUPINGS + 1];
+    memcpy(labels, map_at(&groups->labels, group), groups->labels.key_size);
+    label_buckets(groups, groups->spans.items[span].window.since, labels);
+    return map_index_of(&groups->labels, map_put(&groups->labels, labels));
+}
+
+struct walk {
+    piece_visitor *visit;
+    void *context;
+    struct window piece;
+};
+
+static void visit_piece(void *context, const struct group_share *share)
+{
+    const struct walk *walk = context;
+    walk->visit(walk->context, share, walk->piece);
+}
+
+void groups_walk(struct groups *groups, const uint32_t names[DIMENSION_COUNT], struct window stretch,
+                 piece_visitor *visit, void *context)
+{
+    for (size_t span = groups_span_at(groups, stretch.since); span < groups->spans.count; span++) {
+        struct window window = groups->spans.items[span].window;
+        if (known(stretch.since) && (!known(window.since) || window.since > larger(stretch.since, stretch.until - 1)))
+            break;
+        struct window piece = {larger(window.since, stretch.since), smaller(window.until, stretch.until)};
+        groups_share(groups, names, span, visit_piece, &(struct walk){visit, context, piece});
+    }
+}
+
+/* A label is kept as a bucket's number, a name's id or a symbol, and becomes text only for the rows that are shown. */
+void groups_labels(const struct groups *groups, size_t group, struct value *values)
+{
+    const symbol *labels = map_at(&groups->labels, group);
+    for (size_t i = 0; i < groups->selection->by_count; i++) {
+        const struct grouping *by = &groups->selection->by[i];
+        symbol label = labels[i];
+        if (by->unit && label) {
+            int64_t shift = known(groups->shown_since) ? by->unit->bucket_of(groups->shown_since) -
+                                                             by->unit->bucket_of(groups->selection->window.since)
+                                                       : 0;
+            label = symbol_of(slice_of(by->unit->label_of(label + shift).text));
+        } else if (by->facet && !by->facet->split) {
+            label = name_of_id(groups->store, label);
+        }
+        values[i] = text_value(symbol_slice(label));
+    }
+}
+
+void groups_release(struct groups *groups)
+{
+    for (size_t i = 0; i < groups->splitting_count; i++)
+        if (groups->splitting[i].facet->close)
+            groups->splitting[i].facet->close(groups->splitting[i].state);
+    free(groups->spans.items);
+    map_release(&groups->labels);
+}

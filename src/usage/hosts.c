@@ -1,0 +1,109 @@
+#include "usage/hosts.h"
+
+#include "base/hash.h"
+#include "base/radix.h"
+#include "slurm/hostlist.h"
+#include "usage/scan.h"
+
+struct known_list {
+    uint64_t key;
+    uint32_t first, count; /* among the members */
+};
+
+struct expansion {
+    struct hosts *hosts;
+    uint32_t cluster;
+};
+
+void hosts_init(struct hosts *hosts)
+{
+    *hosts = (struct hosts){MAP_OF(struct host), .lists = MAP_OF(struct known_list)};
+}
+
+static void add_member(void *context, struct slice name)
+{
+    const struct expansion *expansion = context;
+    struct hosts *hosts = expansion->hosts;
+    const struct host *host = map_put(&hosts->nodes, &(struct host){{expansion->cluster, symbol_of(name)}});
+    *ARRAY_PUSH(hosts->members) = (uint32_t)map_index_of(&hosts->nodes, host);
+}
+
+struct host_list hosts_expand(struct hosts *hosts, uint32_t cluster, struct slice list)
+{
+    size_t known_lists = hosts->lists.count;
+    struct known_list *entry = map_put(&hosts->lists, &(uint64_t){hash_bytes(list.data, list.length, cluster)});
+    if (hosts->lists.count > known_lists) {
+        entry->first = (uint32_t)hosts->members.count;
+        /* Slurm says "None assigned" and "(unknown)", and sacct marks a list that it cut with a plus. */
+        bool names_nodes = !slice_has(list, ' ') && !slice_has(list, '(') && !slice_has(list, '+');
+        if (!names_nodes || !hostlist_expand(list, add_member, &(struct expansion){hosts, cluster}))
+            hosts->members.count = entry->first;
+        entry->count = (uint32_t)hosts->members.count - entry->first;
+    }
+    return (struct host_list){entry->count ? hosts->members.items + entry->first : NULL, entry->count};
+}
+
+void hosts_release(struct hosts *hosts)
+{
+    map_release(&hosts->nodes);
+    map_release(&hosts->lists);
+    free(hosts->members.items);
+}
+
+struct stay {
+    uint32_t since, until, node;
+    uint32_t run; /* its position in the map, plus one; 0 if it has no energy */
+};
+
+struct stays {
+    struct hosts hosts;
+    struct map *runs;
+    ARRAY(struct stay) of;
+};
+
+static void add_stays(void *context, const struct scanned_run *run)
+{
+    struct stays *stays = context;
+    const struct figures *figures = &run->figures;
+    struct host_list list = hosts_expand(&stays->hosts, run->key.names[BY_CLUSTER], db_bytes(run->row, 1));
+    if (!list.count || !known(figures->from))
+        return;
+    uint32_t position = 0;
+    if (known(figures->amounts[AMOUNT_ENERGY_JOULES]))
+        position = (uint32_t)map_index_of(stays->runs, map_put(stays->runs, &(int64_t){db_integer(run->row, 0)})) + 1;
+    for (size_t i = 0; i < list.count && figures->until > figures->from; i++)
+        *ARRAY_PUSH(stays->of) = (struct stay){(uint32_t)figures->from, (uint32_t)smaller(figures->until, UINT32_MAX),
+                                               list.nodes[i], position};
+}
+
+static void mark_shared(struct map *runs, const struct stay *stay)
+{
+    if (stay->run)
+        ((struct node_sharing *)map_at(runs, stay->run - 1))->is_shared = true;
+}
+
+void find_shared_nodes(struct store *store, struct window window, struct map *runs)
+{
+    struct stays stays = {.runs = runs};
+    struct sieve everything;
+    const struct selection unfiltered = {.window = window};
+    hosts_init(&stays.hosts);
+    sieve_init(&everything, store, &unfiltered);
+    scan_runs(&everything, &(struct scan){window, 1U << BY_CLUSTER, 1U << AMOUNT_ENERGY_JOULES, false,
+                                          "r.id, r.node_list", add_stays, &stays, RUNS_HELD});
+    radix_sort(stays.of.items, stays.of.count, sizeof *stays.of.items);
+    struct stay *longest = allocate(stays.hosts.nodes.count, sizeof *longest); /* that has begun on each node */
+    for (size_t i = 0; i < stays.of.count; i++) {
+        const struct stay *stay = &stays.of.items[i];
+        if (stay->since < longest[stay->node].until) {
+            mark_shared(runs, stay);
+            mark_shared(runs, &longest[stay->node]);
+        }
+        if (stay->until > longest[stay->node].until)
+            longest[stay->node] = *stay;
+    }
+    free(longest);
+    free(stays.of.items);
+    sieve_release(&everything);
+    hosts_release(&stays.hosts);
+}

@@ -1,0 +1,126 @@
+#include "usage/inventory.h"
+
+#include "store/dictionary.h"
+#include "usage/inventory.sql.h"
+
+uint32_t inventory_cluster(const struct inventory *inventory, struct slice name)
+{
+    if (inventory->only_cluster == 0 || (known(inventory->only_cluster) && !name.length))
+        return (uint32_t)inventory->only_cluster;
+    return name_find(inventory->scope->store, name);
+}
+
+static struct era *last_era(const struct inventory *inventory, uint32_t cluster)
+{
+    for (size_t i = inventory->eras.count; i--;)
+        if (inventory->eras.items[i].cluster == cluster)
+            return &inventory->eras.items[i];
+    return NULL;
+}
+
+static void add_era(struct inventory *inventory, uint32_t cluster, int64_t taken_at, int64_t config)
+{
+    struct store *store = inventory->scope->store;
+    struct era *before = last_era(inventory, cluster);
+    if (before && before->config == config)
+        return;
+    struct era era = {cluster, {before ? taken_at : 0, INT64_MAX}, taken_at, config, MAP_OF(struct node)};
+    for (sqlite3_stmt *row = db_query(&store->db, sql_nodes, "i", config); db_next(&store->db, row);) {
+        struct node node = {symbol_of(db_bytes(row, 0)), symbol_of(db_bytes(row, 4)),
+                            name_find(store, db_bytes(row, 3)), db_integer(row, 1), db_integer(row, 2)};
+        *(struct node *)map_put(&era.nodes, &node.key) = node;
+    }
+    /* Someone who lists a few nodes has not given the others away. */
+    bool is_partial = before && (2 * era.nodes.count < before->nodes.count || taken_at == before->taken_at);
+    for (size_t i = 0; is_partial && i < before->nodes.count; i++) {
+        const struct node *node = map_at(&before->nodes, i);
+        if (!map_find(&era.nodes, &node->key))
+            *(struct node *)map_put(&era.nodes, &node->key) = *node;
+    }
+    if (before && taken_at == before->taken_at)
+        era.window.since = before->window.since;
+    if (before)
+        before->window.until = era.window.since;
+    *ARRAY_PUSH(inventory->eras) = era;
+}
+
+void inventory_load(struct inventory *inventory, const struct scope *scope)
+{
+    struct db *db = &scope->store->db;
+    *inventory = (struct inventory){scope, .horizon = scope_horizon(scope), .only_cluster = UNKNOWN};
+    for (sqlite3_stmt *row = db_query(db, sql_clusters_of_runs, ""); db_next(db, row);)
+        if (db_integer(row, 0) <= 1 && db_integer(row, 2))
+            inventory->only_cluster = known_or(db_integer(row, 1), 0);
+    for (sqlite3_stmt *row = db_query(db, sql_snapshots, ""); db_next(db, row);)
+        add_era(inventory, inventory_cluster(inventory, db_bytes(row, 0)), db_integer(row, 1), db_integer(row, 2));
+}
+
+const struct node *inventory_node(const struct inventory *inventory, uint32_t cluster, symbol name, int64_t time)
+{
+    for (size_t i = 0; i < inventory->eras.count; i++) {
+        const struct era *era = &inventory->eras.items[i];
+        if (era->cluster == cluster && era->window.since <= time && time < era->window.until)
+            return map_find(&era->nodes, &name);
+    }
+    return NULL;
+}
+
+bool groups_suit_nodes(const struct groups *groups)
+{
+    for (size_t i = 0; i < groups->selection->by_count; i++) {
+        const struct facet *facet = groups->selection->by[i].facet;
+        if (facet && facet->source != BY_CLUSTER && facet->source != BY_PARTITION && facet->source != BY_GPU_MIX)
+            return false;
+    }
+    return true;
+}
+
+bool chooses_among_jobs(const struct scope *scope)
+{
+    unsigned dimensions = scope->groups->dimensions | scope->sieve->dimensions;
+    return scope->sieve->filters_job_names || dimensions & ~(DIMENSIONS_OF_NODES | 1U << BY_CLUSTER);
+}
+
+struct node_walk {
+    piece_visitor *visit;
+    void *context;
+    bool is_first_partition;
+};
+
+static void visit_share(void *context, const struct group_share *share, struct window piece)
+{
+    const struct node_walk *walk = context;
+    struct group_share marked = *share;
+    marked.is_first &= walk->is_first_partition;
+    walk->visit(walk->context, &marked, piece);
+}
+
+void inventory_walk(const struct inventory *inventory, uint32_t cluster, const struct node *node, struct window stretch,
+                    piece_visitor *visit, void *context)
+{
+    struct store *store = inventory->scope->store;
+    struct groups *groups = inventory->scope->groups;
+    uint32_t names[DIMENSION_COUNT] = {[BY_CLUSTER] = cluster, [BY_GPU_MIX] = node->gpu_mix};
+    struct node_walk walk = {visit, context, true};
+    struct slice partitions = symbol_slice(node->partitions);
+    bool by_partition = groups->dimensions & 1U << BY_PARTITION;
+    stretch.until = smaller(stretch.until, inventory->horizon);
+    if (stretch.since >= stretch.until ||
+        !selection_keeps(groups->selection, &plain_facets[BY_CLUSTER], symbol_slice(name_of_id(store, cluster))))
+        return;
+    do {
+        struct slice partition = take_until(&partitions, ',');
+        if (!selection_keeps(groups->selection, &plain_facets[BY_PARTITION], partition))
+            continue;
+        names[BY_PARTITION] = by_partition ? name_find(store, partition) : 0;
+        groups_walk(groups, names, stretch, visit_share, &walk);
+        walk.is_first_partition = false;
+    } while (partitions.length && (by_partition || walk.is_first_partition));
+}
+
+void inventory_release(struct inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->eras.count; i++)
+        map_release(&inventory->eras.items[i].nodes);
+    free(inventory->eras.items);
+}

@@ -1,0 +1,149 @@
+#include "usage/scan.h"
+
+#include "store/dictionary.h"
+#include "usage/scan.sql.h"
+
+enum answer {
+    NOT_ASKED,
+    KEPT,
+    DROPPED
+};
+
+void sieve_init(struct sieve *sieve, struct store *store, const struct selection *selection)
+{
+    *sieve = (struct sieve){.store = store, .selection = selection};
+    for (size_t i = 0; i < selection->filters.count; i++) {
+        const struct facet *facet = selection->filters.items[i].facet;
+        sieve->filters_job_names |= !facet;
+        if (facet && !facet->split)
+            sieve->dimensions |= 1U << facet->source;
+    }
+}
+
+bool sieve_keeps(struct sieve *sieve, const uint32_t names[DIMENSION_COUNT])
+{
+    for (unsigned rest = sieve->dimensions; rest; rest &= rest - 1) {
+        int dimension = __builtin_ctz(rest);
+        uint32_t id = names[dimension];
+        if (id >= sieve->answers[dimension].count || sieve->answers[dimension].items[id] == NOT_ASKED) {
+            bool kept =
+                selection_keeps(sieve->selection, &plain_facets[dimension], symbol_slice(name_of_id(sieve->store, id)));
+            while (id >= sieve->answers[dimension].count)
+                *ARRAY_PUSH(sieve->answers[dimension]) = NOT_ASKED;
+            sieve->answers[dimension].items[id] = kept ? KEPT : DROPPED;
+        }
+        if (sieve->answers[dimension].items[id] == DROPPED)
+            return false;
+    }
+    return true;
+}
+
+void sieve_release(struct sieve *sieve)
+{
+    for (size_t i = 0; i < DIMENSION_COUNT; i++)
+        free(sieve->answers[i].items);
+}
+
+unsigned amounts_for(unsigned measures)
+{
+    unsigned amounts = 0;
+    for (; measures; measures &= measures - 1)
+        amounts |= measure_amounts((enum measure)__builtin_ctz(measures));
+    return amounts;
+}
+
+static void bit_or_step(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    int64_t *bits = sqlite3_aggregate_context(context, sizeof *bits);
+    if (bits)
+        *bits |= sqlite3_value_int64(values[0]);
+}
+
+static void bit_or_result(sqlite3_context *context)
+{
+    const int64_t *bits = sqlite3_aggregate_context(context, 0);
+    sqlite3_result_int64(context, bits ? *bits : 0);
+}
+
+/* Whether a filter keeps only states that no finished run has. There are few such runs, and they have an index. */
+static bool keeps_only_unfinished(const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->filters.count; i++) {
+        const struct filter *filter = &selection->filters.items[i];
+        bool is_unfinished = filter->facet == &plain_facets[BY_STATE] && filter->list && *filter->list;
+        for (struct slice list = slice_of(filter->list); list.length && is_unfinished;) {
+            struct slice state = slice_trim(take_until(&list, ','));
+            is_unfinished = slice_is(state, "PENDING") || slice_is(state, "RUNNING") || slice_is(state, "SUSPENDED");
+        }
+        if (is_unfinished)
+            return true;
+    }
+    return false;
+}
+
+static void add_source(const struct sieve *sieve, enum scanned_runs runs, struct buffer *sql)
+{
+    if (runs == RUNS_UNSTARTED)
+        buffer_add_text(sql, sql_from_unstarted_runs);
+    else
+        buffer_format(sql, "%s\n%s\n%s",
+                      keeps_only_unfinished(sieve->selection) ? sql_from_unfinished_runs : sql_from_runs_of_days,
+                      sql_and_held, runs == RUNS_HELD ? sql_and_held_in_window : sql_and_present_in_window);
+    buffer_add_text(sql, sieve->only_array_tasks ? sql_and_array_task : "");
+}
+
+static sqlite3_stmt *prepare_scan(struct sieve *sieve, const struct scan *scan)
+{
+    struct db *db = &sieve->store->db;
+    struct buffer sql = {0};
+    buffer_format(&sql, "SELECT %s%sr.quality, r.held_from, r.held_span", scan->extra ? scan->extra : "",
+                  scan->extra ? ", " : "");
+    for (unsigned rest = scan->dimensions | sieve->dimensions; rest; rest &= rest - 1)
+        buffer_format(&sql, ", r.%s", dimension_columns[__builtin_ctz(rest)]);
+    for (unsigned rest = scan->amounts; rest; rest &= rest - 1)
+        buffer_format(&sql, ", r.%s", amount_columns[__builtin_ctz(rest)]);
+    buffer_format(&sql, ", %s ", sieve->filters_job_names ? "r.name" : "NULL");
+    add_source(sieve, scan->runs, &sql);
+    sqlite3_create_function(db->handle, "bit_or", 1, SQLITE_UTF8, NULL, NULL, bit_or_step, bit_or_result);
+    sqlite3_stmt *rows = db_prepare(db, buffer_text(&sql));
+    buffer_release(&sql);
+
+    struct window window = scan->window;
+    bool is_all = !known(window.since) && !known(window.until);
+    int64_t since = known_or(window.since, 0), until = known_or(window.until, LATEST_TIME + MAX_ELAPSED);
+    sqlite3_bind_int64(rows, 1, is_all ? UNDATED : day_of_time(since));
+    sqlite3_bind_int64(rows, 2, day_of_time(until - 1));
+    sqlite3_bind_int(rows, 3, scan->only_gpu_runs);
+    if (!is_all)
+        sqlite3_bind_int64(rows, 4, since);
+    sqlite3_bind_int64(rows, 5, until);
+    return rows;
+}
+
+void scan_runs(struct sieve *sieve, const struct scan *scan)
+{
+    struct store *store = sieve->store;
+    sqlite3_stmt *row = prepare_scan(sieve, scan);
+    unsigned dimensions = scan->dimensions | sieve->dimensions;
+    int name_column = sqlite3_column_count(row) - 1, first_amount = name_column - __builtin_popcount(scan->amounts);
+    int first_dimension = first_amount - __builtin_popcount(dimensions);
+    struct scanned_run run = {.figures.held = scan->runs != RUNS_UNSTARTED, .row = row};
+    while (db_next(&store->db, row)) {
+        int column = first_dimension;
+        for (unsigned rest = dimensions; rest; rest &= rest - 1)
+            run.key.names[__builtin_ctz(rest)] = (uint32_t)sqlite3_column_int64(row, column++);
+        if (!sieve_keeps(sieve, run.key.names) ||
+            (sieve->filters_job_names && !selection_keeps(sieve->selection, NULL, db_bytes(row, name_column))))
+            continue;
+        for (unsigned rest = scan->amounts; rest; rest &= rest - 1)
+            run.figures.amounts[__builtin_ctz(rest)] = db_integer(row, column++);
+        run.key.quality = (uint32_t)sqlite3_column_int64(row, first_dimension - 3);
+        run.figures.quality = quality_of_id(store, run.key.quality);
+        run.figures.from = db_integer(row, first_dimension - 2);
+        run.figures.until =
+            known(run.figures.from) ? run.figures.from + sqlite3_column_int64(row, first_dimension - 1) : UNKNOWN;
+        scan->visit(scan->context, &run);
+    }
+    sqlite3_finalize(row);
+}

@@ -1,0 +1,47 @@
+/* Goes through the runs of a window one by one, reading only the columns that are needed. */
+#pragma once
+
+#include "store/derived/sums.h"
+#include "usage/selection.h"
+
+/* Applies the filters on plain names, and remembers its answer for each. */
+struct sieve {
+    struct store *store;
+    const struct selection *selection;
+    unsigned dimensions; /* a bit for each that is filtered */
+    bool filters_job_names, only_array_tasks;
+    ARRAY(uint8_t) answers[DIMENSION_COUNT];
+};
+
+void sieve_init(struct sieve *sieve, struct store *store, const struct selection *selection);
+bool sieve_keeps(struct sieve *sieve, const uint32_t names[DIMENSION_COUNT]);
+void sieve_release(struct sieve *sieve);
+
+struct scanned_run {
+    struct sum_key key;     /* the dimensions that were asked for, and the quality */
+    struct figures figures; /* the span, the quality, and the amounts that were asked for */
+    sqlite3_stmt *row;      /* its first columns are the scan's `extra` ones */
+};
+
+enum scanned_runs {
+    RUNS_HELD,          /* those that held an allocation in the window */
+    RUNS_HELD_OR_LATER, /* and those that waited in it, and held one later */
+    RUNS_UNSTARTED      /* those that waited in it, and never held one */
+};
+
+struct scan {
+    struct window window; /* ALL_HISTORY takes in the runs without times too */
+    unsigned dimensions;  /* a bit for each */
+    unsigned amounts;     /* likewise */
+    bool only_gpu_runs;   /* and those whose number of GPUs is unknown */
+    const char *extra;    /* more columns, as SQL over "runs r", or NULL */
+    void (*visit)(void *context, const struct scanned_run *run);
+    void *context;
+    enum scanned_runs runs;
+};
+
+/* Visits once each of the runs that passes the sieve. */
+void scan_runs(struct sieve *sieve, const struct scan *scan);
+
+/* The amounts that a set of measures is made of. */
+unsigned amounts_for(unsigned measures);

@@ -1,0 +1,104 @@
+#include "usage/selection.h"
+
+const struct facet plain_facets[] = {
+    {"cluster", "cluster", "Cluster", .source = BY_CLUSTER},
+    {"account", "account", "Account", .source = BY_ACCOUNT},
+    {"user", "user", "User", .source = BY_USER},
+    {"group", "group", "Group", .source = BY_GROUP},
+    {"partition", "partition", "Partition", .source = BY_PARTITION},
+    {"qos", "qos", "QOS", .source = BY_QOS},
+    {"wckey", "wckey", "WCKey", .source = BY_WCKEY},
+    {"state", "state", "State", .source = BY_STATE},
+};
+
+static const struct facet *facet_at(const struct selection *selection, size_t index)
+{
+    if (index < COUNT_OF(plain_facets))
+        return &plain_facets[index];
+    return selection->facets ? selection->facets[index - COUNT_OF(plain_facets)] : NULL;
+}
+
+const struct facet *selection_facet(const struct selection *selection, struct slice name)
+{
+    const struct facet *facet;
+    for (size_t i = 0; (facet = facet_at(selection, i)); i++)
+        if (slice_is(name, facet->name) || slice_is(name, facet->column))
+            break;
+    return facet;
+}
+
+bool selection_group_by(struct selection *selection, struct slice name)
+{
+    struct grouping grouping = {selection_facet(selection, name), NULL};
+    for (const struct time_unit *unit = time_units; unit->name; unit++)
+        if (slice_is(name, unit->name))
+            grouping.unit = unit;
+    for (size_t i = 0; i < selection->by_count; i++)
+        if (selection->by[i].facet == grouping.facet && selection->by[i].unit == grouping.unit)
+            return true;
+    if ((!grouping.facet && !grouping.unit) || selection->by_count == MAX_GROUPINGS)
+        return false;
+    selection->by[selection->by_count++] = grouping;
+    return true;
+}
+
+static void list_facets(const struct selection *selection, struct buffer *names)
+{
+    for (size_t i = 0; facet_at(selection, i); i++)
+        buffer_add_item(names, ", ", facet_at(selection, i)->name);
+}
+
+void selection_list_groupings(const struct selection *selection, struct buffer *names)
+{
+    list_facets(selection, names);
+    for (const struct time_unit *unit = time_units; unit->name; unit++)
+        buffer_add_item(names, ", ", unit->name);
+}
+
+bool selection_match(struct selection *selection, const char *expression, struct error *error)
+{
+    struct slice rest = slice_of(expression), field = take_until(&rest, '=');
+    const struct facet *facet = selection_facet(selection, field);
+    if (!strchr(expression, '=') || (!facet && !slice_is(field, "name"))) {
+        struct buffer names = {0};
+        list_facets(selection, &names);
+        fail(error, "cannot read --match '%s'; write FIELD=REGEX, where the field is one of name, %s", expression,
+             buffer_text(&names));
+        buffer_release(&names);
+        return false;
+    }
+    struct pattern *pattern = pattern_compile(rest, error);
+    if (pattern)
+        *ARRAY_PUSH(selection->filters) = (struct filter){facet, NULL, pattern};
+    return pattern;
+}
+
+static bool filter_keeps(const struct filter *filter, struct slice value)
+{
+    if (filter->pattern)
+        return pattern_matches(filter->pattern, value);
+    /* Slurm's states are words in any letter case. Users and accounts that differ in case are different. */
+    bool ignores_case = filter->facet == &plain_facets[BY_STATE];
+    for (struct slice list = slice_of(filter->list); list.length;) {
+        struct slice listed = slice_trim(take_until(&list, ','));
+        if (listed.length == value.length &&
+            (ignores_case ? strncasecmp : strncmp)(listed.data, value.data, value.length) == 0)
+            return true;
+    }
+    return slice_equal(slice_of(filter->list), value);
+}
+
+bool selection_keeps(const struct selection *selection, const struct facet *facet, struct slice value)
+{
+    for (size_t i = 0; i < selection->filters.count; i++)
+        if (selection->filters.items[i].facet == facet && !filter_keeps(&selection->filters.items[i], value))
+            return false;
+    return true;
+}
+
+void selection_release(struct selection *selection)
+{
+    for (size_t i = 0; i < selection->filters.count; i++)
+        pattern_free(selection->filters.items[i].pattern);
+    free(selection->filters.items);
+}

@@ -1,0 +1,83 @@
+/* Which runs a report is about, and how it groups them. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/pattern.h"
+#include "base/time/window.h"
+#include "store/runs.h"
+
+enum {
+    MAX_PORTIONS = MAX_TRES_IN_LIST + 1,
+    MAX_GROUPINGS = 16
+};
+
+/* A part of a run's hours, in proportion to the weights of all its parts. */
+struct portion {
+    symbol label;
+    int64_t weight;
+};
+
+struct times {
+    ARRAY(int64_t) of;
+};
+
+/*
+ * Something to group and filter by. Most are a stored name as it is. Others are worked out from one, and may share a
+ * run out among several labels; each of those is defined in a file field_NAME.c as `const struct facet field_NAME`.
+ */
+struct facet {
+    const char *name;   /* in --by, and its filter option: "gpu-type" */
+    const char *column; /* "gpu_type" */
+    const char *label;  /* "GPU type" */
+    enum dimension source;
+
+    /* NULL for a plain name. Fills at most MAX_PORTIONS, and at least one. `time` is UNKNOWN for undated runs. */
+    size_t (*split)(void *state, symbol value, symbol cluster, int64_t time, struct portion *portions);
+
+    /* Optional: makes the state, and adds to `changes` the times at which the result of `split` can change. */
+    void *(*open)(struct store *store, struct times *changes);
+    void (*close)(void *state);
+};
+
+/* One for each dimension but the GPU mix. */
+extern const struct facet plain_facets[BY_GPU_MIX];
+
+struct filter {
+    const struct facet *facet; /* NULL for the job's name */
+    const char *list;          /* the values to keep, with commas between, or NULL */
+    struct pattern *pattern;   /* or what they must match */
+};
+
+struct grouping {
+    const struct facet *facet;
+    const struct time_unit *unit; /* if it is no facet */
+};
+
+struct selection {
+    struct window window;
+    ARRAY(struct filter) filters;
+    struct grouping by[MAX_GROUPINGS];
+    size_t by_count;
+    const struct facet *const *facets; /* the ones beyond the plain, ended by NULL */
+};
+
+/* The facet with that name or column, or NULL. */
+const struct facet *selection_facet(const struct selection *selection, struct slice name);
+
+/* Adds one name of --by. False if it is neither a facet nor a unit of time. */
+bool selection_group_by(struct selection *selection, struct slice name);
+
+/* Adds the names that --by takes to a list. */
+void selection_list_groupings(const struct selection *selection, struct buffer *names);
+
+/* Adds a filter from FIELD=REGEX. */
+bool selection_match(struct selection *selection, const char *expression, struct error *error);
+
+/* Whether all the filters on that facet keep the value. */
+bool selection_keeps(const struct selection *selection, const struct facet *facet, struct slice value);
+void selection_release(struct selection *selection);
+
+static inline const char *grouping_column(const struct grouping *grouping)
+{
+    return grouping->facet ? grouping->facet->column : grouping->unit->name;
+}
