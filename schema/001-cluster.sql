@@ -57,4 +57,4 @@ CREATE TABLE application_rules (
 );
 
 -- The runs that never started, by when they left the queue. Those that still wait come last.
-CREATE INDEX runs_unstarted ON runs (coalesce(end_time, 1099511627776), submit_time, end_time, standing) WHERE quality IS NULL;
+CREATE INDEX runs_unstarted ON runs (coalesce(end_time, 1099511627776), submit_time, end_time, status) WHERE statuses IS NULL;

@@ -66,7 +66,7 @@ CREATE TABLE tres_lists (
 -- One row per run. The columns that reports scan come first, where SQLite reaches them soonest.
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,
-    standing INTEGER, -- 0 finished, 1 unfinished; hidden: 2 undated beside a dated run, 3 steps without a job row
+    status INTEGER, -- 0 finished, 1 unfinished; hidden: 2 undated beside a dated run, 3 steps without a job row
     cluster INTEGER, -- these are names.id
     account INTEGER,
     user INTEGER,
@@ -78,7 +78,7 @@ CREATE TABLE runs (
 
     -- Derived from the facts below; see src/slurm/figures.h. All NULL unless the run held an allocation.
     gpu_mix INTEGER, -- names.id
-    quality INTEGER, -- qualities.id
+    statuses INTEGER, -- run_statuses.id
     held_from INTEGER,
     held_span INTEGER,
     seconds INTEGER,
@@ -107,7 +107,7 @@ CREATE TABLE runs (
     end_time INTEGER,
     elapsed INTEGER,
     suspended INTEGER,
-    marks INTEGER, -- flags << 7 | precision of submit << 5 | precision of start and end << 3 | rank
+    source_flags INTEGER, -- flags << 7 | precision of submit << 5 | precision of start and end << 3 | rank
     exit_code INTEGER, -- signal << 8 | status
     name TEXT,
     node_list TEXT,
@@ -116,7 +116,7 @@ CREATE TABLE runs (
     digest INTEGER, -- of the text that was merged last, to pass over it next time
     layout INTEGER,
     packed TEXT,
-    borrowed INTEGER,
+    field_ranks INTEGER,
     derived_exit_code INTEGER,
     priority INTEGER,
     reason INTEGER, -- names.id
@@ -133,7 +133,7 @@ CREATE TABLE runs (
 
 CREATE INDEX runs_by_job ON runs (job_id, coalesce(submit_time, start_time, end_time, 0));
 CREATE INDEX runs_by_task ON runs (leader, task) WHERE leader IS NOT NULL;
-CREATE INDEX runs_unsettled ON runs (standing) WHERE standing > 0;
+CREATE INDEX runs_unsettled ON runs (status) WHERE status > 0;
 
 -- Times are differences, which are mostly 0 and then take no room.
 CREATE TABLE run_steps (
@@ -146,8 +146,8 @@ CREATE TABLE run_steps (
     suspended INTEGER,
     tasks INTEGER,
     cpu_ms INTEGER, -- derived
-    marks INTEGER,
-    borrowed INTEGER,
+    source_flags INTEGER,
+    field_ranks INTEGER,
     exit_code INTEGER,
     alloc INTEGER,
     layout INTEGER,
@@ -168,7 +168,7 @@ CREATE TABLE imports (
     updated INTEGER,
     unchanged INTEGER,
     steps INTEGER,
-    clipped INTEGER, -- runs that show the marks of sacct -T
+    clipped INTEGER, -- runs that show the source_flags of sacct -T
     exported INTEGER, -- enum row_flag of its runs together
     first_time INTEGER, -- the earliest and latest activity in it
     last_time INTEGER,
@@ -196,7 +196,7 @@ CREATE INDEX rejected_steps ON rejected_rows (run, step) WHERE run IS NOT NULL;
 -- The rest is a cache that can be rebuilt from the runs.
 
 -- Each combination of statuses that occurs.
-CREATE TABLE qualities (
+CREATE TABLE run_statuses (
     id INTEGER PRIMARY KEY,
     bits INTEGER NOT NULL UNIQUE,
     cpu_status TEXT,

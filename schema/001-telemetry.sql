@@ -27,7 +27,7 @@ CREATE TABLE gpu_samples (
 CREATE INDEX gpu_samples_by_job ON gpu_samples (job, day) WHERE job > 0;
 
 -- Which GPU a job held at a time, by UUID or by Slurm's index. The rows of job 0 are the site's map of those indexes.
-CREATE TABLE gpu_holdings (
+CREATE TABLE gpu_assignments (
     job INTEGER NOT NULL,
     host TEXT NOT NULL,
     slurm_index INTEGER NOT NULL,
@@ -42,7 +42,7 @@ CREATE TABLE gpu_holdings (
 -- The rest is a cache. `observed` is the milliseconds that samples stand for, and `busy` the part of them at work.
 
 -- The GPUs of each run, and how that is known.
-CREATE TABLE gpu_claims (
+CREATE TABLE gpu_attributions (
     run INTEGER NOT NULL,
     device INTEGER NOT NULL,
     evidence INTEGER NOT NULL, -- enum evidence; 0 for a GPU that may or may not have been the run's
@@ -54,7 +54,7 @@ CREATE TABLE gpu_claims (
     PRIMARY KEY (run, device)
 ) WITHOUT ROWID;
 
-CREATE INDEX gpu_claims_by_device ON gpu_claims (device, until, since);
+CREATE INDEX gpu_attributions_by_device ON gpu_attributions (device, until, since);
 
 -- The totals of each GPU for each day in the site's zone; see struct gpu_totals.
 CREATE TABLE gpu_days (

@@ -63,8 +63,8 @@ SELECT r.id AS run_id,
     r.work_dir,
     r.submit_line
 FROM runs r
-LEFT JOIN qualities q ON q.id = r.quality
-WHERE r.standing < 2;
+LEFT JOIN run_statuses q ON q.id = r.statuses
+WHERE r.status < 2;
 
 -- Not public: the steps with their ids spelled out.
 CREATE VIEW labelled_steps AS
@@ -82,7 +82,7 @@ SELECT r.id AS run_id,
     s.name, s.state, s.elapsed, s.end_delay, s.tasks, s.cpu_ms, s.exit_code, s.alloc, s.layout, s.packed
 FROM runs r
 CROSS JOIN run_steps s
-WHERE r.standing < 2 AND s.id BETWEEN r.id << 20 AND (r.id << 20) + 1048575;
+WHERE r.status < 2 AND s.id BETWEEN r.id << 20 AND (r.id << 20) + 1048575;
 
 CREATE VIEW steps AS
 SELECT s.run_id,
@@ -102,9 +102,9 @@ FROM labelled_steps s;
 -- Not public: every packed list of values.
 CREATE VIEW packed_values AS
 SELECT r.id AS run_id, CAST(NULL AS TEXT) AS step, l.layout, l.packed
-FROM runs r CROSS JOIN tres_lists l WHERE l.id IN (r.request, r.alloc) AND r.standing < 2
+FROM runs r CROSS JOIN tres_lists l WHERE l.id IN (r.request, r.alloc) AND r.status < 2
 UNION ALL
-SELECT id, CAST(NULL AS TEXT), layout, packed FROM runs WHERE standing < 2
+SELECT id, CAST(NULL AS TEXT), layout, packed FROM runs WHERE status < 2
 UNION ALL
 SELECT s.run_id, s.step, l.layout, l.packed FROM labelled_steps s CROSS JOIN tres_lists l WHERE l.id = s.alloc
 UNION ALL
@@ -159,9 +159,9 @@ SELECT d.date AS day, r.cluster, r.account, r.user, r.grp, r.part, r.qos, r.wcke
 FROM days d
 CROSS JOIN day_runs m
 CROSS JOIN runs r
-CROSS JOIN qualities q
+CROSS JOIN run_statuses q
 WHERE m.day = d.day AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1 = 1
-    AND q.id = r.quality AND r.held_from < d.until AND (r.held_from >= d.since OR r.held_from + r.held_span > d.since);
+    AND q.id = r.statuses AND r.held_from < d.until AND (r.held_from >= d.since OR r.held_from + r.held_span > d.since);
 
 -- A day's share of a total is floor(total * b / span) - floor(total * a / span), written so that nothing overflows.
 CREATE VIEW run_day_shares AS

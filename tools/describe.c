@@ -137,7 +137,7 @@ static void add_values(struct buffer *words, const char *option_name)
     if (strcmp(option_name, "format") == 0)
         output_list_formats(words);
     if (strcmp(option_name, "by") == 0) {
-        selection_list_groupings(&(struct selection){.facets = all_facets}, words);
+        selection_list_groupings(&(struct selection){.fields = all_fields}, words);
         buffer_add_text(words, " none");
     }
     if (!words->length)

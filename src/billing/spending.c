@@ -29,7 +29,7 @@ static void count_hours(struct store *store, const struct billing_month *month, 
     terms.charge = terms.refund_states = 0;
     *ARRAY_PUSH(terms.cards.items[0].card.priced) = resource_symbol(RESOURCE_CPU);
     *ARRAY_PUSH(terms.cards.items[0].card.priced) = resource_symbol(RESOURCE_GPU);
-    reckon_usage(store, &terms, month, window, lines);
+    usage_lines(store, &terms, month, window, lines);
     terms_release(&terms);
 }
 
@@ -43,13 +43,13 @@ static void count_money(struct store *store, const struct billing_month *month, 
     else
         terms_of_today(&terms, store);
     if (has_start)
-        reckon_credits(store, &terms, month, lines);
+        credit_lines(store, &terms, month, lines);
     if (month->is_closed && has_start && window.until == month->window.until) {
         lines_load_billed(store, month->number, (struct line_key){.corrects = (int32_t)month->number}, lines);
         if (needs_recount(store, month))
-            reckon_corrections(store, month, 0, lines);
+            correction_lines(store, month, 0, lines);
     } else {
-        reckon_usage(store, &terms, month, window, lines);
+        usage_lines(store, &terms, month, window, lines);
     }
     terms_release(&terms);
 }

@@ -6,11 +6,11 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#define ENTRY(name) extern const struct facet field_##name;
+#define ENTRY(name) extern const struct group_field field_##name;
 #include "field_list.h"
 #undef ENTRY
 
-const struct facet *const all_facets[] = {
+const struct group_field *const all_fields[] = {
 #define ENTRY(name) &field_##name,
 #include "field_list.h"
 #undef ENTRY
@@ -217,12 +217,12 @@ struct window window_of(const struct invocation *invocation, struct store *store
 
 struct selection selection_of(struct invocation *invocation, struct store *store)
 {
-    struct selection selection = {window_of(invocation, store), .facets = all_facets};
+    struct selection selection = {window_of(invocation, store), .fields = all_fields};
     struct error error;
     for (const struct option_spec *spec = filter_options; spec->name; spec++) {
-        const struct facet *facet = selection_facet(&selection, slice_of(spec->name));
-        if (facet && option(invocation, spec->name))
-            *ARRAY_PUSH(selection.filters) = (struct filter){facet, option_list(invocation, spec->name), NULL};
+        const struct group_field *field = selection_field(&selection, slice_of(spec->name));
+        if (field && option(invocation, spec->name))
+            *ARRAY_PUSH(selection.filters) = (struct filter){field, option_list(invocation, spec->name), NULL};
     }
     for (size_t i = 0; i < invocation->options.count; i++) {
         const struct given_option *given = &invocation->options.items[i];

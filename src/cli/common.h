@@ -13,7 +13,7 @@ extern const struct option_spec ranking_options[]; /* --by, --sort, --top */
 extern const struct option_spec reading_options[]; /* how to read an export: --columns, --timezone and so on */
 extern const struct option_spec from_options[];    /* --from */
 
-extern const struct facet *const all_facets[]; /* ended by NULL */
+extern const struct group_field *const all_fields[]; /* ended by NULL */
 
 bool has_database(const struct invocation *invocation);
 struct store *open_store(struct invocation *invocation, enum store_access access);

@@ -21,16 +21,16 @@ static void add_document(struct documents *documents, const struct invoice *invo
     struct document *document = ARRAY_PUSH(documents->of);
     struct error error;
     *document = (struct document){path, EMPTY_TABLE, EMPTY_TABLE};
-    enum exit_status status = invoice_present(invoice, &view, &document->body, &error);
+    enum exit_status status = invoice_table(invoice, &view, &document->body, &error);
     if (status == STATUS_USAGE)
         die(status, "%s", error.message);
     documents->status = status ? status : documents->status;
     if (!has_summary(output))
         return;
     struct invoice_view summary = {.cost_center = view.cost_center, .for_people = true};
-    view_group_by(&summary, &(struct selection){.facets = invoice->selection->facets},
+    view_group_by(&summary, &(struct selection){.fields = invoice->selection->fields},
                   view.cost_center ? "account,kind" : "cost-center", &error);
-    invoice_present(invoice, &summary, &document->summary, &error);
+    invoice_table(invoice, &summary, &document->summary, &error);
 }
 
 /* A name that is safe in any folder and shell, and that no earlier document has in any letter case. */
@@ -89,7 +89,7 @@ static void write_document(const struct document *document, struct output output
     }
     outfile_open(&file, output.path, 0666);
     if (output_is(&output, "html"))
-        statement_write(&document->summary, &document->body, file.stream);
+        invoice_write_html(&document->summary, &document->body, file.stream);
     else
         workbook_write((struct worksheet[]){{"Invoice", &document->body, false}, {"Summary", &document->summary, true}},
                        2, file.stream);

@@ -22,7 +22,7 @@ struct progress {
     int64_t now, reached;
     enum visibility visibility;
     bool cluster_is_unlisted;
-    struct glance glance;
+    struct sacct_probe probe;
     struct arena arena;
 };
 
@@ -51,9 +51,9 @@ bool collect_output(struct importer *importer, const char *name, FILE *output, s
 
 static bool others_may_be_hidden(const struct progress *progress)
 {
-    return !progress->glance.has_others_jobs &&
+    return !progress->probe.has_others_jobs &&
            (progress->visibility == VISIBILITY_DOUBTFUL ||
-            (progress->visibility == VISIBILITY_UNKNOWN && progress->glance.has_own_jobs));
+            (progress->visibility == VISIBILITY_UNKNOWN && progress->probe.has_own_jobs));
 }
 
 static bool hidden_by_private_data(const struct progress *progress, struct error *error)
@@ -69,25 +69,25 @@ static bool hidden_by_private_data(const struct progress *progress, struct error
 
 static bool cluster_seems_unknown(const struct progress *progress)
 {
-    return progress->cluster_is_unlisted && !progress->glance.has_own_jobs && !progress->glance.has_others_jobs;
+    return progress->cluster_is_unlisted && !progress->probe.has_own_jobs && !progress->probe.has_others_jobs;
 }
 
 /* Slurm takes a name in any letter case, and its jobs show how it spells it. */
 static const char *cluster_of(const struct progress *progress)
 {
     const char *given = progress->collection->cluster;
-    symbol shown = progress->glance.cluster;
+    symbol shown = progress->probe.cluster;
     return shown && (*progress->command || slice_is(symbol_slice(shown), given)) ? symbol_text(shown) : given;
 }
 
 /* Runs inside the transaction of a day's import. */
-static bool move_marker(void *context, struct intake *intake, struct error *error)
+static bool move_marker(void *context, struct import_file *file, struct error *error)
 {
     (void)error;
     struct progress *progress = context;
     const char *cluster = cluster_of(progress) ? cluster_of(progress) : "";
     int64_t since = progress->collection->window.since;
-    if (!intake || others_may_be_hidden(progress) || cluster_seems_unknown(progress))
+    if (!file || others_may_be_hidden(progress) || cluster_seems_unknown(progress))
         return true;
     db_run(progress->db, sql_name_cluster, "tt", cluster, progress->command);
     db_run(progress->db, sql_add_stretch, "ttiii", cluster, progress->command, since, progress->reached, clock_now());
@@ -107,7 +107,7 @@ static bool fetch(struct progress *progress, const char *selection, const char *
     const char *name =
         arena_format(&progress->arena, "%s%s %s", collection->slurm->command, progress->naming, shown_selection);
     if (fetched) {
-        glance_at(&progress->glance, process.output, collection->slurm->login);
+        sacct_probe_output(&progress->probe, process.output, collection->slurm->login);
         collection->importer->options.cluster = cluster_of(progress);
         fetched = collect_output(collection->importer, name, process.output, error);
     } else if (process.exit_status == EXIT_NOT_FOUND) {
@@ -238,7 +238,7 @@ bool collect_jobs(struct collection *collection, struct error *error)
     progress.naming = collection->cluster ? arena_format(&progress.arena, " -M %s", collection->cluster) : "";
     progress.cluster_is_unlisted = collection->cluster && slurm_lacks_cluster(slurm, collection->cluster);
     bool collected = collect(&progress, error);
-    if (progress.glance.has_local_times && !collection->is_quiet)
+    if (progress.probe.has_local_times && !collection->is_quiet)
         say("SLURM_TIME_FORMAT did not reach sacct, so its times were read in %s; if it runs in another zone, name "
             "that with --timezone.",
             collection->importer->options.zone_name);

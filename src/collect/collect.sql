@@ -32,8 +32,8 @@ WHERE cluster = ?1 AND command = ?2 AND ((since <= ?4 AND until >= ?3) OR since 
 -- name: incomplete
 SELECT coalesce(job_id, leader), min(coalesce(submit_time, start_time, 0)) AS since FROM (
     SELECT job_id, leader, cluster, submit_time, start_time FROM runs
-    WHERE standing > 0 AND standing = 1
-        AND NOT ((marks & 7) = ?5 AND coalesce(start_time + elapsed + coalesce(suspended, 0), 0) >= ?2)
+    WHERE status > 0 AND status = 1
+        AND NOT ((source_flags & 7) = ?5 AND coalesce(start_time + elapsed + coalesce(suspended, 0), 0) >= ?2)
     UNION ALL
     SELECT r.job_id, r.leader, r.cluster, r.submit_time, r.start_time FROM day_runs m CROSS JOIN runs r
     WHERE m.day = ?4 AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31

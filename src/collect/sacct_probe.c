@@ -29,7 +29,8 @@ static struct layout_of_rows read_header(struct slice line)
     return layout;
 }
 
-static void read_row(struct glance *glance, const struct layout_of_rows *layout, struct slice line, const char *login)
+static void read_row(struct sacct_probe *probe, const struct layout_of_rows *layout, struct slice line,
+                     const char *login)
 {
     struct slice cells[CELL_COUNT] = {{0}};
     size_t position = 0;
@@ -43,20 +44,20 @@ static void read_row(struct glance *glance, const struct layout_of_rows *layout,
     /* Only job rows have a user. A short line is the rest of a text that has a line break. */
     if (!cells[USER].length || 2 * position < layout->columns)
         return;
-    glance->cluster = glance->cluster ? glance->cluster : symbol_of(cells[CLUSTER]);
-    glance->has_local_times |= slice_has(cells[SUBMIT], ':');
-    *(slice_equal(cells[USER], slice_of(login)) ? &glance->has_own_jobs : &glance->has_others_jobs) = true;
+    probe->cluster = probe->cluster ? probe->cluster : symbol_of(cells[CLUSTER]);
+    probe->has_local_times |= slice_has(cells[SUBMIT], ':');
+    *(slice_equal(cells[USER], slice_of(login)) ? &probe->has_own_jobs : &probe->has_others_jobs) = true;
 }
 
-void glance_at(struct glance *glance, FILE *output, const char *login)
+void sacct_probe_output(struct sacct_probe *probe, FILE *output, const char *login)
 {
     struct layout_of_rows layout = {0};
     char *line = NULL;
     size_t capacity = 0;
-    for (ssize_t length; !glance->has_others_jobs && (length = getline(&line, &capacity, output)) > 0;) {
+    for (ssize_t length; !probe->has_others_jobs && (length = getline(&line, &capacity, output)) > 0;) {
         struct slice text = slice_trim((struct slice){line, (size_t)length - (line[length - 1] == '\n')});
         if (layout.positions[USER])
-            read_row(glance, &layout, text, login);
+            read_row(probe, &layout, text, login);
         else
             layout = read_header(text);
     }

@@ -3,7 +3,7 @@
 
 #include "base/symbol.h"
 
-struct glance {
+struct sacct_probe {
     symbol cluster;       /* of the first job */
     bool has_own_jobs;    /* of that login */
     bool has_others_jobs; /* of any other user */
@@ -11,4 +11,4 @@ struct glance {
 };
 
 /* Adds what the first rows of an output show, and rewinds it. `login` may be NULL. */
-void glance_at(struct glance *glance, FILE *output, const char *login);
+void sacct_probe_output(struct sacct_probe *probe, FILE *output, const char *login);

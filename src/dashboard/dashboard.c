@@ -13,7 +13,7 @@ enum {
 };
 
 struct page {
-    struct board board;
+    struct page_model page_model;
     struct buffer *out, body, links;
     const struct table *last_noted; /* paper has its notes once */
     size_t cluster_count;
@@ -22,7 +22,7 @@ struct page {
 
 static const char *period_of(const struct page *page, const struct panel *panel)
 {
-    return panel->question && panel->question->reach == RECENT_RUNS ? page->recent : "";
+    return panel->query && panel->query->reach == RECENT_RUNS ? page->recent : "";
 }
 
 static void add_notes(struct page *page, const struct table *table)
@@ -39,7 +39,7 @@ static void add_notes(struct page *page, const struct table *table)
 
 static void add_chart(struct page *page, const struct panel *panel)
 {
-    struct chart chart = chart_of(&page->board, panel);
+    struct chart chart = chart_of(&page->page_model, panel);
     bool has_values = chart_has_values(&chart);
     if (has_values)
         svg_add_chart(&page->body, &chart, panel->title);
@@ -53,43 +53,44 @@ static void add_chart(struct page *page, const struct panel *panel)
 
 static void add_table(struct page *page, const struct panel *panel)
 {
-    const struct table *answer = board_ask(&page->board, panel->question, NULL);
-    struct table table = *answer;
+    const struct table *cached = page_model_ask(&page->page_model, panel->query, NULL);
+    struct table table = *cached;
     size_t size = table.columns.count * sizeof *table.columns.items;
-    table.columns.items = arena_copy(&page->board.arena, table.columns.items, size);
+    table.columns.items = arena_copy(&page->page_model.arena, table.columns.items, size);
     for (struct table_column *each = table.columns.items; each < table.columns.items + table.columns.count; each++) {
         struct slice name = slice_of(each->name);
         each->has_bar |= list_position(panel->bars, name, &each->hide_if_empty) >= 0;
         bool is_listed = list_position(panel->shown, name, &each->hide_if_empty) >= 0 ||
                          (slice_is(name, "cluster") && page->cluster_count > 1);
-        each->is_detail = !is_listed && (!each->is_key || !panel->question->by);
+        each->is_detail = !is_listed && (!each->is_key || !panel->query->by);
     }
     if (table.rows.count)
         html_add_table(&page->body, &table, (struct html_table_style){.fold_at = ROWS_AT_FIRST});
     else
         html_fill(&page->body, panel->empty ? "no-rows" : "nothing",
                   SLOTS("text", panel->empty, "needs", panel->needs));
-    if (table.rows.count && (int64_t)table.rows.count == panel->question->top && !table.total)
-        html_fill(&page->body, "note",
-                  SLOTS("text", arena_format(&page->board.arena, "The table ends after %zu rows.", table.rows.count)));
+    if (table.rows.count && (int64_t)table.rows.count == panel->query->top && !table.total)
+        html_fill(
+            &page->body, "note",
+            SLOTS("text", arena_format(&page->page_model.arena, "The table ends after %zu rows.", table.rows.count)));
     if (table.rows.count)
-        add_notes(page, answer);
+        add_notes(page, cached);
 }
 
 /* Findings are about everyone's jobs, and may name some. A filtered page says only whether runs may be missing. */
 static void add_health(struct page *page)
 {
-    const struct selection *selection = &page->board.request->selection;
+    const struct selection *selection = &page->page_model.request->selection;
     struct table findings = EMPTY_TABLE;
     struct value values[FINDING_COLUMNS];
     bool is_filtered = selection->filters.count;
     size_t shown = 0;
-    doctor_examine(page->board.store, selection->window, NULL, is_filtered ? DOCTOR_COMPLETENESS : DOCTOR_EVERYTHING,
-                   &findings);
+    doctor_check(page->page_model.store, selection->window, NULL, is_filtered ? DOCTOR_COMPLETENESS : DOCTOR_EVERYTHING,
+                 &findings);
     for (size_t i = 0; i < findings.rows.count; i++) {
         table_row(&findings, findings.rows.items[i], values);
         if (values[FINDING_CLUSTER].type == VALUE_TEXT &&
-            !selection_keeps(selection, &plain_facets[BY_CLUSTER], values[FINDING_CLUSTER].text))
+            !selection_keeps(selection, &plain_fields[BY_CLUSTER], values[FINDING_CLUSTER].text))
             continue;
         shown++;
         html_fill(&page->body, is_filtered ? "finding-in-brief" : "finding",
@@ -104,22 +105,23 @@ static void add_health(struct page *page)
 
 static const char *caption_of(struct page *page, const struct panel *panel)
 {
-    const struct time_unit *unit = panel_is_chart(panel) ? board_axis(&page->board, panel->question)->unit : NULL;
-    return unit ? arena_format(&page->board.arena, "%s, by %s", panel->caption, unit->name) : panel->caption;
+    const struct time_unit *unit =
+        panel_is_chart(panel) ? page_model_axis(&page->page_model, panel->query)->unit : NULL;
+    return unit ? arena_format(&page->page_model.arena, "%s, by %s", panel->caption, unit->name) : panel->caption;
 }
 
 static void add_panel(struct page *page, const struct panel *panel)
 {
-    const char *width = arena_format(&page->board.arena, "%d", panel->width);
-    const char *anchor = arena_format(&page->board.arena, "part-%d", (int)(panel - panels));
+    const char *width = arena_format(&page->page_model.arena, "%d", panel->width);
+    const char *anchor = arena_format(&page->page_model.arena, "part-%d", (int)(panel - panels));
     page->body.length = 0;
     switch (panel->kind) {
     case PANEL_SECTION:
         html_fill(page->out, "section", SLOTS("title", panel->title, "anchor", anchor));
         html_fill(&page->links, "section-link", SLOTS("title", panel->title, "anchor", anchor));
         return;
-    case PANEL_FIGURE:
-        figure_add(page->out, &page->board, panel, period_of(page, panel));
+    case PANEL_STAT_TILE:
+        stat_tile_add(page->out, &page->page_model, panel, period_of(page, panel));
         return;
     case PANEL_TABLE:
         add_table(page, panel);
@@ -137,27 +139,28 @@ static void add_panel(struct page *page, const struct panel *panel)
 
 static void add_title(struct buffer *title, struct page *page)
 {
-    const struct board *board = &page->board;
-    struct db *db = &board->store->db;
+    const struct page_model *page_model = &page->page_model;
+    struct db *db = &page_model->store->db;
     for (sqlite3_stmt *row = db_query(db, sql_clusters, ""); db_next(db, row);)
-        if (selection_keeps(&board->request->selection, &plain_facets[BY_CLUSTER], db_bytes(row, 0))) {
+        if (selection_keeps(&page_model->request->selection, &plain_fields[BY_CLUSTER], db_bytes(row, 0))) {
             buffer_add_item(title, ", ", db_text(row, 0));
             page->cluster_count++;
         }
     buffer_add_text(title, title->length ? ": usage and efficiency" : "Usage and efficiency");
 }
 
-static void add_subtitle(struct buffer *text, const struct board *board)
+static void add_subtitle(struct buffer *text, const struct page_model *page_model)
 {
-    const struct selection *selection = &board->request->selection;
-    int64_t last_import = db_run(&board->store->db, sql_last_import, "");
-    if (board->whole.periods.count)
-        describe_period(text, board->whole.window.since, known_or(selection->window.until, board->extent.until));
+    const struct selection *selection = &page_model->request->selection;
+    int64_t last_import = db_run(&page_model->store->db, sql_last_import, "");
+    if (page_model->whole.periods.count)
+        describe_period(text, page_model->whole.window.since,
+                        known_or(selection->window.until, page_model->extent.until));
     else
         buffer_add_text(text, "The database has no dated runs in this period");
     for (size_t i = 0; i < selection->filters.count; i++) {
         const struct filter *filter = &selection->filters.items[i];
-        buffer_format(text, " · %s: %s", filter->facet ? filter->facet->label : "Job name",
+        buffer_format(text, " · %s: %s", filter->field ? filter->field->label : "Job name",
                       filter->list ? filter->list : "those that match a pattern");
     }
     if (known(last_import))
@@ -169,25 +172,27 @@ void dashboard_render(struct buffer *out, struct store *store, const struct requ
 {
     struct buffer content = {0}, title = {0}, subtitle = {0};
     struct page page = {.out = &content, .recent = ""};
-    struct board *board = &page.board;
+    struct page_model *page_model = &page.page_model;
     show_progress("running the reports");
-    board_init(board, store, request, options.reads_all_runs ? INT64_MAX : MOST_RUNS_TO_READ);
-    if (board->is_capped)
-        page.recent = arena_format(&board->arena, "only from %s on", label_of_moment(board->recent.window.since).text);
+    page_model_init(page_model, store, request, options.reads_all_runs ? INT64_MAX : MOST_RUNS_TO_READ);
+    if (page_model->is_capped)
+        page.recent =
+            arena_format(&page_model->arena, "only from %s on", label_of_moment(page_model->recent.window.since).text);
     add_title(&title, &page);
     for (const struct panel *panel = panels; panel->title; panel++)
-        if (board_shows(board, panel))
+        if (page_model_shows(page_model, panel))
             add_panel(&page, panel);
     hide_progress();
-    if (board->is_capped)
+    if (page_model->is_capped)
         html_fill(&content, "capped", SLOTS("period", page.recent));
-    add_subtitle(&subtitle, board);
+    add_subtitle(&subtitle, page_model);
     html_begin_page(out, options.title ? options.title : buffer_text(&title), buffer_text(&subtitle));
     html_fill(out, "dashboard",
               SLOTS("links", buffer_text(&page.links), "comparison",
-                    board->can_compare ? "▲ ▼ change from the period before" : "", "panels", buffer_text(&content)));
+                    page_model->can_compare ? "▲ ▼ change from the period before" : "", "panels",
+                    buffer_text(&content)));
     html_end_page(out);
-    board_release(board);
+    page_model_release(page_model);
     struct buffer *buffers[] = {&content, &title, &subtitle, &page.body, &page.links};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_release(buffers[i]);

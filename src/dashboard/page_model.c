@@ -16,24 +16,24 @@ static const struct {
 
 static bool is_on_cluster(const struct filter *filter)
 {
-    return filter->facet == &plain_facets[BY_CLUSTER];
+    return filter->field == &plain_fields[BY_CLUSTER];
 }
 
-static struct selection selection_for(const struct board *board, const struct question *question)
+static struct selection selection_for(const struct page_model *page_model, const struct report_query *query)
 {
-    const struct selection *given = &board->request->selection;
-    struct selection selection = {given->window, .facets = given->facets};
-    if (question->compares)
-        selection.window = board->recorded;
-    if (question->reach == LAST_SEEN)
+    const struct selection *given = &page_model->request->selection;
+    struct selection selection = {given->window, .fields = given->fields};
+    if (query->compares)
+        selection.window = page_model->recorded;
+    if (query->reach == LAST_SEEN)
         selection.window = ALL_HISTORY;
-    else if (question->reach == RECENT_RUNS && board->is_capped)
-        selection.window.since = board->recent.window.since;
+    else if (query->reach == RECENT_RUNS && page_model->is_capped)
+        selection.window.since = page_model->recent.window.since;
     for (size_t i = 0; i < given->filters.count; i++)
-        if (!question->ignores_filters || is_on_cluster(&given->filters.items[i]))
+        if (!query->ignores_filters || is_on_cluster(&given->filters.items[i]))
             *ARRAY_PUSH(selection.filters) = given->filters.items[i];
-    if (question->state)
-        *ARRAY_PUSH(selection.filters) = (struct filter){&plain_facets[BY_STATE], question->state, NULL};
+    if (query->state)
+        *ARRAY_PUSH(selection.filters) = (struct filter){&plain_fields[BY_STATE], query->state, NULL};
     return selection;
 }
 
@@ -45,53 +45,54 @@ static bool has_other_filters(const struct selection *selection)
     return false;
 }
 
-static struct answer *plan(struct board *board, struct question question, const struct axis *axis)
+static struct cached_report *plan(struct page_model *page_model, struct report_query query, const struct axis *axis)
 {
     const struct time_unit *unit = axis ? axis->unit : NULL;
-    question.ignores_filters &= has_other_filters(&board->request->selection);
-    struct answer *answer = answers_put(&board->answers, &question, unit);
-    if (answer->request.extensions)
-        return answer;
-    answer->request = (struct request){
-        selection_for(board, &question),
-        unit ? arena_format(&board->arena, "%s,%s", unit->name, question.by ? question.by : "none") : question.by,
-        question.sort,
-        question.top,
+    query.ignores_filters &= has_other_filters(&page_model->request->selection);
+    struct cached_report *cached = report_cache_put(&page_model->cache, &query, unit);
+    if (cached->request.extensions)
+        return cached;
+    cached->request = (struct request){
+        selection_for(page_model, &query),
+        unit ? arena_format(&page_model->arena, "%s,%s", unit->name, query.by ? query.by : "none") : query.by,
+        query.sort,
+        query.top,
         .wants_total = !unit,
-        .extensions = board->request->extensions,
-        .compares = question.compares && board->can_compare,
-        .only_sums = question.reach == WHOLE_WINDOW && (unit || question.compares || board->is_capped)};
-    return answer;
+        .extensions = page_model->request->extensions,
+        .compares = query.compares && page_model->can_compare,
+        .only_sums = query.reach == WHOLE_WINDOW && (unit || query.compares || page_model->is_capped)};
+    return cached;
 }
 
-const struct table *board_ask(struct board *board, const struct question *question, const struct axis *axis)
+const struct table *page_model_ask(struct page_model *page_model, const struct report_query *query,
+                                   const struct axis *axis)
 {
-    const struct answer *answer = plan(board, *question, axis);
-    answers_work_out(&board->answers, board->store);
-    return &answer->table;
+    const struct cached_report *cached = plan(page_model, *query, axis);
+    report_cache_fill(&page_model->cache, page_model->store);
+    return &cached->table;
 }
 
-bool board_shows(const struct board *board, const struct panel *panel)
+bool page_model_shows(const struct page_model *page_model, const struct panel *panel)
 {
-    return !panel->is_of_machine || !board->is_for_group;
+    return !panel->is_of_machine || !page_model->is_for_group;
 }
 
 /* Reports that are planned ahead run side by side. Only the charts of the whole window can before it is known what is
  * recent. */
-static void plan_panels(struct board *board, bool knows_recent)
+static void plan_panels(struct page_model *page_model, bool knows_recent)
 {
     for (const struct panel *panel = panels; panel->title; panel++) {
-        if (!panel->question || !board_shows(board, panel))
+        if (!panel->query || !page_model_shows(page_model, panel))
             continue;
-        const struct axis *axis = panel_is_chart(panel) ? board_axis(board, panel->question) : NULL;
-        if (axis ? axis->periods.count && (knows_recent || panel->question->reach == WHOLE_WINDOW) : knows_recent)
-            plan(board, *panel->question, axis);
+        const struct axis *axis = panel_is_chart(panel) ? page_model_axis(page_model, panel->query) : NULL;
+        if (axis ? axis->periods.count && (knows_recent || panel->query->reach == WHOLE_WINDOW) : knows_recent)
+            plan(page_model, *panel->query, axis);
     }
 }
 
-const struct axis *board_axis(const struct board *board, const struct question *question)
+const struct axis *page_model_axis(const struct page_model *page_model, const struct report_query *query)
 {
-    return question->reach == RECENT_RUNS && board->is_capped ? &board->recent : &board->whole;
+    return query->reach == RECENT_RUNS && page_model->is_capped ? &page_model->recent : &page_model->whole;
 }
 
 const struct period *axis_find(const struct axis *axis, const struct value *label, const struct period *near)
@@ -111,21 +112,21 @@ bool panel_keeps(const struct panel *panel, const struct table *table, const str
     return !resource || (resource->type == VALUE_TEXT && slice_is(resource->text, panel->resource));
 }
 
-static bool is_exported(const struct board *board, struct window window)
+static bool is_exported(const struct page_model *page_model, struct window window)
 {
-    struct db *db = &board->store->db;
+    struct db *db = &page_model->store->db;
     bool found = false;
     for (sqlite3_stmt *row = db_query(db, sql_exported_clusters, "ii", window.since, window.until); db_next(db, row);)
         found |= !db_text(row, 0) ||
-                 selection_keeps(&board->request->selection, &plain_facets[BY_CLUSTER], db_bytes(row, 0));
+                 selection_keeps(&page_model->request->selection, &plain_fields[BY_CLUSTER], db_bytes(row, 0));
     return found;
 }
 
-static void find_coverage(struct board *board, struct axis *axis, enum reach reach)
+static void find_coverage(struct page_model *page_model, struct axis *axis, enum reach reach)
 {
-    struct question question = activity_question;
-    question.reach = reach;
-    const struct table *table = board_ask(board, &question, axis);
+    struct report_query query = activity_query;
+    query.reach = reach;
+    const struct table *table = page_model_ask(page_model, &query, axis);
     struct value *values = allocate(table->columns.count, sizeof *values);
     const struct period *period = NULL;
     for (size_t i = 0; i < table->rows.count; i++) {
@@ -135,7 +136,7 @@ static void find_coverage(struct board *board, struct axis *axis, enum reach rea
     }
     free(values);
     for (struct period *each = axis->periods.items; each < axis->periods.items + axis->periods.count; each++)
-        each->is_covered = each->runs || is_exported(board, each->window);
+        each->is_covered = each->runs || is_exported(page_model, each->window);
 }
 
 static void lay_out(struct axis *axis, struct window window)
@@ -176,52 +177,55 @@ static int64_t start_of_recent(const struct axis *axis, int64_t most_runs)
 
 static bool picks_a_group(const struct filter *filter)
 {
-    return !is_on_cluster(filter) && filter->facet != &plain_facets[BY_PARTITION];
+    return !is_on_cluster(filter) && filter->field != &plain_fields[BY_PARTITION];
 }
 
 /* The end of its last day or, if that is today, the next whole minute. */
-static int64_t end_of_history(const struct board *board)
+static int64_t end_of_history(const struct page_model *page_model)
 {
-    int64_t soon = (clock_now() + MINUTE - 1) / MINUTE * MINUTE, end = board->extent.until;
+    int64_t soon = (clock_now() + MINUTE - 1) / MINUTE * MINUTE, end = page_model->extent.until;
     return known(end) && soon < end && soon > end - DAY ? soon : end;
 }
 
 /* A month that has only begun must not be set against a whole one, nor capacity against days whose jobs are unknown. */
-static void find_recorded(struct board *board, struct window window)
+static void find_recorded(struct page_model *page_model, struct window window)
 {
-    struct window recorded = {larger(window.since, board->extent.since), smaller(window.until, end_of_history(board))};
-    board->can_compare = known(board->recorded.since) && recorded.since < recorded.until;
-    if (recorded.since < recorded.until && (board->can_compare || known(board->recorded.until)))
-        board->recorded = recorded;
+    struct window recorded = {larger(window.since, page_model->extent.since),
+                              smaller(window.until, end_of_history(page_model))};
+    page_model->can_compare = known(page_model->recorded.since) && recorded.since < recorded.until;
+    if (recorded.since < recorded.until && (page_model->can_compare || known(page_model->recorded.until)))
+        page_model->recorded = recorded;
 }
 
-void board_init(struct board *board, struct store *store, const struct request *request, int64_t most_runs)
+void page_model_init(struct page_model *page_model, struct store *store, const struct request *request,
+                     int64_t most_runs)
 {
-    *board = (struct board){store, request, .extent = history_extent(store), .recorded = request->selection.window};
+    *page_model =
+        (struct page_model){store, request, .extent = history_extent(store), .recorded = request->selection.window};
     for (size_t i = 0; i < request->selection.filters.count; i++)
-        board->is_for_group |= picks_a_group(&request->selection.filters.items[i]);
-    struct window given = request->selection.window, extent = board->extent;
-    struct window window = {known_or(given.since, extent.since), known_or(given.until, end_of_history(board))};
+        page_model->is_for_group |= picks_a_group(&request->selection.filters.items[i]);
+    struct window given = request->selection.window, extent = page_model->extent;
+    struct window window = {known_or(given.since, extent.since), known_or(given.until, end_of_history(page_model))};
     if (!known(window.since) || window.until <= window.since)
         return;
-    find_recorded(board, window);
-    lay_out(&board->whole, window);
-    plan_panels(board, false);
-    find_coverage(board, &board->whole, WHOLE_WINDOW);
-    int64_t recent = start_of_recent(&board->whole, most_runs);
-    board->is_capped = recent > window.since;
-    if (board->is_capped)
-        lay_out(&board->recent, (struct window){recent, window.until});
-    plan_panels(board, true);
-    if (board->is_capped)
-        find_coverage(board, &board->recent, RECENT_RUNS);
+    find_recorded(page_model, window);
+    lay_out(&page_model->whole, window);
+    plan_panels(page_model, false);
+    find_coverage(page_model, &page_model->whole, WHOLE_WINDOW);
+    int64_t recent = start_of_recent(&page_model->whole, most_runs);
+    page_model->is_capped = recent > window.since;
+    if (page_model->is_capped)
+        lay_out(&page_model->recent, (struct window){recent, window.until});
+    plan_panels(page_model, true);
+    if (page_model->is_capped)
+        find_coverage(page_model, &page_model->recent, RECENT_RUNS);
 }
 
-void board_release(struct board *board)
+void page_model_release(struct page_model *page_model)
 {
-    answers_release(&board->answers);
-    free(board->colours.items);
-    free(board->whole.periods.items);
-    free(board->recent.periods.items);
-    arena_release(&board->arena);
+    report_cache_release(&page_model->cache);
+    free(page_model->colours.items);
+    free(page_model->whole.periods.items);
+    free(page_model->recent.periods.items);
+    arena_release(&page_model->arena);
 }

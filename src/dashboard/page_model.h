@@ -22,7 +22,7 @@ struct named_colour {
     enum colour colour;
 };
 
-struct board {
+struct page_model {
     struct store *store;
     const struct request *request;
     struct window extent;   /* of the whole history */
@@ -31,20 +31,22 @@ struct board {
     struct axis whole, recent; /* without periods if the window holds no dated run */
     bool is_capped;            /* `recent` is less than the whole */
     bool is_for_group;         /* a filter picks people or jobs, not a part of the machine */
-    struct answers answers;
+    struct report_cache cache;
     ARRAY(struct named_colour) colours; /* so that a name looks the same in every chart */
     struct arena arena;
 };
 
 /* `most_runs` is about how many runs a report may read one by one. */
-void board_init(struct board *board, struct store *store, const struct request *request, int64_t most_runs);
-void board_release(struct board *board);
+void page_model_init(struct page_model *page_model, struct store *store, const struct request *request,
+                     int64_t most_runs);
+void page_model_release(struct page_model *page_model);
 
 /* The report's result, over the axis's periods if one is given. It lasts as long as the board. */
-const struct table *board_ask(struct board *board, const struct question *question, const struct axis *axis);
+const struct table *page_model_ask(struct page_model *page_model, const struct report_query *query,
+                                   const struct axis *axis);
 
-bool board_shows(const struct board *board, const struct panel *panel);
-const struct axis *board_axis(const struct board *board, const struct question *question);
+bool page_model_shows(const struct page_model *page_model, const struct panel *panel);
+const struct axis *page_model_axis(const struct page_model *page_model, const struct report_query *query);
 
 /* The period with that label, or NULL. The search begins at `near`, which may be NULL. */
 const struct period *axis_find(const struct axis *axis, const struct value *label, const struct period *near);

@@ -14,29 +14,29 @@ enum {
     LARGEST_JOBS = 50
 };
 
-const struct question activity_question = {"efficiency", .ignores_filters = true};
+const struct report_query activity_query = {"efficiency", .ignores_filters = true};
 
-static const struct question hours = {"node-hours", "none", .compares = true};
-static const struct question efficiency = {"efficiency", "none", .compares = true};
-static const struct question gpu_efficiency = {"gpu-efficiency", "none", .compares = true};
-static const struct question utilization = {"utilization", "none", .compares = true};
-static const struct question waits = {"waits", "partition", RECENT_RUNS, .compares = true};
-static const struct question capacity_over_time = {.report = "utilization"};
-static const struct question efficiency_over_time = {.report = "efficiency"};
-static const struct question gpu_use_over_time = {.report = "gpu-efficiency"};
-static const struct question states_over_time = {"states", .by = "state"};
-static const struct question gpu_types_over_time = {"node-hours", .by = "gpu-type"};
-static const struct question devices_over_time = {.report = "gpu-devices"};
-static const struct question traffic_over_time = {.report = "io"};
-static const struct question queue_over_time = {"queue", "partition,account,user", .reach = RECENT_RUNS};
-static const struct question users = {"efficiency", "user", .sort = "cpu_hours", .top = MOST_GROUPS};
-static const struct question accounts = {"efficiency", "account", .sort = "cpu_hours", .top = MOST_GROUPS};
-static const struct question waste = {"waste", "user", .top = MOST_GROUPS};
-static const struct question largest = {"jobs", .reach = RECENT_RUNS, .sort = "cpu_hours", .top = LARGEST_JOBS};
-static const struct question running = {"jobs", NULL, LAST_SEEN, "cpus", "RUNNING", .top = MOST_JOBS};
-static const struct question pending = {"jobs", NULL, LAST_SEEN, "submit:asc", "PENDING", .top = MOST_JOBS};
-static const struct question drains = {"node-events", "reason", .top = MOST_JOBS};
-static const struct question availability = {"availability", .by = "none"};
+static const struct report_query hours = {"node-hours", "none", .compares = true};
+static const struct report_query efficiency = {"efficiency", "none", .compares = true};
+static const struct report_query gpu_efficiency = {"gpu-efficiency", "none", .compares = true};
+static const struct report_query utilization = {"utilization", "none", .compares = true};
+static const struct report_query waits = {"waits", "partition", RECENT_RUNS, .compares = true};
+static const struct report_query capacity_over_time = {.report = "utilization"};
+static const struct report_query efficiency_over_time = {.report = "efficiency"};
+static const struct report_query gpu_use_over_time = {.report = "gpu-efficiency"};
+static const struct report_query states_over_time = {"states", .by = "state"};
+static const struct report_query gpu_types_over_time = {"node-hours", .by = "gpu-type"};
+static const struct report_query devices_over_time = {.report = "gpu-devices"};
+static const struct report_query traffic_over_time = {.report = "io"};
+static const struct report_query queue_over_time = {"queue", "partition,account,user", .reach = RECENT_RUNS};
+static const struct report_query users = {"efficiency", "user", .sort = "cpu_hours", .top = MOST_GROUPS};
+static const struct report_query accounts = {"efficiency", "account", .sort = "cpu_hours", .top = MOST_GROUPS};
+static const struct report_query waste = {"waste", "user", .top = MOST_GROUPS};
+static const struct report_query largest = {"jobs", .reach = RECENT_RUNS, .sort = "cpu_hours", .top = LARGEST_JOBS};
+static const struct report_query running = {"jobs", NULL, LAST_SEEN, "cpus", "RUNNING", .top = MOST_JOBS};
+static const struct report_query pending = {"jobs", NULL, LAST_SEEN, "submit:asc", "PENDING", .top = MOST_JOBS};
+static const struct report_query drains = {"node-events", "reason", .top = MOST_JOBS};
+static const struct report_query availability = {"availability", .by = "none"};
 
 #define USAGE_COLUMNS                                                                                                  \
     "jobs cpu_hours gpu_hours cpu_efficiency_pct cpu_coverage_pct memory_efficiency_pct memory_coverage_pct "          \
@@ -45,9 +45,9 @@ static const struct question availability = {"availability", .by = "none"};
 #define USAGE_BARS "cpu_efficiency_pct memory_efficiency_pct gpu_peak_util_pct gpu_mean_util_pct"
 
 /* clang-format off */
-#define QUEUE_CHART(title, column, facet) \
-    {PANEL_BARS, 4, title " by " facet, "mean jobs", &queue_over_time, .columns = {{.name = column}}, \
-     .split = facet, .unnamed = "no " facet, .needs = NEEDS_WAITS}
+#define QUEUE_CHART(title, column, field) \
+    {PANEL_BARS, 4, title " by " field, "mean jobs", &queue_over_time, .columns = {{.name = column}}, \
+     .split = field, .unnamed = "no " field, .needs = NEEDS_WAITS}
 
 #define CAPACITY_CHART(title, kind) \
     {PANEL_BARS, 6, title, "mean number of " title, &capacity_over_time, kind, \
@@ -57,23 +57,23 @@ static const struct question availability = {"availability", .by = "none"};
      .has_gaps = true, .needs = NEEDS_CAPACITY}
 
 const struct panel panels[] = {
-    {PANEL_FIGURE, 3, "CPU hours", NULL, &hours,
+    {PANEL_STAT_TILE, 3, "CPU hours", NULL, &hours,
      .columns = {{.name = "cpu_hours"}, {"jobs", .label = "jobs"}}, .needs = NEEDS_JOBS},
-    {PANEL_FIGURE, 3, "CPUs allocated", NULL, &utilization, "cpu",
+    {PANEL_STAT_TILE, 3, "CPUs allocated", NULL, &utilization, "cpu",
      .columns = {{.name = "utilization_pct"}, {"mean_capacity", .label = "CPUs of capacity"}}, .needs = NEEDS_CAPACITY},
-    {PANEL_FIGURE, 3, "CPU efficiency", NULL, &efficiency,
+    {PANEL_STAT_TILE, 3, "CPU efficiency", NULL, &efficiency,
      .columns = {{.name = "cpu_efficiency_pct"}, {"cpu_coverage_pct", .label = "of hours measured"}},
      .needs = NEEDS_USAGE},
-    {PANEL_FIGURE, 3, "Median wait", NULL, &waits,
+    {PANEL_STAT_TILE, 3, "Median wait", NULL, &waits,
      .columns = {{.name = "median_wait_seconds"}, {"p90_wait_seconds", .label = "or less for 9 in 10"}},
      .needs = NEEDS_WAITS},
-    {PANEL_FIGURE, 3, "GPU hours", NULL, &hours, .columns = {{.name = "gpu_hours"}}, .needs = NEEDS_JOBS},
-    {PANEL_FIGURE, 3, "GPUs allocated", NULL, &utilization, "gpu",
+    {PANEL_STAT_TILE, 3, "GPU hours", NULL, &hours, .columns = {{.name = "gpu_hours"}}, .needs = NEEDS_JOBS},
+    {PANEL_STAT_TILE, 3, "GPUs allocated", NULL, &utilization, "gpu",
      .columns = {{.name = "utilization_pct"}, {"mean_capacity", .label = "GPUs of capacity"}}, .needs = NEEDS_CAPACITY},
-    {PANEL_FIGURE, 3, "GPU utilization, peak", NULL, &gpu_efficiency,
+    {PANEL_STAT_TILE, 3, "GPU utilization, peak", NULL, &gpu_efficiency,
      .columns = {{.name = "peak_util_pct"}, {"peak_coverage_pct", .label = "of hours measured"}},
      .needs = NEEDS_GPU_PEAK},
-    {PANEL_FIGURE, 3, "GPU utilization, mean", NULL, &gpu_efficiency,
+    {PANEL_STAT_TILE, 3, "GPU utilization, mean", NULL, &gpu_efficiency,
      .columns = {{.name = "mean_util_pct"}, {"mean_coverage_pct", .label = "of hours measured"}},
      .needs = NEEDS_TELEMETRY},
 
@@ -136,7 +136,7 @@ const struct panel panels[] = {
     {PANEL_TABLE, 12, "Down and drained nodes", "by reason", &drains, .is_of_machine = true,
      .shown = "events nodes down_hours drain_hours other_hours cpu_hours gpu_hours?",
      .needs = NEEDS_EVENTS},
-    {PANEL_FIGURE, 3, "Started by backfill", NULL, &waits, .columns = {{.name = "backfill_pct"}},
+    {PANEL_STAT_TILE, 3, "Started by backfill", NULL, &waits, .columns = {{.name = "backfill_pct"}},
      .needs = "an sacct export with the column Flags"},
     {PANEL_TABLE, 9, "Waits", "from eligible to start", &waits,
      .shown = "jobs median_wait_seconds p90_wait_seconds p99_wait_seconds backfill_pct coverage_pct",

@@ -10,7 +10,7 @@ enum reach {
 };
 
 /* One run of a report. Panels that ask the same share the answer. */
-struct question {
+struct report_query {
     const char *report;
     const char *by; /* a chart adds its unit of time in front */
     enum reach reach;
@@ -22,7 +22,7 @@ struct question {
 
 enum panel_kind {
     PANEL_SECTION,
-    PANEL_FIGURE,
+    PANEL_STAT_TILE,
     PANEL_BARS,
     PANEL_LINES,
     PANEL_TABLE,
@@ -58,7 +58,7 @@ struct panel {
     int width; /* in twelfths of the page */
     const char *title;
     const char *caption; /* the unit, or what it is about */
-    const struct question *question;
+    const struct report_query *query;
     const char *resource;                           /* keeps only the rows about it */
     struct panel_column columns[MAX_PANEL_COLUMNS]; /* of a chart; a figure and what stands below it */
     const char *split;                              /* a chart has a series for each value of this column */
@@ -80,4 +80,4 @@ static inline bool panel_is_chart(const struct panel *panel)
 extern const struct panel panels[];
 
 /* Its column `jobs` shows when there were runs at all. */
-extern const struct question activity_question;
+extern const struct report_query activity_query;

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 struct work {
-    struct answers *answers;
+    struct report_cache *cache;
     const char *path;
     _Atomic(size_t) next;
 };
@@ -16,28 +16,29 @@ static bool same_text(const char *a, const char *b)
     return slice_equal(slice_of(a), slice_of(b));
 }
 
-static bool same_question(const struct question *a, const struct question *b)
+static bool same_question(const struct report_query *a, const struct report_query *b)
 {
     return same_text(a->report, b->report) && same_text(a->by, b->by) && same_text(a->sort, b->sort) &&
            same_text(a->state, b->state) && a->reach == b->reach && a->top == b->top && a->compares == b->compares &&
            a->ignores_filters == b->ignores_filters;
 }
 
-struct answer *answers_put(struct answers *answers, const struct question *question, const struct time_unit *unit)
+struct cached_report *report_cache_put(struct report_cache *cache, const struct report_query *query,
+                                       const struct time_unit *unit)
 {
-    for (size_t i = 0; i < answers->of.count; i++)
-        if (answers->of.items[i]->unit == unit && same_question(&answers->of.items[i]->question, question))
-            return answers->of.items[i];
-    struct answer *answer = allocate(1, sizeof *answer);
-    *answer = (struct answer){*question, unit, .table = EMPTY_TABLE};
-    return *ARRAY_PUSH(answers->of) = answer;
+    for (size_t i = 0; i < cache->of.count; i++)
+        if (cache->of.items[i]->unit == unit && same_question(&cache->of.items[i]->query, query))
+            return cache->of.items[i];
+    struct cached_report *cached = allocate(1, sizeof *cached);
+    *cached = (struct cached_report){*query, unit, .table = EMPTY_TABLE};
+    return *ARRAY_PUSH(cache->of) = cached;
 }
 
 static void take_turns(struct work *work, struct store *store)
 {
-    for (size_t i; (i = work->next++) < work->answers->of.count;) {
-        struct answer *answer = work->answers->of.items[i];
-        run_stored_report(store, answer->question.report, &answer->request, &answer->table);
+    for (size_t i; (i = work->next++) < work->cache->of.count;) {
+        struct cached_report *cached = work->cache->of.items[i];
+        run_stored_report(store, cached->query.report, &cached->request, &cached->table);
     }
 }
 
@@ -55,32 +56,32 @@ static void *work_beside(void *context)
 /* A temporary database has no file to open twice, and a pattern keeps its last match in itself. */
 static bool can_be_shared(const struct work *work)
 {
-    for (size_t i = work->next; i < work->answers->of.count; i++) {
-        const struct selection *selection = &work->answers->of.items[i]->request.selection;
+    for (size_t i = work->next; i < work->cache->of.count; i++) {
+        const struct selection *selection = &work->cache->of.items[i]->request.selection;
         for (size_t filter = 0; filter < selection->filters.count; filter++)
             if (selection->filters.items[filter].pattern)
                 return false;
     }
-    return work->path && *work->path && work->answers->of.count - work->next > 1;
+    return work->path && *work->path && work->cache->of.count - work->next > 1;
 }
 
-void answers_work_out(struct answers *answers, struct store *store)
+void report_cache_fill(struct report_cache *cache, struct store *store)
 {
-    struct work work = {answers, sqlite3_db_filename(store->db.handle, "main"), answers->done};
+    struct work work = {cache, sqlite3_db_filename(store->db.handle, "main"), cache->done};
     pthread_t second;
     bool is_shared = can_be_shared(&work) && pthread_create(&second, NULL, work_beside, &work) == 0;
     take_turns(&work, store);
     if (is_shared)
         pthread_join(second, NULL);
-    answers->done = answers->of.count;
+    cache->done = cache->of.count;
 }
 
-void answers_release(struct answers *answers)
+void report_cache_release(struct report_cache *cache)
 {
-    for (size_t i = 0; i < answers->of.count; i++) {
-        free(answers->of.items[i]->request.selection.filters.items);
-        table_release(&answers->of.items[i]->table);
-        free(answers->of.items[i]);
+    for (size_t i = 0; i < cache->of.count; i++) {
+        free(cache->of.items[i]->request.selection.filters.items);
+        table_release(&cache->of.items[i]->table);
+        free(cache->of.items[i]);
     }
-    free(answers->of.items);
+    free(cache->of.items);
 }

@@ -18,7 +18,7 @@ struct share {
 };
 
 struct pivot {
-    struct board *board;
+    struct page_model *page_model;
     const struct panel *panel;
     struct chart *chart;
     struct value *values;
@@ -36,7 +36,7 @@ static struct series *add_series(struct pivot *pivot, const char *label, enum co
     size_t count = chart->axis->periods.count;
     struct series *series = &chart->series[chart->count++];
     *series = (struct series){label, pivot->panel->needs, colour,
-                              .values = arena_take(&pivot->board->arena, count * sizeof(double))};
+                              .values = arena_take(&pivot->page_model->arena, count * sizeof(double))};
     for (size_t i = 0; i < count; i++)
         series->values[i] = NAN;
     return series;
@@ -113,11 +113,11 @@ static struct map rank_names(struct pivot *pivot, size_t column)
     return shares;
 }
 
-static enum colour remembered_colour(const struct board *board, const char *split, const char *name)
+static enum colour remembered_colour(const struct page_model *page_model, const char *split, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(state_colours) + board->colours.count; i++) {
+    for (size_t i = 0; i < COUNT_OF(state_colours) + page_model->colours.count; i++) {
         const struct named_colour *each =
-            i < COUNT_OF(state_colours) ? &state_colours[i] : &board->colours.items[i - COUNT_OF(state_colours)];
+            i < COUNT_OF(state_colours) ? &state_colours[i] : &page_model->colours.items[i - COUNT_OF(state_colours)];
         if (strcmp(each->split, split) == 0 && strcmp(each->name, name) == 0)
             return each->colour;
     }
@@ -129,7 +129,7 @@ static void choose_colours(struct pivot *pivot, size_t count)
     struct series *first = pivot->chart->series;
     unsigned taken = 1U << GREY;
     for (struct series *series = first; series < first + count; series++) {
-        series->colour = remembered_colour(pivot->board, pivot->panel->split, series->label);
+        series->colour = remembered_colour(pivot->page_model, pivot->panel->split, series->label);
         taken |= 1U << series->colour;
     }
     for (struct series *series = first; series < first + count; series++) {
@@ -140,7 +140,8 @@ static void choose_colours(struct pivot *pivot, size_t count)
             continue;
         series->colour = (enum colour)__builtin_ctz(~taken);
         taken |= 1U << series->colour;
-        *ARRAY_PUSH(pivot->board->colours) = (struct named_colour){pivot->panel->split, series->label, series->colour};
+        *ARRAY_PUSH(pivot->page_model->colours) =
+            (struct named_colour){pivot->panel->split, series->label, series->colour};
     }
 }
 
@@ -160,24 +161,24 @@ static void split_by_name(struct pivot *pivot, size_t column)
     choose_colours(pivot, chart->count);
     size_t others = with_something - chart->count;
     if (others)
-        add_series(pivot, arena_format(&pivot->board->arena, "%zu other%s", others, PLURAL(others)), GREY);
+        add_series(pivot, arena_format(&pivot->page_model->arena, "%zu other%s", others, PLURAL(others)), GREY);
     if (!with_something)
         add_series(pivot, "All", BLUE);
     fill(pivot, chart->series, chart->count, column, &shares);
     map_release(&shares);
 }
 
-struct chart chart_of(struct board *board, const struct panel *panel)
+struct chart chart_of(struct page_model *page_model, const struct panel *panel)
 {
-    const struct axis *axis = board_axis(board, panel->question);
+    const struct axis *axis = page_model_axis(page_model, panel->query);
     struct chart chart = {axis, .is_stacked = panel->kind == PANEL_BARS};
     if (!axis->periods.count)
         return chart;
-    const struct table *table = chart.table = board_ask(board, panel->question, axis);
-    struct pivot pivot = {board, panel, &chart, allocate(table->columns.count, sizeof *pivot.values)};
+    const struct table *table = chart.table = page_model_ask(page_model, panel->query, axis);
+    struct pivot pivot = {page_model, panel, &chart, allocate(table->columns.count, sizeof *pivot.values)};
     chart.unit = table->columns.items[column_of(table, panel->columns[0].name)].unit;
     for (const struct panel_column *each = panel->columns; each < panel->columns + MAX_PANEL_COLUMNS; each++) {
-        if (!each->name || (each->is_of_machine && board->is_for_group))
+        if (!each->name || (each->is_of_machine && page_model->is_for_group))
             continue;
         if (panel->split) {
             split_by_name(&pivot, column_of(table, each->name));

@@ -21,7 +21,7 @@ struct chart {
 };
 
 /* The memory is the board's. */
-struct chart chart_of(struct board *board, const struct panel *panel);
+struct chart chart_of(struct page_model *page_model, const struct panel *panel);
 
 bool series_has_values(const struct chart *chart, const struct series *series);
 bool chart_has_values(const struct chart *chart);

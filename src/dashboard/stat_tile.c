@@ -8,7 +8,7 @@
 #include <math.h>
 
 struct figure {
-    struct board *board;
+    struct page_model *page_model;
     const struct table *table;
     struct value *values; /* all NULL if the report has no row for it */
 };
@@ -40,7 +40,7 @@ static const char *number_text(struct arena *arena, double number, enum unit uni
 /* NAN if it is unavailable, or the report was not compared with an earlier period. */
 static double number_in(const struct figure *figure, const char *pattern, const char *name)
 {
-    int column = table_find_column(figure->table, slice_of(arena_format(&figure->board->arena, pattern, name)));
+    int column = table_find_column(figure->table, slice_of(arena_format(&figure->page_model->arena, pattern, name)));
     return column < 0 ? NAN : value_number(&figure->values[column]);
 }
 
@@ -68,17 +68,17 @@ static void find_row(struct figure *figure, const struct panel *panel)
 static bool has_whole_period_before(const struct figure *figure)
 {
     struct window before = window_before((struct window){figure->table->since, figure->table->until});
-    return known(before.since) && figure->board->extent.since <= before.since;
+    return known(before.since) && figure->page_model->extent.since <= before.since;
 }
 
 static void add_change(struct buffer *out, const struct figure *figure, const struct panel *panel)
 {
     const char *name = panel->columns[0].name;
-    struct arena *arena = &figure->board->arena;
+    struct arena *arena = &figure->page_model->arena;
     enum unit unit = unit_of(figure, name);
     double before = number_in(figure, "previous_%s", name), change = number_in(figure, "%s_change", name);
     double relative = number_in(figure, "%s_change_pct", name);
-    if (!known(figure->board->request->selection.window.since))
+    if (!known(figure->page_model->request->selection.window.since))
         return;
     bool is_whole = !isnan(change) && has_whole_period_before(figure);
     if (isnan(change) || (!is_whole && (panel->resource || unit == UNIT_AMOUNT))) {
@@ -104,32 +104,32 @@ static bool is_all_covered(const struct axis *axis)
     return axis->periods.count;
 }
 
-void figure_add(struct buffer *out, struct board *board, const struct panel *panel, const char *period)
+void stat_tile_add(struct buffer *out, struct page_model *page_model, const struct panel *panel, const char *period)
 {
-    const struct table *table = board_ask(board, panel->question, NULL);
-    struct figure figure = {board, table, allocate(table->columns.count, sizeof *figure.values)};
+    const struct table *table = page_model_ask(page_model, panel->query, NULL);
+    struct figure figure = {page_model, table, allocate(table->columns.count, sizeof *figure.values)};
     const char *name = panel->columns[0].name;
     const struct panel_column *second = &panel->columns[1];
     struct buffer below = {0};
     find_row(&figure, panel);
     enum unit unit = unit_of(&figure, name);
     double number = number_in(&figure, "%s", name);
-    if (!table->rows.count && unit == UNIT_AMOUNT && is_all_covered(&board->whole))
+    if (!table->rows.count && unit == UNIT_AMOUNT && is_all_covered(&page_model->whole))
         number = 0;
     if (unit == UNIT_PERCENT)
-        html_fill(&below, "figure-meter", SLOTS("percent", arena_format(&board->arena, "%.1f", number)));
+        html_fill(&below, "figure-meter", SLOTS("percent", arena_format(&page_model->arena, "%.1f", number)));
     if (second->name && !isnan(number_in(&figure, "%s", second->name)))
-        html_fill(
-            &below, "figure-detail",
-            SLOTS("number",
-                  number_text(&board->arena, number_in(&figure, "%s", second->name), unit_of(&figure, second->name)),
-                  "label", second->label));
+        html_fill(&below, "figure-detail",
+                  SLOTS("number",
+                        number_text(&page_model->arena, number_in(&figure, "%s", second->name),
+                                    unit_of(&figure, second->name)),
+                        "label", second->label));
     add_change(&below, &figure, panel);
     if (isnan(number))
         html_fill(out, "figure-unavailable", SLOTS("title", panel->title, "needs", panel->needs));
     else
         html_fill(out, "figure",
-                  SLOTS("title", panel->title, "number", number_text(&board->arena, number, unit), "below",
+                  SLOTS("title", panel->title, "number", number_text(&page_model->arena, number, unit), "below",
                         buffer_text(&below), "period", period));
     buffer_release(&below);
     free(figure.values);

@@ -4,4 +4,4 @@
 #include "dashboard/page_model.h"
 
 /* `period` is empty, or says which part of the window the number covers. */
-void figure_add(struct buffer *out, struct board *board, const struct panel *panel, const char *period);
+void stat_tile_add(struct buffer *out, struct page_model *page_model, const struct panel *panel, const char *period);

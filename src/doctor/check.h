@@ -5,24 +5,24 @@
 #include "slurm/figures.h"
 
 /* The runs that are alike in these, and began on one day. */
-struct cohort {
+struct run_group {
     struct {
         int64_t day;                 /* UNDATED for runs without times */
         uint32_t cluster, partition; /* ids of names, or 0 */
-        quality quality;
+        status_bits statuses;
     } key;
     int64_t runs;
 };
 
 /* One cluster under examination. */
-struct examination {
+struct check_context {
     struct store *store;
     struct window window;
     enum doctor_scope scope;
-    int64_t cluster;           /* the id of its name, or UNKNOWN for runs that name none; as it is in the runs table */
-    const char *name;          /* NULL if it has none */
-    const char *on;            /* " on NAME", or empty */
-    const struct map *cohorts; /* of all the clusters in the window, by day */
+    int64_t cluster;          /* the id of its name, or UNKNOWN for runs that name none; as it is in the runs table */
+    const char *name;         /* NULL if it has none */
+    const char *on;           /* " on NAME", or empty */
+    const struct map *groups; /* of all the clusters in the window, by day */
     int64_t first_day, last_day; /* on which its runs held allocations, in any window; UNKNOWN if none did */
     bool is_first;               /* for checks of the database as a whole, which run once */
     struct arena *arena;
@@ -33,40 +33,40 @@ struct examination {
 struct check {
     int order;
     enum doctor_scope scope; /* the narrowest that takes it in */
-    void (*run)(const struct examination *examination);
+    void (*run)(const struct check_context *context);
 };
 
 /* How many there are of something, and the days that they span, which may be UNKNOWN. */
-struct spread {
+struct day_range {
     int64_t count, first_day, last_day;
 };
 
-#define NO_SPREAD ((struct spread){0, UNKNOWN, UNKNOWN})
+#define EMPTY_DAY_RANGE ((struct day_range){0, UNKNOWN, UNKNOWN})
 
-struct diagnosis {
+struct doctor_finding {
     const char *check;
     bool is_notice; /* it needs no action, or may be harmless */
-    struct spread spread;
+    struct day_range range;
     const char *fix;
 };
 
 /* Adds a finding. The text is a sentence without its full stop. */
-void diagnose(const struct examination *examination, struct diagnosis diagnosis, const char *format, ...)
+void add_finding(const struct check_context *context, struct doctor_finding finding, const char *format, ...)
     PRINTF_LIKE(3);
 
-void spread_add(struct spread *spread, int64_t day, int64_t count);
+void day_range_add(struct day_range *range, int64_t day, int64_t count);
 
 /* "on 2026-11-03", "from 2026-11-03 to 2026-11-05" or "without times". */
-const char *spread_days(const struct examination *examination, struct spread spread);
+const char *day_range_days(const struct check_context *context, struct day_range range);
 
 /* "1 run" or "12 runs". */
-const char *counted(const struct examination *examination, int64_t count, const char *noun);
+const char *counted(const struct check_context *context, int64_t count, const char *noun);
 
 /* Whether the cluster has run for a month since, so that the cause has evidently been removed. */
-bool spread_is_past(const struct examination *examination, struct spread spread);
+bool day_range_is_past(const struct check_context *context, struct day_range range);
 
 /* The sacct command that exports those days of the cluster in full. */
-const char *export_command(const struct examination *examination, struct spread spread);
+const char *export_command(const struct check_context *context, struct day_range range);
 
 /* The cluster's next cohort, or NULL. `at` starts as 0. */
-const struct cohort *next_cohort(const struct examination *examination, size_t *at);
+const struct run_group *next_run_group(const struct check_context *context, size_t *at);

@@ -13,8 +13,8 @@ enum {
     NODES_NAMED = 20
 };
 
-#define SILENT QUALITY_OF_TRAIT(TRAIT_GPU_SILENT)
-#define ACTIVE QUALITY_OF_TRAIT(TRAIT_GPU_ACTIVE)
+#define SILENT STATUS_BITS_OF_TRAIT(TRAIT_GPU_SILENT)
+#define ACTIVE STATUS_BITS_OF_TRAIT(TRAIT_GPU_ACTIVE)
 #define GATHERING_FIX                                                                                                  \
     "Set AutoDetect=nvml (rsmi for AMD) in gres.conf on those nodes, and in slurm.conf "                               \
     "JobAcctGatherType=jobacct_gather/cgroup and AccountingStorageTRES=gres/gpu. It needs Slurm 23.02 or later, "      \
@@ -23,94 +23,95 @@ enum {
 
 struct partition {
     uint32_t key;
-    struct spread runs, blind, not_gathered;
+    struct day_range runs, blind, not_gathered;
     int64_t last_reading; /* the day */
 };
 
-static void take_partitions(const struct examination *examination, struct map *partitions)
+static void take_partitions(const struct check_context *context, struct map *partitions)
 {
     size_t at = 0;
-    for (const struct cohort *cohort; (cohort = next_cohort(examination, &at));) {
-        quality bits = cohort->key.quality;
-        if (bits & QUALITY_UNKNOWN(AMOUNT_GPUS))
+    for (const struct run_group *group; (group = next_run_group(context, &at));) {
+        status_bits bits = group->key.statuses;
+        if (bits & STATUS_BITS_UNKNOWN(AMOUNT_GPUS))
             continue;
-        struct partition *partition = map_put(partitions, &cohort->key.partition);
+        struct partition *partition = map_put(partitions, &group->key.partition);
         if (!partition->runs.count)
-            *partition = (struct partition){partition->key, NO_SPREAD, NO_SPREAD, NO_SPREAD, UNKNOWN};
-        spread_add(&partition->runs, cohort->key.day, cohort->runs);
-        if (quality_verdict(bits, METRIC_GPU_PEAK) == VERDICT_BLIND)
-            spread_add(&partition->blind, cohort->key.day, cohort->runs);
-        if (quality_verdict(bits, METRIC_GPU) == VERDICT_NOT_GATHERED)
-            spread_add(&partition->not_gathered, cohort->key.day, cohort->runs);
-        if (bits & (SILENT | ACTIVE) || verdict_counts(quality_verdict(bits, METRIC_GPU)))
-            partition->last_reading = larger(partition->last_reading, cohort->key.day);
+            *partition = (struct partition){partition->key, EMPTY_DAY_RANGE, EMPTY_DAY_RANGE, EMPTY_DAY_RANGE, UNKNOWN};
+        day_range_add(&partition->runs, group->key.day, group->runs);
+        if (verdict_of(bits, METRIC_GPU_PEAK) == VERDICT_BLIND)
+            day_range_add(&partition->blind, group->key.day, group->runs);
+        if (verdict_of(bits, METRIC_GPU) == VERDICT_NOT_GATHERED)
+            day_range_add(&partition->not_gathered, group->key.day, group->runs);
+        if (bits & (SILENT | ACTIVE) || verdict_counts(verdict_of(bits, METRIC_GPU)))
+            partition->last_reading = larger(partition->last_reading, group->key.day);
     }
 }
 
-static const char *partition_name(const struct examination *examination, const struct partition *partition)
+static const char *partition_name(const struct check_context *context, const struct partition *partition)
 {
-    return partition->key ? symbol_text(name_of_id(examination->store, partition->key)) : "(none)";
+    return partition->key ? symbol_text(name_of_id(context->store, partition->key)) : "(none)";
 }
 
 /* A cluster may simply have no GPUs. Its nodes, or a partition that is named after them, show that it has. */
-static void check_tracking(const struct examination *examination, const struct map *partitions)
+static void check_tracking(const struct check_context *context, const struct map *partitions)
 {
-    struct db *db = &examination->store->db;
-    struct spread runs = NO_SPREAD;
-    if (!partitions->count || known(db_run(db, sql_has_gpus, "i", examination->cluster)))
+    struct db *db = &context->store->db;
+    struct day_range runs = EMPTY_DAY_RANGE;
+    if (!partitions->count || known(db_run(db, sql_has_gpus, "i", context->cluster)))
         return;
-    const char *sign = known(db_run(db, sql_has_gpu_nodes, "t", examination->name)) ? ", though nodes have GPUs" : NULL;
+    const char *sign = known(db_run(db, sql_has_gpu_nodes, "t", context->name)) ? ", though nodes have GPUs" : NULL;
     for (size_t i = 0; i < partitions->count; i++) {
         const struct partition *partition = map_at(partitions, i);
         runs.count += partition->runs.count;
-        if (!sign && strcasestr(partition_name(examination, partition), "gpu"))
-            sign =
-                arena_format(examination->arena, ", not even in partition %s", partition_name(examination, partition));
+        if (!sign && strcasestr(partition_name(context, partition), "gpu"))
+            sign = arena_format(context->arena, ", not even in partition %s", partition_name(context, partition));
     }
-    diagnose(examination,
-             (struct diagnosis){"gpus-not-tracked", !sign, runs,
-                                "Add gres/gpu, and gres/gpu:TYPE for each model, to slurm.conf: "
-                                "AccountingStorageTRES=gres/gpu. Only jobs that start afterwards are counted."},
-             "No run%s has gres/gpu in its AllocTRES%s. If jobs use GPUs, they are not tracked as a TRES, and their "
-             "hours read 0",
-             examination->on, sign ? sign : "");
+    add_finding(context,
+                (struct doctor_finding){"gpus-not-tracked", !sign, runs,
+                                        "Add gres/gpu, and gres/gpu:TYPE for each model, to slurm.conf: "
+                                        "AccountingStorageTRES=gres/gpu. Only jobs that start afterwards are counted."},
+                "No run%s has gres/gpu in its AllocTRES%s. If jobs use GPUs, they are not tracked as a TRES, and their "
+                "hours read 0",
+                context->on, sign ? sign : "");
 }
 
-static void check_partition(const struct examination *examination, const struct partition *partition)
+static void check_partition(const struct check_context *context, const struct partition *partition)
 {
-    struct spread blind = partition->blind, unread = partition->not_gathered;
+    struct day_range blind = partition->blind, unread = partition->not_gathered;
     if (blind.count)
-        diagnose(examination,
-                 (struct diagnosis){"blind-partition", spread_is_past(examination, blind), blind, GATHERING_FIX},
-                 "GPUs in partition %s%s only ever read zero %s, in %s. Reports call them doubtful (blind)",
-                 partition_name(examination, partition), examination->on, spread_days(examination, blind),
-                 counted(examination, blind.count, "run"));
+        add_finding(context,
+                    (struct doctor_finding){"blind-partition", day_range_is_past(context, blind), blind, GATHERING_FIX},
+                    "GPUs in partition %s%s only ever read zero %s, in %s. Reports call them doubtful (blind)",
+                    partition_name(context, partition), context->on, day_range_days(context, blind),
+                    counted(context, blind.count, "run"));
     /* While other runs have readings, those without were on nodes or in steps that cannot be measured. */
     if (unread.count && (!known(partition->last_reading) || partition->last_reading + 2 < unread.last_day))
-        diagnose(examination,
-                 (struct diagnosis){"gpu-use-not-gathered", spread_is_past(examination, unread), unread, GATHERING_FIX},
-                 "Slurm gathered no gres/gpuutil for %s in partition %s%s %s, so their GPU utilization is unavailable",
-                 counted(examination, unread.count, "GPU run"), partition_name(examination, partition), examination->on,
-                 spread_days(examination, unread));
+        add_finding(
+            context,
+            (struct doctor_finding){"gpu-use-not-gathered", day_range_is_past(context, unread), unread, GATHERING_FIX},
+            "Slurm gathered no gres/gpuutil for %s in partition %s%s %s, so their GPU utilization is unavailable",
+            counted(context, unread.count, "GPU run"), partition_name(context, partition), context->on,
+            day_range_days(context, unread));
 }
 
-static void check_known_defect(const struct examination *examination)
+static void check_known_defect(const struct check_context *context)
 {
-    struct spread runs = NO_SPREAD;
+    struct day_range runs = EMPTY_DAY_RANGE;
     size_t at = 0;
-    for (const struct cohort *cohort; (cohort = next_cohort(examination, &at));)
-        if (quality_verdict(cohort->key.quality, METRIC_GPU) == VERDICT_SLURM_BUG)
-            spread_add(&runs, cohort->key.day, cohort->runs);
+    for (const struct run_group *group; (group = next_run_group(context, &at));)
+        if (verdict_of(group->key.statuses, METRIC_GPU) == VERDICT_SLURM_BUG)
+            day_range_add(&runs, group->key.day, group->runs);
     if (runs.count)
-        diagnose(examination, (struct diagnosis){"slurm-bug", spread_is_past(examination, runs), runs, UPGRADE_FIX},
-                 "A release that misses GPU use (23.02.0 to 23.02.5, or 23.11.0 to 24.05.0) ran %s%s %s. Reports call "
-                 "their readings doubtful",
-                 counted(examination, runs.count, "GPU run"), examination->on, spread_days(examination, runs));
+        add_finding(
+            context, (struct doctor_finding){"slurm-bug", day_range_is_past(context, runs), runs, UPGRADE_FIX},
+            "A release that misses GPU use (23.02.0 to 23.02.5, or 23.11.0 to 24.05.0) ran %s%s %s. Reports call "
+            "their readings doubtful",
+            counted(context, runs.count, "GPU run"), context->on, day_range_days(context, runs));
 }
 
 /* Runs that read nothing at all, with as many of their different users as it takes to be evidence. */
 struct silence {
-    struct spread runs;
+    struct day_range runs;
     int64_t users[FEWEST_USERS];
     size_t user_count;
 };
@@ -119,8 +120,8 @@ static void add_silent_run(struct silence *silence, int64_t day, int64_t user)
 {
     bool is_new = silence->user_count < FEWEST_USERS;
     if (!silence->runs.count)
-        silence->runs = NO_SPREAD;
-    spread_add(&silence->runs, day, 1);
+        silence->runs = EMPTY_DAY_RANGE;
+    day_range_add(&silence->runs, day, 1);
     for (size_t i = 0; i < silence->user_count; i++)
         is_new &= silence->users[i] != user;
     if (is_new)
@@ -139,7 +140,7 @@ struct node {
 };
 
 struct gpu_run {
-    quality bits;
+    status_bits bits;
     int64_t day, user, nodes, gpus, seconds, busy_ms, version;
 };
 
@@ -148,7 +149,7 @@ struct readings_survey {
     struct map nodes;
 
     /* Among the runs whose release is not known. */
-    struct spread all;
+    struct day_range all;
     struct silence silence;
     int64_t wide_runs;        /* with a reading, and several GPUs to a node */
     bool has_several_at_work; /* one of those read more than one GPU to a node can give */
@@ -167,14 +168,14 @@ static void note_node(void *context, struct slice host)
 static void note_run(struct readings_survey *survey, struct slice node_list)
 {
     const struct gpu_run *run = &survey->run;
-    enum verdict verdict = quality_verdict(run->bits, METRIC_GPU_PEAK);
+    enum verdict verdict = verdict_of(run->bits, METRIC_GPU_PEAK);
     if (verdict == VERDICT_MIG || verdict == VERDICT_BLIND)
         return;
     if (run->bits & SILENT ? verdict != VERDICT_SLURM_BUG : known_or(run->nodes, 1) == 1)
         hostlist_expand(node_list, note_node, survey);
     if (known(run->version))
         return;
-    spread_add(&survey->all, run->day, 1);
+    day_range_add(&survey->all, run->day, 1);
     if (run->bits & SILENT)
         add_silent_run(&survey->silence, run->day, run->user);
     if (run->busy_ms > 0 && known(run->nodes) && run->gpus > run->nodes) {
@@ -184,32 +185,36 @@ static void note_run(struct readings_survey *survey, struct slice node_list)
 }
 
 /* The last days of the window, as far back as they have LATEST_RUNS runs with a GPU reading. */
-static struct spread latest_days(const struct examination *examination)
+static struct day_range latest_days(const struct check_context *context)
 {
-    struct spread days = NO_SPREAD;
-    for (size_t i = examination->cohorts->count; i--;) {
-        const struct cohort *cohort = map_at(examination->cohorts, i);
-        if (days.count >= LATEST_RUNS && cohort->key.day < days.first_day)
+    struct day_range days = EMPTY_DAY_RANGE;
+    for (size_t i = context->groups->count; i--;) {
+        const struct run_group *group = map_at(context->groups, i);
+        if (days.count >= LATEST_RUNS && group->key.day < days.first_day)
             break;
-        if (cohort->key.cluster == known_or(examination->cluster, 0) && cohort->key.quality & (SILENT | ACTIVE))
-            spread_add(&days, cohort->key.day, cohort->runs);
+        if (group->key.cluster == known_or(context->cluster, 0) && group->key.statuses & (SILENT | ACTIVE))
+            day_range_add(&days, group->key.day, group->runs);
     }
     return days;
 }
 
-static void take_readings(const struct examination *examination, struct readings_survey *survey)
+static void take_readings(const struct check_context *context, struct readings_survey *survey)
 {
-    struct db *db = &examination->store->db;
-    struct spread days = latest_days(examination);
+    struct db *db = &context->store->db;
+    struct day_range days = latest_days(context);
     if (!known(days.first_day))
         return;
-    sqlite3_stmt *row = db_query(db, sql_gpu_runs, "iiiii", examination->cluster, days.first_day, days.last_day,
+    sqlite3_stmt *row = db_query(db, sql_gpu_runs, "iiiii", context->cluster, days.first_day, days.last_day,
                                  day_start(days.first_day), day_start(days.last_day + 1) - 1);
     while (db_next(db, row)) {
-        survey->run = (struct gpu_run){(quality)db_integer(row, 0), day_of_time(db_integer(row, 1)),
-                                       db_integer(row, 2),          db_integer(row, 3),
-                                       db_integer(row, 4),          db_integer(row, 5),
-                                       db_integer(row, 6),          db_integer(row, 7)};
+        survey->run = (struct gpu_run){(status_bits)db_integer(row, 0),
+                                       day_of_time(db_integer(row, 1)),
+                                       db_integer(row, 2),
+                                       db_integer(row, 3),
+                                       db_integer(row, 4),
+                                       db_integer(row, 5),
+                                       db_integer(row, 6),
+                                       db_integer(row, 7)};
         note_run(survey, db_bytes(row, 8));
     }
 }
@@ -220,9 +225,9 @@ static int by_name(const void *a, const void *b)
 }
 
 /* Returns the number of silent runs that it has explained. */
-static int64_t check_nodes(const struct examination *examination, struct map *nodes)
+static int64_t check_nodes(const struct check_context *context, struct map *nodes)
 {
-    struct spread silent = NO_SPREAD;
+    struct day_range silent = EMPTY_DAY_RANGE;
     struct buffer names = {0};
     int64_t runs = 0;
     map_sort(nodes, by_name);
@@ -232,25 +237,25 @@ static int64_t check_nodes(const struct examination *examination, struct map *no
             continue;
         if (silent.count <= NODES_NAMED)
             buffer_add_item(&names, ", ", silent.count < NODES_NAMED ? symbol_text(node->key) : "...");
-        spread_add(&silent, node->silence.runs.first_day, 1);
-        spread_add(&silent, node->silence.runs.last_day, 0);
+        day_range_add(&silent, node->silence.runs.first_day, 1);
+        day_range_add(&silent, node->silence.runs.last_day, 0);
         runs += node->silence.runs.count;
     }
     if (silent.count)
-        diagnose(examination,
-                 (struct diagnosis){"blind-node", spread_is_past(examination, silent), silent,
+        add_finding(
+            context,
+            (struct doctor_finding){"blind-node", day_range_is_past(context, silent), silent,
                                     "On those nodes see that gres.conf says AutoDetect=nvml (rsmi for AMD), that "
                                     "nvidia-smi works and that 'slurmd -G' lists the GPUs; then restart slurmd."},
-                 "The GPUs of %s%s (%s) only ever read zero %s, whoever used them. Reports count those runs as idle, "
-                 "which they may not have been",
-                 counted(examination, silent.count, "node"), examination->on, buffer_text(&names),
-                 spread_days(examination, silent));
+            "The GPUs of %s%s (%s) only ever read zero %s, whoever used them. Reports count those runs as idle, "
+            "which they may not have been",
+            counted(context, silent.count, "node"), context->on, buffer_text(&names), day_range_days(context, silent));
     buffer_release(&names);
     return runs;
 }
 
 /* Those releases read only the last GPU of a node: runs on the others read nothing, and none reads more than one. */
-static void check_signature(const struct examination *examination, const struct readings_survey *survey,
+static void check_signature(const struct check_context *context, const struct readings_survey *survey,
                             int64_t explained)
 {
     int64_t silent = survey->silence.runs.count, with_reading = survey->all.count - silent;
@@ -258,30 +263,30 @@ static void check_signature(const struct examination *examination, const struct 
     bool mostly_silent = is_evidence(&survey->silence) && with_reading > 0 && silent - explained > with_reading;
     bool is_weak = !silent && survey->wide_runs < FEWEST_RUNS;
     if (survey->has_several_at_work || !(is_capped || mostly_silent) ||
-        known(db_run(&examination->store->db, sql_declared_version, "t", examination->name)))
+        known(db_run(&context->store->db, sql_declared_version, "t", context->name)))
         return;
-    diagnose(examination,
-             (struct diagnosis){"slurm-bug-signature", is_weak || spread_is_past(examination, survey->all), survey->all,
+    add_finding(
+        context,
+        (struct doctor_finding){"slurm-bug-signature", is_weak || day_range_is_past(context, survey->all), survey->all,
                                 "Declare the release with 'slurm-analyze config slurm-version VERSION' (see 'sinfo "
                                 "--version'). If it is one of those: " UPGRADE_FIX},
-             "GPU readings%s %s look like those of Slurm 23.11.0 to 24.05.0, which read only a node's last GPU: "
-             "%" PRId64 " of %s read nothing, and none shows more than one GPU of a node at work. The release is not "
-             "known, so reports count the zeros as idle",
-             examination->on, spread_days(examination, survey->all), silent,
-             counted(examination, survey->all.count, "run"));
+        "GPU readings%s %s look like those of Slurm 23.11.0 to 24.05.0, which read only a node's last GPU: "
+        "%" PRId64 " of %s read nothing, and none shows more than one GPU of a node at work. The release is not "
+        "known, so reports count the zeros as idle",
+        context->on, day_range_days(context, survey->all), silent, counted(context, survey->all.count, "run"));
 }
 
-static void run(const struct examination *examination)
+static void run(const struct check_context *context)
 {
     struct map partitions = MAP_OF(struct partition);
-    struct readings_survey survey = {.nodes = MAP_OF(struct node), .all = NO_SPREAD};
-    take_partitions(examination, &partitions);
-    check_tracking(examination, &partitions);
+    struct readings_survey survey = {.nodes = MAP_OF(struct node), .all = EMPTY_DAY_RANGE};
+    take_partitions(context, &partitions);
+    check_tracking(context, &partitions);
     for (size_t i = 0; i < partitions.count; i++)
-        check_partition(examination, map_at(&partitions, i));
-    check_known_defect(examination);
-    take_readings(examination, &survey);
-    check_signature(examination, &survey, check_nodes(examination, &survey.nodes));
+        check_partition(context, map_at(&partitions, i));
+    check_known_defect(context);
+    take_readings(context, &survey);
+    check_signature(context, &survey, check_nodes(context, &survey.nodes));
     map_release(&partitions);
     map_release(&survey.nodes);
 }

@@ -1,12 +1,12 @@
 -- Of the runs of a day that Slurm read as zero despite their mean, those that began in it.
 -- name: contradicted
-SELECT r.node_list FROM days d CROSS JOIN day_runs m CROSS JOIN runs r CROSS JOIN qualities q
+SELECT r.node_list FROM days d CROSS JOIN day_runs m CROSS JOIN runs r CROSS JOIN run_statuses q
 WHERE d.day = ?1 AND m.day = d.day AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1
     AND (?1 = -1 OR r.held_from >= d.since AND r.held_from < d.until) AND r.cluster IS ?2
     AND r.gpu_peak_busy_ms = 0 AND r.gpu_mean_busy_ms >= 50 * r.gpus * r.seconds AND r.gpu_mean_busy_ms > 0
-    AND q.id = r.quality AND q.gpu_peak_reason IS NOT 'mig'
+    AND q.id = r.statuses AND q.gpu_peak_reason IS NOT 'mig'
 
 -- name: unattributed
-SELECT r.held_from FROM (SELECT DISTINCT run FROM gpu_claims WHERE evidence = 0) c CROSS JOIN runs r
+SELECT r.held_from FROM (SELECT DISTINCT run FROM gpu_attributions WHERE evidence = 0) c CROSS JOIN runs r
 WHERE r.id = c.run AND r.gpu_mean_busy_ms IS NULL AND r.cluster IS ?1
     AND (?2 IS NULL OR r.held_from + r.held_span > ?2) AND (?3 IS NULL OR r.held_from < ?3)

@@ -22,10 +22,10 @@ enum {
 /* The first and last month in which a cluster's runs held allocations. */
 struct presence {
     uint32_t key;
-    struct spread months;
+    struct day_range months;
 };
 
-struct attendance {
+struct run_count {
     uint32_t key; /* a cluster */
     int64_t runs;
 };
@@ -33,53 +33,53 @@ struct attendance {
 struct survey {
     struct store *store;
     int64_t period;
-    struct map cohorts, presences;
-    struct map roll; /* of struct attendance */
+    struct map groups, presences;
+    struct map roll; /* of struct run_count */
 };
 
-void spread_add(struct spread *spread, int64_t day, int64_t count)
+void day_range_add(struct day_range *range, int64_t day, int64_t count)
 {
-    spread->count += count;
+    range->count += count;
     if (day == UNDATED)
         return;
-    spread->first_day = smaller_known(spread->first_day, day);
-    spread->last_day = larger(spread->last_day, day);
+    range->first_day = smaller_known(range->first_day, day);
+    range->last_day = larger(range->last_day, day);
 }
 
-const char *spread_days(const struct examination *examination, struct spread spread)
+const char *day_range_days(const struct check_context *context, struct day_range range)
 {
-    if (!known(spread.first_day))
+    if (!known(range.first_day))
         return "without times";
-    if (spread.first_day == spread.last_day)
-        return arena_format(examination->arena, "on %s", label_of_day(spread.first_day).text);
-    return arena_format(examination->arena, "from %s to %s", label_of_day(spread.first_day).text,
-                        label_of_day(spread.last_day).text);
+    if (range.first_day == range.last_day)
+        return arena_format(context->arena, "on %s", label_of_day(range.first_day).text);
+    return arena_format(context->arena, "from %s to %s", label_of_day(range.first_day).text,
+                        label_of_day(range.last_day).text);
 }
 
-const char *counted(const struct examination *examination, int64_t count, const char *noun)
+const char *counted(const struct check_context *context, int64_t count, const char *noun)
 {
-    return arena_format(examination->arena, "%" PRId64 " %s%s", count, noun, PLURAL(count));
+    return arena_format(context->arena, "%" PRId64 " %s%s", count, noun, PLURAL(count));
 }
 
-bool spread_is_past(const struct examination *examination, struct spread spread)
+bool day_range_is_past(const struct check_context *context, struct day_range range)
 {
-    return known(spread.last_day) && spread.last_day + DAYS_TO_BE_PAST < examination->last_day;
+    return known(range.last_day) && range.last_day + DAYS_TO_BE_PAST < context->last_day;
 }
 
-const char *export_command(const struct examination *examination, struct spread spread)
+const char *export_command(const struct check_context *context, struct day_range range)
 {
-    bool dated = known(spread.first_day);
-    return arena_format(examination->arena, "sacct -a -D -P --noconvert -o ALL -S %s -E %s",
-                        dated ? label_of_day(spread.first_day).text : "FROM",
-                        dated ? label_of_day(spread.last_day + 1).text : "TO");
+    bool dated = known(range.first_day);
+    return arena_format(context->arena, "sacct -a -D -P --noconvert -o ALL -S %s -E %s",
+                        dated ? label_of_day(range.first_day).text : "FROM",
+                        dated ? label_of_day(range.last_day + 1).text : "TO");
 }
 
-const struct cohort *next_cohort(const struct examination *examination, size_t *at)
+const struct run_group *next_run_group(const struct check_context *context, size_t *at)
 {
-    while (*at < examination->cohorts->count) {
-        const struct cohort *cohort = map_at(examination->cohorts, (*at)++);
-        if (cohort->key.cluster == known_or(examination->cluster, 0) && cohort->runs > 0)
-            return cohort;
+    while (*at < context->groups->count) {
+        const struct run_group *group = map_at(context->groups, (*at)++);
+        if (group->key.cluster == known_or(context->cluster, 0) && group->runs > 0)
+            return group;
     }
     return NULL;
 }
@@ -103,69 +103,69 @@ static void add_columns(struct table *findings)
     }
 }
 
-void diagnose(const struct examination *examination, struct diagnosis diagnosis, const char *format, ...)
+void add_finding(const struct check_context *context, struct doctor_finding finding, const char *format, ...)
 {
     char text[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    struct spread spread = diagnosis.spread;
-    bool dated = known(spread.first_day);
-    table_add_row(examination->findings,
-                  (struct value[FINDING_COLUMNS]){text_value(slice_of(diagnosis.is_notice ? "notice" : "problem")),
-                                                  text_value(slice_of(diagnosis.check)),
-                                                  text_value(slice_of(examination->name)), integer_value(spread.count),
-                                                  integer_value(dated ? day_start(spread.first_day) : UNKNOWN),
-                                                  integer_value(dated ? day_start(spread.last_day + 1) : UNKNOWN),
-                                                  text_value(slice_of(arena_format(examination->arena, "%s.", text))),
-                                                  text_value(slice_of(diagnosis.fix))});
+    struct day_range range = finding.range;
+    bool dated = known(range.first_day);
+    table_add_row(context->findings,
+                  (struct value[FINDING_COLUMNS]){text_value(slice_of(finding.is_notice ? "notice" : "problem")),
+                                                  text_value(slice_of(finding.check)),
+                                                  text_value(slice_of(context->name)), integer_value(range.count),
+                                                  integer_value(dated ? day_start(range.first_day) : UNKNOWN),
+                                                  integer_value(dated ? day_start(range.last_day + 1) : UNKNOWN),
+                                                  text_value(slice_of(arena_format(context->arena, "%s.", text))),
+                                                  text_value(slice_of(finding.fix))});
 }
 
-static void count_cohort(void *context, const struct sum *sum)
+static void count_group(void *context, const struct sum *sum)
 {
     struct survey *survey = context;
     if (!sum->values[VALUE_STARTED])
         return;
-    struct cohort wanted = {{survey->period, sum->key.names[BY_CLUSTER], sum->key.names[BY_PARTITION],
-                             quality_of_id(survey->store, sum->key.quality)},
-                            0};
-    ((struct cohort *)map_put(&survey->cohorts, &wanted.key))->runs += sum->values[VALUE_STARTED];
+    struct run_group wanted = {{survey->period, sum->key.names[BY_CLUSTER], sum->key.names[BY_PARTITION],
+                                statuses_of_id(survey->store, sum->key.statuses)},
+                               0};
+    ((struct run_group *)map_put(&survey->groups, &wanted.key))->runs += sum->values[VALUE_STARTED];
 }
 
-static void count_attendance(void *roll, const struct sum *sum)
+static void add_to_run_count(void *roll, const struct sum *sum)
 {
-    ((struct attendance *)map_put(roll, &sum->key.names[BY_CLUSTER]))->runs +=
+    ((struct run_count *)map_put(roll, &sum->key.names[BY_CLUSTER]))->runs +=
         sum->values[VALUE_STARTED] + sum->values[VALUE_CARRIED_IN];
 }
 
 /* Counts each cluster's runs in a day or a month into `roll`. */
-static void take_roll(struct survey *survey, bool by_month, int64_t period)
+static void count_runs(struct survey *survey, bool by_month, int64_t period)
 {
     map_clear(&survey->roll);
-    sums_visit(survey->store, by_month, period, &(struct sum_needs){.dimensions = 1U << BY_CLUSTER}, count_attendance,
+    sums_visit(survey->store, by_month, period, &(struct sum_needs){.dimensions = 1U << BY_CLUSTER}, add_to_run_count,
                &survey->roll);
 }
 
 static void note_presences(struct survey *survey, int64_t month)
 {
-    take_roll(survey, true, month);
+    count_runs(survey, true, month);
     for (size_t i = 0; i < survey->roll.count; i++) {
-        const struct attendance *now = map_at(&survey->roll, i);
+        const struct run_count *now = map_at(&survey->roll, i);
         if (now->runs <= 0)
             continue;
         struct presence *presence = map_put(&survey->presences, &now->key);
         if (!presence->months.count)
-            presence->months = NO_SPREAD;
-        spread_add(&presence->months, month, 1);
+            presence->months = EMPTY_DAY_RANGE;
+        day_range_add(&presence->months, month, 1);
     }
 }
 
-static void note_cohorts(struct survey *survey, int64_t day)
+static void note_groups(struct survey *survey, int64_t day)
 {
-    const struct sum_needs needs = {1U << BY_CLUSTER | 1U << BY_PARTITION, 0, ~(quality)0, false};
+    const struct sum_needs needs = {1U << BY_CLUSTER | 1U << BY_PARTITION, 0, ~(status_bits)0, false};
     survey->period = day;
-    sums_visit(survey->store, false, day, &needs, count_cohort, survey);
+    sums_visit(survey->store, false, day, &needs, count_group, survey);
 }
 
 static void take_survey(struct survey *survey, struct window window, enum doctor_scope scope)
@@ -173,7 +173,7 @@ static void take_survey(struct survey *survey, struct window window, enum doctor
     int64_t first, last;
     note_presences(survey, UNDATED);
     if (!known(window.since) && !known(window.until))
-        note_cohorts(survey, UNDATED);
+        note_groups(survey, UNDATED);
     if (!sums_extent(survey->store, &first, &last))
         return;
     for (int64_t month = month_of_day(first); month <= month_of_day(last); month++)
@@ -181,7 +181,7 @@ static void take_survey(struct survey *survey, struct window window, enum doctor
     first = known(window.since) ? larger(first, day_of_time(window.since)) : first;
     last = known(window.until) ? smaller(last, day_of_time(window.until - 1)) : last;
     for (int64_t day = first; day <= last && scope == DOCTOR_EVERYTHING; day++)
-        note_cohorts(survey, day);
+        note_groups(survey, day);
 }
 
 /* The first (step 1) or last (step -1) day of a month on which the cluster held an allocation. */
@@ -191,9 +191,9 @@ static int64_t edge_day(struct survey *survey, uint32_t cluster, int64_t month, 
         return UNKNOWN;
     int64_t day = step > 0 ? month_first_day(month) : month_first_day(month + 1) - 1;
     for (; month_of_day(day + step) == month; day += step) {
-        take_roll(survey, false, day);
-        const struct attendance *attendance = map_find(&survey->roll, &cluster);
-        if (attendance && attendance->runs > 0)
+        count_runs(survey, false, day);
+        const struct run_count *run_count = map_find(&survey->roll, &cluster);
+        if (run_count && run_count->runs > 0)
             break;
     }
     return day;
@@ -204,19 +204,19 @@ static int by_order(const void *a, const void *b)
     return (*(const struct check *const *)a)->order - (*(const struct check *const *)b)->order;
 }
 
-static void examine_cluster(struct examination *examination, struct survey *survey, uint32_t id)
+static void examine_cluster(struct check_context *context, struct survey *survey, uint32_t id)
 {
     const struct presence *presence = map_find(&survey->presences, &id);
-    struct spread months = presence ? presence->months : NO_SPREAD;
-    examination->cluster = id_or_null(id);
-    examination->name = id ? symbol_text(name_of_id(survey->store, id)) : NULL;
-    examination->on = id ? arena_format(examination->arena, " on %s", examination->name) : "";
-    examination->first_day = edge_day(survey, id, months.first_day, 1);
-    examination->last_day = edge_day(survey, id, months.last_day, -1);
+    struct day_range months = presence ? presence->months : EMPTY_DAY_RANGE;
+    context->cluster = id_or_null(id);
+    context->name = id ? symbol_text(name_of_id(survey->store, id)) : NULL;
+    context->on = id ? arena_format(context->arena, " on %s", context->name) : "";
+    context->first_day = edge_day(survey, id, months.first_day, 1);
+    context->last_day = edge_day(survey, id, months.last_day, -1);
     for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (checks[i]->scope <= examination->scope)
-            checks[i]->run(examination);
-    examination->is_first = false;
+        if (checks[i]->scope <= context->scope)
+            checks[i]->run(context);
+    context->is_first = false;
 }
 
 static bool is_listed(const char *list, struct slice name)
@@ -227,15 +227,15 @@ static bool is_listed(const char *list, struct slice name)
     return !list;
 }
 
-static void check_names(const struct examination *examination, const char *clusters)
+static void check_names(const struct check_context *context, const char *clusters)
 {
     for (struct slice rest = slice_of(clusters); rest.length;) {
         struct slice name = slice_trim(take_until(&rest, ','));
-        if (!known(db_run(&examination->store->db, sql_has_cluster, "s", name)))
-            diagnose(examination,
-                     (struct diagnosis){"empty", false, NO_SPREAD,
-                                        "'slurm-analyze report node-hours --by cluster' lists the clusters."},
-                     "The database has no runs of a cluster '%.*s'", QUOTED(name));
+        if (!known(db_run(&context->store->db, sql_has_cluster, "s", name)))
+            add_finding(context,
+                        (struct doctor_finding){"empty", false, EMPTY_DAY_RANGE,
+                                                "'slurm-analyze report node-hours --by cluster' lists the clusters."},
+                        "The database has no runs of a cluster '%.*s'", QUOTED(name));
     }
 }
 
@@ -251,32 +251,32 @@ static size_t put_problems_first(struct table *findings)
     return problems;
 }
 
-size_t doctor_examine(struct store *store, struct window window, const char *clusters, enum doctor_scope scope,
-                      struct table *findings)
+size_t doctor_check(struct store *store, struct window window, const char *clusters, enum doctor_scope scope,
+                    struct table *findings)
 {
     struct arena arena = {0};
-    struct survey survey = {store, 0, MAP_OF(struct cohort), MAP_OF(struct presence), MAP_OF(struct attendance)};
-    struct examination examination = {
-        store, window, scope, .cohorts = &survey.cohorts, .is_first = true, .arena = &arena, .findings = findings};
+    struct survey survey = {store, 0, MAP_OF(struct run_group), MAP_OF(struct presence), MAP_OF(struct run_count)};
+    struct check_context context = {
+        store, window, scope, .groups = &survey.groups, .is_first = true, .arena = &arena, .findings = findings};
     add_columns(findings);
     findings->since = window.since;
     findings->until = window.until;
     qsort(checks, COUNT_OF(checks), sizeof(const struct check *), by_order);
     take_survey(&survey, window, scope);
-    check_names(&examination, clusters);
+    check_names(&context, clusters);
     for (sqlite3_stmt *row = db_query(&store->db, sql_clusters, ""); db_next(&store->db, row);)
         if (is_listed(clusters, db_bytes(row, 1)))
-            examine_cluster(&examination, &survey, (uint32_t)db_integer(row, 0));
-    if (!clusters && (examination.is_first || map_find(&survey.presences, &(uint32_t){0})))
-        examine_cluster(&examination, &survey, 0);
-    map_release(&survey.cohorts);
+            examine_cluster(&context, &survey, (uint32_t)db_integer(row, 0));
+    if (!clusters && (context.is_first || map_find(&survey.presences, &(uint32_t){0})))
+        examine_cluster(&context, &survey, 0);
+    map_release(&survey.groups);
     map_release(&survey.presences);
     map_release(&survey.roll);
     arena_release(&arena);
     return put_problems_first(findings);
 }
 
-bool doctor_examine_file(const char *path, struct table *findings)
+bool doctor_check_file(const char *path, struct table *findings)
 {
     struct db db;
     struct error damage;
@@ -287,13 +287,14 @@ bool doctor_examine_file(const char *path, struct table *findings)
         return true;
     struct arena arena = {0};
     add_columns(findings);
-    diagnose(&(struct examination){.arena = &arena, .findings = findings},
-             (struct diagnosis){"damaged-file",
+    add_finding(
+        &(struct check_context){.arena = &arena, .findings = findings},
+        (struct doctor_finding){"damaged-file",
                                 false,
                                 {1, UNKNOWN, UNKNOWN},
                                 "Restore the latest backup, and run 'slurm-analyze collect' to catch up. Copy the "
                                 "database only with 'slurm-analyze backup', never with cp while it is in use."},
-             "%s is damaged, and no report from it can be trusted: %s", path, damage.message);
+        "%s is damaged, and no report from it can be trusted: %s", path, damage.message);
     arena_release(&arena);
     return false;
 }

@@ -28,8 +28,8 @@ enum finding_column {
  * Fills an empty table with a row for each finding in the window, problems first, and returns how many are problems.
  * `clusters` has commas between, or is NULL for all. It only reads, inside the caller's transaction.
  */
-size_t doctor_examine(struct store *store, struct window window, const char *clusters, enum doctor_scope scope,
-                      struct table *findings);
+size_t doctor_check(struct store *store, struct window window, const char *clusters, enum doctor_scope scope,
+                    struct table *findings);
 
 /* Reads the whole file. If it is damaged, fills an empty table with that finding and returns false. */
-bool doctor_examine_file(const char *path, struct table *findings);
+bool doctor_check_file(const char *path, struct table *findings);

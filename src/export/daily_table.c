@@ -22,7 +22,7 @@ struct day {
     struct map rows;
 };
 
-static int64_t measure_of(const struct sum *sum, quality bits, enum measure measure)
+static int64_t measure_of(const struct sum *sum, status_bits bits, enum measure measure)
 {
     return measure_is_known(measure, bits) ? sum->values[VALUE_OF_MEASURE + measure] : UNKNOWN;
 }
@@ -35,8 +35,8 @@ static int64_t only_if(bool condition, int64_t value)
 static void add_sum(void *context, const struct sum *sum)
 {
     struct day *day = context;
-    quality bits = quality_of_id(day->store, sum->key.quality);
-    enum verdict verdict = quality_verdict(bits, METRIC_GPU);
+    status_bits bits = statuses_of_id(day->store, sum->key.statuses);
+    enum verdict verdict = verdict_of(bits, METRIC_GPU);
     int64_t cpu = measure_of(sum, bits, MEASURE_CPU_SECONDS), gpu = measure_of(sum, bits, MEASURE_GPU_SECONDS),
             used = measure_of(sum, bits, MEASURE_CPU_USED_MS), peak = measure_of(sum, bits, MEASURE_GPU_PEAK_BUSY_MS),
             mean = measure_of(sum, bits, MEASURE_GPU_MEAN_BUSY_MS);
@@ -85,7 +85,7 @@ static void store_row(struct store *store, const char *date, const struct daily_
 void daily_table_make(struct store *store)
 {
     const struct sum_needs everything = {
-        .dimensions = (1U << DIMENSION_COUNT) - 1, .measures = (1U << MEASURE_COUNT) - 1, .quality = ~(quality)0};
+        .dimensions = (1U << DIMENSION_COUNT) - 1, .measures = (1U << MEASURE_COUNT) - 1, .statuses = ~(status_bits)0};
     struct day day = {store, MAP_OF(struct daily_row)};
     int64_t first, last;
     db_script(&store->db, sql_replace_view);

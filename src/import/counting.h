@@ -4,18 +4,18 @@
 #include "import/jobs/ingest.h"
 
 /* When the export was made, if it does not say: --at, else the file's time. */
-static inline int64_t intake_time(const struct intake *intake)
+static inline int64_t import_file_time(const struct import_file *file)
 {
-    return known_or(intake->options->at, intake->source->modified);
+    return known_or(file->options->at, file->source->modified);
 }
 
 /* Counts one thing, by whether it differs from the stored one: UNKNOWN if there was none. */
-static inline void tally_count(struct tally *tally, int64_t differs)
+static inline void count_imported(struct import_counts *counts, int64_t differs)
 {
     if (!known(differs))
-        tally->added++;
+        counts->added++;
     else if (differs)
-        tally->updated++;
+        counts->updated++;
     else
-        tally->unchanged++;
+        counts->unchanged++;
 }

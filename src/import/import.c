@@ -36,55 +36,55 @@ static const struct input *input_for(struct slice head, const struct read_option
     return chosen;
 }
 
-static void add_tally(struct importer *importer, const char *counts, const struct tally *more)
+static void add_tally(struct importer *importer, const char *noun, const struct import_counts *more)
 {
     size_t at = 0;
-    while (at < importer->tallies.count && strcmp(importer->tallies.items[at].counts, counts) != 0)
+    while (at < importer->totals.count && strcmp(importer->totals.items[at].noun, noun) != 0)
         at++;
-    if (at == importer->tallies.count)
-        *ARRAY_PUSH(importer->tallies) = (struct input_tally){counts, EMPTY_TALLY};
-    struct tally *tally = &importer->tallies.items[at].tally;
-    tally->added += more->added;
-    tally->updated += more->updated;
-    tally->unchanged += more->unchanged;
-    tally->erased += more->erased;
-    tally->steps += more->steps;
-    tally->clipped += more->clipped;
-    tally->held += more->held;
-    tally->gpus_unknown += more->gpus_unknown;
-    tally->undated += more->undated;
-    tally->exported |= more->exported;
-    tally->first_time = smaller_known(tally->first_time, more->first_time);
-    tally->last_time = larger(tally->last_time, more->last_time);
+    if (at == importer->totals.count)
+        *ARRAY_PUSH(importer->totals) = (struct input_counts){noun, NO_IMPORT_COUNTS};
+    struct import_counts *counts = &importer->totals.items[at].counts;
+    counts->added += more->added;
+    counts->updated += more->updated;
+    counts->unchanged += more->unchanged;
+    counts->erased += more->erased;
+    counts->steps += more->steps;
+    counts->clipped += more->clipped;
+    counts->held += more->held;
+    counts->gpus_unknown += more->gpus_unknown;
+    counts->undated += more->undated;
+    counts->exported |= more->exported;
+    counts->first_time = smaller_known(counts->first_time, more->first_time);
+    counts->last_time = larger(counts->last_time, more->last_time);
 }
 
 static bool read_and_log(struct importer *importer, struct source *source, struct error *error)
 {
     struct db *db = &importer->store->db;
     const struct input *input = input_for(source->window, &importer->options);
-    struct intake intake = {importer->store, source, &importer->options, .tally = EMPTY_TALLY};
-    const struct tally *tally = &intake.tally;
+    struct import_file file = {importer->store, source, &importer->options, .counts = NO_IMPORT_COUNTS};
+    const struct import_counts *counts = &file.counts;
     struct arena arena = {0};
     char *absolute = realpath(source->name, NULL);
     db_run(db, sql_begin_entry, "itst", clock_now(), store_operator(),
            text_repair(slice_of(absolute ? absolute : source->name), &arena), input->kind);
     free(absolute);
     arena_release(&arena);
-    intake.id = sqlite3_last_insert_rowid(db->handle);
-    bool read = input->read(&intake, error);
+    file.id = sqlite3_last_insert_rowid(db->handle);
+    bool read = input->read(&file, error);
     if (source->failed)
         read = fail(error, "%s", source->error.message);
-    if (importer->before_commit && !importer->before_commit(importer->context, read ? &intake : NULL, error))
+    if (importer->before_commit && !importer->before_commit(importer->context, read ? &file : NULL, error))
         return false;
     if (!read)
         return false;
     int64_t cluster =
-        tally->cluster && !tally->has_several_clusters ? (int64_t)name_id(importer->store, tally->cluster) : UNKNOWN;
-    db_run(db, sql_end_entry, "iiiiiiiiiiiii", source->consumed, tally->added, tally->updated, tally->unchanged,
-           tally->steps, tally->clipped, tally->exported, tally->first_time, tally->last_time, cluster,
-           tally->first_end, tally->last_submit, intake.id);
-    add_tally(importer, input->counts, tally);
-    *ARRAY_PUSH(importer->imports) = intake.id;
+        counts->cluster && !counts->has_several_clusters ? (int64_t)name_id(importer->store, counts->cluster) : UNKNOWN;
+    db_run(db, sql_end_entry, "iiiiiiiiiiiii", source->consumed, counts->added, counts->updated, counts->unchanged,
+           counts->steps, counts->clipped, counts->exported, counts->first_time, counts->last_time, cluster,
+           counts->first_end, counts->last_submit, file.id);
+    add_tally(importer, input->noun, counts);
+    *ARRAY_PUSH(importer->imports) = file.id;
     return true;
 }
 

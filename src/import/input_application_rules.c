@@ -12,18 +12,18 @@ static bool recognises(struct slice head, const struct read_options *options)
     return !options->columns && sheet_input_delimiter(head, columns, 2);
 }
 
-static bool read_rules(struct intake *intake, struct error *error)
+static bool read_rules(struct import_file *file, struct error *error)
 {
     struct sheet sheet;
-    bool is_sound = sheet_input_read(intake, &sheet, columns, error);
-    db_run(&intake->store->db, sql_forget_all, "");
-    for (size_t i = 0; i < sheet.rows.count && is_sound; i++, intake->tally.added++) {
+    bool is_sound = sheet_input_read(file, &sheet, columns, error);
+    db_run(&file->store->db, sql_forget_all, "");
+    for (size_t i = 0; i < sheet.rows.count && is_sound; i++, file->counts.added++) {
         const struct sheet_row *row = &sheet.rows.items[i];
         struct error cause;
         struct pattern *pattern = pattern_compile(row->cells[0].text, &cause);
         is_sound = pattern || sheet_fail(&sheet, row->line, error, "%s", cause.message);
         pattern_free(pattern);
-        db_run(&intake->store->db, sql_add, "ss", row->cells[0].text, row->cells[1].text);
+        db_run(&file->store->db, sql_add, "ss", row->cells[0].text, row->cells[1].text);
     }
     sheet_release(&sheet);
     return is_sound;

@@ -8,5 +8,5 @@
 char sheet_input_delimiter(struct slice head, const struct sheet_column *columns, size_t count);
 
 /* Reads the rest of the source. Release the sheet also on failure. */
-bool sheet_input_read(struct intake *intake, struct sheet *sheet, const struct sheet_column *columns,
+bool sheet_input_read(struct import_file *file, struct sheet *sheet, const struct sheet_column *columns,
                       struct error *error);

@@ -40,51 +40,51 @@ static int64_t name_rejected_rows(const struct importer *importer)
     return count;
 }
 
-static void advise(const struct tally *tally)
+static void advise(const struct import_counts *counts)
 {
     struct buffer lacking = {0};
-    if (tally->undated == tally->held)
+    if (counts->undated == counts->held)
         buffer_add_item(&lacking, ", ", "times");
-    if (tally->gpus_unknown == tally->held)
+    if (counts->gpus_unknown == counts->held)
         buffer_add_item(&lacking, ", ", "GPU counts");
-    if (!(tally->exported & EXPORTED_CPU))
+    if (!(counts->exported & EXPORTED_CPU))
         buffer_add_item(&lacking, ", ", "CPU time");
-    if (!(tally->exported & EXPORTED_GPU_UTIL))
+    if (!(counts->exported & EXPORTED_GPU_UTIL))
         buffer_add_item(&lacking, ", ", "GPU utilization");
-    if (!tally->steps)
+    if (!counts->steps)
         buffer_add_item(&lacking, ", ", "steps");
     if (lacking.length)
         say("This export has no %s, so some figures are unavailable. A full one:\n"
             "  SLURM_TIME_FORMAT=%%s sacct -a -D -P --noconvert -S FROM -E TO -o %s",
             buffer_text(&lacking), recommended_columns);
-    if (tally->clipped)
+    if (counts->clipped)
         say("It was made with sacct -T, which cuts runs at its window; leave -T out.");
     buffer_release(&lacking);
 }
 
-static void sum_up(const struct input_tally *input, bool rehearsed)
+static void sum_up(const struct input_counts *input, bool rehearsed)
 {
-    const struct tally *tally = &input->tally;
+    const struct import_counts *counts = &input->counts;
     struct buffer line = {0};
     buffer_format(&line, "%s %s: %" PRId64 " new, %" PRId64 " updated, %" PRId64 " unchanged",
-                  rehearsed ? "Would import" : "Imported", input->counts, tally->added, tally->updated,
-                  tally->unchanged);
-    if (tally->erased)
-        buffer_format(&line, ", %" PRId64 " of erased users left out", tally->erased);
-    if (known(tally->first_time) && known(tally->last_time))
-        buffer_format(&line, ", from %s to %s", label_of_day(day_of_time(tally->first_time)).text,
-                      label_of_day(day_of_time(tally->last_time)).text);
+                  rehearsed ? "Would import" : "Imported", input->noun, counts->added, counts->updated,
+                  counts->unchanged);
+    if (counts->erased)
+        buffer_format(&line, ", %" PRId64 " of erased users left out", counts->erased);
+    if (known(counts->first_time) && known(counts->last_time))
+        buffer_format(&line, ", from %s to %s", label_of_day(day_of_time(counts->first_time)).text,
+                      label_of_day(day_of_time(counts->last_time)).text);
     say("%s.", buffer_text(&line));
     buffer_release(&line);
-    if (tally->held)
-        advise(tally);
+    if (counts->held)
+        advise(counts);
 }
 
 enum exit_status importer_finish(struct importer *importer, bool quiet)
 {
     int64_t rejected = name_rejected_rows(importer);
-    for (size_t i = 0; i < importer->tallies.count && !quiet; i++)
-        sum_up(&importer->tallies.items[i], importer->store->rehearsing);
+    for (size_t i = 0; i < importer->totals.count && !quiet; i++)
+        sum_up(&importer->totals.items[i], importer->store->is_dry_run);
     if (rejected)
         say("%" PRId64 " row%s set aside; 'slurm-analyze imports --rejected' lists them.", rejected,
             rejected == 1 ? " was" : "s were");
@@ -92,7 +92,7 @@ enum exit_status importer_finish(struct importer *importer, bool quiet)
         say("%" PRId64 " file%s refused and changed nothing.", importer->failed_files,
             importer->failed_files == 1 ? " was" : "s were");
     free(importer->imports.items);
-    free(importer->tallies.items);
+    free(importer->totals.items);
     free(importer->zone);
     return importer->failed_files ? STATUS_FAILED : rejected ? STATUS_ATTENTION : STATUS_DONE;
 }

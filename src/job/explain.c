@@ -114,7 +114,7 @@ static void write_times(struct sheet *sheet)
         buffer_format(&sheet->text, " of a limit of %s", label_of_duration(record->time_limit).text);
     if (row->suspended > 0)
         buffer_format(&sheet->text, ", and %s suspended", label_of_duration(row->suspended).text);
-    if (subject->figures.quality & QUALITY_OF_TRAIT(TRAIT_RUNAWAY))
+    if (subject->figures.statuses & STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY))
         buffer_add_text(&sheet->text, "; a runaway record, counted only up to its limit");
     end_entry(sheet, "Elapsed", "");
 }
@@ -143,7 +143,7 @@ static void write_allocation(struct sheet *sheet)
 /* Ends an entry with the figure, or with why there is none, or why it is not to be believed. */
 static void end_metric(struct sheet *sheet, const char *heading, enum metric metric, double percent)
 {
-    const struct verdict_facts *verdict = &verdicts[quality_verdict(sheet->subject->figures.quality, metric)];
+    const struct verdict_info *verdict = &verdicts[verdict_of(sheet->subject->figures.statuses, metric)];
     char figure[32] = "n/a";
     if (!isnan(percent))
         snprintf(figure, sizeof figure, "%.1f%%%s", percent, verdict->status == DOUBTFUL ? "?" : "");
@@ -210,7 +210,7 @@ static void write_gpu_peak(struct sheet *sheet)
     end_metric(sheet, "GPU peak", METRIC_GPU_PEAK, subject_percent(sheet->subject, AMOUNT_GPU_PEAK_BUSY_MS));
 }
 
-static void write_gpu_mean(struct sheet *sheet, const struct portraits *gpus)
+static void write_gpu_mean(struct sheet *sheet, const struct run_gpus *gpus)
 {
     const struct subject *subject = sheet->subject;
     double percent = subject_percent(subject, AMOUNT_GPU_MEAN_BUSY_MS);
@@ -253,7 +253,7 @@ static void write_steps(struct sheet *sheet)
                       label_of_job(&record->id).text);
 }
 
-void job_write_working(struct buffer *page, const struct subject *subject, size_t width)
+void job_explain(struct buffer *page, const struct subject *subject, size_t width)
 {
     struct step own;
     struct sheet sheet = {.page = page, .subject = subject, .width = width};
@@ -267,9 +267,9 @@ void job_write_working(struct buffer *page, const struct subject *subject, size_
         write_cpu(&sheet);
         write_memory(&sheet);
     }
-    struct portraits gpus = {0};
+    struct run_gpus gpus = {0};
     if (amounts[AMOUNT_GPUS] > 0) {
-        gpus = portraits_draw(subject->store, subject->run, subject->step);
+        gpus = run_gpus_load(subject->store, subject->run, subject->step);
         write_gpu_peak(&sheet);
         write_gpu_mean(&sheet, &gpus);
     }

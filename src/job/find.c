@@ -24,12 +24,12 @@ struct run_ids {
 static struct run_ids find_runs(struct store *store, const struct job_query *query)
 {
     struct run_ids ids = {0};
-    struct filter filter = {&plain_facets[BY_CLUSTER], query->clusters, NULL};
+    struct filter filter = {&plain_fields[BY_CLUSTER], query->clusters, NULL};
     const struct selection selection = {.filters = {&filter, query->clusters != NULL, 1}};
     const struct job_id *id = &query->id;
     for (sqlite3_stmt *row = db_query(&store->db, sql_runs, "iii", known_or(id->leader, id->raw), id->form, id->index);
          db_next(&store->db, row);)
-        if (selection_keeps(&selection, filter.facet, symbol_slice(name_of_id(store, db_integer(row, 1)))))
+        if (selection_keeps(&selection, filter.field, symbol_slice(name_of_id(store, db_integer(row, 1)))))
             *ARRAY_PUSH(ids.of) = db_integer(row, 0);
     return ids;
 }
@@ -50,13 +50,13 @@ static void derive_step(struct subject *subject)
     alone.time_limit = UNKNOWN;
     alone.steps = (struct step *)subject->step;
     alone.step_count = 1;
-    enum verdict of_job = quality_verdict(run->figures.quality, METRIC_GPU_PEAK);
-    struct portraits gpus = portraits_draw(subject->store, run, subject->step);
+    enum verdict of_job = verdict_of(run->figures.statuses, METRIC_GPU_PEAK);
+    struct run_gpus gpus = run_gpus_load(subject->store, run, subject->step);
     free(gpus.of.items);
-    struct circumstances circumstances = {.version = of_job == VERDICT_SLURM_BUG ? 231100 : UNKNOWN,
-                                          .gpu_mean_ppm = gpus.mean_ppm,
-                                          .blind_group = of_job == VERDICT_BLIND};
-    derive_figures(&(struct segment){&alone, circumstances, &subject->figures}, 1);
+    struct derive_context context = {.version = of_job == VERDICT_SLURM_BUG ? 231100 : UNKNOWN,
+                                     .gpu_mean_ppm = gpus.mean_ppm,
+                                     .blind_group = of_job == VERDICT_BLIND};
+    derive_figures(&(struct segment){&alone, context, &subject->figures}, 1);
 }
 
 bool job_visit(struct store *store, const struct job_query *query, subject_visitor *visit, void *context)

@@ -21,7 +21,7 @@ static struct label label_of_figure(double number, const char *format)
     return label;
 }
 
-static struct label label_of_memory(const struct gpu_portrait *gpu)
+static struct label label_of_memory(const struct run_gpu *gpu)
 {
     struct label label = label_of_figure(gpu->peak_mib / 1024, "%.1f GiB");
     if (!isnan(gpu->peak_mib) && !isnan(gpu->total_mib))
@@ -30,7 +30,7 @@ static struct label label_of_memory(const struct gpu_portrait *gpu)
 }
 
 /* A time without samples is a dot, so that it cannot pass for an idle one. */
-static void add_timeline(struct buffer *page, const struct gpu_portrait *gpu)
+static void add_timeline(struct buffer *page, const struct run_gpu *gpu)
 {
     static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     for (size_t i = 0; i < TIMELINE_CELLS; i++) {
@@ -40,23 +40,23 @@ static void add_timeline(struct buffer *page, const struct gpu_portrait *gpu)
     }
 }
 
-static struct slice title_of(const struct gpu_portrait *gpu)
+static struct slice title_of(const struct run_gpu *gpu)
 {
     return text_fit(symbol_slice(gpu->title), MAX_TITLE);
 }
 
-void write_gpu_lines(struct buffer *page, const struct portraits *portraits, size_t width)
+void write_gpu_lines(struct buffer *page, const struct run_gpus *run_gpus, size_t width)
 {
-    size_t count = (size_t)smaller((int64_t)portraits->of.count, GPUS_SHOWN), title_width = strlen("GPU");
+    size_t count = (size_t)smaller((int64_t)run_gpus->of.count, GPUS_SHOWN), title_width = strlen("GPU");
     bool has_timelines = false;
     for (size_t i = 0; i < count; i++) {
-        title_width = (size_t)larger((int64_t)title_width, (int64_t)text_width(title_of(&portraits->of.items[i])));
-        has_timelines |= portraits->of.items[i].has_timeline;
+        title_width = (size_t)larger((int64_t)title_width, (int64_t)text_width(title_of(&run_gpus->of.items[i])));
+        has_timelines |= run_gpus->of.items[i].has_timeline;
     }
     const char *before_timeline = title_width + FIGURES_WIDTH + TIMELINE_CELLS <= width ? "  " : "\n    ";
     buffer_format(page, "\n  %-*s%7s%6s%14s%6s%s%s\n", (int)title_width, "GPU", "Mean", "SM", "Peak memory", "Watts",
                   has_timelines ? before_timeline : "", has_timelines ? "From start to end" : "");
-    for (const struct gpu_portrait *gpu = portraits->of.items; gpu < portraits->of.items + count; gpu++) {
+    for (const struct run_gpu *gpu = run_gpus->of.items; gpu < run_gpus->of.items + count; gpu++) {
         buffer_add_text(page, "  ");
         render_visible(page, title_of(gpu));
         buffer_format(page, "%*s%7s%6s%14s%6s", (int)(title_width - text_width(title_of(gpu))), "",
@@ -68,39 +68,39 @@ void write_gpu_lines(struct buffer *page, const struct portraits *portraits, siz
         }
         buffer_add_char(page, '\n');
     }
-    if (portraits->of.count > count)
-        buffer_format(page, "  and %zu more\n", portraits->of.count - count);
+    if (run_gpus->of.count > count)
+        buffer_format(page, "  and %zu more\n", run_gpus->of.count - count);
 }
 
-static void add_evidence(struct buffer *text, const struct portraits *portraits)
+static void add_evidence(struct buffer *text, const struct run_gpus *run_gpus)
 {
     const char *separator = ", joined by ";
     for (enum evidence evidence = EVIDENCE_COUNT; evidence-- > EVIDENCE_WHOLE_NODE;)
-        for (size_t i = 0; i < portraits->of.count; i++)
-            if (portraits->of.items[i].evidence == evidence) {
+        for (size_t i = 0; i < run_gpus->of.count; i++)
+            if (run_gpus->of.items[i].evidence == evidence) {
                 buffer_format(text, "%s%s", separator, evidence_names[evidence]);
                 separator = " and ";
                 break;
             }
 }
 
-void explain_gpu_mean(struct buffer *text, const struct portraits *portraits, int64_t gpus, bool is_step)
+void explain_gpu_mean(struct buffer *text, const struct run_gpus *run_gpus, int64_t gpus, bool is_step)
 {
     size_t worked = 0;
-    for (size_t i = 0; i < portraits->of.count; i++)
-        worked += portraits->of.items[i].mean_pct >= IDLE_BELOW_PCT;
-    if (!known(portraits->mean_ppm))
+    for (size_t i = 0; i < run_gpus->of.count; i++)
+        worked += run_gpus->of.items[i].mean_pct >= IDLE_BELOW_PCT;
+    if (!known(run_gpus->mean_ppm))
         buffer_add_text(text, "unavailable: ");
-    else if (gpus > 1 && portraits->of.count == (size_t)gpus)
+    else if (gpus > 1 && run_gpus->of.count == (size_t)gpus)
         buffer_format(text, "%zu of %" PRId64 " GPUs averaged %d%% or more; ", worked, gpus, IDLE_BELOW_PCT);
-    if (portraits->from_jobstats) {
+    if (run_gpus->from_jobstats) {
         buffer_add_text(text, "from the summary of jobstats in AdminComment");
         return;
     }
-    if (portraits->of.count) {
-        buffer_format(text, "telemetry covers %.0f%% of its GPU time", floor(100 * portraits->coverage + 1e-9));
-        add_evidence(text, portraits);
-        if (!known(portraits->mean_ppm))
+    if (run_gpus->of.count) {
+        buffer_format(text, "telemetry covers %.0f%% of its GPU time", floor(100 * run_gpus->coverage + 1e-9));
+        add_evidence(text, run_gpus);
+        if (!known(run_gpus->mean_ppm))
             buffer_format(text, "; a mean needs %.0f%%", 100 * LEAST_GPU_COVERAGE);
     } else if (is_step) {
         buffer_add_text(text, "nothing says which of the job's GPUs this step had");

@@ -27,14 +27,14 @@ static const struct sheet_column columns[] = {{"job_id,jobid,job,slurm_job_id", 
                                               {0}};
 
 /* If every value is a number, the sheet can tell how the file spells them. */
-static bool read_sheet(struct intake *intake, struct sheet *sheet, struct sheet_column *room, struct error *error)
+static bool read_sheet(struct import_file *file, struct sheet *sheet, struct sheet_column *room, struct error *error)
 {
     memcpy(room, columns, sizeof columns);
     room[VALUE].type = SHEET_NUMBER;
-    if (sheet_input_read(intake, sheet, room, error))
+    if (sheet_input_read(file, sheet, room, error))
         return true;
     sheet_release(sheet);
-    return sheet_input_read(intake, sheet, columns, error);
+    return sheet_input_read(file, sheet, columns, error);
 }
 
 static bool recognises(struct slice head, const struct read_options *options)
@@ -81,11 +81,11 @@ static void bind_value(sqlite3_stmt *statement, struct slice text, bool has_deci
 }
 
 /* The first column of its first row, or UNKNOWN. */
-static int64_t run_for_row(struct intake *intake, const char *sql, const struct sheet_cell *cells,
+static int64_t run_for_row(struct import_file *file, const char *sql, const struct sheet_cell *cells,
                            const struct job_id *id, bool has_decimal_commas)
 {
-    struct db *db = &intake->store->db;
-    const char *cluster = cells[CLUSTER].text.length ? cells[CLUSTER].text.data : intake->options->cluster;
+    struct db *db = &file->store->db;
+    const char *cluster = cells[CLUSTER].text.length ? cells[CLUSTER].text.data : file->options->cluster;
     sqlite3_stmt *statement = db_query(db, sql, "stt", cells[KEY].text, label_of_job(id).text, cluster ? cluster : "");
     bind_value(statement, cells[VALUE].text, has_decimal_commas);
     int64_t answer = db_next(db, statement) ? db_integer(statement, 0) : UNKNOWN;
@@ -93,14 +93,14 @@ static int64_t run_for_row(struct intake *intake, const char *sql, const struct 
     return answer;
 }
 
-static bool read_metrics(struct intake *intake, struct error *error)
+static bool read_metrics(struct import_file *file, struct error *error)
 {
     struct sheet sheet;
     struct map keys = MAP_OF(struct checked_key);
-    bool has_decimal_commas = sheet_input_delimiter(intake->source->window, columns, VALUE + 1) != ',';
+    bool has_decimal_commas = sheet_input_delimiter(file->source->window, columns, VALUE + 1) != ',';
     symbol cluster;
     struct sheet_column numeric[COUNT_OF(columns)];
-    bool is_sound = read_sheet(intake, &sheet, numeric, error);
+    bool is_sound = read_sheet(file, &sheet, numeric, error);
     for (size_t i = 0; i < sheet.rows.count && is_sound; i++) {
         const struct sheet_cell *cells = sheet.rows.items[i].cells;
         struct job_id id;
@@ -109,12 +109,12 @@ static bool read_metrics(struct intake *intake, struct error *error)
             is_sound = sheet_fail(&sheet, sheet.rows.items[i].line, error,
                                   "there are more than %d different keys, and each becomes a column", MOST_KEYS);
         } else if (problem) {
-            intake_reject(intake, sheet.rows.items[i].line, NULL, problem, cells[KEY].text);
+            import_file_reject(file, sheet.rows.items[i].line, NULL, problem, cells[KEY].text);
         } else if (cells[VALUE].text.length &&
-                   (is_sound = cells[CLUSTER].text.length || intake_default_cluster(intake, &cluster, error))) {
-            int64_t differs = run_for_row(intake, sql_has_other_value, cells, &id, has_decimal_commas);
-            run_for_row(intake, sql_save, cells, &id, has_decimal_commas);
-            tally_count(&intake->tally, differs);
+                   (is_sound = cells[CLUSTER].text.length || import_file_default_cluster(file, &cluster, error))) {
+            int64_t differs = run_for_row(file, sql_has_other_value, cells, &id, has_decimal_commas);
+            run_for_row(file, sql_save, cells, &id, has_decimal_commas);
+            count_imported(&file->counts, differs);
         }
     }
     map_release(&keys);

@@ -67,4 +67,4 @@ void job_keys_finish(struct job_keys *keys);
 void job_keys_release(struct job_keys *keys);
 
 /* Writes the page that shows where each figure comes from, for a terminal of that width. */
-void job_write_working(struct buffer *page, const struct subject *subject, size_t width);
+void job_explain(struct buffer *page, const struct subject *subject, size_t width);

@@ -116,14 +116,14 @@ static bool lacks_metric(const struct subject *subject, int metric)
 static struct value get_status(const struct subject *subject, int metric, struct buffer *scratch)
 {
     (void)scratch;
-    enum verdict verdict = quality_verdict(subject->figures.quality, (enum metric)metric);
+    enum verdict verdict = verdict_of(subject->figures.statuses, (enum metric)metric);
     return lacks_metric(subject, metric) ? NULL_VALUE : text_value(slice_of(status_names[verdicts[verdict].status]));
 }
 
 static struct value get_reason(const struct subject *subject, int metric, struct buffer *scratch)
 {
     (void)scratch;
-    enum verdict verdict = quality_verdict(subject->figures.quality, (enum metric)metric);
+    enum verdict verdict = verdict_of(subject->figures.statuses, (enum metric)metric);
     if (lacks_metric(subject, metric))
         return NULL_VALUE;
     if (!subject->figures.held)
@@ -141,7 +141,7 @@ enum of_steps {
 };
 
 /* How strong a step's claim is to give the key's value, or UNKNOWN if it has none to give. */
-static int64_t claim_of(const struct subject *subject, const struct step *step, enum of_steps which)
+static int64_t attribution_of(const struct subject *subject, const struct step *step, enum of_steps which)
 {
     const struct readings *usage = &step->row.usage;
     switch (which) {
@@ -167,9 +167,9 @@ static struct value get_of_steps(const struct subject *subject, int which, struc
     const struct step *steps = subject_steps(subject, &own, &count), *best = NULL;
     int64_t strongest = UNKNOWN;
     for (size_t i = 0; i < count; i++) {
-        int64_t claim = claim_of(subject, &steps[i], (enum of_steps)which);
-        best = claim > strongest ? &steps[i] : best;
-        strongest = larger(strongest, claim);
+        int64_t attribution = attribution_of(subject, &steps[i], (enum of_steps)which);
+        best = attribution > strongest ? &steps[i] : best;
+        strongest = larger(strongest, attribution);
     }
     if (which == HAS_GPU_ENTRY)
         return boolean_value(best);

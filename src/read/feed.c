@@ -38,9 +38,9 @@ struct arena *feed_arena(struct feed *feed)
     return &feed->filling->arena;
 }
 
-struct item *feed_add(struct feed *feed, enum item_kind kind)
+struct feed_item *feed_add(struct feed *feed, enum item_kind kind)
 {
-    struct item *item = ARRAY_PUSH(feed->filling->items);
+    struct feed_item *item = ARRAY_PUSH(feed->filling->items);
     item->kind = kind;
     item->line = 0;
     item->path = NULL;
@@ -52,7 +52,7 @@ struct item *feed_add(struct feed *feed, enum item_kind kind)
 void feed_reject(struct feed *feed, int64_t line, const char *path, const char *reason, struct slice text)
 {
     struct arena *arena = feed_arena(feed);
-    struct item *item = feed_add(feed, ITEM_REJECTED);
+    struct feed_item *item = feed_add(feed, ITEM_REJECTED);
     text.length = text.length < KEPT_TEXT ? text.length : KEPT_TEXT;
     item->line = line;
     item->path = path ? arena_text(arena, slice_of(path)) : NULL;
@@ -66,7 +66,7 @@ void feed_reject(struct feed *feed, int64_t line, const char *path, const char *
         fail(&feed->first_rejection, "%s:%" PRId64 ": %s", feed->source->name, line, reason);
 }
 
-bool feed_is_hopeless(const struct feed *feed)
+bool feed_rejected_too_many(const struct feed *feed)
 {
     return feed->rejected > (feed->records ? MAX_SET_ASIDE : HOPELESS_START);
 }
@@ -113,7 +113,7 @@ static bool hand_over(struct feed *feed, bool last)
 
 bool feed_checkpoint(struct feed *feed)
 {
-    if (feed_is_hopeless(feed))
+    if (feed_rejected_too_many(feed))
         return false;
     return (feed->filling->items.count < BATCH_ITEMS && feed->filling->arena.size <= BATCH_BYTES) ||
            hand_over(feed, false);
@@ -125,7 +125,7 @@ static void *run_reader(void *argument)
     feed->succeeded = feed->reader(feed->source, feed->options, feed, &feed->error);
     if (feed->source->failed)
         feed->succeeded = fail(&feed->error, "%s", feed->source->error.message);
-    else if (feed_is_hopeless(feed) || (feed->succeeded && feed->rejected && !feed->records))
+    else if (feed_rejected_too_many(feed) || (feed->succeeded && feed->rejected && !feed->records))
         feed->succeeded = fail(&feed->error, "%s; %s", feed->first_rejection.message,
                                feed->records ? "more than 100,000 rows cannot be read" : "no row could be read");
     hand_over(feed, true);

@@ -14,7 +14,7 @@ enum item_kind {
     ITEM_END_OF_REPLY /* record.version is the release that the reply named, which may come after its jobs */
 };
 
-struct item {
+struct feed_item {
     enum item_kind kind;
     int64_t line;     /* 0 in JSON */
     const char *path; /* in JSON */
@@ -27,7 +27,7 @@ struct item {
 struct batch {
     struct arena arena;
     const char *first_block;
-    ARRAY(struct item) items;
+    ARRAY(struct feed_item) items;
     int64_t position; /* how many bytes had been read */
 };
 
@@ -47,11 +47,11 @@ bool feed_finish(struct feed *feed, struct error *error);
 
 /* For readers: where the parts of items go. It changes at each checkpoint. */
 struct arena *feed_arena(struct feed *feed);
-struct item *feed_add(struct feed *feed, enum item_kind kind);
+struct feed_item *feed_add(struct feed *feed, enum item_kind kind);
 void feed_reject(struct feed *feed, int64_t line, const char *path, const char *reason, struct slice text);
 
 /* Says that nothing in the arena is still being built. False if the reader should stop. */
 bool feed_checkpoint(struct feed *feed);
 
 /* Whether so many rows were rejected that the reader should stop. */
-bool feed_is_hopeless(const struct feed *feed);
+bool feed_rejected_too_many(const struct feed *feed);

@@ -2,19 +2,19 @@
 
 #include "base/text.h"
 
-void draft_clear(struct draft *draft)
+void row_builder_clear(struct row_builder *builder)
 {
-    lists_clear(&draft->alloc);
-    lists_clear(&draft->request);
-    lists_clear(&draft->usage);
-    draft->evidence = (struct allocation_evidence){0};
+    lists_clear(&builder->alloc);
+    lists_clear(&builder->request);
+    lists_clear(&builder->usage);
+    builder->evidence = (struct allocation_evidence){0};
 }
 
-void draft_cpu_time(struct draft *draft, int64_t total, int64_t user_and_system)
+void row_builder_cpu_time(struct row_builder *builder, int64_t total, int64_t user_and_system)
 {
-    draft_column(&draft->usage, COLUMN_TOTAL_CPU, (struct reading){total, 0});
+    row_builder_column(&builder->usage, COLUMN_TOTAL_CPU, (struct reading){total, 0});
     if (user_and_system > total && total <= 0)
-        draft_column(&draft->usage, COLUMN_USER_AND_SYSTEM_CPU, (struct reading){user_and_system, 0});
+        row_builder_column(&builder->usage, COLUMN_USER_AND_SYSTEM_CPU, (struct reading){user_and_system, 0});
 }
 
 static void keep_text(struct slice *text, struct arena *arena)
@@ -27,45 +27,45 @@ static void keep_text(struct slice *text, struct arena *arena)
 }
 
 /* Energy differs from job to job, and would keep equal allocations from being stored once. */
-static void move_energy(struct draft *draft)
+static void move_energy(struct row_builder *builder)
 {
-    struct reading_list *list = &draft->alloc.of[KIND_ALLOC];
+    struct reading_list *list = &builder->alloc.of[KIND_ALLOC];
     for (size_t i = 0; i < list->count; i++) {
         if ((uint32_t)list->keys[i] != TRES_ENERGY)
             continue;
-        lists_add(&draft->usage, KIND_ALLOC, TRES_ENERGY, lists_get(&draft->alloc, KIND_ALLOC, TRES_ENERGY));
+        lists_add(&builder->usage, KIND_ALLOC, TRES_ENERGY, lists_get(&builder->alloc, KIND_ALLOC, TRES_ENERGY));
         list->count--;
         list->keys[i] = list->keys[list->count];
         list->values[i] = list->values[list->count];
     }
     if (!list->count)
-        draft->alloc.used = 0;
+        builder->alloc.used = 0;
 }
 
-const char *draft_finish_row(struct draft *draft, struct row *row, struct arena *arena)
+const char *row_builder_finish_row(struct row_builder *builder, struct row *row, struct arena *arena)
 {
     if (slice_is(row->node_list, "None assigned") || slice_is(row->node_list, "(null)")) {
-        draft->evidence.denied = true;
+        builder->evidence.denied = true;
         row->node_list.length = 0;
     }
-    move_energy(draft);
-    row->alloc = lists_pack(&draft->alloc, arena);
-    row->usage = lists_pack(&draft->usage, arena);
+    move_energy(builder);
+    row->alloc = lists_pack(&builder->alloc, arena);
+    row->usage = lists_pack(&builder->usage, arena);
     keep_text(&row->name, arena);
     keep_text(&row->node_list, arena);
-    return row_complete(row, draft->evidence);
+    return row_complete(row, builder->evidence);
 }
 
-const char *draft_finish_job(struct draft *draft, struct record *record, struct arena *arena)
+const char *row_builder_finish_job(struct row_builder *builder, struct record *record, struct arena *arena)
 {
     struct slice *texts[] = {&record->id.tasks,    &record->comment,  &record->admin_comment,
                              &record->constraints, &record->work_dir, &record->submit_line};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         keep_text(texts[i], arena);
-    record->request = lists_pack(&draft->request, arena);
+    record->request = lists_pack(&builder->request, arena);
     if (record->time_limit <= 0 || record->time_limit > MAX_ELAPSED)
         record->time_limit = UNKNOWN;
-    const char *problem = draft_finish_row(draft, &record->row, arena);
+    const char *problem = row_builder_finish_row(builder, &record->row, arena);
     if (!row_finished(&record->row))
         record->derived_exit_code = UNKNOWN;
     return problem;

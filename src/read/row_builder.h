@@ -4,26 +4,26 @@
 #include "slurm/merge.h"
 
 /* The readings of the row that is being read. Large: allocate one, zeroed, and reuse it. */
-struct draft {
+struct row_builder {
     struct reading_lists alloc, request, usage;
     struct allocation_evidence evidence;
 };
 
-void draft_clear(struct draft *draft);
+void row_builder_clear(struct row_builder *builder);
 
 /* Notes a column's value, if it has one. */
-static inline void draft_column(struct reading_lists *lists, enum tres name, struct reading reading)
+static inline void row_builder_column(struct reading_lists *lists, enum tres name, struct reading reading)
 {
     if (known(reading.value))
         lists_add(lists, KIND_COLUMN, name, reading);
 }
 
 /* Notes a row's CPU time, in milliseconds. Either may be UNKNOWN. */
-void draft_cpu_time(struct draft *draft, int64_t total, int64_t user_and_system);
+void row_builder_cpu_time(struct row_builder *builder, int64_t total, int64_t user_and_system);
 
 /* Moves the readings and the row's text into the arena, and completes it. Returns what is wrong with it, or NULL. */
-const char *draft_finish_row(struct draft *draft, struct row *row, struct arena *arena);
-const char *draft_finish_job(struct draft *draft, struct record *record, struct arena *arena);
+const char *row_builder_finish_row(struct row_builder *builder, struct row *row, struct arena *arena);
+const char *row_builder_finish_job(struct row_builder *builder, struct record *record, struct arena *arena);
 
 /* A name such as a user's. Bytes that are not UTF-8 are replaced. */
 symbol name_of(struct slice text);

@@ -34,7 +34,7 @@ static const struct {
     {"BZh91AY", "", PACKED_WITH("bzip2")},
 };
 
-const char *stranger_named(struct slice first_line)
+const char *unsupported_input_reason(struct slice first_line)
 {
     struct slice line = slice_trim(first_line);
     for (size_t i = 0; i < COUNT_OF(strangers); i++)

@@ -6,4 +6,4 @@
 #define EXPORT_ADVICE "export with 'sacct -a -D -P', as 'slurm-analyze import --help' shows"
 
 /* What is wrong with a file whose first line is this, or NULL if it is none of them. */
-const char *stranger_named(struct slice first_line);
+const char *unsupported_input_reason(struct slice first_line);

@@ -30,12 +30,12 @@ static sqlite3_stmt *prepare_file(struct metrics *metrics, const char *path, str
 {
     const char *text = site_read(path, &metrics->files.arena, error), *rest = text;
     sqlite3_stmt *whole = NULL, *second = NULL, *one_run = NULL;
-    bool is_sound = text && statement_prepare(metrics->store, path, text, &rest, &whole, error) &&
-                    statement_prepare(metrics->store, path, text, &rest, &second, error);
+    bool is_sound = text && sandbox_prepare(metrics->store, path, text, &rest, &whole, error) &&
+                    sandbox_prepare(metrics->store, path, text, &rest, &second, error);
     if (is_sound && whole && !second && sqlite3_bind_parameter_index(whole, ":run_id"))
         return whole;
     if (is_sound && whole && !second && has_run_column(whole))
-        statement_wrap(metrics->store, path, whole, "WHERE run_id = :run_id", &one_run, error);
+        sandbox_wrap(metrics->store, path, whole, "WHERE run_id = :run_id", &one_run, error);
     else if (is_sound)
         fail(error, "%s: write one statement, such as: SELECT run_id, cpus / nodes AS cpus_per_node FROM jobs", path);
     sqlite3_finalize(whole);
@@ -89,7 +89,7 @@ void metrics_read(struct metrics *metrics, int64_t run_id, struct value *values)
         struct metric_query *source = &metrics->sources.items[metric->source];
         if (!i || metric[-1].source != metric->source)
             has_row = step_to_run(metrics, source, run_id);
-        values[i] = has_row ? statement_value(source->statement, metric->column) : NULL_VALUE;
+        values[i] = has_row ? sandbox_value(source->statement, metric->column) : NULL_VALUE;
     }
 }
 

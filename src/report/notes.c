@@ -8,14 +8,14 @@
 const char *const notes_on_usage = sql_common_notes;
 
 struct undated_count {
-    struct sieve *sieve;
+    struct run_filter *run_filter;
     int64_t runs;
 };
 
 static void count_undated(void *context, const struct sum *sum)
 {
     struct undated_count *count = context;
-    count->runs += sieve_keeps(count->sieve, sum->key.names) ? sum->values[VALUE_STARTED] : 0;
+    count->runs += run_filter_keeps(count->run_filter, sum->key.names) ? sum->values[VALUE_STARTED] : 0;
 }
 
 static void note_clusters_without_gpus(struct table *table, const struct scope *scope)
@@ -24,7 +24,7 @@ static void note_clusters_without_gpus(struct table *table, const struct scope *
     const struct selection *selection = scope->groups->selection;
     for (sqlite3_stmt *row = db_query(db, sql_clusters_without_gpus, ""); db_next(db, row);) {
         symbol cluster = name_of_id(scope->store, db_integer(row, 0));
-        if (selection_keeps(selection, &plain_facets[BY_CLUSTER], symbol_slice(cluster)))
+        if (selection_keeps(selection, &plain_fields[BY_CLUSTER], symbol_slice(cluster)))
             table_add_note(table,
                            "No job on %s%s has a GPU entry. If it has GPUs, they are not tracked: add gres/gpu to "
                            "AccountingStorageTRES in slurm.conf, and export AllocTRES.",
@@ -34,9 +34,9 @@ static void note_clusters_without_gpus(struct table *table, const struct scope *
 
 static void note_undated_runs(struct table *table, const struct scope *scope)
 {
-    struct undated_count undated = {scope->sieve, 0};
+    struct undated_count undated = {scope->run_filter, 0};
     sums_visit(scope->store, true, UNDATED,
-               &(struct sum_needs){scope->sieve->dimensions, .only_gpu_runs = scope->only_gpu_runs}, count_undated,
+               &(struct sum_needs){scope->run_filter->dimensions, .only_gpu_runs = scope->only_gpu_runs}, count_undated,
                &undated);
     if (undated.runs)
         table_add_note(table,
@@ -47,7 +47,7 @@ static void note_undated_runs(struct table *table, const struct scope *scope)
 static bool needs_account_tree(const struct groups *groups)
 {
     for (size_t i = 0; i < groups->splitting_count; i++)
-        if (strcmp(groups->splitting[i].facet->name, "parent-account") == 0)
+        if (strcmp(groups->splitting[i].field->name, "parent-account") == 0)
             return true;
     return false;
 }
@@ -92,6 +92,6 @@ void notes_add_on_days(struct table *table, const struct scope *scope)
     struct window window = scope->groups->selection->window;
     if (is_within_a_day(window.since) || is_within_a_day(window.until))
         table_add_note(table, "usage_daily has whole days, so it reaches beyond this window.");
-    if (scope->sieve->filters_job_names)
+    if (scope->run_filter->filters_job_names)
         table_add_note(table, "usage_daily has no job names, so --match name does not apply to it.");
 }

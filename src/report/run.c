@@ -20,7 +20,7 @@ struct execution {
     struct narrowed_views views;
     struct metrics metrics;
     struct groups groups;
-    struct sieve sieve;
+    struct run_filter run_filter;
     struct scope scope;
     ARRAY(void *) extension_states;
     ARRAY(sqlite3_stmt *) statements; /* the rows, then the notes */
@@ -77,12 +77,12 @@ static bool choose_groupings(struct execution *run)
     run->selection.by_count = 0;
     for (struct slice list = slice_of(run->request->by ? run->request->by : definition->by); list.length;) {
         struct slice name = slice_trim(take_until(&list, ','));
-        const struct facet *facet = selection_facet(&run->selection, name);
+        const struct group_field *field = selection_field(&run->selection, name);
         if (choose_key(run, name) || slice_is(name, "none"))
             continue;
-        if (facet && definition->groups && list_position(definition->groups, slice_of(facet->name), &(bool){false}) < 0)
+        if (field && definition->groups && list_position(definition->groups, slice_of(field->name), &(bool){false}) < 0)
             return fail(run->error, "report %s cannot group by %s, only by time and by %s", definition->name,
-                        facet->name, definition->groups);
+                        field->name, definition->groups);
         if (!selection_group_by(&run->selection, name))
             return unknown_grouping(run, name);
     }
@@ -101,7 +101,7 @@ static bool unknown_parameter(struct execution *run, sqlite3_stmt *statement, co
     return fail(run->error,
                 "%s:%d: no such parameter: %s; there are :since, :until, :now, :floor, :total and :by_KEY, and "
                 "filters such as --user apply by themselves",
-                run->definition->path, statement_line(run->definition->sql, statement, name), name);
+                run->definition->path, sandbox_line(run->definition->sql, statement, name), name);
 }
 
 static bool bind_parameters(struct execution *run, sqlite3_stmt *statement)
@@ -130,7 +130,7 @@ static bool prepare_all(struct execution *run, const char *path, const char *tex
 {
     for (const char *rest = text; *rest;) {
         sqlite3_stmt *statement;
-        if (!statement_prepare(run->store, path, text, &rest, &statement, run->error))
+        if (!sandbox_prepare(run->store, path, text, &rest, &statement, run->error))
             return false;
         if (statement && !bind_parameters(run, *ARRAY_PUSH(run->statements) = statement))
             return false;
@@ -194,7 +194,7 @@ static void add_columns(struct execution *run)
     for (size_t i = 0; i < run->selection.by_count; i++) {
         const struct grouping *by = &run->selection.by[i];
         struct table_column *column = table_add_column(table, grouping_column(by), by->unit ? UNIT_DATE : UNIT_NONE);
-        column->label = by->unit ? by->unit->heading : by->facet->label;
+        column->label = by->unit ? by->unit->heading : by->field->label;
         column->is_key = true;
     }
     for (int i = run->is_grouped; i < sqlite3_column_count(rows); i++)
@@ -220,8 +220,8 @@ static bool keep_top_in_sql(struct execution *run, const struct order *order)
     }
     buffer_format(&clauses, " LIMIT %" PRId64, run->request->top);
     sqlite3_stmt *limited = NULL;
-    bool done = !is_possible || statement_wrap(run->store, run->definition->path, run->statements.items[0],
-                                               buffer_text(&clauses), &limited, run->error);
+    bool done = !is_possible || sandbox_wrap(run->store, run->definition->path, run->statements.items[0],
+                                             buffer_text(&clauses), &limited, run->error);
     if (limited) {
         sqlite3_finalize(run->statements.items[0]);
         bind_parameters(run, run->statements.items[0] = limited);
@@ -232,7 +232,7 @@ static bool keep_top_in_sql(struct execution *run, const struct order *order)
 
 static bool step_failed(struct execution *run, sqlite3_stmt *statement)
 {
-    return fail(run->error, "%s:%d: %s", run->definition->path, statement_line(run->definition->sql, statement, ""),
+    return fail(run->error, "%s:%d: %s", run->definition->path, sandbox_line(run->definition->sql, statement, ""),
                 sqlite3_errmsg(run->store->db.handle));
 }
 
@@ -254,7 +254,7 @@ static bool read_rows(struct execution *run)
         if (!is_total && group < run->groups.labels.count)
             groups_labels(&run->groups, group, values);
         for (size_t i = 0; i < run->sources.count; i++)
-            values[by_count + i] = statement_value(row, run->sources.items[i]);
+            values[by_count + i] = sandbox_value(row, run->sources.items[i]);
         if (run->metrics.of.count)
             metrics_read(&run->metrics, sqlite3_column_int64(row, run->run_column),
                          values + by_count + run->sources.count);
@@ -332,11 +332,11 @@ static enum exit_status prepare(struct execution *run)
         return STATUS_USAGE;
     run->scope = (struct scope){run->store,
                                 &run->groups,
-                                &run->sieve,
+                                &run->run_filter,
                                 slice_is(slice_of(definition->only), "gpu"),
                                 run->request->only_sums,
                                 buffer_text(&run->unused_keys)};
-    run->sieve.only_array_tasks = slice_is(slice_of(definition->only), "arrays");
+    run->run_filter.only_array_tasks = slice_is(slice_of(definition->only), "arrays");
     if (narrows_views(run))
         views_narrow(&run->views, &run->scope, &run->relations);
     if (!prepare_all(run, definition->path, definition->sql))
@@ -390,7 +390,7 @@ enum exit_status execute_report(struct store *store, const struct definition *de
     table->title = arena_text(&table->arena, slice_of(definition->title));
     relations_attach(&run.relations, store, request->extensions);
     functions_attach(&run.functions, store, &run.scope, &run.relations);
-    sieve_init(&run.sieve, store, &run.selection);
+    run_filter_init(&run.run_filter, store, &run.selection);
     for (size_t i = 0; request->extensions[i]; i++)
         *ARRAY_PUSH(run.extension_states) =
             !request->extensions[i]->attach ? NULL : request->extensions[i]->attach(store, &run.selection);
@@ -406,7 +406,7 @@ enum exit_status execute_report(struct store *store, const struct definition *de
             request->extensions[i]->detach(store, run.extension_states.items[i]);
     relations_detach(&run.relations, store);
     functions_release(&run.functions);
-    sieve_release(&run.sieve);
+    run_filter_release(&run.run_filter);
     groups_release(&run.groups);
     buffer_release(&run.chosen_keys);
     buffer_release(&run.unused_keys);

@@ -4,7 +4,7 @@
 
 const char *const status_names[] = {"measured", "zero", "doubtful", "unavailable"};
 
-const struct verdict_facts verdicts[VERDICT_COUNT] = {
+const struct verdict_info verdicts[VERDICT_COUNT] = {
     [VERDICT_NONE] = {UNAVAILABLE, NULL, "nothing was allocated"},
     [VERDICT_MEASURED] = {MEASURED, NULL, NULL},
     [VERDICT_ZERO] = {ZERO, NULL, NULL},
@@ -97,8 +97,8 @@ static void derive_allocation(const struct segment *segment)
     struct figures *figures = segment->figures;
     const struct row *row = &record->row;
     int64_t *amounts = figures->amounts;
-    *figures = (struct figures){
-        .held = row_started(row) && !segment->circumstances.shadowed, .from = UNKNOWN, .until = UNKNOWN};
+    *figures =
+        (struct figures){.held = row_started(row) && !segment->context.superseded, .from = UNKNOWN, .until = UNKNOWN};
     for (size_t i = 0; i < AMOUNT_COUNT; i++)
         amounts[i] = UNKNOWN;
     if (!figures->held)
@@ -115,7 +115,7 @@ static void derive_allocation(const struct segment *segment)
     figures->from = record_held_from(record);
     figures->until = known_or(row_reach(row), sum_if_known(figures->from, known_or(row->elapsed, 0)));
     if (!row_finished(row) && known(record->time_limit) && row->elapsed > record->time_limit + DAY) {
-        figures->quality |= QUALITY_OF_TRAIT(TRAIT_RUNAWAY);
+        figures->statuses |= STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY);
         amounts[AMOUNT_SECONDS] = record->time_limit;
         figures->until = sum_if_known(figures->from, record->time_limit + known_or(row->suspended, 0));
     }
@@ -216,29 +216,29 @@ static bool hit_by_slurm_bug(int64_t version, bool read_zero, int64_t gpus)
 
 static enum verdict doubt_gpu_peak(const struct job_usage *usage, const struct segment *segment, enum verdict verdict)
 {
-    const struct circumstances *circumstances = &segment->circumstances;
-    quality *bits = &segment->figures->quality;
+    const struct derive_context *context = &segment->context;
+    status_bits *bits = &segment->figures->statuses;
     bool read_zero = verdict == VERDICT_ZERO;
     bool silent = read_zero && usage->gpu_memory.value <= 0 && !usage->gpu_memory.rounded_away;
-    *bits |= QUALITY_OF_TRAIT(silent ? TRAIT_GPU_SILENT : TRAIT_GPU_ACTIVE);
+    *bits |= STATUS_BITS_OF_TRAIT(silent ? TRAIT_GPU_SILENT : TRAIT_GPU_ACTIVE);
     if (gpu_type_is_mig(symbol_slice(segment->figures->gpu_mix)))
         return VERDICT_MIG;
-    if (silent && circumstances->blind_group)
+    if (silent && context->blind_group)
         return VERDICT_BLIND;
-    if (hit_by_slurm_bug(circumstances->version, read_zero, usage->largest_gpus))
+    if (hit_by_slurm_bug(context->version, read_zero, usage->largest_gpus))
         return VERDICT_SLURM_BUG;
     if (usage->partial)
         return VERDICT_PARTIAL;
-    if (read_zero && circumstances->gpu_mean_ppm >= CONTRADICTING_MEAN_PPM)
+    if (read_zero && context->gpu_mean_ppm >= CONTRADICTING_MEAN_PPM)
         return VERDICT_CONTRADICTED;
-    if (read_zero && !known(circumstances->version) && !known(circumstances->gpu_mean_ppm))
-        *bits |= QUALITY_OF_TRAIT(TRAIT_VERSION_UNKNOWN);
+    if (read_zero && !known(context->version) && !known(context->gpu_mean_ppm))
+        *bits |= STATUS_BITS_OF_TRAIT(TRAIT_VERSION_UNKNOWN);
     return verdict;
 }
 
 static void set_verdict(struct figures *figures, enum metric metric, enum verdict verdict)
 {
-    figures->quality |= (quality)verdict << metric * VERDICT_BITS;
+    figures->statuses |= (status_bits)verdict << metric * VERDICT_BITS;
 }
 
 /* Sets an amount, unless its verdict says that there is none. */
@@ -283,7 +283,7 @@ static void derive_gpu(const struct job_usage *usage, const struct segment *segm
     const struct segment *segment = &segments[index];
     struct figures *figures = segment->figures;
     int64_t seconds = product(figures->amounts[AMOUNT_GPUS], figures->amounts[AMOUNT_SECONDS]);
-    int64_t mean = known(seconds) ? segment->circumstances.gpu_mean_ppm : UNKNOWN;
+    int64_t mean = known(seconds) ? segment->context.gpu_mean_ppm : UNKNOWN;
     enum verdict peak = judge(usage, known(usage->gpu_seconds) ? EXPORTED_GPU_UTIL : 0, usage->gpu_total);
     if (verdict_counts(peak))
         peak = doubt_gpu_peak(usage, segment, peak);
@@ -299,7 +299,7 @@ static void derive_gpu(const struct job_usage *usage, const struct segment *segm
     set_verdict(figures, METRIC_GPU_MEMORY,
                 memory == VERDICT_ZERO && verdicts[peak].status == DOUBTFUL ? peak : memory);
     if (gpu_type_is_amd(symbol_slice(figures->gpu_mix)))
-        figures->quality |= QUALITY_OF_TRAIT(TRAIT_AMD);
+        figures->statuses |= STATUS_BITS_OF_TRAIT(TRAIT_AMD);
 }
 
 /* A meter covers the whole node, so steps that share one would count it twice. Only extern spans the job alone. */
@@ -345,7 +345,7 @@ static void derive_use(const struct job_usage *usage, const struct segment *segm
     derive_energy(segments[index].record, figures);
     for (enum amount amount = 0; amount < AMOUNT_COUNT; amount++)
         if (!known(figures->amounts[amount]))
-            figures->quality |= QUALITY_UNKNOWN(amount);
+            figures->statuses |= STATUS_BITS_UNKNOWN(amount);
 }
 
 void derive_figures(const struct segment *segments, size_t count)

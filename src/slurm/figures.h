@@ -31,13 +31,13 @@ enum verdict {
     VERDICT_COUNT
 };
 
-struct verdict_facts {
+struct verdict_info {
     enum status status;
     const char *reason;      /* NULL for measured and zero */
     const char *explanation; /* for people, with what to do about it */
 };
 
-extern const struct verdict_facts verdicts[VERDICT_COUNT];
+extern const struct verdict_info verdicts[VERDICT_COUNT];
 extern const char *const status_names[];
 
 /* The word for its status, or NULL if the metric does not apply. */
@@ -92,21 +92,21 @@ enum trait {
 };
 
 /* All that reports need to know about a run besides names and numbers, as bits: see the functions below. */
-typedef uint64_t quality;
+typedef uint64_t status_bits;
 
 enum {
     VERDICT_BITS = 5,
-    QUALITY_FIRST_TRAIT = METRIC_COUNT * VERDICT_BITS,
-    QUALITY_FIRST_AMOUNT = QUALITY_FIRST_TRAIT + TRAIT_COUNT
+    STATUS_BITS_FIRST_TRAIT = METRIC_COUNT * VERDICT_BITS,
+    STATUS_BITS_FIRST_AMOUNT = STATUS_BITS_FIRST_TRAIT + TRAIT_COUNT
 };
 
-#define QUALITY_OF_METRIC(metric) ((((quality)1 << VERDICT_BITS) - 1) << (metric)*VERDICT_BITS)
-#define QUALITY_OF_TRAIT(trait) ((quality)1 << (QUALITY_FIRST_TRAIT + (trait)))
-#define QUALITY_UNKNOWN(amount) ((quality)1 << (QUALITY_FIRST_AMOUNT + (amount)))
+#define STATUS_BITS_OF_METRIC(metric) ((((status_bits)1 << VERDICT_BITS) - 1) << (metric)*VERDICT_BITS)
+#define STATUS_BITS_OF_TRAIT(trait) ((status_bits)1 << (STATUS_BITS_FIRST_TRAIT + (trait)))
+#define STATUS_BITS_UNKNOWN(amount) ((status_bits)1 << (STATUS_BITS_FIRST_AMOUNT + (amount)))
 
-static inline enum verdict quality_verdict(quality bits, enum metric metric)
+static inline enum verdict verdict_of(status_bits bits, enum metric metric)
 {
-    uint64_t verdict = (bits & QUALITY_OF_METRIC(metric)) >> metric * VERDICT_BITS;
+    uint64_t verdict = (bits & STATUS_BITS_OF_METRIC(metric)) >> metric * VERDICT_BITS;
     return verdict < VERDICT_COUNT ? (enum verdict)verdict : VERDICT_NONE;
 }
 
@@ -114,21 +114,21 @@ struct figures {
     bool held;           /* it held an allocation, and is counted */
     int64_t from, until; /* the span over which its hours are spread; UNKNOWN if it has no times */
     symbol gpu_mix;      /* its GPU type, or for several their proportions: "a100=2,v100=1" */
-    quality quality;
+    status_bits statuses;
     int64_t amounts[AMOUNT_COUNT];
 };
 
 /* What the figures depend on besides the record itself. */
-struct circumstances {
+struct derive_context {
     int64_t version;      /* the release of Slurm that ran it, or UNKNOWN */
     int64_t gpu_mean_ppm; /* true mean utilization in millionths, or UNKNOWN */
     bool blind_group;     /* the runs like it all read nothing */
-    bool shadowed;        /* it has no times, and another record of the job is counted instead */
+    bool superseded;      /* it has no times, and another record of the job is counted instead */
 };
 
 struct segment {
     const struct record *record;
-    struct circumstances circumstances;
+    struct derive_context context;
     struct figures *figures;
 };
 

@@ -66,32 +66,32 @@ static bool outcomes_differ(const struct row *a, const struct row *b)
 }
 
 /* For records of which at least one lacks Submit. */
-static enum kinship kinship_by_span(const struct record *a, const struct record *b)
+static enum run_match match_by_span(const struct record *a, const struct record *b)
 {
     const struct row *first = &a->row, *second = &b->row;
     bool starts_agree = times_agree(first->start, first->precision, second->start, second->precision);
     bool ends_agree = times_agree(first->end, first->precision, second->end, second->precision);
     if (starts_agree && ends_agree)
-        return KIN_CERTAIN;
+        return MATCH_CERTAIN;
     if (outcomes_differ(first, second))
-        return KIN_NONE;
+        return MATCH_NONE;
     if (known(first->start) && known(second->start)) {
         /* One id never runs twice at the same time. */
         bool overlap = first->start + slack_of(first->precision) < row_reach(second) &&
                        second->start + slack_of(second->precision) < row_reach(first);
-        return starts_agree || (overlap && !is_moved_copy(a, b)) ? KIN_LIKELY : KIN_NONE;
+        return starts_agree || (overlap && !is_moved_copy(a, b)) ? MATCH_LIKELY : MATCH_NONE;
     }
     if (known(first->end) && known(second->end))
-        return ends_agree ? KIN_LIKELY : KIN_NONE;
+        return ends_agree ? MATCH_LIKELY : MATCH_NONE;
     /* One has only its Submit, and the other only its Start or End. */
     const struct record *submitted = known(a->submit) ? a : b, *other = known(a->submit) ? b : a;
     /* A job that was last seen waiting may have had several attempts since. */
     if (row_started(&submitted->row) != row_started(&other->row))
-        return KIN_NONE;
+        return MATCH_NONE;
     bool same_length =
         !row_finished(first) || !row_finished(second) || !numbers_differ(first->elapsed, second->elapsed);
-    return submitted->submit <= record_anchor(other) && !known(submitted->row.start) && same_length ? KIN_LIKELY
-                                                                                                    : KIN_NONE;
+    return submitted->submit <= record_anchor(other) && !known(submitted->row.start) && same_length ? MATCH_LIKELY
+                                                                                                    : MATCH_NONE;
 }
 
 /* Whether the job went on after this run, in a record of its own. */
@@ -106,40 +106,40 @@ static bool outlasts_attempt(const struct row *row, const struct row *attempt)
     return has_successor(attempt) && known(attempt->elapsed) && row->elapsed > attempt->elapsed;
 }
 
-static enum kinship kinship_without_times(const struct row *a, const struct row *b)
+static enum run_match match_without_times(const struct row *a, const struct row *b)
 {
     if (!row_finished(a) || !row_finished(b))
-        return outlasts_attempt(a, b) || outlasts_attempt(b, a) ? KIN_NONE : KIN_LIKELY;
+        return outlasts_attempt(a, b) || outlasts_attempt(b, a) ? MATCH_NONE : MATCH_LIKELY;
     if (outcomes_differ(a, b) || (a->state && b->state && numbers_differ(a->elapsed, b->elapsed)))
-        return KIN_NONE;
-    return numbers_differ(a->elapsed, b->elapsed) ? KIN_LIKELY : KIN_CERTAIN;
+        return MATCH_NONE;
+    return numbers_differ(a->elapsed, b->elapsed) ? MATCH_LIKELY : MATCH_CERTAIN;
 }
 
-static enum kinship kinship_by_submit(const struct record *a, const struct record *b)
+static enum run_match match_by_submit(const struct record *a, const struct record *b)
 {
     if (!times_agree(a->submit, a->submit_precision, b->submit, b->submit_precision))
-        return KIN_NONE;
+        return MATCH_NONE;
     if (a->submit_precision == TIME_EXACT && b->submit_precision == TIME_EXACT)
-        return KIN_CERTAIN;
+        return MATCH_CERTAIN;
     /* Two attempts can be submitted within one minute, or an hour apart. */
     if (outcomes_differ(&a->row, &b->row))
-        return KIN_NONE;
-    return a->row.elapsed == b->row.elapsed ? KIN_CERTAIN : KIN_LIKELY;
+        return MATCH_NONE;
+    return a->row.elapsed == b->row.elapsed ? MATCH_CERTAIN : MATCH_LIKELY;
 }
 
-enum kinship record_kinship(const struct record *a, const struct record *b)
+enum run_match record_match(const struct record *a, const struct record *b)
 {
-    enum kinship kinship = KIN_NONE;
+    enum run_match match = MATCH_NONE;
     bool contradicted = names_differ(a->user, b->user) || names_differ(a->account, b->account);
     if (known(a->submit) && known(b->submit))
-        kinship = kinship_by_submit(a, b);
+        match = match_by_submit(a, b);
     else if (!contradicted && record_anchor(a) && record_anchor(b))
-        kinship = kinship_by_span(a, b);
+        match = match_by_span(a, b);
     else if (!contradicted && !record_anchor(a) && !record_anchor(b))
-        kinship = kinship_without_times(&a->row, &b->row);
-    if (kinship)
-        return kinship;
-    return follows(a, b) || follows(b, a) ? KIN_NEXT : is_moved_copy(a, b) ? KIN_MOVED : KIN_NONE;
+        match = match_without_times(&a->row, &b->row);
+    if (match)
+        return match;
+    return follows(a, b) || follows(b, a) ? MATCH_NEXT : is_moved_copy(a, b) ? MATCH_MOVED : MATCH_NONE;
 }
 
 bool step_began_during(const struct step *step, const struct record *job)

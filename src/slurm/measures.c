@@ -28,25 +28,25 @@ unsigned measure_amounts(enum measure measure)
     return needs[measure].amounts;
 }
 
-quality measure_depends_on(enum measure measure)
+status_bits measure_depends_on(enum measure measure)
 {
     enum metric metric = needs[measure].metric;
-    return (quality)needs[measure].amounts << QUALITY_FIRST_AMOUNT |
-           (metric < METRIC_COUNT ? QUALITY_OF_METRIC(metric) : 0);
+    return (status_bits)needs[measure].amounts << STATUS_BITS_FIRST_AMOUNT |
+           (metric < METRIC_COUNT ? STATUS_BITS_OF_METRIC(metric) : 0);
 }
 
-bool measure_is_known(enum measure measure, quality bits)
+bool measure_is_known(enum measure measure, status_bits bits)
 {
     enum metric metric = needs[measure].metric;
-    return !(bits >> QUALITY_FIRST_AMOUNT & needs[measure].amounts) &&
-           (metric == METRIC_COUNT || verdict_counts(quality_verdict(bits, metric)));
+    return !(bits >> STATUS_BITS_FIRST_AMOUNT & needs[measure].amounts) &&
+           (metric == METRIC_COUNT || verdict_counts(verdict_of(bits, metric)));
 }
 
 inline int64_t measure_total(enum measure measure, const struct figures *figures)
 {
     const int64_t *amounts = figures->amounts;
     int64_t seconds = amounts[AMOUNT_SECONDS];
-    if (!figures->held || !measure_is_known(measure, figures->quality))
+    if (!figures->held || !measure_is_known(measure, figures->statuses))
         return 0;
     switch (measure) {
     case MEASURE_NODE_SECONDS:

@@ -25,13 +25,13 @@ enum measure {
 };
 
 /* The bits of a quality that say whether the measure is known. */
-quality measure_depends_on(enum measure measure);
+status_bits measure_depends_on(enum measure measure);
 
 /* The amounts, as bits, that the measure is made of. */
 unsigned measure_amounts(enum measure measure);
 
 /* Whether runs of that quality contribute to the measure: its amounts are known, and its metric counts. */
-bool measure_is_known(enum measure measure, quality bits);
+bool measure_is_known(enum measure measure, status_bits bits);
 
 /* A run's total; 0 where measure_is_known is false. */
 int64_t measure_total(enum measure measure, const struct figures *figures);

@@ -45,8 +45,8 @@ _Static_assert(COUNT_OF(row_fields) + COUNT_OF(job_fields) <= 21, "the ranks mus
 /* One merge of two rows. */
 struct contest {
     const struct row *kept, *other;
-    int64_t rank, borrowed; /* of the result */
-    unsigned shift;         /* of the next field in `borrowed` */
+    int64_t rank, field_ranks; /* of the result */
+    unsigned shift;            /* of the next field in `borrowed` */
     bool changed;
 };
 
@@ -122,8 +122,8 @@ static void copy_value(enum field_type type, void *to, const void *from)
 
 static void merge_field(struct contest *contest, enum field_type type, void *kept, const void *other)
 {
-    int64_t kept_rank = contest->kept->rank - (contest->kept->borrowed >> contest->shift & 7);
-    int64_t other_rank = contest->other->rank - (contest->other->borrowed >> contest->shift & 7);
+    int64_t kept_rank = contest->kept->rank - (contest->kept->field_ranks >> contest->shift & 7);
+    int64_t other_rank = contest->other->rank - (contest->other->field_ranks >> contest->shift & 7);
     if (!is_present(type, kept))
         kept_rank = -1;
     if (!is_present(type, other))
@@ -142,7 +142,7 @@ static void merge_field(struct contest *contest, enum field_type type, void *kep
         copy_value(type, kept, other);
     contest->changed |= replace;
     if (larger(kept_rank, other_rank) >= 0)
-        contest->borrowed |= (contest->rank - larger(kept_rank, other_rank)) << contest->shift;
+        contest->field_ranks |= (contest->rank - larger(kept_rank, other_rank)) << contest->shift;
     contest->shift += 3;
 }
 
@@ -172,7 +172,7 @@ static struct contest begin_contest(struct row *kept, const struct row *other, s
 static bool end_contest(struct contest *contest, struct row *kept)
 {
     contest->changed |= set_number(&kept->rank, contest->rank);
-    return set_number(&kept->borrowed, contest->borrowed) || contest->changed;
+    return set_number(&kept->field_ranks, contest->field_ranks) || contest->changed;
 }
 
 static bool merge_step(struct step *kept, const struct step *other, struct merger merger)

@@ -3,16 +3,16 @@
 
 #include "slurm/record.h"
 
-enum kinship {
-    KIN_NONE,
-    KIN_MOVED, /* the same run but for a shift of all its times, as a wrong time zone causes */
-    KIN_NEXT,  /* one was submitted as the other ended: consecutive attempts */
-    KIN_LIKELY,
-    KIN_CERTAIN /* they agree on Submit, or on both Start and End */
+enum run_match {
+    MATCH_NONE,
+    MATCH_MOVED, /* the same run but for a shift of all its times, as a wrong time zone causes */
+    MATCH_NEXT,  /* one was submitted as the other ended: consecutive attempts */
+    MATCH_LIKELY,
+    MATCH_CERTAIN /* they agree on Submit, or on both Start and End */
 };
 
-/* Compares two job rows that have the same id and cluster. They are one run from KIN_LIKELY up. */
-enum kinship record_kinship(const struct record *a, const struct record *b);
+/* Compares two job rows that have the same id and cluster. They are one run from MATCH_LIKELY up. */
+enum run_match record_match(const struct record *a, const struct record *b);
 
 /* Whether `next` continues the job after `first` was resized. */
 bool record_continues(const struct record *first, const struct record *next);

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-const struct kind_facts reading_kinds[KIND_COUNT] = {
+const struct kind_info reading_kinds[KIND_COUNT] = {
     {"req", ROLE_VALUE},     {"alloc", ROLE_VALUE},       {"column", ROLE_VALUE},      {"in_tot", ROLE_VALUE},
     {"in_ave", ROLE_VALUE},  {"in_max", ROLE_VALUE},      {"in_max_node", ROLE_NODE},  {"in_max_task", ROLE_TASK},
     {"in_min", ROLE_VALUE},  {"in_min_node", ROLE_NODE},  {"in_min_task", ROLE_TASK},  {"out_tot", ROLE_VALUE},

@@ -38,12 +38,12 @@ enum kind_role {
     ROLE_TASK
 };
 
-struct kind_facts {
+struct kind_info {
     const char *name;
     enum kind_role role;
 };
 
-extern const struct kind_facts reading_kinds[KIND_COUNT];
+extern const struct kind_info reading_kinds[KIND_COUNT];
 
 /*
  * A reading's name: one of these, or TRES_COMMON_COUNT plus a symbol.

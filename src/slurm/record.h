@@ -80,10 +80,10 @@ enum row_flag {
 
 /* What job rows and step rows have in common. Numbers may be UNKNOWN, and symbols and text empty. */
 struct row {
-    int64_t rank;      /* the highest enum rank among the rows merged into this one */
-    int64_t borrowed;  /* how far below that each field's source ranked; see merge.c */
-    int64_t flags;     /* enum row_flag */
-    int64_t precision; /* enum time_precision, of start and end */
+    int64_t rank;        /* the highest enum rank among the rows merged into this one */
+    int64_t field_ranks; /* how far below that each field's source ranked; see merge.c */
+    int64_t flags;       /* enum row_flag */
+    int64_t precision;   /* enum time_precision, of start and end */
     int64_t start, end, elapsed, suspended;
     int64_t exit_code;
     symbol state;

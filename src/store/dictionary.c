@@ -14,16 +14,16 @@ struct lookup {
     ARRAY(uint64_t) of;
 };
 
-struct quality_entry {
-    quality key;
+struct statuses_entry {
+    status_bits key;
     uint32_t id;
 };
 
 struct dictionary {
-    struct lookup id_of_symbol, symbol_of_id, quality_of_id;
-    struct map id_of_quality;
+    struct lookup id_of_symbol, symbol_of_id, statuses_of_id;
+    struct map id_of_statuses;
     size_t names_read;
-    bool has_qualities;
+    bool has_statuses;
 };
 
 static uint64_t *lookup_at(struct lookup *lookup, size_t index)
@@ -41,7 +41,7 @@ static struct dictionary *dictionary_of(struct store *store)
 {
     if (!store->dictionary) {
         store->dictionary = allocate(1, sizeof *store->dictionary);
-        store->dictionary->id_of_quality = MAP_OF(struct quality_entry);
+        store->dictionary->id_of_statuses = MAP_OF(struct statuses_entry);
     }
     return store->dictionary;
 }
@@ -83,42 +83,42 @@ symbol name_of_id(struct store *store, int64_t id)
     return (symbol)*lookup_at(&store->dictionary->symbol_of_id, (size_t)id);
 }
 
-static uint32_t remember_quality(struct store *store, int64_t id, quality bits)
+static uint32_t remember_statuses(struct store *store, int64_t id, status_bits bits)
 {
-    *lookup_at(&store->dictionary->quality_of_id, checked(store, id)) = bits;
-    return ((struct quality_entry *)map_put(&store->dictionary->id_of_quality, &bits))->id = (uint32_t)id;
+    *lookup_at(&store->dictionary->statuses_of_id, checked(store, id)) = bits;
+    return ((struct statuses_entry *)map_put(&store->dictionary->id_of_statuses, &bits))->id = (uint32_t)id;
 }
 
-static struct dictionary *with_qualities(struct store *store)
+static struct dictionary *with_statuses(struct store *store)
 {
     struct dictionary *dictionary = dictionary_of(store);
-    if (!dictionary->has_qualities)
-        for (sqlite3_stmt *row = db_query(&store->db, sql_qualities, ""); db_next(&store->db, row);)
-            remember_quality(store, db_integer(row, 0), (quality)db_integer(row, 1));
-    dictionary->has_qualities = true;
+    if (!dictionary->has_statuses)
+        for (sqlite3_stmt *row = db_query(&store->db, sql_run_statuses, ""); db_next(&store->db, row);)
+            remember_statuses(store, db_integer(row, 0), (status_bits)db_integer(row, 1));
+    dictionary->has_statuses = true;
     return dictionary;
 }
 
-uint32_t quality_id(struct store *store, quality bits)
+uint32_t statuses_id(struct store *store, status_bits bits)
 {
-    const struct quality_entry *entry = map_find(&with_qualities(store)->id_of_quality, &bits);
+    const struct statuses_entry *entry = map_find(&with_statuses(store)->id_of_statuses, &bits);
     if (entry)
         return entry->id;
-    sqlite3_stmt *insert = db_query(&store->db, sql_add_quality, "i", (int64_t)bits);
+    sqlite3_stmt *insert = db_query(&store->db, sql_add_statuses, "i", (int64_t)bits);
     int position = 2;
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        enum verdict verdict = quality_verdict(bits, metric);
+        enum verdict verdict = verdict_of(bits, metric);
         sqlite3_bind_text(insert, position++, verdict_status(verdict), -1, SQLITE_STATIC);
         sqlite3_bind_text(insert, position++, verdicts[verdict].reason, -1, SQLITE_STATIC);
     }
-    sqlite3_bind_int(insert, position, (bits & QUALITY_OF_TRAIT(TRAIT_RUNAWAY)) != 0);
+    sqlite3_bind_int(insert, position, (bits & STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY)) != 0);
     db_next(&store->db, insert);
-    return remember_quality(store, sqlite3_last_insert_rowid(store->db.handle), bits);
+    return remember_statuses(store, sqlite3_last_insert_rowid(store->db.handle), bits);
 }
 
-quality quality_of_id(struct store *store, int64_t id)
+status_bits statuses_of_id(struct store *store, int64_t id)
 {
-    return id > 0 ? *lookup_at(&with_qualities(store)->quality_of_id, checked(store, id)) : 0;
+    return id > 0 ? *lookup_at(&with_statuses(store)->statuses_of_id, checked(store, id)) : 0;
 }
 
 void dictionary_release(struct store *store)
@@ -128,8 +128,8 @@ void dictionary_release(struct store *store)
         return;
     free(dictionary->id_of_symbol.of.items);
     free(dictionary->symbol_of_id.of.items);
-    free(dictionary->quality_of_id.of.items);
-    map_release(&dictionary->id_of_quality);
+    free(dictionary->statuses_of_id.of.items);
+    map_release(&dictionary->id_of_statuses);
     free(dictionary);
     store->dictionary = NULL;
 }

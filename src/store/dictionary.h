@@ -13,8 +13,8 @@ uint32_t name_find(struct store *store, struct slice name);
 /* An id of 0 or UNKNOWN gives no name. */
 symbol name_of_id(struct store *store, int64_t id);
 
-uint32_t quality_id(struct store *store, quality bits);
-quality quality_of_id(struct store *store, int64_t id);
+uint32_t statuses_id(struct store *store, status_bits bits);
+status_bits statuses_of_id(struct store *store, int64_t id);
 
 /* An id as it is stored: NULL for none. */
 static inline int64_t id_or_null(uint32_t id)

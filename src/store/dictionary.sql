@@ -7,8 +7,8 @@ INSERT INTO names (name) VALUES (?)
 -- name: names
 SELECT id, name FROM names WHERE id >= ? AND id < ?
 
--- name: qualities
-SELECT id, bits FROM qualities
+-- name: run_statuses
+SELECT id, bits FROM run_statuses
 
--- name: add_quality
-INSERT INTO qualities VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+-- name: add_statuses
+INSERT INTO run_statuses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)

@@ -39,7 +39,8 @@ static bool clusters_exist(struct db *db, struct error *error)
     return exist;
 }
 
-bool forget_find(struct store *store, const struct forgetting *what, struct loss *loss, struct error *error)
+bool forget_find(struct store *store, const struct forget_filter *what, struct forget_counts *counts,
+                 struct error *error)
 {
     struct db *db = &store->db;
     sqlite3_create_function(db->handle, "has_word", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, has_word, NULL, NULL);
@@ -50,17 +51,17 @@ bool forget_find(struct store *store, const struct forgetting *what, struct loss
         return false;
     db_run(db, sql_find_runs, "ttii", what->clusters, what->users, what->since, what->until);
     db_run(db, sql_spare_crossing_runs, "");
-    loss->crossing_runs = sqlite3_changes(db->handle);
+    counts->crossing_runs = sqlite3_changes(db->handle);
     db_run(db, sql_find_hidden_runs, "");
     db_run(db, sql_find_rows, "ttii", what->clusters, what->users, what->since, what->until);
-    loss->closed_months = db_run(db, sql_closed_months, "");
-    for (sqlite3_stmt *row = db_query(db, sql_loss, ""); db_next(db, row);) {
-        loss->runs = db_integer(row, 0);
-        loss->users = db_integer(row, 1);
-        loss->first_time = db_integer(row, 2);
-        loss->last_time = db_integer(row, 3);
-        loss->steps = known_or(db_integer(row, 4), 0);
-        loss->rejected_rows = db_integer(row, 5);
+    counts->closed_months = db_run(db, sql_closed_months, "");
+    for (sqlite3_stmt *row = db_query(db, sql_counts, ""); db_next(db, row);) {
+        counts->runs = db_integer(row, 0);
+        counts->users = db_integer(row, 1);
+        counts->first_time = db_integer(row, 2);
+        counts->last_time = db_integer(row, 3);
+        counts->steps = known_or(db_integer(row, 4), 0);
+        counts->rejected_rows = db_integer(row, 5);
     }
     return true;
 }
@@ -126,7 +127,7 @@ static void erase_users(struct db *db, const char *users)
         db_run(db, sql_erase_user, "i", erased_user_fingerprint(slice_trim(take_until(&rest, ','))));
 }
 
-static void remove_cluster_state(struct store *store, const struct forgetting *what)
+static void remove_cluster_state(struct store *store, const struct forget_filter *what)
 {
     struct db *db = &store->db;
     db_run(db, sql_remove_events, "tii", what->clusters, what->since, what->until);
@@ -137,18 +138,18 @@ static void remove_cluster_state(struct store *store, const struct forgetting *w
         for (struct slice rest = slice_of(what->clusters); rest.length;)
             telemetry_forget_cluster(store, slice_trim(take_until(&rest, ',')));
     }
-    if (forgetting_takes_telemetry(what) && !what->clusters)
+    if (forget_filter_takes_telemetry(what) && !what->clusters)
         telemetry_forget_before(store, what->until);
 }
 
-void forget_found(struct store *store, const struct forgetting *what)
+void forget_found(struct store *store, const struct forget_filter *what)
 {
     struct db *db = &store->db;
     struct doomed_names names = {store, MAP_OF(struct doomed_name), MAP_OF(struct doomed_name)};
     db_script(db, "PRAGMA secure_delete = ON");
     list_doomed_names(&names);
     db_script(db, sql_remove_runs);
-    if (forgetting_erases(what))
+    if (forget_filter_erases(what))
         erase_users(db, what->users);
     if (!what->users)
         remove_cluster_state(store, what);

@@ -4,24 +4,24 @@
 #include "store/store.h"
 
 /* The runs that match all of these. The lists have commas between, and are NULL for any. */
-struct forgetting {
+struct forget_filter {
     const char *clusters, *users;
     int64_t since, until; /* a run must lie wholly between them; either may be UNKNOWN */
 };
 
 /* Whether it is the erasure of people, which later imports respect. */
-static inline bool forgetting_erases(const struct forgetting *what)
+static inline bool forget_filter_erases(const struct forget_filter *what)
 {
     return what->users && !what->clusters && !known(what->since) && !known(what->until);
 }
 
 /* Samples are about devices, so they go only with a whole cluster, or with all that is older than a time. */
-static inline bool forgetting_takes_telemetry(const struct forgetting *what)
+static inline bool forget_filter_takes_telemetry(const struct forget_filter *what)
 {
     return !what->users && !known(what->since) && (!what->clusters || !known(what->until));
 }
 
-struct loss {
+struct forget_counts {
     int64_t runs, steps, users, rejected_rows;
     int64_t first_time, last_time; /* UNKNOWN if the runs have none */
     int64_t crossing_runs;         /* which stay, because they reach out of the period */
@@ -29,10 +29,11 @@ struct loss {
 };
 
 /* Finds what would go, inside the caller's transaction, without changing the file. Fails for an unknown cluster. */
-bool forget_find(struct store *store, const struct forgetting *what, struct loss *loss, struct error *error);
+bool forget_find(struct store *store, const struct forget_filter *what, struct forget_counts *counts,
+                 struct error *error);
 
 /* Removes what was found, commits, and rewrites the file so that no free page holds any of it. */
-void forget_found(struct store *store, const struct forgetting *what);
+void forget_found(struct store *store, const struct forget_filter *what);
 
 /* Lets later imports bring in an erased user's runs again. False if that user was not erased. */
 bool forget_readmit(struct store *store, struct slice user);

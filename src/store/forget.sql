@@ -37,9 +37,9 @@ DELETE FROM forgotten WHERE NOT is_inside
 -- name: find_hidden_runs
 INSERT OR IGNORE INTO forgotten
 SELECT h.id, 1 FROM runs h
-WHERE h.standing > 0 AND h.standing >= 2 AND EXISTS (
+WHERE h.status > 0 AND h.status >= 2 AND EXISTS (
     SELECT 1 FROM runs r
-    WHERE r.job_id = h.job_id AND (h.cluster IS NULL OR r.cluster = h.cluster) AND r.standing < 2 AND r.id IN (SELECT id FROM forgotten))
+    WHERE r.job_id = h.job_id AND (h.cluster IS NULL OR r.cluster = h.cluster) AND r.status < 2 AND r.id IN (SELECT id FROM forgotten))
 
 -- name: find_rows
 INSERT INTO forgotten_rows
@@ -51,12 +51,12 @@ WHERE r.run IN (SELECT id FROM forgotten) OR (r.run IS NULL
     AND (?3 IS NULL OR coalesce(i.first_time, i.imported_at) >= ?3)
     AND (?4 IS NULL OR coalesce(i.last_time, i.imported_at) <= ?4))
 
--- name: loss
+-- name: counts
 SELECT count(*), count(DISTINCT user), min(coalesce(held_from, submit_time)),
     max(coalesce(held_from + max(held_span - 1, 0), submit_time)),
     sum((SELECT count(*) FROM run_steps s WHERE s.id BETWEEN r.id << 20 AND (r.id << 20) + 1048575)),
     (SELECT count(*) FROM forgotten_rows)
-FROM forgotten_runs r WHERE standing < 2
+FROM forgotten_runs r WHERE status < 2
 
 -- name: closed_months
 SELECT count(*) FROM closed_months m
@@ -81,7 +81,7 @@ DELETE FROM job_metrics WHERE (job, cluster) IN (
     FROM forgotten f CROSS JOIN jobs j, (VALUES (0), (1)) spelling, (VALUES (0), (1)) place
     WHERE j.run_id = f.id AND EXISTS (SELECT 1 FROM job_metrics) AND NOT EXISTS (
         SELECT 1 FROM runs own JOIN runs kept ON kept.job_id = own.job_id
-        WHERE own.id = f.id AND (kept.cluster IS own.cluster OR place.column1 = 0) AND kept.standing < 2
+        WHERE own.id = f.id AND (kept.cluster IS own.cluster OR place.column1 = 0) AND kept.status < 2
             AND kept.id NOT IN (SELECT id FROM forgotten)));
 DELETE FROM run_steps WHERE id IN (
     SELECT s.id FROM forgotten f CROSS JOIN run_steps s WHERE s.id BETWEEN f.id << 20 AND (f.id << 20) + 1048575);

@@ -46,12 +46,12 @@ struct stored_column {
 /* A run and a step with the numbers that are stored in another form than they have in memory. */
 struct run_row {
     struct run run;
-    int64_t quality, held_span, marks;
+    int64_t statuses, held_span, source_flags;
 };
 
 struct step_row {
     struct step step;
-    int64_t id, start_delay, end_delay, cpu_ms, marks;
+    int64_t id, start_delay, end_delay, cpu_ms, source_flags;
 };
 
 /* clang-format off */
@@ -64,19 +64,19 @@ struct step_row {
 
 /* In the order of the tables' columns. */
 static const struct stored_column run_columns[] = {
-    RUN(AS_NUMBER, id), RUN(AS_NUMBER, standing),
+    RUN(AS_NUMBER, id), RUN(AS_NUMBER, status),
     FACT(AS_NAME, cluster), FACT(AS_NAME, account), FACT(AS_NAME, user), FACT(AS_NAME, group), FACT(AS_NAME, partition),
     FACT(AS_NAME, qos), FACT(AS_NAME, wckey), FACT(AS_NAME, row.state),
-    RUN(AS_NAME, figures.gpu_mix), OWN(quality), RUN(AS_NUMBER, figures.from), OWN(held_span),
+    RUN(AS_NAME, figures.gpu_mix), OWN(statuses), RUN(AS_NUMBER, figures.from), OWN(held_span),
     AMOUNT(SECONDS), AMOUNT(NODES), AMOUNT(CPUS), AMOUNT(GPUS), AMOUNT(MEMORY_MIB), AMOUNT(BILLING), AMOUNT(CPU_MS),
     AMOUNT(PEAK_MEMORY_BYTES), AMOUNT(GPU_PEAK_BUSY_MS), AMOUNT(GPU_MEAN_BUSY_MS), AMOUNT(ENERGY_JOULES),
     AMOUNT(READ_BYTES), AMOUNT(WRITTEN_BYTES),
     FACT(AS_NUMBER, time_limit), FACT(AS_NUMBER, id.raw), FACT(AS_NUMBER, id.form), FACT(AS_NUMBER, id.leader),
     FACT(AS_NUMBER, id.index), FACT(AS_NUMBER, submit), FACT(AS_NUMBER, eligible), FACT(AS_NUMBER, row.start),
-    FACT(AS_NUMBER, row.end), FACT(AS_NUMBER, row.elapsed), FACT(AS_NUMBER, row.suspended), OWN(marks),
+    FACT(AS_NUMBER, row.end), FACT(AS_NUMBER, row.elapsed), FACT(AS_NUMBER, row.suspended), OWN(source_flags),
     FACT(AS_NUMBER, row.exit_code), FACT(AS_TEXT, row.name), FACT(AS_TEXT, row.node_list), FACT(AS_LIST, request),
     FACT(AS_LIST, row.alloc), RUN(AS_NUMBER, digest), FACT(AS_LAYOUT, row.usage), FACT(AS_PACKED, row.usage),
-    FACT(AS_NUMBER, row.borrowed), FACT(AS_NUMBER, derived_exit_code), FACT(AS_NUMBER, priority), FACT(AS_NAME, reason),
+    FACT(AS_NUMBER, row.field_ranks), FACT(AS_NUMBER, derived_exit_code), FACT(AS_NUMBER, priority), FACT(AS_NAME, reason),
     FACT(AS_NAME, reservation), FACT(AS_NUMBER, version), FACT(AS_NUMBER, seen), FACT(AS_TEXT, id.tasks),
     FACT(AS_TEXT, comment), FACT(AS_TEXT, admin_comment), FACT(AS_TEXT, constraints), FACT(AS_TEXT, work_dir),
     FACT(AS_TEXT, submit_line),
@@ -84,8 +84,8 @@ static const struct stored_column run_columns[] = {
 
 static const struct stored_column step_columns[] = {
     STEP_OWN(id), STEP(AS_NUMBER, id), STEP(AS_NAME, row.state), STEP_OWN(start_delay), STEP(AS_NUMBER, row.elapsed),
-    STEP_OWN(end_delay), STEP(AS_NUMBER, row.suspended), STEP(AS_NUMBER, tasks), STEP_OWN(cpu_ms), STEP_OWN(marks),
-    STEP(AS_NUMBER, row.borrowed), STEP(AS_NUMBER, row.exit_code), STEP(AS_LIST, row.alloc), STEP(AS_LAYOUT, row.usage),
+    STEP_OWN(end_delay), STEP(AS_NUMBER, row.suspended), STEP(AS_NUMBER, tasks), STEP_OWN(cpu_ms), STEP_OWN(source_flags),
+    STEP(AS_NUMBER, row.field_ranks), STEP(AS_NUMBER, row.exit_code), STEP(AS_LIST, row.alloc), STEP(AS_LAYOUT, row.usage),
     STEP(AS_PACKED, row.usage), STEP(AS_TEXT, row.name), STEP(AS_TEXT, row.node_list),
 };
 /* clang-format on */
@@ -105,16 +105,16 @@ symbol run_dimension(const struct run *run, enum dimension dimension)
     return *(const symbol *)((const char *)run + run_columns[2 + dimension].offset);
 }
 
-static int64_t marks_of(const struct row *row, int64_t submit_precision)
+static int64_t source_flags_of(const struct row *row, int64_t submit_precision)
 {
     return row->flags << 7 | submit_precision << 5 | row->precision << 3 | row->rank;
 }
 
-static void apply_marks(struct row *row, int64_t marks)
+static void apply_source_flags(struct row *row, int64_t source_flags)
 {
-    row->flags = marks >> 7;
-    row->precision = marks >> 3 & 3;
-    row->rank = marks & 7;
+    row->flags = source_flags >> 7;
+    row->precision = source_flags >> 3 & 3;
+    row->rank = source_flags & 7;
 }
 
 static inline void load_columns(struct store *store, sqlite3_stmt *row, const struct stored_column *columns,
@@ -165,11 +165,11 @@ void run_from_row(struct store *store, sqlite3_stmt *row, struct run *run, struc
     struct run_row stored = {0};
     struct figures *figures = &stored.run.figures;
     load_columns(store, row, run_columns, COUNT_OF(run_columns), &stored, arena);
-    apply_marks(&stored.run.record.row, stored.marks);
-    stored.run.record.submit_precision = stored.marks >> 5 & 3;
-    stored.run.record.orphans = stored.run.standing == STANDING_ORPHANS;
-    figures->held = known(stored.quality);
-    figures->quality = quality_of_id(store, stored.quality);
+    apply_source_flags(&stored.run.record.row, stored.source_flags);
+    stored.run.record.submit_precision = stored.source_flags >> 5 & 3;
+    stored.run.record.orphans = stored.run.status == RUN_WITHOUT_JOB_ROW;
+    figures->held = known(stored.statuses);
+    figures->statuses = statuses_of_id(store, stored.statuses);
     figures->until = known(figures->from) ? figures->from + stored.held_span : UNKNOWN;
     figures->amounts[AMOUNT_LIMIT_SECONDS] = figures->held ? stored.run.record.time_limit : UNKNOWN;
     *run = stored.run;
@@ -208,7 +208,7 @@ void run_load_steps(struct store *store, struct run *run, struct arena *arena)
         struct step_row stored = {0};
         struct row *step = &stored.step.row;
         load_columns(store, row, step_columns, COUNT_OF(step_columns), &stored, arena);
-        apply_marks(step, stored.marks);
+        apply_source_flags(step, stored.source_flags);
         step->start = shifted(stored.start_delay, known_or(record->row.start, 0));
         step->end = shifted(stored.end_delay, expected_end(step));
         if (!step->name.length && sqlite3_column_type(row, STEP_NAME_COLUMN) != SQLITE_NULL)
@@ -281,7 +281,7 @@ static void write_step(struct store *store, const struct run *run, size_t positi
                               shifted(row->start, -known_or(run->record.row.start, 0)),
                               shifted(row->end, -expected_end(row)),
                               step_cpu_ms(step).value,
-                              marks_of(row, 0)};
+                              source_flags_of(row, 0)};
     struct bulk_value *values =
         write_columns(store, &store->run_writer->steps, step_columns, COUNT_OF(step_columns), &stored);
     if (row->name.length && slice_equal(row->name, name_of_special_step(step->id)))
@@ -303,9 +303,9 @@ void run_write(struct store *store, struct run *run, bool with_steps)
         runs_flush(store);
         db_run(&store->db, sql_erase_steps, "i", run->id);
     }
-    struct run_row stored = {*run, figures->held ? (int64_t)quality_id(store, figures->quality) : UNKNOWN,
+    struct run_row stored = {*run, figures->held ? (int64_t)statuses_id(store, figures->statuses) : UNKNOWN,
                              known(figures->from) ? figures->until - figures->from : UNKNOWN,
-                             marks_of(&run->record.row, run->record.submit_precision)};
+                             source_flags_of(&run->record.row, run->record.submit_precision)};
     write_columns(store, &writer->runs, run_columns, COUNT_OF(run_columns), &stored);
     for (size_t i = 0; with_steps && i < run->record.step_count; i++)
         write_step(store, run, i);

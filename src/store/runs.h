@@ -4,11 +4,11 @@
 #include "slurm/figures.h"
 #include "store/store.h"
 
-enum standing {
-    STANDING_FINISHED,
-    STANDING_UNFINISHED,
-    STANDING_SHADOWED, /* it has no times, and a run that has them has its id */
-    STANDING_ORPHANS   /* steps that wait for their job row */
+enum run_status {
+    RUN_FINISHED,
+    RUN_UNFINISHED,
+    RUN_SUPERSEDED,     /* it has no times, and a run that has them has its id */
+    RUN_WITHOUT_JOB_ROW /* steps that wait for their job row */
 };
 
 /* The columns by which reports group. The order is part of the database format. */
@@ -31,7 +31,7 @@ extern const char *const amount_columns[AMOUNT_COUNT];
 
 struct run {
     int64_t id; /* 0 until it is stored */
-    int64_t standing;
+    int64_t status;
     int64_t digest;
     struct record record;
     struct figures figures;

@@ -109,10 +109,10 @@ static void migrate(struct store *store)
     }
     if (!version)
         store_set(store, "timezone", zone_in_use());
-    char *marks = format_text("PRAGMA application_id = %d; PRAGMA user_version = %" PRId64 "; COMMIT", APPLICATION_ID,
-                              latest_version());
-    db_script(db, marks);
-    free(marks);
+    char *source_flags = format_text("PRAGMA application_id = %d; PRAGMA user_version = %" PRId64 "; COMMIT",
+                                     APPLICATION_ID, latest_version());
+    db_script(db, source_flags);
+    free(source_flags);
 }
 
 static void use_zone(const char *zone)
@@ -170,13 +170,13 @@ static void release_parts(struct store *store)
 
 void store_begin_reading(struct store *store)
 {
-    db_script(&store->db, store->rehearsing ? "SAVEPOINT rehearsal" : "BEGIN");
+    db_script(&store->db, store->is_dry_run ? "SAVEPOINT dry_run" : "BEGIN");
     use_stored_zone(store);
 }
 
 void store_begin_writing(struct store *store)
 {
-    db_script(&store->db, store->rehearsing ? "SAVEPOINT rehearsal" : "BEGIN EXCLUSIVE");
+    db_script(&store->db, store->is_dry_run ? "SAVEPOINT dry_run" : "BEGIN EXCLUSIVE");
     use_stored_zone(store);
 }
 
@@ -185,7 +185,7 @@ void store_commit(struct store *store)
     refresh_settle(store);
     release_parts(store);
     db_reset_all(&store->db);
-    db_script(&store->db, store->rehearsing ? "RELEASE rehearsal" : "COMMIT");
+    db_script(&store->db, store->is_dry_run ? "RELEASE dry_run" : "COMMIT");
 }
 
 void store_end(struct store *store)
@@ -193,18 +193,18 @@ void store_end(struct store *store)
     release_parts(store);
     db_reset_all(&store->db);
     if (!sqlite3_get_autocommit(store->db.handle))
-        db_script(&store->db, store->rehearsing ? "ROLLBACK TO rehearsal; RELEASE rehearsal" : "ROLLBACK");
+        db_script(&store->db, store->is_dry_run ? "ROLLBACK TO dry_run; RELEASE dry_run" : "ROLLBACK");
 }
 
-void store_rehearse(struct store *store)
+void store_begin_dry_run(struct store *store)
 {
     store_begin_writing(store);
-    store->rehearsing = true;
+    store->is_dry_run = true;
 }
 
 void store_close(struct store *store)
 {
-    store->rehearsing = false;
+    store->is_dry_run = false;
     store_end(store);
     db_close(&store->db);
     free(store);

@@ -13,7 +13,7 @@ enum store_access {
 /* The parts are private to the files of their names. They are made on first use and last for one transaction. */
 struct store {
     struct db db;
-    bool rehearsing;
+    bool is_dry_run;
     struct dictionary *dictionary;
     struct packing *packing;
     struct run_writer *run_writer;
@@ -41,7 +41,7 @@ void store_commit(struct store *store);
 void store_end(struct store *store);
 
 /* From now on commits are only rehearsed: each is seen by the next, and store_close undoes them all. */
-void store_rehearse(struct store *store);
+void store_begin_dry_run(struct store *store);
 
 /* A setting's value, or `fallback`. Valid for the life of the process. */
 const char *store_setting(struct store *store, const char *key, const char *fallback);

@@ -13,7 +13,7 @@ enum {
 };
 
 struct inquiry {
-    struct archive *archive;
+    struct sample_reader *reader;
     struct occupancy *occupancy; /* NULL for a step */
     const struct run *run;
     const struct step *step; /* or NULL */
@@ -22,22 +22,22 @@ struct inquiry {
     struct host_names nodes;
     struct host_names namesakes_nodes; /* of the runs of other clusters that had its id at the time */
     bool has_namesakes;
-    struct claims *found;
-    struct claims offered; /* by the kind of evidence that is being heard */
+    struct attributions *found;
+    struct attributions offered; /* by the kind of evidence that is being heard */
     struct samples room;
 };
 
-static struct claim *find_claim(const struct claims *claims, const struct gpu *gpu)
+static struct attribution *find_attribution(const struct attributions *attributions, const struct gpu *gpu)
 {
-    for (size_t i = 0; i < claims->of.count; i++)
-        if (claims->of.items[i].gpu == gpu)
-            return &claims->of.items[i];
+    for (size_t i = 0; i < attributions->of.count; i++)
+        if (attributions->of.items[i].gpu == gpu)
+            return &attributions->of.items[i];
     return NULL;
 }
 
-static struct claim claim_on(const struct inquiry *inquiry, const struct gpu *gpu, enum evidence evidence)
+static struct attribution attribution_on(const struct inquiry *inquiry, const struct gpu *gpu, enum evidence evidence)
 {
-    return (struct claim){
+    return (struct attribution){
         gpu, inquiry->run->id, evidence, evidence == EVIDENCE_JOB_LABEL, inquiry->since, .until = inquiry->until};
 }
 
@@ -48,13 +48,13 @@ static bool may_be_its(const struct inquiry *inquiry, const struct gpu *gpu)
 
 static void offer(struct inquiry *inquiry, const struct gpu *gpu, enum evidence evidence)
 {
-    if (may_be_its(inquiry, gpu) && !find_claim(&inquiry->offered, gpu))
-        *ARRAY_PUSH(inquiry->offered.of) = claim_on(inquiry, gpu, evidence);
+    if (may_be_its(inquiry, gpu) && !find_attribution(&inquiry->offered, gpu))
+        *ARRAY_PUSH(inquiry->offered.of) = attribution_on(inquiry, gpu, evidence);
 }
 
-static void keep_offers(struct inquiry *inquiry, bool (*keeps)(struct inquiry *, struct claim *))
+static void keep_offers(struct inquiry *inquiry, bool (*keeps)(struct inquiry *, struct attribution *))
 {
-    struct claims *offered = &inquiry->offered;
+    struct attributions *offered = &inquiry->offered;
     size_t kept = 0;
     for (size_t i = 0; i < offered->of.count; i++)
         if (keeps(inquiry, &offered->of.items[i]))
@@ -65,24 +65,24 @@ static void keep_offers(struct inquiry *inquiry, bool (*keeps)(struct inquiry *,
 /* Adds what was offered to what was found, unless the run would then have more GPUs than it had. */
 static void accept_offers(struct inquiry *inquiry)
 {
-    struct claims *offered = &inquiry->offered;
+    struct attributions *offered = &inquiry->offered;
     size_t count = inquiry->found->of.count;
     for (size_t i = 0; i < offered->of.count; i++)
-        count += !find_claim(inquiry->found, offered->of.items[i].gpu);
+        count += !find_attribution(inquiry->found, offered->of.items[i].gpu);
     for (size_t i = 0; i < offered->of.count && (int64_t)count <= inquiry->gpus; i++) {
-        struct claim *claim = find_claim(inquiry->found, offered->of.items[i].gpu);
-        if (!claim)
-            *(claim = ARRAY_PUSH(inquiry->found->of)) = offered->of.items[i];
-        claim->only_labelled = offered->of.items[i].only_labelled;
-        if (!claim->only_labelled)
-            claim_measure(inquiry->archive, claim, &inquiry->run->record.id, &inquiry->room);
+        struct attribution *attribution = find_attribution(inquiry->found, offered->of.items[i].gpu);
+        if (!attribution)
+            *(attribution = ARRAY_PUSH(inquiry->found->of)) = offered->of.items[i];
+        attribution->only_labelled = offered->of.items[i].only_labelled;
+        if (!attribution->only_labelled)
+            attribution_measure(inquiry->reader, attribution, &inquiry->run->record.id, &inquiry->room);
     }
     offered->of.count = 0;
 }
 
 static void find_namesakes(struct inquiry *inquiry)
 {
-    struct store *store = inquiry->archive->store;
+    struct store *store = inquiry->reader->store;
     struct host_names nodes = {0};
     sqlite3_stmt *row = db_query(&store->db, sql_namesakes, "iiiii", inquiry->job.raw, inquiry->job.task,
                                  id_or_null(name_find(store, symbol_slice(inquiry->run->record.cluster))),
@@ -104,33 +104,33 @@ static bool id_means_it(const struct inquiry *inquiry, symbol cluster, symbol ho
 }
 
 /* Measures it too. A label from the same day may be that of another attempt. */
-static bool is_labelled_in_span(struct inquiry *inquiry, struct claim *claim)
+static bool is_labelled_in_span(struct inquiry *inquiry, struct attribution *attribution)
 {
-    struct excerpt excerpt = claim_excerpt(claim, &inquiry->run->record.id);
-    claim_measure(inquiry->archive, claim, &inquiry->run->record.id, &inquiry->room);
+    struct sample_range range = attribution_range(attribution, &inquiry->run->record.id);
+    attribution_measure(inquiry->reader, attribution, &inquiry->run->record.id, &inquiry->room);
     for (enum gauge gauge = GAUGE_SM_ACTIVE; gauge < GAUGE_COUNT && !inquiry->room.of.count; gauge++)
-        archive_read(inquiry->archive, &excerpt, gauge, &inquiry->room);
+        sample_reader_read(inquiry->reader, &range, gauge, &inquiry->room);
     return inquiry->room.of.count;
 }
 
-static bool is_on_its_nodes(struct inquiry *inquiry, struct claim *claim)
+static bool is_on_its_nodes(struct inquiry *inquiry, struct attribution *attribution)
 {
-    return host_names_have(&inquiry->nodes, claim->gpu->host);
+    return host_names_have(&inquiry->nodes, attribution->gpu->host);
 }
 
 /* Prometheus repeats a series for minutes after it ended, which can reach into the job's next attempt. */
-static bool is_no_echo(struct inquiry *inquiry, struct claim *claim)
+static bool is_no_echo(struct inquiry *inquiry, struct attribution *attribution)
 {
-    return 2 * claim->observed >= (inquiry->until - inquiry->since) * SECOND_MS;
+    return 2 * attribution->observed >= (inquiry->until - inquiry->since) * SECOND_MS;
 }
 
 static void hear_labels(struct inquiry *inquiry)
 {
-    struct db *db = &inquiry->archive->store->db;
+    struct db *db = &inquiry->reader->store->db;
     sqlite3_stmt *row = db_query(db, sql_labelled_devices, "iiii", inquiry->job.raw, inquiry->job.task,
                                  inquiry->since / DAY, (inquiry->until - 1) / DAY);
     while (db_next(db, row)) {
-        const struct device *device = fleet_device(&inquiry->archive->fleet, db_integer(row, 0));
+        const struct device *device = gpu_inventory_device(&inquiry->reader->inventory, db_integer(row, 0));
         if (device && id_means_it(inquiry, device->gpu->cluster, device->host))
             offer(inquiry, device->gpu, EVIDENCE_JOB_LABEL);
     }
@@ -146,16 +146,16 @@ static void hear_labels(struct inquiry *inquiry)
     accept_offers(inquiry);
 }
 
-static bool has_samples(struct inquiry *inquiry, struct claim *claim)
+static bool has_samples(struct inquiry *inquiry, struct attribution *attribution)
 {
-    return archive_device(inquiry->archive, claim->gpu, inquiry->since, inquiry->until);
+    return sample_reader_device(inquiry->reader, attribution->gpu, inquiry->since, inquiry->until);
 }
 
 static void offer_by_uuid(struct inquiry *inquiry, struct slice uuid, enum evidence evidence)
 {
-    struct db *db = &inquiry->archive->store->db;
+    struct db *db = &inquiry->reader->store->db;
     for (sqlite3_stmt *row = db_query(db, sql_devices_with_uuid, "s", uuid); db_next(db, row);) {
-        const struct device *device = fleet_device(&inquiry->archive->fleet, db_integer(row, 0));
+        const struct device *device = gpu_inventory_device(&inquiry->reader->inventory, db_integer(row, 0));
         if (device && device->slice < 0)
             offer(inquiry, device->gpu, evidence);
     }
@@ -168,8 +168,8 @@ static bool is_autodetected(const struct inquiry *inquiry, const struct gpu *gpu
         for (const struct occupant *other = occupancy_first(inquiry->occupancy, gpu->host, day); other;
              other = occupancy_next(inquiry->occupancy, other))
             if (other->has_peak && clusters_agree(other->cluster, inquiry->run->record.cluster) &&
-                archive_device(inquiry->archive, gpu, larger(other->since, day_start(day)),
-                               smaller(other->until, day_start(day + 1))))
+                sample_reader_device(inquiry->reader, gpu, larger(other->since, day_start(day)),
+                                     smaller(other->until, day_start(day + 1))))
                 return true;
     return false;
 }
@@ -178,15 +178,15 @@ static bool is_autodetected(const struct inquiry *inquiry, const struct gpu *gpu
 static bool minor_may_mislead(const struct inquiry *inquiry, sqlite3_stmt *row, const struct gpu *gpu)
 {
     return gpu->minor_is_stated &&
-           !known(db_run(&inquiry->archive->store->db, sql_holds_index, "iiti", db_integer(row, 5), db_integer(row, 6),
+           !known(db_run(&inquiry->reader->store->db, sql_holds_index, "iiti", db_integer(row, 5), db_integer(row, 6),
                          symbol_text(gpu->host), gpu->position)) &&
            is_autodetected(inquiry, gpu);
 }
 
 /* Slurm's index is never taken for a position: it is explained by the site's map, or else it is a minor number. */
-static void offer_holding(struct inquiry *inquiry, sqlite3_stmt *row, enum evidence evidence)
+static void offer_assignment(struct inquiry *inquiry, sqlite3_stmt *row, enum evidence evidence)
 {
-    const struct gpu_host *host = fleet_host(&inquiry->archive->fleet, symbol_of(db_bytes(row, 0)));
+    const struct gpu_host *host = gpu_inventory_host(&inquiry->reader->inventory, symbol_of(db_bytes(row, 0)));
     int64_t slurm_index = db_integer(row, 2), position = db_integer(row, 4);
     if (db_bytes(row, 3).length) {
         offer_by_uuid(inquiry, db_bytes(row, 3), evidence);
@@ -204,18 +204,18 @@ static void offer_holding(struct inquiry *inquiry, sqlite3_stmt *row, enum evide
 
 static void offer_records(struct inquiry *inquiry, enum evidence evidence)
 {
-    struct db *db = &inquiry->archive->store->db;
+    struct db *db = &inquiry->reader->store->db;
     const struct run *run = inquiry->run;
     int64_t earliest = larger(run->figures.from - PROLOG_LEAD, known_or(run->record.submit, 0) - CLOCK_SKEW);
     sqlite3_stmt *row =
-        db_query(db, sql_holdings, "iiiiit", inquiry->job.raw, inquiry->job.task, earliest, run->figures.until,
+        db_query(db, sql_assignments, "iiiiit", inquiry->job.raw, inquiry->job.task, earliest, run->figures.until,
                  inquiry->step ? inquiry->step->id : UNKNOWN, symbol_text(run->record.cluster));
     while (db_next(db, row)) {
         symbol host = symbol_of(db_bytes(row, 0));
         bool is_by_index = db_integer(row, 2) >= 0;
         if (is_by_index == (evidence == EVIDENCE_SLURM_INDEX) &&
             id_means_it(inquiry, symbol_of(db_bytes(row, 1)), host))
-            offer_holding(inquiry, row, evidence);
+            offer_assignment(inquiry, row, evidence);
     }
 }
 
@@ -230,7 +230,7 @@ static bool shared_host(struct inquiry *inquiry, symbol host)
 {
     struct occupancy *occupancy = inquiry->occupancy;
     /* Unless its telemetry names a cluster, it may be that of another cluster's node of the same name. */
-    const struct gpu_host *known_host = fleet_host(&inquiry->archive->fleet, host);
+    const struct gpu_host *known_host = gpu_inventory_host(&inquiry->reader->inventory, host);
     bool is_placed = known_host && known_host->gpus->cluster;
     for (int64_t day = day_of_time(inquiry->since); day_start(day) < inquiry->until; day++)
         for (const struct occupant *other = occupancy_first(occupancy, host, day); other;
@@ -250,15 +250,15 @@ static int64_t offer_host(struct inquiry *inquiry, const struct gpu_host *host, 
     int64_t count = 0, parents = 0, positions = 0;
     symbol last_parent = 0;
     for (size_t i = host ? host->gpu_count : 0; i--;) {
-        struct claim claim = claim_on(inquiry, &host->gpus[i], evidence);
-        bool is_sliced = claim.gpu->slice < 0 && claim.gpu->parent == last_parent;
-        if (is_sliced || !may_be_its(inquiry, claim.gpu) || !has_samples(inquiry, &claim))
+        struct attribution attribution = attribution_on(inquiry, &host->gpus[i], evidence);
+        bool is_sliced = attribution.gpu->slice < 0 && attribution.gpu->parent == last_parent;
+        if (is_sliced || !may_be_its(inquiry, attribution.gpu) || !has_samples(inquiry, &attribution))
             continue;
-        *ARRAY_PUSH(inquiry->offered.of) = claim;
+        *ARRAY_PUSH(inquiry->offered.of) = attribution;
         count++;
-        parents += claim.gpu->parent != last_parent;
-        positions = larger(positions, claim.gpu->position + 1);
-        last_parent = claim.gpu->parent;
+        parents += attribution.gpu->parent != last_parent;
+        positions = larger(positions, attribution.gpu->position + 1);
+        last_parent = attribution.gpu->parent;
     }
     return count + larger(0, positions - parents);
 }
@@ -278,7 +278,8 @@ static void hear_nodes(struct inquiry *inquiry)
     bool had_all = true;
     for (size_t i = 0; i < inquiry->nodes.of.count && had_all; i++) {
         symbol host = inquiry->nodes.of.items[i];
-        int64_t on_host = offer_host(inquiry, fleet_host(&inquiry->archive->fleet, host), EVIDENCE_WHOLE_NODE);
+        int64_t on_host =
+            offer_host(inquiry, gpu_inventory_host(&inquiry->reader->inventory, host), EVIDENCE_WHOLE_NODE);
         on_host = larger(on_host, host_size(&inquiry->occupancy->sizes, host));
         count += on_host;
         had_all = on_host && count <= inquiry->gpus && !shared_host(inquiry, host);
@@ -294,34 +295,35 @@ static void hear_nodes(struct inquiry *inquiry)
 static void add_doubts(struct inquiry *inquiry)
 {
     for (size_t i = 0; i < inquiry->nodes.of.count; i++)
-        offer_host(inquiry, fleet_host(&inquiry->archive->fleet, inquiry->nodes.of.items[i]), EVIDENCE_NONE);
+        offer_host(inquiry, gpu_inventory_host(&inquiry->reader->inventory, inquiry->nodes.of.items[i]), EVIDENCE_NONE);
     for (size_t i = 0; i < inquiry->offered.of.count; i++)
-        if (!find_claim(inquiry->found, inquiry->offered.of.items[i].gpu))
+        if (!find_attribution(inquiry->found, inquiry->offered.of.items[i].gpu))
             *ARRAY_PUSH(inquiry->found->of) = inquiry->offered.of.items[i];
 }
 
 static bool is_amply_covered(const struct inquiry *inquiry)
 {
-    struct gpu_mean mean = claims_mean(inquiry->found);
+    struct gpu_mean mean = attributions_mean(inquiry->found);
     return mean.gpus == inquiry->gpus &&
            gpu_mean_coverage(&mean, inquiry->gpus * (inquiry->until - inquiry->since)) >= AMPLE_COVERAGE;
 }
 
 static void end_inquiry(struct inquiry *inquiry)
 {
-    claims_sort(inquiry->found);
+    attributions_sort(inquiry->found);
     free(inquiry->nodes.of.items);
     free(inquiry->namesakes_nodes.of.items);
     free(inquiry->offered.of.items);
     free(inquiry->room.of.items);
 }
 
-void attribute_run(struct archive *archive, struct occupancy *occupancy, const struct run *run, struct claims *out)
+void attribute_run(struct sample_reader *reader, struct occupancy *occupancy, const struct run *run,
+                   struct attributions *out)
 {
     out->of.count = 0;
     if (!run_held_gpus(run))
         return;
-    struct inquiry inquiry = {.archive = archive,
+    struct inquiry inquiry = {.reader = reader,
                               .occupancy = occupancy,
                               .run = run,
                               .job = job_names_of(&run->record.id),
@@ -347,13 +349,14 @@ void attribute_run(struct archive *archive, struct occupancy *occupancy, const s
 static bool is_of_step(const struct inquiry *inquiry, const struct gpu *gpu)
 {
     if (inquiry->offered.of.count)
-        return find_claim(&inquiry->offered, gpu);
+        return find_attribution(&inquiry->offered, gpu);
     return inquiry->gpus == inquiry->run->figures.amounts[AMOUNT_GPUS] || host_names_have(&inquiry->nodes, gpu->host);
 }
 
-void attribute_step(struct archive *archive, const struct run *run, const struct step *step, struct claims *out)
+void attribute_step(struct sample_reader *reader, const struct run *run, const struct step *step,
+                    struct attributions *out)
 {
-    struct inquiry inquiry = {.archive = archive,
+    struct inquiry inquiry = {.reader = reader,
                               .run = run,
                               .step = step,
                               .job = job_names_of(&run->record.id),
@@ -362,19 +365,19 @@ void attribute_step(struct archive *archive, const struct run *run, const struct
                               .gpus = row_allocated(&step->row, TRES_GPU),
                               .found = out};
     size_t kept = 0, certain = 0;
-    archive_claims_of(archive, run->id, out);
+    attributions_of_run(reader, run->id, out);
     host_names_expand(&inquiry.nodes, step->row.node_list);
     if (out->of.count && step->id >= 0)
         offer_records(&inquiry, EVIDENCE_DEVICE_LOG);
     for (size_t i = 0; i < out->of.count && known(inquiry.since); i++) {
-        struct claim claim = out->of.items[i];
-        certain += claim.evidence != EVIDENCE_NONE;
-        if (claim.evidence == EVIDENCE_NONE || !is_of_step(&inquiry, claim.gpu))
+        struct attribution attribution = out->of.items[i];
+        certain += attribution.evidence != EVIDENCE_NONE;
+        if (attribution.evidence == EVIDENCE_NONE || !is_of_step(&inquiry, attribution.gpu))
             continue;
-        claim.since = larger(claim.since, inquiry.since);
-        claim.until = larger(claim.since, smaller(claim.until, inquiry.until));
-        claim_measure(archive, &claim, &run->record.id, &inquiry.room);
-        out->of.items[kept++] = claim;
+        attribution.since = larger(attribution.since, inquiry.since);
+        attribution.until = larger(attribution.since, smaller(attribution.until, inquiry.until));
+        attribution_measure(reader, &attribution, &run->record.id, &inquiry.room);
+        out->of.items[kept++] = attribution;
     }
     /* While some of the run's GPUs are unknown, those that are known on a node may be another step's. */
     bool are_told = inquiry.offered.of.count || inquiry.gpus == run->figures.amounts[AMOUNT_GPUS] ||

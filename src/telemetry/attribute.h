@@ -6,10 +6,12 @@
 #include "telemetry/samples/reader.h"
 
 /* Fills `out` with the run's measured claims, in the order of the fleet. */
-void attribute_run(struct archive *archive, struct occupancy *occupancy, const struct run *run, struct claims *out);
+void attribute_run(struct sample_reader *reader, struct occupancy *occupancy, const struct run *run,
+                   struct attributions *out);
 
 /* The same for one step over its own span, from the run's stored claims. None if its GPUs cannot be told apart. */
-void attribute_step(struct archive *archive, const struct run *run, const struct step *step, struct claims *out);
+void attribute_step(struct sample_reader *reader, const struct run *run, const struct step *step,
+                    struct attributions *out);
 
 /* Whether samples can belong to it at all. */
 static inline bool run_held_gpus(const struct run *run)

@@ -135,25 +135,25 @@ static void learn_minor_numbers(struct gpu *gpus, size_t count)
     }
 }
 
-static void link_up(struct fleet *fleet)
+static void link_up(struct gpu_inventory *inventory)
 {
-    struct device *device = fleet->devices.items;
-    for (size_t i = 0; i < fleet->gpus.count; i++) {
-        struct gpu *gpu = &fleet->gpus.items[i];
-        struct gpu_host *host = map_put(&fleet->hosts, &gpu->host);
+    struct device *device = inventory->devices.items;
+    for (size_t i = 0; i < inventory->gpus.count; i++) {
+        struct gpu *gpu = &inventory->gpus.items[i];
+        struct gpu_host *host = map_put(&inventory->hosts, &gpu->host);
         host->gpus = host->gpu_count++ ? host->gpus : gpu;
         for (gpu->devices = device; device < gpu->devices + gpu->device_count; device++) {
             device->gpu = gpu;
-            ((struct device_by_id *)map_put(&fleet->ids, &device->id))->device = device;
+            ((struct device_by_id *)map_put(&inventory->ids, &device->id))->device = device;
         }
-        if (i + 1 == fleet->gpus.count || gpu[1].host != gpu->host)
+        if (i + 1 == inventory->gpus.count || gpu[1].host != gpu->host)
             learn_minor_numbers(gpu + 1 - host->gpu_count, host->gpu_count);
     }
 }
 
-void fleet_load(struct fleet *fleet, struct store *store)
+void gpu_inventory_load(struct gpu_inventory *inventory, struct store *store)
 {
-    *fleet = (struct fleet){.hosts = MAP_OF(struct gpu_host), .ids = MAP_OF(struct device_by_id)};
+    *inventory = (struct gpu_inventory){.hosts = MAP_OF(struct gpu_host), .ids = MAP_OF(struct device_by_id)};
     struct gpu *last = NULL;
     for (sqlite3_stmt *row = db_query(&store->db, sql_devices, ""); db_next(&store->db, row);) {
         struct device device = {.id = db_integer(row, 0),
@@ -166,28 +166,28 @@ void fleet_load(struct fleet *fleet, struct store *store)
                                 .minor = db_integer(row, 7)};
         struct gpu gpu = gpu_of(&device, symbol_of(db_bytes(row, 8)), db_integer(row, 9));
         if (!last || last->host != gpu.host || last->cluster != gpu.cluster || last->name != gpu.name)
-            *(last = ARRAY_PUSH(fleet->gpus)) = gpu;
+            *(last = ARRAY_PUSH(inventory->gpus)) = gpu;
         last->device_count++;
-        *ARRAY_PUSH(fleet->devices) = device;
+        *ARRAY_PUSH(inventory->devices) = device;
     }
-    link_up(fleet);
+    link_up(inventory);
 }
 
-void fleet_release(struct fleet *fleet)
+void gpu_inventory_release(struct gpu_inventory *inventory)
 {
-    free(fleet->devices.items);
-    free(fleet->gpus.items);
-    map_release(&fleet->hosts);
-    map_release(&fleet->ids);
+    free(inventory->devices.items);
+    free(inventory->gpus.items);
+    map_release(&inventory->hosts);
+    map_release(&inventory->ids);
 }
 
-const struct gpu_host *fleet_host(const struct fleet *fleet, symbol host)
+const struct gpu_host *gpu_inventory_host(const struct gpu_inventory *inventory, symbol host)
 {
-    return map_find(&fleet->hosts, &host);
+    return map_find(&inventory->hosts, &host);
 }
 
-const struct device *fleet_device(const struct fleet *fleet, int64_t id)
+const struct device *gpu_inventory_device(const struct gpu_inventory *inventory, int64_t id)
 {
-    const struct device_by_id *entry = map_find(&fleet->ids, &id);
+    const struct device_by_id *entry = map_find(&inventory->ids, &id);
     return entry ? entry->device : NULL;
 }

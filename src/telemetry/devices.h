@@ -38,18 +38,18 @@ struct gpu_host {
     size_t gpu_count;
 };
 
-struct fleet {
+struct gpu_inventory {
     ARRAY(struct device) devices; /* those of a GPU are together */
     ARRAY(struct gpu) gpus;
     struct map hosts, ids;
 };
 
-void fleet_load(struct fleet *fleet, struct store *store);
-void fleet_release(struct fleet *fleet);
+void gpu_inventory_load(struct gpu_inventory *inventory, struct store *store);
+void gpu_inventory_release(struct gpu_inventory *inventory);
 
 /* These give NULL if there is none. */
-const struct gpu_host *fleet_host(const struct fleet *fleet, symbol host);
-const struct device *fleet_device(const struct fleet *fleet, int64_t id);
+const struct gpu_host *gpu_inventory_host(const struct gpu_inventory *inventory, symbol host);
+const struct device *gpu_inventory_device(const struct gpu_inventory *inventory, int64_t id);
 
 /* Such as g01:0. */
 symbol gpu_title(symbol host, symbol name);

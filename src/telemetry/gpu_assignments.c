@@ -3,19 +3,19 @@
 #include "telemetry/gpu_assignments.sql.h"
 #include "telemetry/telemetry.h"
 
-bool holding_store(struct store *store, const struct holding *holding)
+bool assignment_store(struct store *store, const struct gpu_assignment *assignment)
 {
-    const char *host = symbol_text(holding->host), *cluster = symbol_text(holding->cluster);
-    const char *uuid = symbol_text(holding->uuid);
-    db_run(&store->db, sql_insert, "ititiiti", holding->job, host, holding->slurm_index, cluster, holding->step,
-           holding->time, uuid, holding->position);
+    const char *host = symbol_text(assignment->host), *cluster = symbol_text(assignment->cluster);
+    const char *uuid = symbol_text(assignment->uuid);
+    db_run(&store->db, sql_insert, "ititiiti", assignment->job, host, assignment->slurm_index, cluster,
+           assignment->step, assignment->time, uuid, assignment->position);
     if (!sqlite3_changes(store->db.handle))
         return false;
-    if (holding->job != NO_JOB) {
-        telemetry_job_changed(store, holding->job);
+    if (assignment->job != NO_JOB) {
+        telemetry_job_changed(store, assignment->job);
         return true;
     }
-    db_run(&store->db, sql_supersede, "titti", host, holding->slurm_index, cluster, uuid, holding->position);
-    telemetry_host_changed(store, holding->host);
+    db_run(&store->db, sql_supersede, "titti", host, assignment->slurm_index, cluster, uuid, assignment->position);
+    telemetry_host_changed(store, assignment->host);
     return true;
 }

@@ -9,7 +9,7 @@
 
 static bool has_claims(struct store *store, int64_t run)
 {
-    return known(db_run(&store->db, sql_has_claims, "i", run));
+    return known(db_run(&store->db, sql_has_attributions, "i", run));
 }
 
 static double mean_of(struct integral integral, double unit)
@@ -18,9 +18,9 @@ static double mean_of(struct integral integral, double unit)
 }
 
 /* Each sample is spread over the cells that it stands in. */
-static void draw_timeline(struct gpu_portrait *portrait, const struct claim *claim, const struct samples *util)
+static void draw_timeline(struct run_gpu *gpu_use, const struct attribution *attribution, const struct samples *util)
 {
-    int64_t start = claim->since * SECOND_MS, span = (claim->until - claim->since) * SECOND_MS;
+    int64_t start = attribution->since * SECOND_MS, span = (attribution->until - attribution->since) * SECOND_MS;
     size_t first = 0;
     for (int64_t cell = 0; cell < TIMELINE_CELLS; cell++) {
         int64_t since = start + span * cell / TIMELINE_CELLS, until = start + span * (cell + 1) / TIMELINE_CELLS;
@@ -33,8 +33,8 @@ static void draw_timeline(struct gpu_portrait *portrait, const struct claim *cla
             integral.observed += overlap;
             integral.sum += (double)(overlap * sample->value);
         }
-        portrait->timeline[cell] = mean_of(integral, FULLY_BUSY / 100.0);
-        portrait->has_timeline |= integral.observed > 0;
+        gpu_use->timeline[cell] = mean_of(integral, FULLY_BUSY / 100.0);
+        gpu_use->has_timeline |= integral.observed > 0;
     }
 }
 
@@ -58,43 +58,44 @@ static double total_of_parts(const struct samples gauges[GAUGE_COUNT])
     return NAN;
 }
 
-static struct gpu_portrait draw(struct archive *archive, const struct claim *claim, const struct job_id *job)
+static struct run_gpu draw(struct sample_reader *reader, const struct attribution *attribution,
+                           const struct job_id *job)
 {
-    struct excerpt excerpt = claim_excerpt(claim, job);
+    struct sample_range range = attribution_range(attribution, job);
     struct samples gauges[GAUGE_COUNT] = {0};
     for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
         if (gauge != GAUGE_ENGINE_ACTIVE && gauge != GAUGE_PACKAGE_POWER)
-            archive_read(archive, &excerpt, gauge, &gauges[gauge]);
-    struct gpu_portrait portrait = {.title = claim->gpu->title,
-                                    .evidence = claim->evidence,
-                                    .mean_pct = mean_of(samples_integrate(&gauges[GAUGE_UTIL]), FULLY_BUSY / 100.0),
-                                    .sm_pct = mean_of(samples_integrate(&gauges[GAUGE_SM_ACTIVE]), FULLY_BUSY / 100.0),
-                                    .watts = mean_of(samples_integrate(&gauges[GAUGE_POWER]), WATT),
-                                    .peak_mib = peak_of(samples_integrate(&gauges[GAUGE_MEMORY_USED])),
-                                    .total_mib = peak_of(samples_integrate(&gauges[GAUGE_MEMORY_TOTAL]))};
-    if (isnan(portrait.total_mib))
-        portrait.total_mib = total_of_parts(gauges);
-    draw_timeline(&portrait, claim, &gauges[GAUGE_UTIL]);
+            sample_reader_read(reader, &range, gauge, &gauges[gauge]);
+    struct run_gpu gpu_use = {.title = attribution->gpu->title,
+                              .evidence = attribution->evidence,
+                              .mean_pct = mean_of(samples_integrate(&gauges[GAUGE_UTIL]), FULLY_BUSY / 100.0),
+                              .sm_pct = mean_of(samples_integrate(&gauges[GAUGE_SM_ACTIVE]), FULLY_BUSY / 100.0),
+                              .watts = mean_of(samples_integrate(&gauges[GAUGE_POWER]), WATT),
+                              .peak_mib = peak_of(samples_integrate(&gauges[GAUGE_MEMORY_USED])),
+                              .total_mib = peak_of(samples_integrate(&gauges[GAUGE_MEMORY_TOTAL]))};
+    if (isnan(gpu_use.total_mib))
+        gpu_use.total_mib = total_of_parts(gauges);
+    draw_timeline(&gpu_use, attribution, &gauges[GAUGE_UTIL]);
     for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
         free(gauges[gauge].of.items);
-    return portrait;
+    return gpu_use;
 }
 
-static void draw_from_jobstats(struct portraits *portraits, const struct record *record)
+static void draw_from_jobstats(struct run_gpus *run_gpus, const struct record *record)
 {
     struct jobstats summary = jobstats_decode(record->admin_comment);
-    portraits->mean_ppm = jobstats_mean_ppm(&summary, &record->row);
-    if ((portraits->from_jobstats = known(portraits->mean_ppm)))
-        portraits->of.count = 0;
-    for (size_t i = 0; i < summary.gpus.count && portraits->from_jobstats; i++) {
+    run_gpus->mean_ppm = jobstats_mean_ppm(&summary, &record->row);
+    if ((run_gpus->from_jobstats = known(run_gpus->mean_ppm)))
+        run_gpus->of.count = 0;
+    for (size_t i = 0; i < summary.gpus.count && run_gpus->from_jobstats; i++) {
         const struct jobstats_gpu *gpu = &summary.gpus.items[i];
-        *ARRAY_PUSH(portraits->of) = (struct gpu_portrait){gpu_title(gpu->host, gpu->name),
-                                                           EVIDENCE_NONE,
-                                                           gpu->percent,
-                                                           NAN,
-                                                           NAN,
-                                                           gpu->memory_used / (double)MIB,
-                                                           .total_mib = gpu->memory_total / (double)MIB};
+        *ARRAY_PUSH(run_gpus->of) = (struct run_gpu){gpu_title(gpu->host, gpu->name),
+                                                     EVIDENCE_NONE,
+                                                     gpu->percent,
+                                                     NAN,
+                                                     NAN,
+                                                     gpu->memory_used / (double)MIB,
+                                                     .total_mib = gpu->memory_total / (double)MIB};
     }
     free(summary.gpus.items);
 }
@@ -104,34 +105,34 @@ static int64_t gpu_seconds_of(const struct row *row, int64_t seconds)
     return larger(row_allocated(row, TRES_GPU), 0) * known_or(seconds, 0);
 }
 
-static void draw_from_telemetry(struct portraits *portraits, struct store *store, const struct run *run,
+static void draw_from_telemetry(struct run_gpus *run_gpus, struct store *store, const struct run *run,
                                 const struct step *step)
 {
-    struct archive archive;
-    struct claims claims = {0};
-    archive_open(&archive, store);
+    struct sample_reader reader;
+    struct attributions attributions = {0};
+    sample_reader_open(&reader, store);
     if (step)
-        attribute_step(&archive, run, step, &claims);
+        attribute_step(&reader, run, step, &attributions);
     else
-        archive_claims_of(&archive, run->id, &claims);
-    for (size_t i = 0; i < claims.of.count; i++)
-        if (claims.of.items[i].evidence != EVIDENCE_NONE)
-            *ARRAY_PUSH(portraits->of) = draw(&archive, &claims.of.items[i], &run->record.id);
-    struct gpu_mean mean = claims_mean(&claims);
+        attributions_of_run(&reader, run->id, &attributions);
+    for (size_t i = 0; i < attributions.of.count; i++)
+        if (attributions.of.items[i].evidence != EVIDENCE_NONE)
+            *ARRAY_PUSH(run_gpus->of) = draw(&reader, &attributions.of.items[i], &run->record.id);
+    struct gpu_mean mean = attributions_mean(&attributions);
     int64_t gpu_seconds = step ? gpu_seconds_of(&step->row, step->row.elapsed)
                                : gpu_seconds_of(&run->record.row, run->figures.amounts[AMOUNT_SECONDS]);
-    portraits->coverage = gpu_mean_coverage(&mean, gpu_seconds);
-    portraits->mean_ppm = gpu_mean_ppm(&mean, gpu_seconds);
-    free(claims.of.items);
-    archive_close(&archive);
+    run_gpus->coverage = gpu_mean_coverage(&mean, gpu_seconds);
+    run_gpus->mean_ppm = gpu_mean_ppm(&mean, gpu_seconds);
+    free(attributions.of.items);
+    sample_reader_close(&reader);
 }
 
-struct portraits portraits_draw(struct store *store, const struct run *run, const struct step *step)
+struct run_gpus run_gpus_load(struct store *store, const struct run *run, const struct step *step)
 {
-    struct portraits portraits = {.mean_ppm = UNKNOWN, .has_telemetry = has_claims(store, run->id)};
-    if (portraits.has_telemetry)
-        draw_from_telemetry(&portraits, store, run, step);
-    if (!known(portraits.mean_ppm) && !step)
-        draw_from_jobstats(&portraits, &run->record);
-    return portraits;
+    struct run_gpus run_gpus = {.mean_ppm = UNKNOWN, .has_telemetry = has_claims(store, run->id)};
+    if (run_gpus.has_telemetry)
+        draw_from_telemetry(&run_gpus, store, run, step);
+    if (!known(run_gpus.mean_ppm) && !step)
+        draw_from_jobstats(&run_gpus, &run->record);
+    return run_gpus;
 }

@@ -9,7 +9,7 @@ enum {
 };
 
 /* Each number may be NAN. */
-struct gpu_portrait {
+struct run_gpu {
     symbol title;
     enum evidence evidence;
     double mean_pct, sm_pct, watts;
@@ -18,8 +18,8 @@ struct gpu_portrait {
     bool has_timeline;
 };
 
-struct portraits {
-    ARRAY(struct gpu_portrait) of;
+struct run_gpus {
+    ARRAY(struct run_gpu) of;
     int64_t mean_ppm; /* or UNKNOWN */
     bool from_jobstats;
     double coverage;    /* the share of its GPU time that samples cover */
@@ -27,4 +27,4 @@ struct portraits {
 };
 
 /* `step` may be NULL; it gets the mean of its own span. The caller frees of.items. */
-struct portraits portraits_draw(struct store *store, const struct run *run, const struct step *step);
+struct run_gpus run_gpus_load(struct store *store, const struct run *run, const struct step *step);

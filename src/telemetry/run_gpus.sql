@@ -1,2 +1,2 @@
--- name: has_claims
-SELECT 1 FROM gpu_claims WHERE run = ? LIMIT 1
+-- name: has_attributions
+SELECT 1 FROM gpu_attributions WHERE run = ? LIMIT 1

@@ -24,7 +24,7 @@ struct host_day {
     } key;
 };
 
-struct overlay {
+struct telemetry_changes {
     struct store *store;
     int64_t since, until; /* the days that had samples when the transaction began; empty if none did */
     struct map hosts;     /* changed for all time */
@@ -34,52 +34,53 @@ struct overlay {
     struct host_names nodes;
 };
 
-struct overlay *overlay_open(struct store *store)
+struct telemetry_changes *overlay_open(struct store *store)
 {
-    struct overlay *overlay = allocate(1, sizeof *overlay);
-    *overlay = (struct overlay){store, .hosts = MAP_OF(struct changed_host), .host_days = MAP_OF(struct host_day),
-                                .jobs = MAP_OF(struct mark), .runs = MAP_OF(struct mark)};
-    overlay->since = known_or(db_run(&store->db, sql_next_day, "i", (int64_t)0), 0) * DAY;
-    overlay->until = (known_or(db_run(&store->db, sql_last_day, ""), -1) + 1) * DAY;
-    return overlay;
+    struct telemetry_changes *changes = allocate(1, sizeof *changes);
+    *changes =
+        (struct telemetry_changes){store, .hosts = MAP_OF(struct changed_host), .host_days = MAP_OF(struct host_day),
+                                   .jobs = MAP_OF(struct mark), .runs = MAP_OF(struct mark)};
+    changes->since = known_or(db_run(&store->db, sql_next_day, "i", (int64_t)0), 0) * DAY;
+    changes->until = (known_or(db_run(&store->db, sql_last_day, ""), -1) + 1) * DAY;
+    return changes;
 }
 
-void overlay_close(struct overlay *overlay)
+void overlay_close(struct telemetry_changes *changes)
 {
-    map_release(&overlay->hosts);
-    map_release(&overlay->host_days);
-    map_release(&overlay->jobs);
-    map_release(&overlay->sizes);
-    map_release(&overlay->runs);
-    free(overlay->nodes.of.items);
-    free(overlay);
+    map_release(&changes->hosts);
+    map_release(&changes->host_days);
+    map_release(&changes->jobs);
+    map_release(&changes->sizes);
+    map_release(&changes->runs);
+    free(changes->nodes.of.items);
+    free(changes);
 }
 
-static int64_t mean_of_claims(struct store *store, const struct run *run, int64_t gpus)
+static int64_t mean_of_attributions(struct store *store, const struct run *run, int64_t gpus)
 {
     struct gpu_mean mean = {0};
     int64_t seconds = known_or(run->record.row.elapsed, 0);
     for (sqlite3_stmt *row = db_query(&store->db, sql_measures, "i", run->id); db_next(&store->db, row);) {
-        struct claim claim = {.evidence = (enum evidence)db_integer(row, 0),
-                              .since = db_integer(row, 1),
-                              .until = db_integer(row, 2),
-                              .observed = db_integer(row, 3),
-                              .busy = sqlite3_column_double(row, 4)};
-        gpu_mean_add(&mean, &claim);
+        struct attribution attribution = {.evidence = (enum evidence)db_integer(row, 0),
+                                          .since = db_integer(row, 1),
+                                          .until = db_integer(row, 2),
+                                          .observed = db_integer(row, 3),
+                                          .busy = sqlite3_column_double(row, 4)};
+        gpu_mean_add(&mean, &attribution);
         /* A runaway counts only up to its limit, where its claims end too. */
-        seconds = smaller(seconds, claim.until - claim.since);
+        seconds = smaller(seconds, attribution.until - attribution.since);
     }
     return gpu_mean_ppm(&mean, gpus * seconds);
 }
 
-int64_t overlay_mean_ppm(struct overlay *overlay, const struct run *run)
+int64_t overlay_mean_ppm(struct telemetry_changes *changes, const struct run *run)
 {
     const struct record *record = &run->record;
-    bool may_have_claims = run->id && overlay->until;
-    int64_t gpus = may_have_claims || record->admin_comment.length ? row_allocated(&record->row, TRES_GPU) : 0;
+    bool may_have_attributions = run->id && changes->until;
+    int64_t gpus = may_have_attributions || record->admin_comment.length ? row_allocated(&record->row, TRES_GPU) : 0;
     if (gpus <= 0)
         return UNKNOWN;
-    int64_t mean = may_have_claims ? mean_of_claims(overlay->store, run, gpus) : UNKNOWN;
+    int64_t mean = may_have_attributions ? mean_of_attributions(changes->store, run, gpus) : UNKNOWN;
     if (known(mean))
         return mean;
     struct jobstats summary = jobstats_decode(record->admin_comment);
@@ -88,17 +89,17 @@ int64_t overlay_mean_ppm(struct overlay *overlay, const struct run *run)
     return mean;
 }
 
-static void mark_span(struct overlay *overlay, symbol host, int64_t since, int64_t until)
+static void mark_span(struct telemetry_changes *changes, symbol host, int64_t since, int64_t until)
 {
-    since = larger(since, overlay->since);
-    until = smaller(until, overlay->until);
+    since = larger(since, changes->since);
+    until = smaller(until, changes->until);
     for (int64_t day = day_of_time(since); since < until && day_start(day) < until; day++)
-        map_put(&overlay->host_days, &(struct host_day_key){day, host});
+        map_put(&changes->host_days, &(struct host_day_key){day, host});
 }
 
-static bool is_covered(const struct overlay *overlay, const struct run *run)
+static bool is_covered(const struct telemetry_changes *changes, const struct run *run)
 {
-    return run && run_held_gpus(run) && run->figures.from < overlay->until && run->figures.until > overlay->since;
+    return run && run_held_gpus(run) && run->figures.from < changes->until && run->figures.until > changes->since;
 }
 
 static bool has_peak(const struct run *run)
@@ -117,19 +118,19 @@ static bool begin_alike(const struct run *a, const struct run *b)
 }
 
 /* Marks the run, those that share its id, and from `since` those that share its nodes. */
-static void mark_run(struct overlay *overlay, const struct run *run, int64_t since)
+static void mark_run(struct telemetry_changes *changes, const struct run *run, int64_t since)
 {
     struct job_names job = job_names_of(&run->record.id);
-    map_put(&overlay->runs, &run->id);
-    map_put(&overlay->jobs, job.raw ? &job.raw : &job.task);
-    host_names_expand(&overlay->nodes, run->record.row.node_list);
-    for (size_t i = 0; i < overlay->nodes.of.count; i++)
-        mark_span(overlay, overlay->nodes.of.items[i], larger(since, run->figures.from), run->figures.until);
+    map_put(&changes->runs, &run->id);
+    map_put(&changes->jobs, job.raw ? &job.raw : &job.task);
+    host_names_expand(&changes->nodes, run->record.row.node_list);
+    for (size_t i = 0; i < changes->nodes.of.count; i++)
+        mark_span(changes, changes->nodes.of.items[i], larger(since, run->figures.from), run->figures.until);
 }
 
-void overlay_run_changed(struct overlay *overlay, const struct run *before, const struct run *after)
+void overlay_run_changed(struct telemetry_changes *changes, const struct run *before, const struct run *after)
 {
-    bool was_covered = is_covered(overlay, before), is_now = is_covered(overlay, after);
+    bool was_covered = is_covered(changes, before), is_now = is_covered(changes, after);
     int64_t since = UNKNOWN;
     if (was_covered && is_now && begin_alike(before, after)) {
         if (before->figures.until == after->figures.until)
@@ -137,9 +138,9 @@ void overlay_run_changed(struct overlay *overlay, const struct run *before, cons
         since = smaller(before->figures.until, after->figures.until);
     }
     if (was_covered)
-        mark_run(overlay, before, since);
+        mark_run(changes, before, since);
     if (is_now)
-        mark_run(overlay, after, since);
+        mark_run(changes, after, since);
 }
 
 void telemetry_host_changed(struct store *store, symbol host)
@@ -149,24 +150,24 @@ void telemetry_host_changed(struct store *store, symbol host)
 
 void telemetry_node_listed(struct store *store, struct slice node, int64_t gpus)
 {
-    struct overlay *overlay = refresh_overlay(store);
-    if (gpus <= 0 || !overlay->until)
+    struct telemetry_changes *changes = refresh_overlay(store);
+    if (gpus <= 0 || !changes->until)
         return;
-    if (!overlay->sizes.entry_size)
-        overlay->sizes = host_sizes_load(store);
+    if (!changes->sizes.entry_size)
+        changes->sizes = host_sizes_load(store);
     symbol host = host_name(node);
-    int64_t before = host_size(&overlay->sizes, host);
+    int64_t before = host_size(&changes->sizes, host);
     if (!before || gpus < before)
-        ((struct changed_host *)map_put(&overlay->hosts, &host))->is_resized = true;
+        ((struct changed_host *)map_put(&changes->hosts, &host))->is_resized = true;
 }
 
 void telemetry_day_changed(struct store *store, symbol host, int64_t day)
 {
-    struct overlay *overlay = refresh_overlay(store);
-    overlay->since = overlay->until ? smaller(overlay->since, day * DAY) : day * DAY;
-    overlay->until = larger(overlay->until, (day + 1) * DAY);
-    overlay->has_new_samples = true;
-    mark_span(overlay, host, day * DAY, (day + 1) * DAY);
+    struct telemetry_changes *changes = refresh_overlay(store);
+    changes->since = changes->until ? smaller(changes->since, day * DAY) : day * DAY;
+    changes->until = larger(changes->until, (day + 1) * DAY);
+    changes->has_new_samples = true;
+    mark_span(changes, host, day * DAY, (day + 1) * DAY);
 }
 
 void telemetry_job_changed(struct store *store, int64_t job)
@@ -187,42 +188,42 @@ static bool days_are_the_sites(struct db *db)
     }
 }
 
-static void mark_all_hosts(struct overlay *overlay, int64_t since, int64_t until)
+static void mark_all_hosts(struct telemetry_changes *changes, int64_t since, int64_t until)
 {
-    struct fleet fleet;
-    fleet_load(&fleet, overlay->store);
-    for (size_t i = 0; i < fleet.hosts.count; i++)
-        mark_span(overlay, ((const struct gpu_host *)map_at(&fleet.hosts, i))->key, since, until);
-    fleet_release(&fleet);
+    struct gpu_inventory inventory;
+    gpu_inventory_load(&inventory, changes->store);
+    for (size_t i = 0; i < inventory.hosts.count; i++)
+        mark_span(changes, ((const struct gpu_host *)map_at(&inventory.hosts, i))->key, since, until);
+    gpu_inventory_release(&inventory);
 }
 
-void overlay_review(struct overlay *overlay)
+void overlay_review(struct telemetry_changes *changes)
 {
-    struct db *db = &overlay->store->db;
-    for (sqlite3_stmt *row = db_query(db, sql_baseless_claims, ""); db_next(db, row);) {
-        map_put(&overlay->runs, &(int64_t){db_integer(row, 0)});
-        mark_span(overlay, symbol_of(db_bytes(row, 1)), db_integer(row, 2), db_integer(row, 3));
+    struct db *db = &changes->store->db;
+    for (sqlite3_stmt *row = db_query(db, sql_baseless_attributions, ""); db_next(db, row);) {
+        map_put(&changes->runs, &(int64_t){db_integer(row, 0)});
+        mark_span(changes, symbol_of(db_bytes(row, 1)), db_integer(row, 2), db_integer(row, 3));
     }
     if (days_are_the_sites(db))
         return;
     db_run(db, sql_erase_totals, "");
-    mark_all_hosts(overlay, overlay->since, overlay->until);
+    mark_all_hosts(changes, changes->since, changes->until);
 }
 
 void telemetry_forget_before(struct store *store, int64_t time)
 {
-    struct overlay *overlay = refresh_overlay(store);
-    int64_t day = smaller(time, known_or(db_run(&store->db, sql_first_claim, "i", time), time)) / DAY;
+    struct telemetry_changes *changes = refresh_overlay(store);
+    int64_t day = smaller(time, known_or(db_run(&store->db, sql_first_attribution, "i", time), time)) / DAY;
     db_run(&store->db, sql_forget_samples, "i", day);
     db_run(&store->db, sql_forget_totals, "i", day * DAY);
-    db_run(&store->db, sql_forget_holdings, "i", time);
-    mark_all_hosts(overlay, day * DAY, day * DAY + 1);
+    db_run(&store->db, sql_forget_assignments, "i", time);
+    mark_all_hosts(changes, day * DAY, day * DAY + 1);
 }
 
 void telemetry_forget_cluster(struct store *store, struct slice cluster)
 {
-    static const char *const removals[] = {sql_forget_cluster_claims, sql_forget_cluster_samples,
-                                           sql_forget_cluster_totals, sql_forget_cluster_holdings,
+    static const char *const removals[] = {sql_forget_cluster_attributions, sql_forget_cluster_samples,
+                                           sql_forget_cluster_totals, sql_forget_cluster_assignments,
                                            sql_forget_cluster_devices};
     struct db *db = &store->db;
     for (sqlite3_stmt *row = db_query(db, sql_hosts_of_cluster, "s", cluster); db_next(db, row);)
@@ -233,10 +234,10 @@ void telemetry_forget_cluster(struct store *store, struct slice cluster)
 }
 
 struct settlement {
-    struct overlay *overlay;
-    struct archive archive;
+    struct telemetry_changes *changes;
+    struct sample_reader reader;
     struct occupancy occupancy;
-    struct claims old, new;
+    struct attributions old, new;
     struct arena arena;
 };
 
@@ -245,120 +246,122 @@ static int by_first_number(const void *first, const void *second)
     return compare_numbers(*(const int64_t *)first, *(const int64_t *)second);
 }
 
-static bool has_samples_on(struct archive *archive, symbol name, int64_t day)
+static bool has_samples_on(struct sample_reader *reader, symbol name, int64_t day)
 {
-    const struct gpu_host *host = fleet_host(&archive->fleet, name);
+    const struct gpu_host *host = gpu_inventory_host(&reader->inventory, name);
     for (size_t i = 0; host && i < host->gpu_count; i++)
-        if (archive_device(archive, &host->gpus[i], day * DAY, (day + 1) * DAY))
+        if (sample_reader_device(reader, &host->gpus[i], day * DAY, (day + 1) * DAY))
             return true;
     return false;
 }
 
 static void mark_days_of_changed_hosts(struct settlement *settlement)
 {
-    struct overlay *overlay = settlement->overlay;
-    struct db *db = &overlay->store->db;
-    for (int64_t day = 0; overlay->hosts.count && known(day = db_run(db, sql_next_day, "i", day));)
-        for (size_t i = 0; i < overlay->hosts.count; i++) {
-            const struct changed_host *host = map_at(&overlay->hosts, i);
-            if (host->is_resized || has_samples_on(&settlement->archive, host->key, day))
-                mark_span(overlay, host->key, day * DAY, (day + 1) * DAY);
+    struct telemetry_changes *changes = settlement->changes;
+    struct db *db = &changes->store->db;
+    for (int64_t day = 0; changes->hosts.count && known(day = db_run(db, sql_next_day, "i", day));)
+        for (size_t i = 0; i < changes->hosts.count; i++) {
+            const struct changed_host *host = map_at(&changes->hosts, i);
+            if (host->is_resized || has_samples_on(&settlement->reader, host->key, day))
+                mark_span(changes, host->key, day * DAY, (day + 1) * DAY);
         }
 }
 
-static void mark_rows(struct overlay *overlay, sqlite3_stmt *row)
+static void mark_rows(struct telemetry_changes *changes, sqlite3_stmt *row)
 {
-    while (db_next(&overlay->store->db, row))
-        map_put(&overlay->runs, &(int64_t){db_integer(row, 0)});
+    while (db_next(&changes->store->db, row))
+        map_put(&changes->runs, &(int64_t){db_integer(row, 0)});
 }
 
 static void mark_occupants(struct settlement *settlement)
 {
-    struct overlay *overlay = settlement->overlay;
+    struct telemetry_changes *changes = settlement->changes;
     int64_t last_day = UNKNOWN;
-    map_sort(&overlay->host_days, by_first_number);
-    for (size_t i = 0; i < overlay->host_days.count; i++) {
-        struct host_day_key at = ((const struct host_day *)map_at(&overlay->host_days, i))->key;
-        if (!fleet_host(&settlement->archive.fleet, (symbol)at.host) &&
+    map_sort(&changes->host_days, by_first_number);
+    for (size_t i = 0; i < changes->host_days.count; i++) {
+        struct host_day_key at = ((const struct host_day *)map_at(&changes->host_days, i))->key;
+        if (!gpu_inventory_host(&settlement->reader.inventory, (symbol)at.host) &&
             !host_size(&settlement->occupancy.sizes, (symbol)at.host))
             continue;
         for (const struct occupant *occupant = occupancy_first(&settlement->occupancy, (symbol)at.host, at.day);
              occupant; occupant = occupancy_next(&settlement->occupancy, occupant))
-            map_put(&overlay->runs, &occupant->run);
-        if (at.day != last_day && (overlay->has_new_samples || overlay->hosts.count))
-            mark_rows(overlay, db_query(&overlay->store->db, sql_runs_by_record, "i", at.day));
+            map_put(&changes->runs, &occupant->run);
+        if (at.day != last_day && (changes->has_new_samples || changes->hosts.count))
+            mark_rows(changes, db_query(&changes->store->db, sql_runs_by_record, "i", at.day));
         last_day = at.day;
     }
 }
 
-static bool hold_alike(const struct claim *a, const struct claim *b)
+static bool hold_alike(const struct attribution *a, const struct attribution *b)
 {
     return a->gpu == b->gpu && a->evidence == b->evidence && a->only_labelled == b->only_labelled &&
            a->since == b->since;
 }
 
 /* Marks the days whose totals change because these claims replace, or are replaced by, the others. */
-static bool mark_differences(struct overlay *overlay, const struct claims *claims, const struct claims *others)
+static bool mark_differences(struct telemetry_changes *changes, const struct attributions *attributions,
+                             const struct attributions *others)
 {
     bool differ = false;
-    for (size_t i = 0; i < claims->of.count; i++) {
-        const struct claim *claim = &claims->of.items[i], *other = i < others->of.count ? &others->of.items[i] : NULL;
-        bool alike = other && hold_alike(claim, other);
-        mark_span(overlay, claim->gpu->host, alike ? other->until : claim->since, claim->until);
-        differ |=
-            !alike || claim->until != other->until || claim->observed != other->observed || claim->busy != other->busy;
+    for (size_t i = 0; i < attributions->of.count; i++) {
+        const struct attribution *attribution = &attributions->of.items[i],
+                                 *other = i < others->of.count ? &others->of.items[i] : NULL;
+        bool alike = other && hold_alike(attribution, other);
+        mark_span(changes, attribution->gpu->host, alike ? other->until : attribution->since, attribution->until);
+        differ |= !alike || attribution->until != other->until || attribution->observed != other->observed ||
+                  attribution->busy != other->busy;
     }
     return differ;
 }
 
 static void settle_run(struct settlement *settlement, int64_t id)
 {
-    struct store *store = settlement->overlay->store;
+    struct store *store = settlement->changes->store;
     struct run run;
     arena_clear(&settlement->arena);
-    archive_claims_of(&settlement->archive, id, &settlement->old);
+    attributions_of_run(&settlement->reader, id, &settlement->old);
     settlement->new.of.count = 0;
     if (run_load(store, id, &run, &settlement->arena))
-        attribute_run(&settlement->archive, &settlement->occupancy, &run, &settlement->new);
-    bool lost = mark_differences(settlement->overlay, &settlement->old, &settlement->new);
-    if (!mark_differences(settlement->overlay, &settlement->new, &settlement->old) && !lost)
+        attribute_run(&settlement->reader, &settlement->occupancy, &run, &settlement->new);
+    bool lost = mark_differences(settlement->changes, &settlement->old, &settlement->new);
+    if (!mark_differences(settlement->changes, &settlement->new, &settlement->old) && !lost)
         return;
-    db_run(&store->db, sql_erase_claims, "i", id);
+    db_run(&store->db, sql_erase_attributions, "i", id);
     for (size_t i = 0; i < settlement->new.of.count; i++) {
-        const struct claim *claim = &settlement->new.of.items[i];
-        sqlite3_stmt *insert =
-            db_query(&store->db, sql_insert_claim, "iiiiiii", id, claim->gpu->device, (int64_t)claim->evidence,
-                     (int64_t)claim->only_labelled, claim->since, claim->until, claim->observed);
-        sqlite3_bind_double(insert, sqlite3_bind_parameter_count(insert), claim->busy);
+        const struct attribution *attribution = &settlement->new.of.items[i];
+        sqlite3_stmt *insert = db_query(&store->db, sql_insert_attribution, "iiiiiii", id, attribution->gpu->device,
+                                        (int64_t)attribution->evidence, (int64_t)attribution->only_labelled,
+                                        attribution->since, attribution->until, attribution->observed);
+        sqlite3_bind_double(insert, sqlite3_bind_parameter_count(insert), attribution->busy);
         db_next(&store->db, insert);
     }
     refresh_mark(store, id);
 }
 
-void overlay_settle(struct overlay *overlay)
+void overlay_settle(struct telemetry_changes *changes)
 {
-    struct db *db = &overlay->store->db;
-    if (!overlay->runs.count &&
-        (!overlay->until || !(overlay->hosts.count + overlay->host_days.count + overlay->jobs.count)))
+    struct db *db = &changes->store->db;
+    if (!changes->runs.count &&
+        (!changes->until || !(changes->hosts.count + changes->host_days.count + changes->jobs.count)))
         return;
-    struct settlement settlement = {.overlay = overlay};
-    archive_open(&settlement.archive, overlay->store);
-    occupancy_init(&settlement.occupancy, overlay->store);
+    struct settlement settlement = {.changes = changes};
+    sample_reader_open(&settlement.reader, changes->store);
+    occupancy_init(&settlement.occupancy, changes->store);
     mark_days_of_changed_hosts(&settlement);
     mark_occupants(&settlement);
-    for (size_t i = 0; i < overlay->jobs.count; i++)
-        mark_rows(overlay, db_query(db, sql_runs_of_job, "i", ((const struct mark *)map_at(&overlay->jobs, i))->key));
-    map_sort(&overlay->runs, by_first_number);
-    for (size_t i = 0; i < overlay->runs.count; i++)
-        settle_run(&settlement, ((const struct mark *)map_at(&overlay->runs, i))->key);
-    for (size_t i = 0; i < overlay->host_days.count; i++) {
-        struct host_day_key at = ((const struct host_day *)map_at(&overlay->host_days, i))->key;
-        const struct gpu_host *host = fleet_host(&settlement.archive.fleet, (symbol)at.host);
+    for (size_t i = 0; i < changes->jobs.count; i++)
+        mark_rows(changes, db_query(db, sql_runs_of_job, "i", ((const struct mark *)map_at(&changes->jobs, i))->key));
+    map_sort(&changes->runs, by_first_number);
+    for (size_t i = 0; i < changes->runs.count; i++)
+        settle_run(&settlement, ((const struct mark *)map_at(&changes->runs, i))->key);
+    for (size_t i = 0; i < changes->host_days.count; i++) {
+        struct host_day_key at = ((const struct host_day *)map_at(&changes->host_days, i))->key;
+        const struct gpu_host *host = gpu_inventory_host(&settlement.reader.inventory, (symbol)at.host);
         if (host)
-            totals_store_day(&settlement.archive, host, at.day);
+            totals_store_day(&settlement.reader, host, at.day);
     }
     occupancy_release(&settlement.occupancy);
-    archive_close(&settlement.archive);
+    sample_reader_close(&settlement.reader);
     arena_release(&settlement.arena);
     free(settlement.old.of.items);
     free(settlement.new.of.items);

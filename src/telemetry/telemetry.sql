@@ -5,7 +5,7 @@ SELECT min(day) FROM gpu_samples WHERE day > ?
 SELECT max(day) FROM gpu_samples
 
 -- name: measures
-SELECT evidence, since, until, observed, busy FROM gpu_claims WHERE run = ?
+SELECT evidence, since, until, observed, busy FROM gpu_attributions WHERE run = ?
 
 -- A heterogeneous job has at most 128 components, whose raw ids follow their leader's.
 -- name: runs_of_job
@@ -19,21 +19,21 @@ WHERE leader BETWEEN ?1 - 127 AND ?1 AND leader + task = ?1 AND id_form = 3
 -- The runs of a day that have device records, and that the host of their telemetry does not lead to: it is an address,
 -- say, or they have no list of nodes.
 -- name: runs_by_record
-SELECT r.id FROM day_runs m CROSS JOIN runs r CROSS JOIN gpu_holdings h
-WHERE EXISTS (SELECT 1 FROM gpu_holdings) AND m.day = ?
+SELECT r.id FROM day_runs m CROSS JOIN runs r CROSS JOIN gpu_assignments h
+WHERE EXISTS (SELECT 1 FROM gpu_assignments) AND m.day = ?
     AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1 AND r.gpus > 0
     AND h.job IN (r.job_id, (r.task + 1) << 32 | r.leader)
     AND (r.node_list IS NULL OR EXISTS (SELECT 1 FROM gpu_devices WHERE h.uuid <> '' AND uuid = h.uuid AND host <> h.host))
 
--- name: erase_claims
-DELETE FROM gpu_claims WHERE run = ?
+-- name: erase_attributions
+DELETE FROM gpu_attributions WHERE run = ?
 
--- name: insert_claim
-INSERT INTO gpu_claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+-- name: insert_attribution
+INSERT INTO gpu_attributions VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 
--- name: baseless_claims
+-- name: baseless_attributions
 SELECT DISTINCT c.run, d.host, c.since, c.until
-FROM gpu_claims c CROSS JOIN gpu_devices d LEFT JOIN runs r ON r.id = c.run
+FROM gpu_attributions c CROSS JOIN gpu_devices d LEFT JOIN runs r ON r.id = c.run
 WHERE d.id = c.device AND (r.id IS NULL OR (d.cluster <> '' AND d.cluster <> (SELECT name FROM names WHERE id = r.cluster)))
 
 -- name: next_total
@@ -48,24 +48,24 @@ DELETE FROM gpu_samples WHERE day < ?
 -- name: forget_totals
 DELETE FROM gpu_days WHERE since < ?
 
--- name: forget_holdings
-DELETE FROM gpu_holdings
+-- name: forget_assignments
+DELETE FROM gpu_assignments
 WHERE job > 0 AND time < ?
     AND NOT EXISTS (SELECT 1 FROM runs WHERE job_id = job)
     AND NOT EXISTS (SELECT 1 FROM runs WHERE leader = job & 4294967295 AND task = (job >> 32) - 1)
 
 -- The samples of runs that are kept must stay.
--- name: first_claim
-SELECT min(c.since) FROM gpu_claims c CROSS JOIN runs r WHERE r.id = c.run AND c.since < ?
+-- name: first_attribution
+SELECT min(c.since) FROM gpu_attributions c CROSS JOIN runs r WHERE r.id = c.run AND c.since < ?
 
 -- name: hosts_of_cluster
 SELECT DISTINCT host FROM gpu_devices WHERE cluster = ?
 
 -- name: claimants_of_cluster
-SELECT run FROM gpu_claims WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
+SELECT run FROM gpu_attributions WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
 
--- name: forget_cluster_claims
-DELETE FROM gpu_claims WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
+-- name: forget_cluster_attributions
+DELETE FROM gpu_attributions WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
 
 -- name: forget_cluster_samples
 DELETE FROM gpu_samples WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
@@ -73,8 +73,8 @@ DELETE FROM gpu_samples WHERE device IN (SELECT id FROM gpu_devices WHERE cluste
 -- name: forget_cluster_totals
 DELETE FROM gpu_days WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
 
--- name: forget_cluster_holdings
-DELETE FROM gpu_holdings WHERE cluster = ?
+-- name: forget_cluster_assignments
+DELETE FROM gpu_assignments WHERE cluster = ?
 
 -- name: forget_cluster_devices
 DELETE FROM gpu_devices WHERE cluster = ?

@@ -7,7 +7,7 @@
 /* All of one GPU in one span. */
 struct history {
     struct samples util, labelled, sm, power, memory;
-    struct claims claims;
+    struct attributions attributions;
 };
 
 void gpu_totals_add(struct gpu_totals *totals, const struct gpu_totals *more)
@@ -54,9 +54,9 @@ static int64_t time_in_use(const struct history *history, int64_t since, int64_t
     return time;
 }
 
-static bool holds_at(const struct claim *claim, int64_t time)
+static bool holds_at(const struct attribution *attribution, int64_t time)
 {
-    return claim->since <= time && time < claim->until;
+    return attribution->since <= time && time < attribution->until;
 }
 
 static struct gpu_totals share_among(const struct gpu_totals *totals, int64_t index, int64_t count)
@@ -71,15 +71,15 @@ static struct gpu_totals share_among(const struct gpu_totals *totals, int64_t in
 static int64_t visit_stretch(const struct history *history, const struct device *device, int64_t since, int64_t until,
                              totals_visitor *visit, void *context)
 {
-    const struct claims *claims = &history->claims;
+    const struct attributions *attributions = &history->attributions;
     int64_t holders = 0, visited = 0;
     bool is_doubtful = false;
-    for (size_t i = 0; i < claims->of.count; i++) {
-        const struct claim *claim = &claims->of.items[i];
-        if (claim->until > since)
-            until = smaller(until, claim->since > since ? claim->since : claim->until);
-        holders += holds_at(claim, since) && claim->evidence != EVIDENCE_NONE;
-        is_doubtful |= holds_at(claim, since);
+    for (size_t i = 0; i < attributions->of.count; i++) {
+        const struct attribution *attribution = &attributions->of.items[i];
+        if (attribution->until > since)
+            until = smaller(until, attribution->since > since ? attribution->since : attribution->until);
+        holders += holds_at(attribution, since) && attribution->evidence != EVIDENCE_NONE;
+        is_doubtful |= holds_at(attribution, since);
     }
     struct gpu_totals totals = totals_between(history, since, until);
     if (holders) {
@@ -90,28 +90,28 @@ static int64_t visit_stretch(const struct history *history, const struct device 
             visit(context, device, 0, &totals);
     }
     for (size_t i = 0; visited < holders; i++)
-        if (holds_at(&claims->of.items[i], since) && claims->of.items[i].evidence != EVIDENCE_NONE) {
+        if (holds_at(&attributions->of.items[i], since) && attributions->of.items[i].evidence != EVIDENCE_NONE) {
             struct gpu_totals share = share_among(&totals, visited++, holders);
-            visit(context, device, claims->of.items[i].run, &share);
+            visit(context, device, attributions->of.items[i].run, &share);
         }
     return until;
 }
 
-static void measure(struct archive *archive, const struct gpu *gpu, int64_t since, int64_t until, totals_visitor *visit,
-                    void *context)
+static void measure(struct sample_reader *reader, const struct gpu *gpu, int64_t since, int64_t until,
+                    totals_visitor *visit, void *context)
 {
-    const struct device *device = archive_device(archive, gpu, since, until);
+    const struct device *device = sample_reader_device(reader, gpu, since, until);
     if (!device)
         return;
     struct history history = {0};
-    struct excerpt excerpt = {gpu, since, until, .other_jobs = true};
-    archive_read(archive, &excerpt, GAUGE_UTIL, &history.labelled);
-    excerpt.unlabelled = true;
-    archive_read(archive, &excerpt, GAUGE_UTIL, &history.util);
-    archive_read(archive, &excerpt, GAUGE_SM_ACTIVE, &history.sm);
-    archive_read(archive, &excerpt, GAUGE_POWER, &history.power);
-    archive_read(archive, &excerpt, GAUGE_MEMORY_USED, &history.memory);
-    archive_claims_on(archive, gpu, since, until, &history.claims);
+    struct sample_range range = {gpu, since, until, .other_jobs = true};
+    sample_reader_read(reader, &range, GAUGE_UTIL, &history.labelled);
+    range.unlabelled = true;
+    sample_reader_read(reader, &range, GAUGE_UTIL, &history.util);
+    sample_reader_read(reader, &range, GAUGE_SM_ACTIVE, &history.sm);
+    sample_reader_read(reader, &range, GAUGE_POWER, &history.power);
+    sample_reader_read(reader, &range, GAUGE_MEMORY_USED, &history.memory);
+    attributions_on_gpu(reader, gpu, since, until, &history.attributions);
     while (since < until)
         since = visit_stretch(&history, device, since, until, visit, context);
     free(history.util.of.items);
@@ -119,15 +119,16 @@ static void measure(struct archive *archive, const struct gpu *gpu, int64_t sinc
     free(history.sm.of.items);
     free(history.power.of.items);
     free(history.memory.of.items);
-    free(history.claims.of.items);
+    free(history.attributions.of.items);
 }
 
-void totals_measure_all(struct archive *archive, int64_t since, int64_t until, totals_visitor *visit, void *context)
+void totals_measure_all(struct sample_reader *reader, int64_t since, int64_t until, totals_visitor *visit,
+                        void *context)
 {
-    if (!known(db_run(&archive->store->db, sql_has_day, "i", day_start(day_of_time(since)))))
+    if (!known(db_run(&reader->store->db, sql_has_day, "i", day_start(day_of_time(since)))))
         return;
-    for (size_t i = 0; i < archive->fleet.gpus.count; i++)
-        measure(archive, &archive->fleet.gpus.items[i], since, until, visit, context);
+    for (size_t i = 0; i < reader->inventory.gpus.count; i++)
+        measure(reader, &reader->inventory.gpus.items[i], since, until, visit, context);
 }
 
 struct day_totals {
@@ -143,16 +144,16 @@ static void add_to_day(void *context, const struct device *device, int64_t run, 
     gpu_totals_add(&day->totals, totals);
 }
 
-void totals_store_day(struct archive *archive, const struct gpu_host *host, int64_t day)
+void totals_store_day(struct sample_reader *reader, const struct gpu_host *host, int64_t day)
 {
-    struct db *db = &archive->store->db;
+    struct db *db = &reader->store->db;
     int64_t since = day_start(day), until = day_start(day + 1);
     for (const struct gpu *gpu = host->gpus; gpu < host->gpus + host->gpu_count; gpu++) {
         struct day_totals sum = {0};
         char packed[TOTAL_COUNT * VARINT_WIDTH], *end = packed;
         for (size_t i = 0; i < gpu->device_count; i++)
             db_run(db, sql_erase, "ii", since, gpu->devices[i].id);
-        measure(archive, gpu, since, until, add_to_day, &sum);
+        measure(reader, gpu, since, until, add_to_day, &sum);
         for (size_t i = 0; i < TOTAL_COUNT; i++)
             end = put_varint(end, (uint64_t)sum.totals.of[i]);
         if (sum.device)
@@ -160,11 +161,11 @@ void totals_store_day(struct archive *archive, const struct gpu_host *host, int6
     }
 }
 
-void totals_visit_day(struct archive *archive, int64_t day, totals_visitor *visit, void *context)
+void totals_visit_day(struct sample_reader *reader, int64_t day, totals_visitor *visit, void *context)
 {
-    struct db *db = &archive->store->db;
+    struct db *db = &reader->store->db;
     for (sqlite3_stmt *row = db_query(db, sql_of_day, "i", day_start(day)); db_next(db, row);) {
-        const struct device *device = fleet_device(&archive->fleet, db_integer(row, 0));
+        const struct device *device = gpu_inventory_device(&reader->inventory, db_integer(row, 0));
         struct slice packed = db_bytes(row, 1);
         const char *cursor = packed.data;
         struct gpu_totals totals;

@@ -27,10 +27,11 @@ void gpu_totals_add(struct gpu_totals *totals, const struct gpu_totals *more);
 typedef void totals_visitor(void *context, const struct device *device, int64_t run, const struct gpu_totals *totals);
 
 /* Works out from the samples what every GPU did in a span that lies within one day. */
-void totals_measure_all(struct archive *archive, int64_t since, int64_t until, totals_visitor *visit, void *context);
+void totals_measure_all(struct sample_reader *reader, int64_t since, int64_t until, totals_visitor *visit,
+                        void *context);
 
 /* Works out and stores the totals of the host's GPUs for a day of the site's calendar. */
-void totals_store_day(struct archive *archive, const struct gpu_host *host, int64_t day);
+void totals_store_day(struct sample_reader *reader, const struct gpu_host *host, int64_t day);
 
 /* Visits the stored totals of a day, which are not by run. */
-void totals_visit_day(struct archive *archive, int64_t day, totals_visitor *visit, void *context);
+void totals_visit_day(struct sample_reader *reader, int64_t day, totals_visitor *visit, void *context);

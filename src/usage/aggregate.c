@@ -16,9 +16,9 @@ enum {
     KEY_NAMES
 };
 
-struct cover {
+struct aggregate {
     struct groups *groups;
-    struct sieve *sieve;
+    struct run_filter *run_filter;
     struct sum_needs needs;
     const struct usage_needs *wanted;
     struct map subtotals;
@@ -37,7 +37,7 @@ struct cover {
 };
 
 struct class_id {
-    quality key;
+    status_bits key;
     uint32_t id;
 };
 
@@ -47,24 +47,25 @@ struct window history_extent(struct store *store)
     return sums_extent(store, &first, &last) ? (struct window){day_start(first), day_start(last + 1)} : ALL_HISTORY;
 }
 
-static uint32_t class_of(struct cover *cover, uint32_t id)
+static uint32_t class_of(struct aggregate *aggregate, uint32_t id)
 {
-    if (id < cover->classes.count && cover->classes.items[id])
-        return cover->classes.items[id];
-    quality bits = quality_of_id(cover->groups->store, id) & cover->needs.quality;
-    struct class_id *class = map_put(&cover->class_ids, &bits);
-    while (id >= cover->classes.count)
-        *ARRAY_PUSH(cover->classes) = 0;
-    return cover->classes.items[id] = class->id = class->id ? class->id : id;
+    if (id < aggregate->classes.count && aggregate->classes.items[id])
+        return aggregate->classes.items[id];
+    status_bits bits = statuses_of_id(aggregate->groups->store, id) & aggregate->needs.statuses;
+    struct class_id *class = map_put(&aggregate->class_ids, &bits);
+    while (id >= aggregate->classes.count)
+        *ARRAY_PUSH(aggregate->classes) = 0;
+    return aggregate->classes.items[id] = class->id = class->id ? class->id : id;
 }
 
-static struct subtotal *subtotal_for(struct cover *cover, const struct sum_key *sum_key, size_t span, uint32_t facts)
+static struct subtotal *subtotal_for(struct aggregate *aggregate, const struct sum_key *sum_key, size_t span,
+                                     uint32_t attributes)
 {
-    uint32_t class = sum_key->quality ? class_of(cover, sum_key->quality) : 0;
-    uint32_t key[KEY_NAMES + DIMENSION_COUNT + 1] = {(uint32_t)span, class, facts}, *next = key + KEY_NAMES;
-    for (unsigned rest = cover->groups->dimensions; rest; rest &= rest - 1)
+    uint32_t class = sum_key->statuses ? class_of(aggregate, sum_key->statuses) : 0;
+    uint32_t key[KEY_NAMES + DIMENSION_COUNT + 1] = {(uint32_t)span, class, attributes}, *next = key + KEY_NAMES;
+    for (unsigned rest = aggregate->groups->dimensions; rest; rest &= rest - 1)
         *next++ = sum_key->names[__builtin_ctz(rest)];
-    return (struct subtotal *)((char *)map_put(&cover->subtotals, key) + cover->subtotal_offset);
+    return (struct subtotal *)((char *)map_put(&aggregate->subtotals, key) + aggregate->subtotal_offset);
 }
 
 /* Stored sums are differences, whose running total may pass through anything. */
@@ -75,15 +76,16 @@ static void add_wrapping(int64_t *total, int64_t more)
 
 static void add_sum(void *context, const struct sum *sum)
 {
-    struct cover *cover = context;
-    if (cover->sieve->dimensions && !sieve_keeps(cover->sieve, sum->key.names))
+    struct aggregate *aggregate = context;
+    if (aggregate->run_filter->dimensions && !run_filter_keeps(aggregate->run_filter, sum->key.names))
         return;
     struct subtotal *subtotal =
-        subtotal_for(cover, &sum->key, cover->span, facts_number(cover->wanted->facts, sum->key.names, NULL));
+        subtotal_for(aggregate, &sum->key, aggregate->span,
+                     run_attributes_number(aggregate->wanted->attributes, sum->key.names, NULL));
     int64_t *measure = subtotal->measures;
     subtotal->started += sum->values[VALUE_STARTED];
-    subtotal->carried_in += cover->at_span_start ? sum->values[VALUE_CARRIED_IN] : 0;
-    for (unsigned rest = cover->needs.measures; rest; rest &= rest - 1)
+    subtotal->carried_in += aggregate->at_span_start ? sum->values[VALUE_CARRIED_IN] : 0;
+    for (unsigned rest = aggregate->needs.measures; rest; rest &= rest - 1)
         add_wrapping(measure++, sum->values[VALUE_OF_MEASURE + __builtin_ctz(rest)]);
 }
 
@@ -95,23 +97,23 @@ static int64_t length_and_id(const struct scanned_run *run, int column)
 
 static void add_run(void *context, const struct scanned_run *run)
 {
-    struct cover *cover = context;
+    struct aggregate *aggregate = context;
     const struct figures *figures = &run->figures;
-    const struct span *spans = cover->groups->spans.items;
+    const struct span *spans = aggregate->groups->spans.items;
     int64_t totals[MEASURE_COUNT];
     size_t count = 0;
-    for (unsigned rest = cover->needs.measures; rest; rest &= rest - 1)
+    for (unsigned rest = aggregate->needs.measures; rest; rest &= rest - 1)
         totals[count++] = measure_total((enum measure)__builtin_ctz(rest), figures);
-    uint32_t facts = facts_number(cover->wanted->facts, run->key.names, run->row);
-    int64_t longest = cover->wanted->longest ? length_and_id(run, (int)cover->wanted->facts->of_runs) : 0;
-    int64_t first = known(figures->from) ? larger(figures->from, cover->stretch.since) : UNKNOWN;
-    for (size_t span = groups_span_at(cover->groups, first); span < cover->groups->spans.count; span++) {
-        int64_t since = larger(spans[span].window.since, cover->stretch.since);
-        int64_t until = smaller_known(spans[span].window.until, cover->stretch.until);
+    uint32_t attributes = run_attributes_number(aggregate->wanted->attributes, run->key.names, run->row);
+    int64_t longest = aggregate->wanted->longest ? length_and_id(run, (int)aggregate->wanted->attributes->of_runs) : 0;
+    int64_t first = known(figures->from) ? larger(figures->from, aggregate->stretch.since) : UNKNOWN;
+    for (size_t span = groups_span_at(aggregate->groups, first); span < aggregate->groups->spans.count; span++) {
+        int64_t since = larger(spans[span].window.since, aggregate->stretch.since);
+        int64_t until = smaller_known(spans[span].window.until, aggregate->stretch.until);
         if (known(first) &&
             (!known(spans[span].window.since) || since >= until || since > figures_last_second(figures)))
             break;
-        struct subtotal *subtotal = subtotal_for(cover, &run->key, span, facts);
+        struct subtotal *subtotal = subtotal_for(aggregate, &run->key, span, attributes);
         subtotal->longest = larger(subtotal->longest, longest);
         subtotal->started += figures->from >= since;
         subtotal->carried_in += figures->from < since && since == spans[span].window.since;
@@ -123,64 +125,64 @@ static void add_run(void *context, const struct scanned_run *run)
 /* A run that never started belongs to the moment when it left the queue, or while it waits to its Submit. */
 static void add_unstarted(void *context, const struct scanned_run *run)
 {
-    struct cover *cover = context;
-    int64_t time = db_integer(run->row, (int)cover->wanted->facts->of_runs);
-    size_t span = groups_span_at(cover->groups, time);
-    if (span == cover->groups->spans.count || time < cover->groups->spans.items[span].window.since)
+    struct aggregate *aggregate = context;
+    int64_t time = db_integer(run->row, (int)aggregate->wanted->attributes->of_runs);
+    size_t span = groups_span_at(aggregate->groups, time);
+    if (span == aggregate->groups->spans.count || time < aggregate->groups->spans.items[span].window.since)
         return;
-    uint32_t facts = facts_number(cover->wanted->facts, run->key.names, run->row);
-    subtotal_for(cover, &run->key, span, facts)->unstarted++;
+    uint32_t attributes = run_attributes_number(aggregate->wanted->attributes, run->key.names, run->row);
+    subtotal_for(aggregate, &run->key, span, attributes)->unstarted++;
 }
 
-static void scan_with_facts(struct cover *cover, struct scan scan)
+static void scan_with_attributes(struct aggregate *aggregate, struct scan scan)
 {
     struct buffer extra = {0};
-    facts_add_columns(cover->wanted->facts, &extra);
+    run_attributes_add_columns(aggregate->wanted->attributes, &extra);
     if (scan.extra)
         buffer_add_item(&extra, ", ", scan.extra);
     scan.extra = extra.length ? buffer_text(&extra) : NULL;
-    scan.dimensions = cover->needs.dimensions;
-    scan.context = cover;
-    scan_runs(cover->sieve, &scan);
+    scan.dimensions = aggregate->needs.dimensions;
+    scan.context = aggregate;
+    scan_runs(aggregate->run_filter, &scan);
     buffer_release(&extra);
 }
 
-static void scan_stretch(struct cover *cover)
+static void scan_stretch(struct aggregate *aggregate)
 {
-    bool longest = cover->wanted->longest;
-    scan_with_facts(cover,
-                    (struct scan){cover->stretch,
-                                  .amounts = amounts_for(cover->needs.measures) | (longest ? 1U << AMOUNT_SECONDS : 0),
-                                  .only_gpu_runs = cover->needs.only_gpu_runs, .extra = longest ? "r.job_id" : NULL,
-                                  .visit = add_run});
-    cover->stretch = ALL_HISTORY;
+    bool longest = aggregate->wanted->longest;
+    scan_with_attributes(aggregate, (struct scan){aggregate->stretch,
+                                                  .amounts = amounts_for(aggregate->needs.measures) |
+                                                             (longest ? 1U << AMOUNT_SECONDS : 0),
+                                                  .only_gpu_runs = aggregate->needs.only_gpu_runs,
+                                                  .extra = longest ? "r.job_id" : NULL, .visit = add_run});
+    aggregate->stretch = ALL_HISTORY;
 }
 
 /* Parts of days that follow each other, as under --by hour, are scanned together. */
-static void add_to_stretch(struct cover *cover, int64_t since, int64_t until)
+static void add_to_stretch(struct aggregate *aggregate, int64_t since, int64_t until)
 {
-    if (known(cover->stretch.since) && cover->stretch.until != since)
-        scan_stretch(cover);
-    cover->stretch = (struct window){known_or(cover->stretch.since, since), until};
+    if (known(aggregate->stretch.since) && aggregate->stretch.until != since)
+        scan_stretch(aggregate);
+    aggregate->stretch = (struct window){known_or(aggregate->stretch.since, since), until};
 }
 
-static void cover_span(struct cover *cover, struct window span, struct window extent)
+static void aggregate_span(struct aggregate *aggregate, struct window span, struct window extent)
 {
-    struct store *store = cover->groups->store;
-    cover->at_span_start = true;
+    struct store *store = aggregate->groups->store;
+    aggregate->at_span_start = true;
     if (!known(span.since))
-        sums_visit(store, true, UNDATED, &cover->needs, add_sum, cover);
+        sums_visit(store, true, UNDATED, &aggregate->needs, add_sum, aggregate);
     /* Beyond the data there is nothing to leave out, so a month that reaches there serves whole. */
     int64_t reach = span.until == extent.until ? INT64_MAX : span.until;
     for (int64_t time = span.since, next; time < span.until; time = next) {
         int64_t day = day_of_time(time), month = month_of_day(day);
-        cover->at_span_start = time == span.since;
+        aggregate->at_span_start = time == span.since;
         if ((time == month_start(month) || time == extent.since) && (next = month_start(month + 1)) <= reach)
-            sums_visit(store, true, month, &cover->needs, add_sum, cover);
+            sums_visit(store, true, month, &aggregate->needs, add_sum, aggregate);
         else if ((next = day_start(day + 1)) <= span.until && time == day_start(day))
-            sums_visit(store, false, day, &cover->needs, add_sum, cover);
+            sums_visit(store, false, day, &aggregate->needs, add_sum, aggregate);
         else
-            add_to_stretch(cover, time, smaller(next, span.until));
+            add_to_stretch(aggregate, time, smaller(next, span.until));
     }
 }
 
@@ -196,37 +198,38 @@ static void look_for_group(void *context, const struct group_share *share)
     earlier->found |= share->group == earlier->group || earlier->group == SIZE_MAX;
 }
 
-static void names_of_key(const struct cover *cover, const uint32_t *key, uint32_t names[DIMENSION_COUNT])
+static void names_of_key(const struct aggregate *aggregate, const uint32_t *key, uint32_t names[DIMENSION_COUNT])
 {
     key += KEY_NAMES;
-    for (unsigned rest = cover->groups->dimensions; rest; rest &= rest - 1)
+    for (unsigned rest = aggregate->groups->dimensions; rest; rest &= rest - 1)
         names[__builtin_ctz(rest)] = *key++;
 }
 
 /* Whether runs with the shared subtotal's names were in that group in the span before; SIZE_MAX stands for any. */
-static bool were_in_group(struct cover *cover, size_t group)
+static bool were_in_group(struct aggregate *aggregate, size_t group)
 {
     struct earlier_groups earlier = {group, false};
     uint32_t names[DIMENSION_COUNT] = {0};
-    names_of_key(cover, cover->sharing, names);
-    groups_share(cover->groups, names, cover->sharing[KEY_SPAN] - 1, look_for_group, &earlier);
+    names_of_key(aggregate, aggregate->sharing, names);
+    groups_share(aggregate->groups, names, aggregate->sharing[KEY_SPAN] - 1, look_for_group, &earlier);
     return earlier.found;
 }
 
 static void add_share(void *context, const struct group_share *share)
 {
-    struct cover *cover = context;
-    const struct subtotal *subtotal = (const void *)((const char *)cover->sharing + cover->subtotal_offset);
-    const struct span *span = &cover->groups->spans.items[cover->sharing[KEY_SPAN]];
+    struct aggregate *aggregate = context;
+    const struct subtotal *subtotal = (const void *)((const char *)aggregate->sharing + aggregate->subtotal_offset);
+    const struct span *span = &aggregate->groups->spans.items[aggregate->sharing[KEY_SPAN]];
     int64_t carried = subtotal->carried_in;
-    bool is_new = carried && (span->opens_bucket || !were_in_group(cover, share->group));
+    bool is_new = carried && (span->opens_bucket || !were_in_group(aggregate, share->group));
     bool is_new_to_all =
-        carried && (span->opens_window || (cover->groups->splitting_count && !were_in_group(cover, SIZE_MAX)));
-    uint32_t class = cover->sharing[KEY_CLASS];
-    quality bits = class ? quality_of_id(cover->groups->store, class) : UINT64_MAX << QUALITY_FIRST_AMOUNT;
+        carried && (span->opens_window || (aggregate->groups->splitting_count && !were_in_group(aggregate, SIZE_MAX)));
+    uint32_t class = aggregate->sharing[KEY_CLASS];
+    status_bits bits = class ? statuses_of_id(aggregate->groups->store, class) : UINT64_MAX << STATUS_BITS_FIRST_AMOUNT;
     struct usage *usage =
-        map_put(cover->usage, &(struct usage_key){share->group, bits & cover->needs.quality, cover->sharing[KEY_FACTS],
-                                                  cover->wanted->spans_apart ? cover->sharing[KEY_SPAN] : 0});
+        map_put(aggregate->usage,
+                &(struct usage_key){share->group, bits & aggregate->needs.statuses, aggregate->sharing[KEY_FACTS],
+                                    aggregate->wanted->spans_apart ? aggregate->sharing[KEY_SPAN] : 0});
     usage->longest = larger(usage->longest, subtotal->longest);
     usage->unstarted += subtotal->unstarted;
     usage->unstarted_once += share->is_first ? subtotal->unstarted : 0;
@@ -235,56 +238,59 @@ static void add_share(void *context, const struct group_share *share)
     usage->started_once += share->is_first ? subtotal->started : 0;
     usage->jobs_once += share->is_first ? subtotal->started + (is_new_to_all ? carried : 0) : 0;
     const int64_t *measure = subtotal->measures;
-    for (unsigned rest = cover->needs.measures; rest; rest &= rest - 1)
+    for (unsigned rest = aggregate->needs.measures; rest; rest &= rest - 1)
         add_wrapping(&usage->measures[__builtin_ctz(rest)], share_of(share, *measure++));
 }
 
-static void share_subtotals(struct cover *cover)
+static void share_subtotals(struct aggregate *aggregate)
 {
-    for (size_t i = 0; i < cover->subtotals.count; i++) {
+    for (size_t i = 0; i < aggregate->subtotals.count; i++) {
         uint32_t names[DIMENSION_COUNT] = {0};
-        cover->sharing = map_at(&cover->subtotals, i);
-        const struct subtotal *subtotal = (const void *)((const char *)cover->sharing + cover->subtotal_offset);
+        aggregate->sharing = map_at(&aggregate->subtotals, i);
+        const struct subtotal *subtotal = (const void *)((const char *)aggregate->sharing + aggregate->subtotal_offset);
         /* What is left of runs that were taken out again. */
         if (!subtotal->started && !subtotal->carried_in && !subtotal->unstarted)
             continue;
-        names_of_key(cover, cover->sharing, names);
-        groups_share(cover->groups, names, cover->sharing[KEY_SPAN], add_share, cover);
+        names_of_key(aggregate, aggregate->sharing, names);
+        groups_share(aggregate->groups, names, aggregate->sharing[KEY_SPAN], add_share, aggregate);
     }
 }
 
-void cover_usage(struct groups *groups, struct sieve *sieve, const struct usage_needs *wanted, struct map *usage)
+void aggregate_usage(struct groups *groups, struct run_filter *run_filter, const struct usage_needs *wanted,
+                     struct map *usage)
 {
     struct sum_needs needs = wanted->sums;
-    needs.dimensions = groups->dimensions | sieve->dimensions | wanted->facts->dimensions;
+    needs.dimensions = groups->dimensions | run_filter->dimensions | wanted->attributes->dimensions;
     size_t key_size = (KEY_NAMES + (size_t)__builtin_popcount(groups->dimensions) + 1) / 2 * sizeof(int64_t);
     size_t entry_size =
         key_size + sizeof(struct subtotal) + (size_t)__builtin_popcount(needs.measures) * sizeof(int64_t);
-    struct cover cover = {groups,
-                          sieve,
-                          needs,
-                          wanted,
-                          {.key_size = key_size, .entry_size = entry_size},
-                          key_size,
-                          .class_ids = MAP_OF(struct class_id),
-                          .stretch = ALL_HISTORY,
-                          .usage = usage};
-    if (sieve->filters_job_names || sieve->only_array_tasks || wanted->facts->of_runs || wanted->longest) {
+    struct aggregate aggregate = {groups,
+                                  run_filter,
+                                  needs,
+                                  wanted,
+                                  {.key_size = key_size, .entry_size = entry_size},
+                                  key_size,
+                                  .class_ids = MAP_OF(struct class_id),
+                                  .stretch = ALL_HISTORY,
+                                  .usage = usage};
+    if (run_filter->filters_job_names || run_filter->only_array_tasks || wanted->attributes->of_runs ||
+        wanted->longest) {
         /* The sums know nothing of single runs. */
-        cover.stretch = groups->selection->window;
-        scan_stretch(&cover);
+        aggregate.stretch = groups->selection->window;
+        scan_stretch(&aggregate);
     } else {
         struct window extent = history_extent(groups->store);
-        for (cover.span = 0; cover.span < groups->spans.count; cover.span++)
-            cover_span(&cover, groups->spans.items[cover.span].window, extent);
-        if (known(cover.stretch.since))
-            scan_stretch(&cover);
+        for (aggregate.span = 0; aggregate.span < groups->spans.count; aggregate.span++)
+            aggregate_span(&aggregate, groups->spans.items[aggregate.span].window, extent);
+        if (known(aggregate.stretch.since))
+            scan_stretch(&aggregate);
     }
     if (wanted->unstarted)
-        scan_with_facts(&cover, (struct scan){groups->selection->window, .extra = "coalesce(r.end_time, r.submit_time)",
-                                              .visit = add_unstarted, .runs = RUNS_UNSTARTED});
-    share_subtotals(&cover);
-    map_release(&cover.subtotals);
-    map_release(&cover.class_ids);
-    free(cover.classes.items);
+        scan_with_attributes(&aggregate,
+                             (struct scan){groups->selection->window, .extra = "coalesce(r.end_time, r.submit_time)",
+                                           .visit = add_unstarted, .runs = RUNS_UNSTARTED});
+    share_subtotals(&aggregate);
+    map_release(&aggregate.subtotals);
+    map_release(&aggregate.class_ids);
+    free(aggregate.classes.items);
 }

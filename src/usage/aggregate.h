@@ -9,9 +9,9 @@
 struct usage {
     struct usage_key {
         uint64_t group;
-        quality quality;
-        uint32_t facts; /* their number in struct facts */
-        uint32_t span;  /* 0 unless spans are kept apart */
+        status_bits statuses;
+        uint32_t attributes; /* their number in struct run_attributes */
+        uint32_t span;       /* 0 unless spans are kept apart */
     } key;
     int64_t jobs, started, unstarted;
     int64_t jobs_once, started_once, unstarted_once; /* each run in only one group, for the total line */
@@ -21,17 +21,19 @@ struct usage {
 
 struct usage_needs {
     struct sum_needs sums; /* but for the dimensions, which follow from the groups, the sieve and the facts */
-    struct facts *facts;
+    struct run_attributes *attributes;
     bool unstarted, longest, spans_apart;
 };
 
 /* Fills a map of struct usage. */
-void cover_usage(struct groups *groups, struct sieve *sieve, const struct usage_needs *wanted, struct map *usage);
+void aggregate_usage(struct groups *groups, struct run_filter *run_filter, const struct usage_needs *wanted,
+                     struct map *usage);
 
 /* The same for what the sums alone know. */
-static inline void cover_window(struct groups *groups, struct sieve *sieve, struct sum_needs needs, struct map *usage)
+static inline void aggregate_sums(struct groups *groups, struct run_filter *run_filter, struct sum_needs needs,
+                                  struct map *usage)
 {
-    cover_usage(groups, sieve, &(struct usage_needs){needs, .facts = &(struct facts){0}}, usage);
+    aggregate_usage(groups, run_filter, &(struct usage_needs){needs, .attributes = &(struct run_attributes){0}}, usage);
 }
 
 /* The whole days on which runs held allocations, or ALL_HISTORY if there are none. */

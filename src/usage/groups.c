@@ -2,16 +2,16 @@
 
 #include "store/dictionary.h"
 
-static void open_facet(struct groups *groups, const struct facet *facet, struct times *changes)
+static void open_field(struct groups *groups, const struct group_field *field, struct times *changes)
 {
-    if (!facet || !facet->split)
+    if (!field || !field->split)
         return;
     for (size_t i = 0; i < groups->splitting_count; i++)
-        if (groups->splitting[i].facet == facet)
+        if (groups->splitting[i].field == field)
             return;
-    groups->dimensions |= 1U << facet->source | 1U << BY_CLUSTER;
+    groups->dimensions |= 1U << field->source | 1U << BY_CLUSTER;
     groups->splitting[groups->splitting_count++] =
-        (struct open_facet){facet, facet->open ? facet->open(groups->store, changes) : NULL};
+        (struct open_field){field, field->open ? field->open(groups->store, changes) : NULL};
 }
 
 static int64_t next_bucket(const struct selection *selection, int64_t time)
@@ -47,12 +47,12 @@ void groups_init_at(struct groups *groups, struct store *store, const struct sel
     *groups = (struct groups){store, selection, .shown_since = UNKNOWN,
                               .labels = {.key_size = key_size, .entry_size = key_size}};
     for (size_t i = 0; i < selection->by_count; i++) {
-        if (selection->by[i].facet)
-            groups->dimensions |= 1U << selection->by[i].facet->source;
-        open_facet(groups, selection->by[i].facet, &changes);
+        if (selection->by[i].field)
+            groups->dimensions |= 1U << selection->by[i].field->source;
+        open_field(groups, selection->by[i].field, &changes);
     }
     for (size_t i = 0; i < selection->filters.count; i++)
-        open_facet(groups, selection->filters.items[i].facet, &changes);
+        open_field(groups, selection->filters.items[i].field, &changes);
     struct window window = selection->window;
     if (known(extent.since))
         cut_spans(groups,
@@ -122,10 +122,10 @@ static void share_out(struct sharing *sharing, size_t depth, struct group_share 
         sharing->visit(sharing->context, &share);
         return;
     }
-    const struct facet *facet = groups->splitting[depth].facet;
+    const struct group_field *field = groups->splitting[depth].field;
     struct portion portions[MAX_PORTIONS];
     size_t count =
-        facet->split(groups->splitting[depth].state, name_of_id(groups->store, sharing->names[facet->source]),
+        field->split(groups->splitting[depth].state, name_of_id(groups->store, sharing->names[field->source]),
                      name_of_id(groups->store, sharing->names[BY_CLUSTER]), sharing->time, portions);
     int64_t weights = 0, own = share.upto - share.before;
     for (size_t i = 0; i < count; i++)
@@ -135,9 +135,9 @@ static void share_out(struct sharing *sharing, size_t depth, struct group_share 
         part.before = part.upto;
         part.upto = add_capped(part.upto, scale(own, portion->weight, 1));
         for (size_t i = 0; i < selection->by_count; i++)
-            if (selection->by[i].facet == facet)
+            if (selection->by[i].field == field)
                 sharing->labels[i] = portion->label;
-        if (selection_keeps(selection, facet, symbol_slice(portion->label)))
+        if (selection_keeps(selection, field, symbol_slice(portion->label)))
             share_out(sharing, depth + 1, part);
     }
 }
@@ -156,8 +156,8 @@ void groups_share(struct groups *groups, const uint32_t names[DIMENSION_COUNT], 
                               .context = context};
     for (size_t i = 0; i < groups->selection->by_count; i++) {
         const struct grouping *by = &groups->selection->by[i];
-        if (by->facet && !by->facet->split)
-            sharing.labels[i] = names[by->facet->source];
+        if (by->field && !by->field->split)
+            sharing.labels[i] = names[by->field->source];
     }
     label_buckets(groups, sharing.time, sharing.labels);
     share_out(&sharing, 0, (struct group_share){.upto = 1, .whole = 1});
@@ -207,7 +207,7 @@ void groups_labels(const struct groups *groups, size_t group, struct value *valu
                                                              by->unit->bucket_of(groups->selection->window.since)
                                                        : 0;
             label = symbol_of(slice_of(by->unit->label_of(label + shift).text));
-        } else if (by->facet && !by->facet->split) {
+        } else if (by->field && !by->field->split) {
             label = name_of_id(groups->store, label);
         }
         values[i] = text_value(symbol_slice(label));
@@ -217,8 +217,8 @@ void groups_labels(const struct groups *groups, size_t group, struct value *valu
 void groups_release(struct groups *groups)
 {
     for (size_t i = 0; i < groups->splitting_count; i++)
-        if (groups->splitting[i].facet->close)
-            groups->splitting[i].facet->close(groups->splitting[i].state);
+        if (groups->splitting[i].field->close)
+            groups->splitting[i].field->close(groups->splitting[i].state);
     free(groups->spans.items);
     map_release(&groups->labels);
 }

@@ -11,8 +11,8 @@ struct span {
     bool opens_bucket, opens_window; /* so runs that are under way as it begins count among the jobs */
 };
 
-struct open_facet {
-    const struct facet *facet;
+struct open_field {
+    const struct group_field *field;
     void *state;
 };
 
@@ -20,7 +20,7 @@ struct groups {
     struct store *store;
     const struct selection *selection;
     ARRAY(struct span) spans; /* in order; the undated one, if there is one, is last */
-    struct open_facet splitting[MAX_GROUPINGS];
+    struct open_field splitting[MAX_GROUPINGS];
     size_t splitting_count;
     unsigned dimensions; /* a bit for each that groups_share looks at */
     int64_t shown_since; /* UNKNOWN, or buckets are labelled as if the window began then */

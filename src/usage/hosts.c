@@ -85,10 +85,10 @@ static void mark_shared(struct map *runs, const struct stay *stay)
 void find_shared_nodes(struct store *store, struct window window, struct map *runs)
 {
     struct stays stays = {.runs = runs};
-    struct sieve everything;
+    struct run_filter everything;
     const struct selection unfiltered = {.window = window};
     hosts_init(&stays.hosts);
-    sieve_init(&everything, store, &unfiltered);
+    run_filter_init(&everything, store, &unfiltered);
     scan_runs(&everything, &(struct scan){window, 1U << BY_CLUSTER, 1U << AMOUNT_ENERGY_JOULES, false,
                                           "r.id, r.node_list", add_stays, &stays, RUNS_HELD});
     radix_sort(stays.of.items, stays.of.count, sizeof *stays.of.items);
@@ -104,6 +104,6 @@ void find_shared_nodes(struct store *store, struct window window, struct map *ru
     }
     free(longest);
     free(stays.of.items);
-    sieve_release(&everything);
+    run_filter_release(&everything);
     hosts_release(&stays.hosts);
 }

@@ -10,38 +10,38 @@ uint32_t inventory_cluster(const struct inventory *inventory, struct slice name)
     return name_find(inventory->scope->store, name);
 }
 
-static struct era *last_era(const struct inventory *inventory, uint32_t cluster)
+static struct node_period *last_era(const struct inventory *inventory, uint32_t cluster)
 {
-    for (size_t i = inventory->eras.count; i--;)
-        if (inventory->eras.items[i].cluster == cluster)
-            return &inventory->eras.items[i];
+    for (size_t i = inventory->periods.count; i--;)
+        if (inventory->periods.items[i].cluster == cluster)
+            return &inventory->periods.items[i];
     return NULL;
 }
 
 static void add_era(struct inventory *inventory, uint32_t cluster, int64_t taken_at, int64_t config)
 {
     struct store *store = inventory->scope->store;
-    struct era *before = last_era(inventory, cluster);
+    struct node_period *before = last_era(inventory, cluster);
     if (before && before->config == config)
         return;
-    struct era era = {cluster, {before ? taken_at : 0, INT64_MAX}, taken_at, config, MAP_OF(struct node)};
+    struct node_period period = {cluster, {before ? taken_at : 0, INT64_MAX}, taken_at, config, MAP_OF(struct node)};
     for (sqlite3_stmt *row = db_query(&store->db, sql_nodes, "i", config); db_next(&store->db, row);) {
         struct node node = {symbol_of(db_bytes(row, 0)), symbol_of(db_bytes(row, 4)),
                             name_find(store, db_bytes(row, 3)), db_integer(row, 1), db_integer(row, 2)};
-        *(struct node *)map_put(&era.nodes, &node.key) = node;
+        *(struct node *)map_put(&period.nodes, &node.key) = node;
     }
     /* Someone who lists a few nodes has not given the others away. */
-    bool is_partial = before && (2 * era.nodes.count < before->nodes.count || taken_at == before->taken_at);
+    bool is_partial = before && (2 * period.nodes.count < before->nodes.count || taken_at == before->taken_at);
     for (size_t i = 0; is_partial && i < before->nodes.count; i++) {
         const struct node *node = map_at(&before->nodes, i);
-        if (!map_find(&era.nodes, &node->key))
-            *(struct node *)map_put(&era.nodes, &node->key) = *node;
+        if (!map_find(&period.nodes, &node->key))
+            *(struct node *)map_put(&period.nodes, &node->key) = *node;
     }
     if (before && taken_at == before->taken_at)
-        era.window.since = before->window.since;
+        period.window.since = before->window.since;
     if (before)
-        before->window.until = era.window.since;
-    *ARRAY_PUSH(inventory->eras) = era;
+        before->window.until = period.window.since;
+    *ARRAY_PUSH(inventory->periods) = period;
 }
 
 void inventory_load(struct inventory *inventory, const struct scope *scope)
@@ -57,10 +57,10 @@ void inventory_load(struct inventory *inventory, const struct scope *scope)
 
 const struct node *inventory_node(const struct inventory *inventory, uint32_t cluster, symbol name, int64_t time)
 {
-    for (size_t i = 0; i < inventory->eras.count; i++) {
-        const struct era *era = &inventory->eras.items[i];
-        if (era->cluster == cluster && era->window.since <= time && time < era->window.until)
-            return map_find(&era->nodes, &name);
+    for (size_t i = 0; i < inventory->periods.count; i++) {
+        const struct node_period *period = &inventory->periods.items[i];
+        if (period->cluster == cluster && period->window.since <= time && time < period->window.until)
+            return map_find(&period->nodes, &name);
     }
     return NULL;
 }
@@ -68,8 +68,8 @@ const struct node *inventory_node(const struct inventory *inventory, uint32_t cl
 bool groups_suit_nodes(const struct groups *groups)
 {
     for (size_t i = 0; i < groups->selection->by_count; i++) {
-        const struct facet *facet = groups->selection->by[i].facet;
-        if (facet && facet->source != BY_CLUSTER && facet->source != BY_PARTITION && facet->source != BY_GPU_MIX)
+        const struct group_field *field = groups->selection->by[i].field;
+        if (field && field->source != BY_CLUSTER && field->source != BY_PARTITION && field->source != BY_GPU_MIX)
             return false;
     }
     return true;
@@ -77,8 +77,8 @@ bool groups_suit_nodes(const struct groups *groups)
 
 bool chooses_among_jobs(const struct scope *scope)
 {
-    unsigned dimensions = scope->groups->dimensions | scope->sieve->dimensions;
-    return scope->sieve->filters_job_names || dimensions & ~(DIMENSIONS_OF_NODES | 1U << BY_CLUSTER);
+    unsigned dimensions = scope->groups->dimensions | scope->run_filter->dimensions;
+    return scope->run_filter->filters_job_names || dimensions & ~(DIMENSIONS_OF_NODES | 1U << BY_CLUSTER);
 }
 
 struct node_walk {
@@ -106,11 +106,11 @@ void inventory_walk(const struct inventory *inventory, uint32_t cluster, const s
     bool by_partition = groups->dimensions & 1U << BY_PARTITION;
     stretch.until = smaller(stretch.until, inventory->horizon);
     if (stretch.since >= stretch.until ||
-        !selection_keeps(groups->selection, &plain_facets[BY_CLUSTER], symbol_slice(name_of_id(store, cluster))))
+        !selection_keeps(groups->selection, &plain_fields[BY_CLUSTER], symbol_slice(name_of_id(store, cluster))))
         return;
     do {
         struct slice partition = take_until(&partitions, ',');
-        if (!selection_keeps(groups->selection, &plain_facets[BY_PARTITION], partition))
+        if (!selection_keeps(groups->selection, &plain_fields[BY_PARTITION], partition))
             continue;
         names[BY_PARTITION] = by_partition ? name_find(store, partition) : 0;
         groups_walk(groups, names, stretch, visit_share, &walk);
@@ -120,7 +120,7 @@ void inventory_walk(const struct inventory *inventory, uint32_t cluster, const s
 
 void inventory_release(struct inventory *inventory)
 {
-    for (size_t i = 0; i < inventory->eras.count; i++)
-        map_release(&inventory->eras.items[i].nodes);
-    free(inventory->eras.items);
+    for (size_t i = 0; i < inventory->periods.count; i++)
+        map_release(&inventory->periods.items[i].nodes);
+    free(inventory->periods.items);
 }

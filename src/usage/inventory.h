@@ -14,7 +14,7 @@ struct node {
 };
 
 /* A time in which a cluster's nodes stayed the same. The first reaches back for ever, and the last forward. */
-struct era {
+struct node_period {
     uint32_t cluster; /* a name's id */
     struct window window;
     int64_t taken_at, config;
@@ -23,9 +23,9 @@ struct era {
 
 struct inventory {
     const struct scope *scope;
-    ARRAY(struct era) eras; /* in the order of time */
-    int64_t horizon;        /* where its walks end */
-    int64_t only_cluster;   /* the id under which all runs are, 0 included; else UNKNOWN */
+    ARRAY(struct node_period) periods; /* in the order of time */
+    int64_t horizon;                   /* where its walks end */
+    int64_t only_cluster;              /* the id under which all runs are, 0 included; else UNKNOWN */
 };
 
 void inventory_load(struct inventory *inventory, const struct scope *scope);

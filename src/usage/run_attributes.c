@@ -22,7 +22,7 @@ static const struct fact {
     {"requested_gpus", "listed_count(r.request, 'gpu')", false},
     {"shards", "listed_count(r.alloc, 'shard')", false},
     {"mps", "listed_count(r.alloc, 'mps')", false},
-    {"exit_code", "iif(r.standing, NULL, r.exit_code)", false},
+    {"exit_code", "iif(r.status, NULL, r.exit_code)", false},
     {"array_job_id", "iif(r.id_form = 2, r.leader, NULL)", false},
     {"array_name", "iif(r.id_form = 2, r.name, NULL)", true},
     {"application", "application(r.name)", true},
@@ -30,46 +30,48 @@ static const struct fact {
     {"job_id", "r.job_id", false},
 };
 
-_Static_assert(COUNT_OF(all_facts) == FACT_COUNT, "FACT_COUNT counts them");
+_Static_assert(COUNT_OF(all_facts) == ATTRIBUTE_COUNT, "FACT_COUNT counts them");
 
-const char *fact_name(size_t fact)
+const char *attribute_name(size_t fact)
 {
     return all_facts[fact].name;
 }
 
-void facts_init(struct facts *facts, uint32_t used)
+void run_attributes_init(struct run_attributes *attributes, uint32_t used)
 {
     size_t size = (size_t)__builtin_popcount(used) * sizeof(int64_t);
-    *facts = (struct facts){used,
-                            used & ((1U << DIMENSION_COUNT) - 1),
-                            (size_t)__builtin_popcount(used >> DIMENSION_COUNT),
-                            {.key_size = size, .entry_size = size}};
+    *attributes = (struct run_attributes){used,
+                                          used & ((1U << DIMENSION_COUNT) - 1),
+                                          (size_t)__builtin_popcount(used >> DIMENSION_COUNT),
+                                          {.key_size = size, .entry_size = size}};
 }
 
-void facts_add_columns(const struct facts *facts, struct buffer *sql)
+void run_attributes_add_columns(const struct run_attributes *attributes, struct buffer *sql)
 {
-    for (uint32_t rest = facts->used & ~facts->dimensions; rest; rest &= rest - 1)
+    for (uint32_t rest = attributes->used & ~attributes->dimensions; rest; rest &= rest - 1)
         buffer_add_item(sql, ", ", all_facts[__builtin_ctz(rest)].sql);
 }
 
-uint32_t facts_combine(struct facts *facts, const uint32_t names[DIMENSION_COUNT], sqlite3_stmt *row)
+uint32_t run_attributes_combine(struct run_attributes *attributes, const uint32_t names[DIMENSION_COUNT],
+                                sqlite3_stmt *row)
 {
-    int64_t key[FACT_COUNT], *next = key;
+    int64_t key[ATTRIBUTE_COUNT], *next = key;
     int column = 0;
-    for (uint32_t rest = facts->used; rest; rest &= rest - 1) {
+    for (uint32_t rest = attributes->used; rest; rest &= rest - 1) {
         int fact = __builtin_ctz(rest);
         if (fact < DIMENSION_COUNT)
             *next++ = names[fact];
         else
             *next++ = all_facts[fact].is_text ? symbol_of(db_bytes(row, column++)) : db_integer(row, column++);
     }
-    return (uint32_t)map_index_of(&facts->combinations, map_put(&facts->combinations, key));
+    return (uint32_t)map_index_of(&attributes->combinations, map_put(&attributes->combinations, key));
 }
 
-void facts_values(const struct facts *facts, struct store *store, uint32_t number, struct value *values)
+void run_attributes_values(const struct run_attributes *attributes, struct store *store, uint32_t number,
+                           struct value *values)
 {
-    const int64_t *key = facts->used ? map_at(&facts->combinations, number) : NULL;
-    for (uint32_t rest = facts->used; rest; rest &= rest - 1, key++) {
+    const int64_t *key = attributes->used ? map_at(&attributes->combinations, number) : NULL;
+    for (uint32_t rest = attributes->used; rest; rest &= rest - 1, key++) {
         int fact = __builtin_ctz(rest);
         if (fact < DIMENSION_COUNT)
             values[fact] = text_value(symbol_slice(name_of_id(store, *key)));
@@ -78,7 +80,7 @@ void facts_values(const struct facts *facts, struct store *store, uint32_t numbe
     }
 }
 
-void facts_release(struct facts *facts)
+void run_attributes_release(struct run_attributes *attributes)
 {
-    map_release(&facts->combinations);
+    map_release(&attributes->combinations);
 }

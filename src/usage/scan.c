@@ -9,39 +9,39 @@ enum answer {
     DROPPED
 };
 
-void sieve_init(struct sieve *sieve, struct store *store, const struct selection *selection)
+void run_filter_init(struct run_filter *run_filter, struct store *store, const struct selection *selection)
 {
-    *sieve = (struct sieve){.store = store, .selection = selection};
+    *run_filter = (struct run_filter){.store = store, .selection = selection};
     for (size_t i = 0; i < selection->filters.count; i++) {
-        const struct facet *facet = selection->filters.items[i].facet;
-        sieve->filters_job_names |= !facet;
-        if (facet && !facet->split)
-            sieve->dimensions |= 1U << facet->source;
+        const struct group_field *field = selection->filters.items[i].field;
+        run_filter->filters_job_names |= !field;
+        if (field && !field->split)
+            run_filter->dimensions |= 1U << field->source;
     }
 }
 
-bool sieve_keeps(struct sieve *sieve, const uint32_t names[DIMENSION_COUNT])
+bool run_filter_keeps(struct run_filter *run_filter, const uint32_t names[DIMENSION_COUNT])
 {
-    for (unsigned rest = sieve->dimensions; rest; rest &= rest - 1) {
+    for (unsigned rest = run_filter->dimensions; rest; rest &= rest - 1) {
         int dimension = __builtin_ctz(rest);
         uint32_t id = names[dimension];
-        if (id >= sieve->answers[dimension].count || sieve->answers[dimension].items[id] == NOT_ASKED) {
-            bool kept =
-                selection_keeps(sieve->selection, &plain_facets[dimension], symbol_slice(name_of_id(sieve->store, id)));
-            while (id >= sieve->answers[dimension].count)
-                *ARRAY_PUSH(sieve->answers[dimension]) = NOT_ASKED;
-            sieve->answers[dimension].items[id] = kept ? KEPT : DROPPED;
+        if (id >= run_filter->answers[dimension].count || run_filter->answers[dimension].items[id] == NOT_ASKED) {
+            bool kept = selection_keeps(run_filter->selection, &plain_fields[dimension],
+                                        symbol_slice(name_of_id(run_filter->store, id)));
+            while (id >= run_filter->answers[dimension].count)
+                *ARRAY_PUSH(run_filter->answers[dimension]) = NOT_ASKED;
+            run_filter->answers[dimension].items[id] = kept ? KEPT : DROPPED;
         }
-        if (sieve->answers[dimension].items[id] == DROPPED)
+        if (run_filter->answers[dimension].items[id] == DROPPED)
             return false;
     }
     return true;
 }
 
-void sieve_release(struct sieve *sieve)
+void run_filter_release(struct run_filter *run_filter)
 {
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
-        free(sieve->answers[i].items);
+        free(run_filter->answers[i].items);
 }
 
 unsigned amounts_for(unsigned measures)
@@ -71,7 +71,7 @@ static bool keeps_only_unfinished(const struct selection *selection)
 {
     for (size_t i = 0; i < selection->filters.count; i++) {
         const struct filter *filter = &selection->filters.items[i];
-        bool is_unfinished = filter->facet == &plain_facets[BY_STATE] && filter->list && *filter->list;
+        bool is_unfinished = filter->field == &plain_fields[BY_STATE] && filter->list && *filter->list;
         for (struct slice list = slice_of(filter->list); list.length && is_unfinished;) {
             struct slice state = slice_trim(take_until(&list, ','));
             is_unfinished = slice_is(state, "PENDING") || slice_is(state, "RUNNING") || slice_is(state, "SUSPENDED");
@@ -82,29 +82,29 @@ static bool keeps_only_unfinished(const struct selection *selection)
     return false;
 }
 
-static void add_source(const struct sieve *sieve, enum scanned_runs runs, struct buffer *sql)
+static void add_source(const struct run_filter *run_filter, enum scanned_runs runs, struct buffer *sql)
 {
     if (runs == RUNS_UNSTARTED)
         buffer_add_text(sql, sql_from_unstarted_runs);
     else
         buffer_format(sql, "%s\n%s\n%s",
-                      keeps_only_unfinished(sieve->selection) ? sql_from_unfinished_runs : sql_from_runs_of_days,
+                      keeps_only_unfinished(run_filter->selection) ? sql_from_unfinished_runs : sql_from_runs_of_days,
                       sql_and_held, runs == RUNS_HELD ? sql_and_held_in_window : sql_and_present_in_window);
-    buffer_add_text(sql, sieve->only_array_tasks ? sql_and_array_task : "");
+    buffer_add_text(sql, run_filter->only_array_tasks ? sql_and_array_task : "");
 }
 
-static sqlite3_stmt *prepare_scan(struct sieve *sieve, const struct scan *scan)
+static sqlite3_stmt *prepare_scan(struct run_filter *run_filter, const struct scan *scan)
 {
-    struct db *db = &sieve->store->db;
+    struct db *db = &run_filter->store->db;
     struct buffer sql = {0};
-    buffer_format(&sql, "SELECT %s%sr.quality, r.held_from, r.held_span", scan->extra ? scan->extra : "",
+    buffer_format(&sql, "SELECT %s%sr.statuses, r.held_from, r.held_span", scan->extra ? scan->extra : "",
                   scan->extra ? ", " : "");
-    for (unsigned rest = scan->dimensions | sieve->dimensions; rest; rest &= rest - 1)
+    for (unsigned rest = scan->dimensions | run_filter->dimensions; rest; rest &= rest - 1)
         buffer_format(&sql, ", r.%s", dimension_columns[__builtin_ctz(rest)]);
     for (unsigned rest = scan->amounts; rest; rest &= rest - 1)
         buffer_format(&sql, ", r.%s", amount_columns[__builtin_ctz(rest)]);
-    buffer_format(&sql, ", %s ", sieve->filters_job_names ? "r.name" : "NULL");
-    add_source(sieve, scan->runs, &sql);
+    buffer_format(&sql, ", %s ", run_filter->filters_job_names ? "r.name" : "NULL");
+    add_source(run_filter, scan->runs, &sql);
     sqlite3_create_function(db->handle, "bit_or", 1, SQLITE_UTF8, NULL, NULL, bit_or_step, bit_or_result);
     sqlite3_stmt *rows = db_prepare(db, buffer_text(&sql));
     buffer_release(&sql);
@@ -121,11 +121,11 @@ static sqlite3_stmt *prepare_scan(struct sieve *sieve, const struct scan *scan)
     return rows;
 }
 
-void scan_runs(struct sieve *sieve, const struct scan *scan)
+void scan_runs(struct run_filter *run_filter, const struct scan *scan)
 {
-    struct store *store = sieve->store;
-    sqlite3_stmt *row = prepare_scan(sieve, scan);
-    unsigned dimensions = scan->dimensions | sieve->dimensions;
+    struct store *store = run_filter->store;
+    sqlite3_stmt *row = prepare_scan(run_filter, scan);
+    unsigned dimensions = scan->dimensions | run_filter->dimensions;
     int name_column = sqlite3_column_count(row) - 1, first_amount = name_column - __builtin_popcount(scan->amounts);
     int first_dimension = first_amount - __builtin_popcount(dimensions);
     struct scanned_run run = {.figures.held = scan->runs != RUNS_UNSTARTED, .row = row};
@@ -133,13 +133,14 @@ void scan_runs(struct sieve *sieve, const struct scan *scan)
         int column = first_dimension;
         for (unsigned rest = dimensions; rest; rest &= rest - 1)
             run.key.names[__builtin_ctz(rest)] = (uint32_t)sqlite3_column_int64(row, column++);
-        if (!sieve_keeps(sieve, run.key.names) ||
-            (sieve->filters_job_names && !selection_keeps(sieve->selection, NULL, db_bytes(row, name_column))))
+        if (!run_filter_keeps(run_filter, run.key.names) ||
+            (run_filter->filters_job_names &&
+             !selection_keeps(run_filter->selection, NULL, db_bytes(row, name_column))))
             continue;
         for (unsigned rest = scan->amounts; rest; rest &= rest - 1)
             run.figures.amounts[__builtin_ctz(rest)] = db_integer(row, column++);
-        run.key.quality = (uint32_t)sqlite3_column_int64(row, first_dimension - 3);
-        run.figures.quality = quality_of_id(store, run.key.quality);
+        run.key.statuses = (uint32_t)sqlite3_column_int64(row, first_dimension - 3);
+        run.figures.statuses = statuses_of_id(store, run.key.statuses);
         run.figures.from = db_integer(row, first_dimension - 2);
         run.figures.until =
             known(run.figures.from) ? run.figures.from + sqlite3_column_int64(row, first_dimension - 1) : UNKNOWN;

@@ -5,7 +5,7 @@
 #include "usage/selection.h"
 
 /* Applies the filters on plain names, and remembers its answer for each. */
-struct sieve {
+struct run_filter {
     struct store *store;
     const struct selection *selection;
     unsigned dimensions; /* a bit for each that is filtered */
@@ -13,9 +13,9 @@ struct sieve {
     ARRAY(uint8_t) answers[DIMENSION_COUNT];
 };
 
-void sieve_init(struct sieve *sieve, struct store *store, const struct selection *selection);
-bool sieve_keeps(struct sieve *sieve, const uint32_t names[DIMENSION_COUNT]);
-void sieve_release(struct sieve *sieve);
+void run_filter_init(struct run_filter *run_filter, struct store *store, const struct selection *selection);
+bool run_filter_keeps(struct run_filter *run_filter, const uint32_t names[DIMENSION_COUNT]);
+void run_filter_release(struct run_filter *run_filter);
 
 struct scanned_run {
     struct sum_key key;     /* the dimensions that were asked for, and the quality */
@@ -41,7 +41,7 @@ struct scan {
 };
 
 /* Visits once each of the runs that passes the sieve. */
-void scan_runs(struct sieve *sieve, const struct scan *scan);
+void scan_runs(struct run_filter *run_filter, const struct scan *scan);
 
 /* The amounts that a set of measures is made of. */
 unsigned amounts_for(unsigned measures);

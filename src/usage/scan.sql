@@ -5,10 +5,10 @@ CROSS JOIN runs r
 WHERE r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1
 
 -- name: from_unfinished_runs
-FROM runs r WHERE r.standing > 0 AND r.standing < 2
+FROM runs r WHERE r.status > 0 AND r.status < 2
 
 -- name: and_held
-AND (?3 = 0 OR r.gpus IS NOT 0) AND r.quality IS NOT NULL
+AND (?3 = 0 OR r.gpus IS NOT 0) AND r.statuses IS NOT NULL
 
 -- name: and_held_in_window
 AND (?4 IS NULL OR (r.held_from < ?5 AND r.held_from + max(r.held_span, 1) > ?4))
@@ -19,7 +19,7 @@ AND (?4 IS NULL OR (coalesce(r.submit_time, r.held_from) < ?5 AND r.held_from + 
 -- The expression is that of the index runs_unstarted.
 -- name: from_unstarted_runs
 FROM runs r
-WHERE r.quality IS NULL AND coalesce(r.end_time, 1099511627776) >= coalesce(?4, 0) AND +r.standing < 2
+WHERE r.statuses IS NULL AND coalesce(r.end_time, 1099511627776) >= coalesce(?4, 0) AND +r.status < 2
     AND (?4 IS NULL OR coalesce(r.submit_time, r.end_time) < ?5)
 
 -- name: and_array_task

@@ -1,6 +1,6 @@
 #include "usage/selection.h"
 
-const struct facet plain_facets[] = {
+const struct group_field plain_fields[] = {
     {"cluster", "cluster", "Cluster", .source = BY_CLUSTER},
     {"account", "account", "Account", .source = BY_ACCOUNT},
     {"user", "user", "User", .source = BY_USER},
@@ -11,57 +11,57 @@ const struct facet plain_facets[] = {
     {"state", "state", "State", .source = BY_STATE},
 };
 
-static const struct facet *facet_at(const struct selection *selection, size_t index)
+static const struct group_field *field_at(const struct selection *selection, size_t index)
 {
-    if (index < COUNT_OF(plain_facets))
-        return &plain_facets[index];
-    return selection->facets ? selection->facets[index - COUNT_OF(plain_facets)] : NULL;
+    if (index < COUNT_OF(plain_fields))
+        return &plain_fields[index];
+    return selection->fields ? selection->fields[index - COUNT_OF(plain_fields)] : NULL;
 }
 
-const struct facet *selection_facet(const struct selection *selection, struct slice name)
+const struct group_field *selection_field(const struct selection *selection, struct slice name)
 {
-    const struct facet *facet;
-    for (size_t i = 0; (facet = facet_at(selection, i)); i++)
-        if (slice_is(name, facet->name) || slice_is(name, facet->column))
+    const struct group_field *field;
+    for (size_t i = 0; (field = field_at(selection, i)); i++)
+        if (slice_is(name, field->name) || slice_is(name, field->column))
             break;
-    return facet;
+    return field;
 }
 
 bool selection_group_by(struct selection *selection, struct slice name)
 {
-    struct grouping grouping = {selection_facet(selection, name), NULL};
+    struct grouping grouping = {selection_field(selection, name), NULL};
     for (const struct time_unit *unit = time_units; unit->name; unit++)
         if (slice_is(name, unit->name))
             grouping.unit = unit;
     for (size_t i = 0; i < selection->by_count; i++)
-        if (selection->by[i].facet == grouping.facet && selection->by[i].unit == grouping.unit)
+        if (selection->by[i].field == grouping.field && selection->by[i].unit == grouping.unit)
             return true;
-    if ((!grouping.facet && !grouping.unit) || selection->by_count == MAX_GROUPINGS)
+    if ((!grouping.field && !grouping.unit) || selection->by_count == MAX_GROUPINGS)
         return false;
     selection->by[selection->by_count++] = grouping;
     return true;
 }
 
-static void list_facets(const struct selection *selection, struct buffer *names)
+static void list_fields(const struct selection *selection, struct buffer *names)
 {
-    for (size_t i = 0; facet_at(selection, i); i++)
-        buffer_add_item(names, ", ", facet_at(selection, i)->name);
+    for (size_t i = 0; field_at(selection, i); i++)
+        buffer_add_item(names, ", ", field_at(selection, i)->name);
 }
 
 void selection_list_groupings(const struct selection *selection, struct buffer *names)
 {
-    list_facets(selection, names);
+    list_fields(selection, names);
     for (const struct time_unit *unit = time_units; unit->name; unit++)
         buffer_add_item(names, ", ", unit->name);
 }
 
 bool selection_match(struct selection *selection, const char *expression, struct error *error)
 {
-    struct slice rest = slice_of(expression), field = take_until(&rest, '=');
-    const struct facet *facet = selection_facet(selection, field);
-    if (!strchr(expression, '=') || (!facet && !slice_is(field, "name"))) {
+    struct slice rest = slice_of(expression), name = take_until(&rest, '=');
+    const struct group_field *field = selection_field(selection, name);
+    if (!strchr(expression, '=') || (!field && !slice_is(name, "name"))) {
         struct buffer names = {0};
-        list_facets(selection, &names);
+        list_fields(selection, &names);
         fail(error, "cannot read --match '%s'; write FIELD=REGEX, where the field is one of name, %s", expression,
              buffer_text(&names));
         buffer_release(&names);
@@ -69,7 +69,7 @@ bool selection_match(struct selection *selection, const char *expression, struct
     }
     struct pattern *pattern = pattern_compile(rest, error);
     if (pattern)
-        *ARRAY_PUSH(selection->filters) = (struct filter){facet, NULL, pattern};
+        *ARRAY_PUSH(selection->filters) = (struct filter){field, NULL, pattern};
     return pattern;
 }
 
@@ -78,7 +78,7 @@ static bool filter_keeps(const struct filter *filter, struct slice value)
     if (filter->pattern)
         return pattern_matches(filter->pattern, value);
     /* Slurm's states are words in any letter case. Users and accounts that differ in case are different. */
-    bool ignores_case = filter->facet == &plain_facets[BY_STATE];
+    bool ignores_case = filter->field == &plain_fields[BY_STATE];
     for (struct slice list = slice_of(filter->list); list.length;) {
         struct slice listed = slice_trim(take_until(&list, ','));
         if (listed.length == value.length &&
@@ -88,10 +88,10 @@ static bool filter_keeps(const struct filter *filter, struct slice value)
     return slice_equal(slice_of(filter->list), value);
 }
 
-bool selection_keeps(const struct selection *selection, const struct facet *facet, struct slice value)
+bool selection_keeps(const struct selection *selection, const struct group_field *field, struct slice value)
 {
     for (size_t i = 0; i < selection->filters.count; i++)
-        if (selection->filters.items[i].facet == facet && !filter_keeps(&selection->filters.items[i], value))
+        if (selection->filters.items[i].field == field && !filter_keeps(&selection->filters.items[i], value))
             return false;
     return true;
 }

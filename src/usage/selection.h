@@ -23,9 +23,10 @@ struct times {
 
 /*
  * Something to group and filter by. Most are a stored name as it is. Others are worked out from one, and may share a
- * run out among several labels; each of those is defined in a file field_NAME.c as `const struct facet field_NAME`.
+ * run out among several labels; each of those is defined in a file field_NAME.c as `const struct group_field
+ * field_NAME`.
  */
-struct facet {
+struct group_field {
     const char *name;   /* in --by, and its filter option: "gpu-type" */
     const char *column; /* "gpu_type" */
     const char *label;  /* "GPU type" */
@@ -40,16 +41,16 @@ struct facet {
 };
 
 /* One for each dimension but the GPU mix. */
-extern const struct facet plain_facets[BY_GPU_MIX];
+extern const struct group_field plain_fields[BY_GPU_MIX];
 
 struct filter {
-    const struct facet *facet; /* NULL for the job's name */
-    const char *list;          /* the values to keep, with commas between, or NULL */
-    struct pattern *pattern;   /* or what they must match */
+    const struct group_field *field; /* NULL for the job's name */
+    const char *list;                /* the values to keep, with commas between, or NULL */
+    struct pattern *pattern;         /* or what they must match */
 };
 
 struct grouping {
-    const struct facet *facet;
+    const struct group_field *field;
     const struct time_unit *unit; /* if it is no facet */
 };
 
@@ -58,11 +59,11 @@ struct selection {
     ARRAY(struct filter) filters;
     struct grouping by[MAX_GROUPINGS];
     size_t by_count;
-    const struct facet *const *facets; /* the ones beyond the plain, ended by NULL */
+    const struct group_field *const *fields; /* the ones beyond the plain, ended by NULL */
 };
 
 /* The facet with that name or column, or NULL. */
-const struct facet *selection_facet(const struct selection *selection, struct slice name);
+const struct group_field *selection_field(const struct selection *selection, struct slice name);
 
 /* Adds one name of --by. False if it is neither a facet nor a unit of time. */
 bool selection_group_by(struct selection *selection, struct slice name);
@@ -74,10 +75,10 @@ void selection_list_groupings(const struct selection *selection, struct buffer *
 bool selection_match(struct selection *selection, const char *expression, struct error *error);
 
 /* Whether all the filters on that facet keep the value. */
-bool selection_keeps(const struct selection *selection, const struct facet *facet, struct slice value);
+bool selection_keeps(const struct selection *selection, const struct group_field *field, struct slice value);
 void selection_release(struct selection *selection);
 
 static inline const char *grouping_column(const struct grouping *grouping)
 {
-    return grouping->facet ? grouping->facet->column : grouping->unit->name;
+    return grouping->field ? grouping->field->column : grouping->unit->name;
 }

@@ -156,5 +156,5 @@ DUMP
     expect_status 0 forget --cluster alpha --yes
     says 'GPU telemetry'
     expect_equal "$(sql 'SELECT count(*) FROM (SELECT 1 FROM gpu_samples UNION ALL SELECT 1 FROM gpu_days
-        UNION ALL SELECT 1 FROM gpu_claims)')" 0
+        UNION ALL SELECT 1 FROM gpu_attributions)')" 0
 }

@@ -23,16 +23,16 @@ static void numerals_are_respelled_or_refused(void **state)
     static const char *const refused[] = {"", "-", "1.2.3", "1,23,456.7", "12 34", "1.234.5", "1-2", "$1 EUR", "1e99"};
     (void)state;
     struct arena arena = {0};
-    struct numeral numeral;
+    struct locale_number numeral;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_true(numeral_parse(slice_of(cases[i].given), &numeral, &arena));
+        assert_true(locale_number_parse(slice_of(cases[i].given), &numeral, &arena));
         assert_string_equal(numeral.text.data, cases[i].text);
         assert_true(slice_equal(numeral.unit, slice_of(cases[i].unit)));
         assert_int_equal(numeral.decimal_mark, cases[i].decimal_mark);
         assert_int_equal(numeral.open_mark, cases[i].open_mark);
     }
     for (size_t i = 0; i < COUNT_OF(refused); i++)
-        assert_false(numeral_parse(slice_of(refused[i]), &numeral, &arena));
+        assert_false(locale_number_parse(slice_of(refused[i]), &numeral, &arena));
     arena_release(&arena);
 }
 

@@ -48,25 +48,25 @@ static struct record with_step(struct record record, const char *usage)
     return record;
 }
 
-static void expect_kinship(struct record a, struct record b, enum kinship expected)
+static void expect_match(struct record a, struct record b, enum run_match expected)
 {
-    assert_int_equal(record_kinship(&a, &b), expected);
-    assert_int_equal(record_kinship(&b, &a), expected);
+    assert_int_equal(record_match(&a, &b), expected);
+    assert_int_equal(record_match(&b, &a), expected);
 }
 
 TEST(which_records_are_one_run)
 {
-    struct record run = run_of("COMPLETED", 0, 1, 3, 2), stranger = run_of("COMPLETED", NONE, 1, 3, 2);
-    expect_kinship(run, run_of("RUNNING", 0, 1, NONE, 1), KIN_CERTAIN);
-    expect_kinship(run, run_of("RUNNING", NONE, 1, NONE, 1), KIN_LIKELY);
-    expect_kinship(run, run_of("COMPLETED", 3, 4, 6, 2), KIN_NEXT);
-    expect_kinship(run, run_of("COMPLETED", 5, 6, 8, 2), KIN_MOVED);
-    expect_kinship(run, run_of("COMPLETED", 15, 16, 18, 2), KIN_NONE);
-    expect_kinship(run_of("PENDING", 0, NONE, NONE, 0), stranger, KIN_NONE);
-    expect_kinship(run, stranger, KIN_CERTAIN);
+    struct record run = run_of("COMPLETED", 0, 1, 3, 2), unsupported = run_of("COMPLETED", NONE, 1, 3, 2);
+    expect_match(run, run_of("RUNNING", 0, 1, NONE, 1), MATCH_CERTAIN);
+    expect_match(run, run_of("RUNNING", NONE, 1, NONE, 1), MATCH_LIKELY);
+    expect_match(run, run_of("COMPLETED", 3, 4, 6, 2), MATCH_NEXT);
+    expect_match(run, run_of("COMPLETED", 5, 6, 8, 2), MATCH_MOVED);
+    expect_match(run, run_of("COMPLETED", 15, 16, 18, 2), MATCH_NONE);
+    expect_match(run_of("PENDING", 0, NONE, NONE, 0), unsupported, MATCH_NONE);
+    expect_match(run, unsupported, MATCH_CERTAIN);
     run.user = symbol_of(slice_of("ana"));
-    stranger.user = symbol_of(slice_of("ben"));
-    expect_kinship(run, stranger, KIN_NONE);
+    unsupported.user = symbol_of(slice_of("ben"));
+    expect_match(run, unsupported, MATCH_NONE);
 }
 
 /* Merges three records in each order, and then again. */
@@ -126,8 +126,7 @@ static struct figures figures_of(struct record record, int64_t mean_ppm)
 
 static int64_t cpu_verdict(struct slice usage)
 {
-    return quality_verdict(figures_of(with_step(run_of("FAILED", 0, 1, 2, 1), usage.data), UNKNOWN).quality,
-                           METRIC_CPU);
+    return verdict_of(figures_of(with_step(run_of("FAILED", 0, 1, 2, 1), usage.data), UNKNOWN).statuses, METRIC_CPU);
 }
 
 TEST(verdicts_on_cpu_time)
@@ -139,13 +138,12 @@ TEST(verdicts_on_cpu_time)
 TEST(a_mean_decides_the_status_and_contradicts_a_zero_from_five_percent)
 {
     struct record idle = with_step(run_of("FAILED", 0, 1, 2, 1), "gres/gpuutil=0");
-    assert_int_equal(quality_verdict(figures_of(idle, 49999).quality, METRIC_GPU_PEAK), VERDICT_ZERO);
+    assert_int_equal(verdict_of(figures_of(idle, 49999).statuses, METRIC_GPU_PEAK), VERDICT_ZERO);
     struct figures figures = figures_of(idle, 50000);
-    assert_int_equal(quality_verdict(figures.quality, METRIC_GPU_PEAK), VERDICT_CONTRADICTED);
-    assert_int_equal(quality_verdict(figures.quality, METRIC_GPU), VERDICT_MEASURED);
+    assert_int_equal(verdict_of(figures.statuses, METRIC_GPU_PEAK), VERDICT_CONTRADICTED);
+    assert_int_equal(verdict_of(figures.statuses, METRIC_GPU), VERDICT_MEASURED);
     assert_int_equal(measure_total(MEASURE_GPU_MEAN_BUSY_MS, &figures), 360000);
-    assert_int_equal(quality_verdict(figures_of(run_of("RUNNING", 0, 1, NONE, 1), 0).quality, METRIC_GPU),
-                     VERDICT_ZERO);
+    assert_int_equal(verdict_of(figures_of(run_of("RUNNING", 0, 1, NONE, 1), 0).statuses, METRIC_GPU), VERDICT_ZERO);
 }
 
 static int64_t is_mig(struct slice type)

@@ -42,26 +42,26 @@ bool date_is_valid(struct date date)
            date.day <= lengths[date.month - 1] + (date.month == 2 && is_leap(date.year));
 }
 
-struct day_facts {
+struct day_info {
     int64_t day, start, month;
     unsigned zone; /* its generation, plus one */
 };
 
-static const struct day_facts *facts_of_day(int64_t day)
+static const struct day_info *info_of_day(int64_t day)
 {
-    static _Thread_local struct day_facts remembered[REMEMBERED_DAYS];
-    struct day_facts *facts = &remembered[(uint64_t)day % REMEMBERED_DAYS];
+    static _Thread_local struct day_info remembered[REMEMBERED_DAYS];
+    struct day_info *facts = &remembered[(uint64_t)day % REMEMBERED_DAYS];
     if (facts->day != day || facts->zone != zone_generation() + 1) {
         struct date date = date_of_day(day);
-        *facts = (struct day_facts){day, zone_instants(NULL, day * DAY).first, date.year * 12 + date.month - 1,
-                                    zone_generation() + 1};
+        *facts = (struct day_info){day, zone_instants(NULL, day * DAY).first, date.year * 12 + date.month - 1,
+                                   zone_generation() + 1};
     }
     return facts;
 }
 
 int64_t day_start(int64_t day)
 {
-    return facts_of_day(day)->start;
+    return info_of_day(day)->start;
 }
 
 int64_t day_of_time(int64_t time)
@@ -76,7 +76,7 @@ int64_t day_of_time(int64_t time)
 
 int64_t month_of_day(int64_t day)
 {
-    return facts_of_day(day)->month;
+    return info_of_day(day)->month;
 }
 
 int64_t month_first_day(int64_t month)

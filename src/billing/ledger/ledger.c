@@ -61,9 +61,9 @@ static symbol name_at(const struct ledger *ledger, sqlite3_stmt *row, int column
     return id < ledger->names.count ? ledger->names.items[id] : 0;
 }
 
-static void read_run(const struct ledger *ledger, sqlite3_stmt *row, struct holding *run)
+static void read_run(const struct ledger *ledger, sqlite3_stmt *row, struct billable_usage *run)
 {
-    *run = (struct holding){
+    *run = (struct billable_usage){
         .other_tres = name_at(ledger, row, OTHER_TRES),
         .is_finished = db_integer(row, IS_FINISHED),
         .id = {db_integer(row, JOB_ID), db_integer(row, ID_FORM), db_integer(row, LEADER), db_integer(row, TASK), {0}},
@@ -77,10 +77,10 @@ static void read_run(const struct ledger *ledger, sqlite3_stmt *row, struct hold
         run->totals[i] = db_integer(row, FIRST_TOTAL + i);
 }
 
-void ledger_visit(struct ledger *ledger, int64_t month, int64_t posting, holding_visitor *visit, void *context)
+void ledger_visit(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit, void *context)
 {
     struct db *db = &ledger->store->db;
-    struct holding run;
+    struct billable_usage run;
     for (sqlite3_stmt *row = db_query(db, sql_runs_after_posting, "ii", month, posting); db_next(db, row);) {
         read_run(ledger, row, &run);
         visit(context, &run);
@@ -90,14 +90,14 @@ void ledger_visit(struct ledger *ledger, int64_t month, int64_t posting, holding
 void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting, change_visitor *visit, void *context)
 {
     struct db *db = &ledger->store->db;
-    struct holding run;
+    struct billable_usage run;
     for (sqlite3_stmt *row = db_query(db, sql_changes_of_posting, "ii", month, posting); db_next(db, row);) {
         read_run(ledger, row, &run);
         visit(context, &run, db_integer(row, REPLACED_BY) == posting ? -1 : 1);
     }
 }
 
-void ledger_read(struct ledger *ledger, int64_t id, struct holding *run)
+void ledger_read(struct ledger *ledger, int64_t id, struct billable_usage *run)
 {
     sqlite3_stmt *row = db_query(&ledger->store->db, sql_run, "i", id);
     db_next(&ledger->store->db, row);
@@ -124,7 +124,7 @@ void ledger_writer_init(struct ledger_writer *writer, struct ledger *ledger, int
     bulk_init(&writer->rows, &ledger->store->db, sql_insert_runs, COLUMN_COUNT);
 }
 
-void ledger_write(void *context, const struct holding *run, int64_t sign)
+void ledger_write(void *context, const struct billable_usage *run, int64_t sign)
 {
     struct ledger_writer *writer = context;
     writer->count++;

@@ -11,7 +11,7 @@ struct ledger_entry {
 
 /* A run of the history that the ledger does not have as it is. */
 struct newcomer {
-    struct holding run;
+    struct billable_usage run;
     size_t next[2]; /* with the same raw id and with the same task, counted from 1 */
     bool is_billed; /* the ledger's version stands */
     bool is_paired;
@@ -38,23 +38,23 @@ static struct job_key job_key(const struct job_id *id, size_t by_task)
     return by_task ? (struct job_key){id->leader, known_or(id->index, -1)} : (struct job_key){id->raw, UNKNOWN};
 }
 
-static void add_entry(void *entries, const struct holding *billed)
+static void add_entry(void *entries, const struct billable_usage *billed)
 {
-    ((struct ledger_entry *)map_put(entries, &(int64_t){holding_digest(billed)}))->id = billed->stored_id;
+    ((struct ledger_entry *)map_put(entries, &(int64_t){billable_digest(billed)}))->id = billed->stored_id;
 }
 
 /* A run is unchanged even if its cluster had no name when it was billed. */
-static struct ledger_entry *entry_of(const struct comparison *comparison, const struct holding *run)
+static struct ledger_entry *entry_of(const struct comparison *comparison, const struct billable_usage *run)
 {
-    struct ledger_entry *entry = map_find(&comparison->entries, &(int64_t){holding_digest(run)});
+    struct ledger_entry *entry = map_find(&comparison->entries, &(int64_t){billable_digest(run)});
     if (entry || !comparison->month->is_detached)
         return entry;
-    struct holding unnamed = *run;
+    struct billable_usage unnamed = *run;
     unnamed.names[BY_CLUSTER] = 0;
-    return map_find(&comparison->entries, &(int64_t){holding_digest(&unnamed)});
+    return map_find(&comparison->entries, &(int64_t){billable_digest(&unnamed)});
 }
 
-static void meet_run(void *context, const struct holding *run)
+static void meet_run(void *context, const struct billable_usage *run)
 {
     struct comparison *comparison = context;
     struct ledger_entry *entry = entry_of(comparison, run);
@@ -75,13 +75,13 @@ static void meet_run(void *context, const struct holding *run)
     }
 }
 
-static bool clusters_differ(const struct holding *a, const struct holding *b)
+static bool clusters_differ(const struct billable_usage *a, const struct billable_usage *b)
 {
     return a->names[BY_CLUSTER] && b->names[BY_CLUSTER] && a->names[BY_CLUSTER] != b->names[BY_CLUSTER];
 }
 
 /* For runs of one job id. It never runs twice at the same time. */
-static bool are_one_run(const struct holding *a, const struct holding *b)
+static bool are_one_run(const struct billable_usage *a, const struct billable_usage *b)
 {
     if (clusters_differ(a, b))
         return false;
@@ -91,7 +91,7 @@ static bool are_one_run(const struct holding *a, const struct holding *b)
 }
 
 /* The same run but for the name of its cluster or the zone of its times. */
-static bool is_copy(const struct holding *billed, const struct holding *run)
+static bool is_copy(const struct billable_usage *billed, const struct billable_usage *run)
 {
     int64_t shift = run->from - billed->from;
     return (shift || clusters_differ(billed, run)) && shift % (15 * MINUTE) == 0 &&
@@ -101,14 +101,14 @@ static bool is_copy(const struct holding *billed, const struct holding *run)
            billed->totals[RESOURCE_OTHER] == run->totals[RESOURCE_OTHER];
 }
 
-static bool is_shorter(const struct holding *run, const struct holding *billed)
+static bool is_shorter(const struct billable_usage *run, const struct billable_usage *billed)
 {
     return run->from >= billed->from && run->until <= billed->until &&
            run->until - run->from < billed->until - billed->from;
 }
 
 /* Merging only adds to what is known, so such a run was forgotten and then imported from a poorer export. */
-static bool knows_less(const struct holding *run, const struct holding *billed)
+static bool knows_less(const struct billable_usage *run, const struct billable_usage *billed)
 {
     bool lost = run->is_finished == billed->is_finished ? is_shorter(run, billed) : billed->is_finished;
     for (size_t i = 0; i <= RESOURCE_OTHER; i++)
@@ -118,8 +118,8 @@ static bool knows_less(const struct holding *run, const struct holding *billed)
     return lost;
 }
 
-static struct newcomer *find_newcomer(struct comparison *comparison, const struct holding *billed,
-                                      bool (*matches)(const struct holding *, const struct holding *))
+static struct newcomer *find_newcomer(struct comparison *comparison, const struct billable_usage *billed,
+                                      bool (*matches)(const struct billable_usage *, const struct billable_usage *))
 {
     for (size_t by_task = 0; by_task < 2; by_task++) {
         struct job_key key = job_key(&billed->id, by_task);
@@ -135,7 +135,7 @@ static struct newcomer *find_newcomer(struct comparison *comparison, const struc
 }
 
 /* Whether the history still has the run: it turned out to lie outside the month, or to be one with another. */
-static bool lives_on(struct comparison *comparison, const struct holding *billed)
+static bool lives_on(struct comparison *comparison, const struct billable_usage *billed)
 {
     struct db *db = &comparison->ledger->store->db;
     bool found = false;
@@ -144,7 +144,7 @@ static bool lives_on(struct comparison *comparison, const struct holding *billed
     sqlite3_stmt *row =
         db_query(db, sql_finished_runs_of_job, "iii", billed->id.raw, billed->id.leader, billed->id.index);
     while (db_next(db, row)) {
-        struct holding run = {
+        struct billable_usage run = {
             .names[BY_CLUSTER] = symbol_of(db_bytes(row, 0)), .submit = db_integer(row, 1), .from = db_integer(row, 2)};
         run.until = known(run.from) ? run.from + db_integer(row, 3) : UNKNOWN;
         found |= are_one_run(billed, &run) && !(billed->is_finished && is_shorter(&run, billed));
@@ -153,7 +153,7 @@ static bool lives_on(struct comparison *comparison, const struct holding *billed
 }
 
 /* For a billed run that the history does not have as it is. */
-static bool is_outdated(struct comparison *comparison, const struct holding *billed)
+static bool is_outdated(struct comparison *comparison, const struct billable_usage *billed)
 {
     if (!comparison->month->is_detached)
         return true;
@@ -166,17 +166,16 @@ static bool is_outdated(struct comparison *comparison, const struct holding *bil
     return !newcomer->is_billed;
 }
 
-void compare_with_history(struct ledger *ledger, const struct billing_month *month, change_visitor *visit,
-                          void *context)
+void ledger_diff(struct ledger *ledger, const struct billing_month *month, change_visitor *visit, void *context)
 {
     struct store *store = ledger->store;
     struct comparison comparison = {ledger, month, MAP_OF(struct ledger_entry), .chains = MAP_OF(struct chain),
                                     .lowest_job_id = known_or(db_run(&store->db, sql_lowest_job_id, ""), INT64_MAX)};
     ledger_visit(ledger, month->number, month->last_count, add_entry, &comparison.entries);
-    holdings_scan(store, whole_runs_in(month->window), meet_run, &comparison);
+    billable_scan(store, whole_runs_in(month->window), meet_run, &comparison);
     for (size_t i = 0; i < comparison.entries.count; i++) {
         const struct ledger_entry *entry = map_at(&comparison.entries, i);
-        struct holding billed;
+        struct billable_usage billed;
         if (!entry->id)
             continue;
         ledger_read(ledger, entry->id, &billed);

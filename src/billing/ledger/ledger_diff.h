@@ -8,5 +8,4 @@
  * Visits the changes that would bring the ledger up to date. A billed run that was forgotten is no change, and neither
  * is one that came back knowing less, under another cluster's name, or read in another zone.
  */
-void compare_with_history(struct ledger *ledger, const struct billing_month *month, change_visitor *visit,
-                          void *context);
+void ledger_diff(struct ledger *ledger, const struct billing_month *month, change_visitor *visit, void *context);

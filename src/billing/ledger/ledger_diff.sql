@@ -3,7 +3,7 @@ SELECT min(job_id) FROM runs
 
 -- name: finished_runs_of_job
 SELECT (SELECT name FROM names WHERE id = cluster), submit_time, held_from, held_span FROM runs
-WHERE standing = 0 AND id IN (
+WHERE status = 0 AND id IN (
     SELECT id FROM runs WHERE job_id = ?1
     UNION ALL
     SELECT id FROM runs WHERE leader = ?2 AND task = ?3)

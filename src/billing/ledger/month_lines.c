@@ -15,7 +15,7 @@ int64_t month_fingerprint(struct store *store, const struct billing_month *close
     struct times changes = {0};
     terms_of_posting(&terms, store, closed, closed->last_posting);
     terms_add_changes(&terms, &changes);
-    int64_t fingerprint = holdings_fingerprint(store, closed->window, &changes);
+    int64_t fingerprint = billable_fingerprint(store, closed->window, &changes);
     free(changes.of.items);
     terms_release(&terms);
     return fingerprint;
@@ -32,7 +32,7 @@ static struct line_key correction_of(const struct billing_month *closed, int64_t
     return (struct line_key){.month = (int32_t)billed_in, .corrects = (int32_t)closed->number};
 }
 
-static void charge_change(void *context, const struct holding *run, int64_t sign)
+static void charge_change(void *context, const struct billable_usage *run, int64_t sign)
 {
     struct pricer *pricer = context;
     pricer->sign = sign;
@@ -49,12 +49,12 @@ static void charge_month(struct pricer *pricer, struct store *store, const struc
     struct ledger ledger;
     ledger_open(&ledger, store);
     ledger_visit(&ledger, month->number, month->last_count, pricer_charge, pricer);
-    compare_with_history(&ledger, month, charge_change, pricer);
+    ledger_diff(&ledger, month, charge_change, pricer);
     ledger_close(&ledger);
 }
 
-void reckon_usage(struct store *store, const struct terms *terms, const struct billing_month *month,
-                  struct window window, struct map *lines)
+void usage_lines(struct store *store, const struct terms *terms, const struct billing_month *month,
+                 struct window window, struct map *lines)
 {
     struct map usage = NO_LINES;
     struct pricer pricer;
@@ -66,7 +66,7 @@ void reckon_usage(struct store *store, const struct terms *terms, const struct b
     map_release(&usage);
 }
 
-bool reckon_corrections(struct store *store, const struct billing_month *closed, int64_t billed_in, struct map *lines)
+bool correction_lines(struct store *store, const struct billing_month *closed, int64_t billed_in, struct map *lines)
 {
     struct map recount = NO_LINES, billed = NO_LINES;
     struct terms terms;
@@ -88,8 +88,7 @@ bool reckon_corrections(struct store *store, const struct billing_month *closed,
     return used_todays_card;
 }
 
-void reckon_credits(struct store *store, const struct terms *terms, const struct billing_month *month,
-                    struct map *lines)
+void credit_lines(struct store *store, const struct terms *terms, const struct billing_month *month, struct map *lines)
 {
     for (sqlite3_stmt *row = db_query(&store->db, sql_credits, "i", month->number); db_next(&store->db, row);) {
         struct line_key key = {.price = UNKNOWN,
@@ -114,7 +113,7 @@ void reckon_credits(struct store *store, const struct terms *terms, const struct
     }
 }
 
-void reckon_month(struct store *store, const struct billing_month *month, struct map *lines)
+void month_lines(struct store *store, const struct billing_month *month, struct map *lines)
 {
     if (month->is_closed) {
         lines_load(store, month->number, lines);
@@ -122,12 +121,12 @@ void reckon_month(struct store *store, const struct billing_month *month, struct
     }
     struct terms terms;
     terms_of_today(&terms, store);
-    reckon_usage(store, &terms, month, month->window, lines);
-    reckon_credits(store, &terms, month, lines);
+    usage_lines(store, &terms, month, month->window, lines);
+    credit_lines(store, &terms, month, lines);
     terms_release(&terms);
     for (struct billing_month before = *month; (before = month_load(store, before.number - 1)).is_closed;)
         if (needs_recount(store, &before))
-            reckon_corrections(store, &before, month->number, lines);
+            correction_lines(store, &before, month->number, lines);
 }
 
 /* A count of a closed month after its first. */
@@ -170,7 +169,7 @@ static void charge_correction(struct ledger *ledger, const struct correction *co
     if (known(correction->posting))
         ledger_visit_posting(ledger, closed->number, correction->posting, charge_change, &pricer);
     else
-        compare_with_history(ledger, closed, charge_change, &pricer);
+        ledger_diff(ledger, closed, charge_change, &pricer);
     pricer_release(&pricer);
     terms_release(&terms);
 }
@@ -192,7 +191,8 @@ static void charge_corrections(struct ledger *ledger, const struct billing_month
                 sink);
 }
 
-void reckon_runs(struct store *store, const struct billing_month *month, bool with_corrections, struct charge_sink sink)
+void month_charges(struct store *store, const struct billing_month *month, bool with_corrections,
+                   struct charge_sink sink)
 {
     struct ledger ledger;
     struct terms terms;

@@ -4,11 +4,11 @@
 #include "billing/pricing/pricer.h"
 
 /* Adds the month's lines, rounded but not tidy: the stored ones if it is closed. */
-void reckon_month(struct store *store, const struct billing_month *month, struct map *lines);
+void month_lines(struct store *store, const struct billing_month *month, struct map *lines);
 
 /* Hands out the charges that make up the month's lines. Those of corrections take long to find. */
-void reckon_runs(struct store *store, const struct billing_month *month, bool with_corrections,
-                 struct charge_sink sink);
+void month_charges(struct store *store, const struct billing_month *month, bool with_corrections,
+                   struct charge_sink sink);
 
 /* Changes when a closed month's usage does, or moves past a change of its terms. */
 int64_t month_fingerprint(struct store *store, const struct billing_month *closed);
@@ -20,12 +20,11 @@ bool needs_recount(struct store *store, const struct billing_month *closed);
  * Adds a recount of a closed month, less all that was billed for it, as corrections in another month.
  * Returns whether it took any price from today's card.
  */
-bool reckon_corrections(struct store *store, const struct billing_month *closed, int64_t billed_in, struct map *lines);
+bool correction_lines(struct store *store, const struct billing_month *closed, int64_t billed_in, struct map *lines);
 
 /* Adds the lines for the runs in a window of the month, on those terms. */
-void reckon_usage(struct store *store, const struct terms *terms, const struct billing_month *month,
-                  struct window window, struct map *lines);
+void usage_lines(struct store *store, const struct terms *terms, const struct billing_month *month,
+                 struct window window, struct map *lines);
 
 /* Adds a line for each manual credit of an open month. */
-void reckon_credits(struct store *store, const struct terms *terms, const struct billing_month *month,
-                    struct map *lines);
+void credit_lines(struct store *store, const struct terms *terms, const struct billing_month *month, struct map *lines);

@@ -45,7 +45,7 @@ static void waive_unknown(struct store *store, struct map *lines, int64_t postin
 static void find_incomplete(struct store *store, const struct billing_month *month, struct buffer *remark)
 {
     struct table findings = EMPTY_TABLE;
-    size_t problems = doctor_examine(store, month->window, NULL, DOCTOR_COMPLETENESS, &findings);
+    size_t problems = doctor_check(store, month->window, NULL, DOCTOR_COMPLETENESS, &findings);
     for (size_t i = 0; i < findings.rows.count; i++) {
         struct value values[FINDING_COLUMNS];
         table_row(&findings, findings.rows.items[i], values);
@@ -70,17 +70,17 @@ static void post_correction(struct ledger *ledger, const struct billing_month *c
 {
     struct store *store = ledger->store;
     struct ledger_writer writer;
-    bool used_todays_card = reckon_corrections(store, closed, billed_in, lines);
+    bool used_todays_card = correction_lines(store, closed, billed_in, lines);
     db_run(&store->db, sql_post, "itiittiitt", closed->number, "correct", billed_in, clock_now(), store_operator(),
            NULL, used_todays_card ? edition_in_force(store, &card_kind) : UNKNOWN, UNKNOWN, NULL, NULL);
     ledger_writer_init(&writer, ledger, sqlite3_last_insert_rowid(store->db.handle));
-    compare_with_history(ledger, closed, ledger_write, &writer);
+    ledger_diff(ledger, closed, ledger_write, &writer);
     ledger_writer_finish(&writer);
     db_run(&store->db, sql_bill_restatements, "ii", billed_in, closed->number);
     settle(store, closed->number);
 }
 
-static void record_run(void *writer, const struct holding *run)
+static void record_run(void *writer, const struct billable_usage *run)
 {
     ledger_write(writer, run, 1);
 }
@@ -89,12 +89,12 @@ static void record_runs(struct ledger *ledger, const struct billing_month *month
 {
     struct ledger_writer writer;
     ledger_writer_init(&writer, ledger, posting);
-    holdings_scan(ledger->store, whole_runs_in(month->window), record_run, &writer);
+    billable_scan(ledger->store, whole_runs_in(month->window), record_run, &writer);
     ledger_writer_finish(&writer);
     settle(ledger->store, month->number);
 }
 
-bool close_month(struct store *store, int64_t number, unsigned leave, struct error *error)
+bool close_month(struct store *store, int64_t number, unsigned flags, struct error *error)
 {
     struct billing_month month = month_load(store, number);
     struct label label = label_of_month(number);
@@ -112,18 +112,18 @@ bool close_month(struct store *store, int64_t number, unsigned leave, struct err
     find_incomplete(store, &month, &incomplete);
     ledger_open(&ledger, store);
     terms_of_today(&terms, store);
-    reckon_usage(store, &terms, &month, month.window, &lines);
-    reckon_credits(store, &terms, &month, &lines);
+    usage_lines(store, &terms, &month, month.window, &lines);
+    credit_lines(store, &terms, &month, &lines);
     for (struct billing_month before = month; (before = month_load(store, before.number - 1)).is_closed;)
         if (needs_recount(store, &before))
             post_correction(&ledger, &before, number, &lines);
     int64_t posting = post_terms(store, number, "close", number, &terms, buffer_slice(&incomplete));
     db_run(&store->db, sql_close, "iiit", number, month.window.since, month.window.until, zone_in_use());
     lines_tidy(&lines);
-    if (leave & LEAVE_UNKNOWN_UNBILLED)
+    if (flags & CLOSE_UNKNOWN_UNBILLED)
         waive_unknown(store, &lines, posting);
     bool closes = check_priced(&lines, "close", number, error) &&
-                  (leave & LEAVE_INCOMPLETE || !incomplete.length ||
+                  (flags & CLOSE_INCOMPLETE || !incomplete.length ||
                    fail(error,
                         "%s looks incomplete and stays open; import what is missing, or close it with --force and "
                         "let late records become corrections",
@@ -139,7 +139,7 @@ bool close_month(struct store *store, int64_t number, unsigned leave, struct err
     return closes;
 }
 
-bool restate_month(struct store *store, int64_t number, const char *reason, unsigned leave, struct map *lines,
+bool restate_month(struct store *store, int64_t number, const char *reason, unsigned flags, struct map *lines,
                    struct error *error)
 {
     if (!month_load(store, number).is_closed)
@@ -151,9 +151,9 @@ bool restate_month(struct store *store, int64_t number, const char *reason, unsi
     int64_t posting = post_terms(store, number, "restate", UNKNOWN, &terms, slice_of(reason));
     terms_release(&terms);
     struct billing_month month = month_load(store, number);
-    reckon_corrections(store, &month, first_open_month_after(store, number), lines);
+    correction_lines(store, &month, first_open_month_after(store, number), lines);
     lines_tidy(lines);
-    if (leave & LEAVE_UNKNOWN_UNBILLED)
+    if (flags & CLOSE_UNKNOWN_UNBILLED)
         waive_unknown(store, lines, posting);
     return check_priced(lines, "restate", number, error);
 }

@@ -5,16 +5,16 @@
 #include "billing/terms/terms.h"
 
 /* What the user accepts. */
-enum leave {
-    LEAVE_INCOMPLETE = 1 << 0,      /* to close a month that looks so */
-    LEAVE_UNKNOWN_UNBILLED = 1 << 1 /* amounts that have a rate, but that no export gives */
+enum close_flags {
+    CLOSE_INCOMPLETE = 1 << 0,      /* to close a month that looks so */
+    CLOSE_UNKNOWN_UNBILLED = 1 << 1 /* amounts that have a rate, but that no export gives */
 };
 
 /* Says what looks incomplete. A month that is closed already is left as it is. */
-bool close_month(struct store *store, int64_t number, unsigned leave, struct error *error);
+bool close_month(struct store *store, int64_t number, unsigned flags, struct error *error);
 
 /* Gives a closed month today's terms. Adds the corrections that are then pending for it to `lines`. */
-bool restate_month(struct store *store, int64_t number, const char *reason, unsigned leave, struct map *lines,
+bool restate_month(struct store *store, int64_t number, const char *reason, unsigned flags, struct map *lines,
                    struct error *error);
 
 struct credit {

@@ -9,7 +9,7 @@ static bool cuts_months(const struct time_unit *unit)
     return unit->start_of(any + 1) - unit->start_of(any) < 27 * DAY;
 }
 
-static symbol facet_label(const struct invoice *invoice, const struct part *part, const struct facet *facet)
+static symbol field_label(const struct invoice *invoice, const struct part *part, const struct group_field *field)
 {
     const struct line_key *line = &invoice_line_of(invoice, part)->key;
     const symbol of_line[DIMENSION_COUNT] = {[BY_CLUSTER] = line->cluster,
@@ -17,13 +17,13 @@ static symbol facet_label(const struct invoice *invoice, const struct part *part
                                              [BY_PARTITION] = line->partition,
                                              [BY_QOS] = line->qos,
                                              [BY_GPU_MIX] = line->gpu_type};
-    symbol name = LINE_DIMENSIONS >> facet->source & 1 ? of_line[facet->source] : part->key.names[facet->source];
+    symbol name = LINE_DIMENSIONS >> field->source & 1 ? of_line[field->source] : part->key.names[field->source];
     struct portion portions[MAX_PORTIONS];
-    if (facet == &field_cost_center)
+    if (field == &field_cost_center)
         return line->cost_center;
-    for (size_t i = 0; i < invoice->facets.count; i++)
-        if (invoice->facets.items[i].facet == facet) {
-            facet->split(invoice->facets.items[i].state, name, line->cluster,
+    for (size_t i = 0; i < invoice->fields.count; i++)
+        if (invoice->fields.items[i].field == field) {
+            field->split(invoice->fields.items[i].state, name, line->cluster,
                          invoice_month_of(invoice, line)->window.until - 1, portions);
             return portions[0].label;
         }
@@ -32,8 +32,8 @@ static symbol facet_label(const struct invoice *invoice, const struct part *part
 
 symbol invoice_label(const struct invoice *invoice, const struct part *part, struct grouping by)
 {
-    if (by.facet)
-        return facet_label(invoice, part, by.facet);
+    if (by.field)
+        return field_label(invoice, part, by.field);
     int64_t time = cuts_months(by.unit) ? part->key.time : month_start(invoice_line_of(invoice, part)->key.month);
     return time ? symbol_of(slice_of(by.unit->label_of(by.unit->bucket_of(time)).text)) : 0;
 }
@@ -42,8 +42,8 @@ static bool filters_keep(const struct invoice *invoice, const struct part *part)
 {
     const struct selection *selection = invoice->selection;
     for (size_t i = 0; i < selection->filters.count; i++) {
-        const struct facet *facet = selection->filters.items[i].facet;
-        if (facet && !selection_keeps(selection, facet, symbol_slice(facet_label(invoice, part, facet))))
+        const struct group_field *field = selection->filters.items[i].field;
+        if (field && !selection_keeps(selection, field, symbol_slice(field_label(invoice, part, field))))
             return false;
     }
     return !part->key.is_left_out;
@@ -57,26 +57,26 @@ struct cutting {
     ARRAY(const struct time_unit *) units;
 };
 
-static void ask_for(struct cutting *cutting, const struct facet *facet)
+static void ask_for(struct cutting *cutting, const struct group_field *field)
 {
     struct times changes = {0};
-    cutting->dimensions |= 1U << facet->source & ~LINE_DIMENSIONS;
-    if (facet->split && facet != &field_cost_center)
-        *ARRAY_PUSH(cutting->invoice->facets) =
-            (struct open_facet){facet, facet->open ? facet->open(cutting->invoice->store, &changes) : NULL};
+    cutting->dimensions |= 1U << field->source & ~LINE_DIMENSIONS;
+    if (field->split && field != &field_cost_center)
+        *ARRAY_PUSH(cutting->invoice->fields) =
+            (struct open_field){field, field->open ? field->open(cutting->invoice->store, &changes) : NULL};
     free(changes.of.items);
 }
 
 static void plan_cuts(struct cutting *cutting, const struct selection *selection)
 {
     for (size_t i = 0; i < selection->by_count; i++)
-        if (selection->by[i].facet)
-            ask_for(cutting, selection->by[i].facet);
+        if (selection->by[i].field)
+            ask_for(cutting, selection->by[i].field);
         else if (cuts_months(selection->by[i].unit))
             *ARRAY_PUSH(cutting->units) = selection->by[i].unit;
     for (size_t i = 0; i < selection->filters.count; i++)
-        if (selection->filters.items[i].facet)
-            ask_for(cutting, selection->filters.items[i].facet);
+        if (selection->filters.items[i].field)
+            ask_for(cutting, selection->filters.items[i].field);
         else
             cutting->filters_job_names = true;
 }
@@ -90,7 +90,7 @@ static struct part *put_part(struct invoice *invoice, const struct part_key *key
     return part;
 }
 
-static void add_share(struct part *part, const struct holding *run, wide_int exact)
+static void add_share(struct part *part, const struct billable_usage *run, wide_int exact)
 {
     *ARRAY_PUSH(part->shares) =
         (struct run_share){{.exact = exact}, run->id.raw, run->id.leader, run->id.index,       run->id.form,
@@ -101,7 +101,7 @@ static void take_charge(void *context, const struct charge *charge)
 {
     struct cutting *cutting = context;
     struct invoice *invoice = cutting->invoice;
-    const struct holding *run = charge->holding;
+    const struct billable_usage *run = charge->usage;
     const struct invoice_line *line = map_find(&invoice->lines, charge->line);
     if (!line)
         return;
@@ -144,10 +144,10 @@ static void cut_month(struct cutting *cutting, const struct billing_month *month
              bucket++)
             *ARRAY_PUSH(cuts.of) = unit->start_of(bucket);
     }
-    reckon_runs(store, month, has_corrections(cutting->invoice, month),
-                (struct charge_sink){take_charge, cutting, &cuts,
-                                     cutting->dimensions | (cutting->with_detail ? 1U << BY_USER : 0),
-                                     cutting->with_detail || cutting->filters_job_names});
+    month_charges(store, month, has_corrections(cutting->invoice, month),
+                  (struct charge_sink){take_charge, cutting, &cuts,
+                                       cutting->dimensions | (cutting->with_detail ? 1U << BY_USER : 0),
+                                       cutting->with_detail || cutting->filters_job_names});
     free(cuts.of.items);
 }
 
@@ -245,7 +245,7 @@ void invoice_load(struct invoice *invoice, struct store *store, const struct sel
     for (int64_t number = first_month; number <= last_month; number++) {
         struct billing_month month = month_load(store, number);
         *ARRAY_PUSH(invoice->months) = month;
-        reckon_month(store, &month, &invoice->lines);
+        month_lines(store, &month, &invoice->lines);
     }
     lines_tidy(&invoice->lines);
     struct cutting cutting = {invoice, .with_detail = with_detail};
@@ -272,10 +272,10 @@ bool invoice_extent(struct store *store, int64_t *first_month, int64_t *last_mon
 
 void invoice_release(struct invoice *invoice)
 {
-    for (size_t i = 0; i < invoice->facets.count; i++)
-        if (invoice->facets.items[i].facet->close)
-            invoice->facets.items[i].facet->close(invoice->facets.items[i].state);
-    free(invoice->facets.items);
+    for (size_t i = 0; i < invoice->fields.count; i++)
+        if (invoice->fields.items[i].field->close)
+            invoice->fields.items[i].field->close(invoice->fields.items[i].state);
+    free(invoice->fields.items);
     free(invoice->months.items);
     map_release(&invoice->lines);
     for (size_t i = 0; i < invoice->parts.count; i++)

@@ -31,7 +31,7 @@ struct invoice {
     ARRAY(struct billing_month) months;
     struct map lines; /* struct invoice_line, in order */
     struct map parts; /* in the order of their lines, each of which has at least one */
-    ARRAY(struct open_facet) facets;
+    ARRAY(struct open_field) fields;
 };
 
 /* The selection's window is ignored. */

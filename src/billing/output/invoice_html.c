@@ -2,7 +2,7 @@
 #include "write/html.h"
 #include "write/render.h"
 
-void statement_write(const struct table *summary, const struct table *lines, FILE *stream)
+void invoice_write_html(const struct table *summary, const struct table *lines, FILE *stream)
 {
     struct buffer out = {0}, period = {0};
     struct html_table_style style = {.plain = true, .overflow = stream};

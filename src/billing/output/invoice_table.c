@@ -225,10 +225,10 @@ static void add_sums(struct presenting *presenting)
     const struct invoice_view *view = presenting->view;
     struct map groups = MAP_OF(struct group);
     for (const struct invoice_grouping *by = view->by; by < view->by + view->by_count; by++) {
-        const struct facet *facet = by->shared.facet;
+        const struct group_field *field = by->shared.field;
         const struct time_unit *unit = by->shared.unit;
         *ARRAY_PUSH(presenting->table->columns) =
-            facet  ? (struct table_column){facet->column, facet->label, .is_key = true}
+            field  ? (struct table_column){field->column, field->label, .is_key = true}
             : unit ? (struct table_column){unit->name, unit->heading, UNIT_DATE, .is_key = true}
                    : columns[by->column];
     }
@@ -327,8 +327,8 @@ static void add_title(const struct invoice *invoice, const struct invoice_view *
     table->until = invoice->months.items[invoice->months.count - 1].window.until;
 }
 
-enum exit_status invoice_present(const struct invoice *invoice, const struct invoice_view *view, struct table *table,
-                                 struct error *error)
+enum exit_status invoice_table(const struct invoice *invoice, const struct invoice_view *view, struct table *table,
+                               struct error *error)
 {
     struct presenting presenting = {invoice, view, table, .amount_column = INVOICE_AMOUNT};
     add_title(invoice, view, table);

@@ -65,11 +65,11 @@ static inline bool view_shows(const struct invoice_view *view, const struct invo
  * Fills an empty table. STATUS_ATTENTION says that it has unpriced usage, and STATUS_USAGE that the view is wrong.
  * The detail of a part can be shown only once.
  */
-enum exit_status invoice_present(const struct invoice *invoice, const struct invoice_view *view, struct table *table,
-                                 struct error *error);
+enum exit_status invoice_table(const struct invoice *invoice, const struct invoice_view *view, struct table *table,
+                               struct error *error);
 
 /* Adds the notes, and returns whether any usage is unpriced. */
 bool invoice_annotate(const struct invoice *invoice, const struct invoice_view *view, struct table *table);
 
 /* A page to print and send, with the sums before the lines. */
-void statement_write(const struct table *summary, const struct table *lines, FILE *stream);
+void invoice_write_html(const struct table *summary, const struct table *lines, FILE *stream);

@@ -8,9 +8,9 @@
 #define PRICED_BY (LINE_DIMENSIONS | 1U << BY_STATE)
 
 /* A meter is read when the job ends. Until then there is no energy to bill, and a correction brings it later. */
-static int64_t total_if_known(enum resource resource, quality bits, int64_t total)
+static int64_t total_if_known(enum resource resource, status_bits bits, int64_t total)
 {
-    if (resource == RESOURCE_ENERGY && quality_verdict(bits, METRIC_ENERGY) == VERDICT_RUNNING)
+    if (resource == RESOURCE_ENERGY && verdict_of(bits, METRIC_ENERGY) == VERDICT_RUNNING)
         return 0;
     return measure_is_known(resources[resource].measure, bits) ? total : UNKNOWN;
 }
@@ -23,9 +23,9 @@ struct other_tres {
 
 struct scanning {
     struct store *store;
-    struct holding_scan scan;
+    struct billable_scan scan;
     struct map others;
-    holding_visitor *visit;
+    billable_visitor *visit;
     void *context;
 };
 
@@ -59,9 +59,9 @@ static symbol list_other_tres(struct store *store, int64_t list_id)
 
 /* The columns that a depth reads, and their places. */
 static const char *const extra_columns[] = {
-    [HOLDING_FOR_PRICES] = NULL,
-    [HOLDING_OTHER_TRES] = "r.alloc",
-    [HOLDING_WHOLE] = "r.alloc, r.job_id, r.id_form, r.leader, r.task, r.submit_time, r.standing, r.name",
+    [BILLABLE_FOR_PRICES] = NULL,
+    [BILLABLE_OTHER_TRES] = "r.alloc",
+    [BILLABLE_WHOLE] = "r.alloc, r.job_id, r.id_form, r.leader, r.task, r.submit_time, r.status, r.name",
 };
 
 enum {
@@ -78,31 +78,31 @@ enum {
 static void visit_run(void *context, const struct scanned_run *run)
 {
     struct scanning *scanning = context;
-    struct holding holding = {.from = run->figures.from, .until = run->figures.until};
+    struct billable_usage usage = {.from = run->figures.from, .until = run->figures.until};
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
-        holding.names[i] = run->key.names[i] ? name_of_id(scanning->store, run->key.names[i]) : 0;
+        usage.names[i] = run->key.names[i] ? name_of_id(scanning->store, run->key.names[i]) : 0;
     for (unsigned rest = scanning->scan.resources; rest; rest &= rest - 1) {
         enum resource resource = (enum resource)__builtin_ctz(rest);
-        holding.totals[resource] =
-            total_if_known(resource, run->figures.quality, measure_total(resources[resource].measure, &run->figures));
+        usage.totals[resource] =
+            total_if_known(resource, run->figures.statuses, measure_total(resources[resource].measure, &run->figures));
     }
-    if (scanning->scan.depth & HOLDING_OTHER_TRES) {
+    if (scanning->scan.depth & BILLABLE_OTHER_TRES) {
         struct other_tres *others = map_put(&scanning->others, &(int64_t){db_integer(run->row, ALLOC)});
         if (!others->is_read)
             *others = (struct other_tres){others->key, list_other_tres(scanning->store, others->key), true};
-        holding.other_tres = others->list;
+        usage.other_tres = others->list;
     }
-    if (scanning->scan.depth & HOLDING_IDENTITY) {
-        holding.id = (struct job_id){db_integer(run->row, JOB_ID),
-                                     sqlite3_column_int64(run->row, ID_FORM),
-                                     db_integer(run->row, LEADER),
-                                     db_integer(run->row, TASK),
-                                     {0}};
-        holding.submit = db_integer(run->row, SUBMIT);
-        holding.is_finished = sqlite3_column_int64(run->row, STANDING) == STANDING_FINISHED;
-        holding.job_name = db_bytes(run->row, JOB_NAME);
+    if (scanning->scan.depth & BILLABLE_IDENTITY) {
+        usage.id = (struct job_id){db_integer(run->row, JOB_ID),
+                                   sqlite3_column_int64(run->row, ID_FORM),
+                                   db_integer(run->row, LEADER),
+                                   db_integer(run->row, TASK),
+                                   {0}};
+        usage.submit = db_integer(run->row, SUBMIT);
+        usage.is_finished = sqlite3_column_int64(run->row, STANDING) == RUN_FINISHED;
+        usage.job_name = db_bytes(run->row, JOB_NAME);
     }
-    scanning->visit(scanning->context, &holding);
+    scanning->visit(scanning->context, &usage);
 }
 
 static unsigned measures_of(unsigned wanted)
@@ -113,54 +113,55 @@ static unsigned measures_of(unsigned wanted)
     return measures;
 }
 
-void holdings_scan(struct store *store, struct holding_scan scan, holding_visitor *visit, void *context)
+void billable_scan(struct store *store, struct billable_scan scan, billable_visitor *visit, void *context)
 {
     scan.resources |= 1U << RESOURCE_OTHER;
     struct scanning scanning = {store, scan, MAP_OF(struct other_tres), visit, context};
     struct selection everything = {.window = scan.window};
-    struct sieve sieve;
-    sieve_init(&sieve, store, &everything);
-    scan_runs(&sieve, &(struct scan){.window = scan.window,
-                                     .dimensions = scan.dimensions | PRICED_BY,
-                                     .amounts = amounts_for(measures_of(scan.resources)),
-                                     .only_gpu_runs = scan.only_gpu_runs,
-                                     .extra = extra_columns[scan.depth],
-                                     .visit = visit_run,
-                                     .context = &scanning});
-    sieve_release(&sieve);
+    struct run_filter run_filter;
+    run_filter_init(&run_filter, store, &everything);
+    scan_runs(&run_filter, &(struct scan){.window = scan.window,
+                                          .dimensions = scan.dimensions | PRICED_BY,
+                                          .amounts = amounts_for(measures_of(scan.resources)),
+                                          .only_gpu_runs = scan.only_gpu_runs,
+                                          .extra = extra_columns[scan.depth],
+                                          .visit = visit_run,
+                                          .context = &scanning});
+    run_filter_release(&run_filter);
     map_release(&scanning.others);
 }
 
-void holdings_sum(struct store *store, struct window window, unsigned dimensions, holding_visitor *visit, void *context)
+void billable_sum(struct store *store, struct window window, unsigned dimensions, billable_visitor *visit,
+                  void *context)
 {
-    struct facet facets[DIMENSION_COUNT];
+    struct group_field fields[DIMENSION_COUNT];
     struct selection selection = {.window = window};
     struct sum_needs needs = {.measures = measures_of(ALL_RESOURCES | 1U << RESOURCE_OTHER)};
     for (unsigned rest = dimensions | PRICED_BY; rest; rest &= rest - 1, selection.by_count++) {
-        facets[selection.by_count] = (struct facet){.source = (enum dimension)__builtin_ctz(rest)};
-        selection.by[selection.by_count].facet = &facets[selection.by_count];
+        fields[selection.by_count] = (struct group_field){.source = (enum dimension)__builtin_ctz(rest)};
+        selection.by[selection.by_count].field = &fields[selection.by_count];
     }
     for (size_t i = 0; i <= RESOURCE_OTHER; i++)
-        needs.quality |= measure_depends_on(resources[i].measure);
+        needs.statuses |= measure_depends_on(resources[i].measure);
     struct groups groups;
-    struct sieve sieve;
+    struct run_filter run_filter;
     struct map sums = MAP_OF(struct usage);
     groups_init(&groups, store, &selection, history_extent(store));
-    sieve_init(&sieve, store, &selection);
-    cover_window(&groups, &sieve, needs, &sums);
+    run_filter_init(&run_filter, store, &selection);
+    aggregate_sums(&groups, &run_filter, needs, &sums);
     for (size_t i = 0; i < sums.count; i++) {
         const struct usage *sum = map_at(&sums, i);
         const symbol *ids = map_at(&groups.labels, sum->key.group);
-        struct holding holding = {.from = UNKNOWN, .until = UNKNOWN};
+        struct billable_usage usage = {.from = UNKNOWN, .until = UNKNOWN};
         for (size_t by = 0; by < selection.by_count; by++)
-            holding.names[facets[by].source] = name_of_id(store, ids[by]);
+            usage.names[fields[by].source] = name_of_id(store, ids[by]);
         for (enum resource resource = 0; resource <= RESOURCE_OTHER; resource++)
-            holding.totals[resource] =
-                total_if_known(resource, sum->key.quality, sum->measures[resources[resource].measure]);
-        visit(context, &holding);
+            usage.totals[resource] =
+                total_if_known(resource, sum->key.statuses, sum->measures[resources[resource].measure]);
+        visit(context, &usage);
     }
     map_release(&sums);
-    sieve_release(&sieve);
+    run_filter_release(&run_filter);
     groups_release(&groups);
 }
 
@@ -170,28 +171,28 @@ static uint64_t hash_name(symbol name, uint64_t seed)
     return hash_bytes(text.data, text.length, seed);
 }
 
-int64_t holding_digest(const struct holding *holding)
+int64_t billable_digest(const struct billable_usage *usage)
 {
-    const int64_t facts[] = {holding->id.raw, holding->id.leader, holding->id.index,   holding->submit,
-                             holding->from,   holding->until,     holding->is_finished};
-    uint64_t digest = hash_bytes(holding->totals, sizeof holding->totals, hash_bytes(facts, sizeof facts, 0));
+    const int64_t facts[] = {usage->id.raw, usage->id.leader, usage->id.index,   usage->submit,
+                             usage->from,   usage->until,     usage->is_finished};
+    uint64_t digest = hash_bytes(usage->totals, sizeof usage->totals, hash_bytes(facts, sizeof facts, 0));
     for (unsigned rest = PRICED_BY; rest; rest &= rest - 1)
-        digest = hash_name(holding->names[__builtin_ctz(rest)], digest);
-    return (int64_t)(hash_name(holding->other_tres, digest) >> 1);
+        digest = hash_name(usage->names[__builtin_ctz(rest)], digest);
+    return (int64_t)(hash_name(usage->other_tres, digest) >> 1);
 }
 
-static void add_digest(void *fingerprint, const struct holding *holding)
+static void add_digest(void *fingerprint, const struct billable_usage *usage)
 {
-    *(uint64_t *)fingerprint += (uint64_t)holding_digest(holding);
+    *(uint64_t *)fingerprint += (uint64_t)billable_digest(usage);
 }
 
-int64_t holdings_fingerprint(struct store *store, struct window window, const struct times *cuts)
+int64_t billable_fingerprint(struct store *store, struct window window, const struct times *cuts)
 {
     uint64_t fingerprint = 0;
     for (int64_t since = window.since, until; since < window.until; since = until) {
         uint64_t digests = 0;
         until = next_change(cuts, since, window.until);
-        holdings_sum(store, (struct window){since, until}, 0, add_digest, &digests);
+        billable_sum(store, (struct window){since, until}, 0, add_digest, &digests);
         fingerprint = hash_mix(fingerprint, digests);
     }
     return (int64_t)(fingerprint >> 1);

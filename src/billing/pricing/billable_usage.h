@@ -6,7 +6,7 @@
 /* Those that the lines of an invoice tell apart. */
 #define LINE_DIMENSIONS (1U << BY_CLUSTER | 1U << BY_ACCOUNT | 1U << BY_PARTITION | 1U << BY_QOS | 1U << BY_GPU_MIX)
 
-struct holding {
+struct billable_usage {
     symbol names[DIMENSION_COUNT];
     symbol other_tres; /* "license/abaqus=2,gres/shard=1", or "?" if that is unknown */
     bool is_finished;
@@ -18,19 +18,19 @@ struct holding {
     int64_t stored_id;                  /* in billed_runs, or 0 */
 };
 
-typedef void holding_visitor(void *context, const struct holding *holding);
+typedef void billable_visitor(void *context, const struct billable_usage *usage);
 
 /* How much of a run to read. What is left out is 0. */
-enum holding_depth {
-    HOLDING_FOR_PRICES = 0,
-    HOLDING_OTHER_TRES = 1 << 0,
-    HOLDING_IDENTITY = 1 << 1,
-    HOLDING_WHOLE = HOLDING_OTHER_TRES | HOLDING_IDENTITY
+enum billable_detail {
+    BILLABLE_FOR_PRICES = 0,
+    BILLABLE_OTHER_TRES = 1 << 0,
+    BILLABLE_IDENTITY = 1 << 1,
+    BILLABLE_WHOLE = BILLABLE_OTHER_TRES | BILLABLE_IDENTITY
 };
 
-struct holding_scan {
+struct billable_scan {
     struct window window;
-    unsigned depth;     /* enum holding_depth */
+    unsigned depth;     /* enum billable_detail */
     unsigned resources; /* a bit for each that is needed; the seconds always come */
     bool only_gpu_runs;
     unsigned dimensions; /* a bit for each that is needed besides those that prices depend on */
@@ -38,20 +38,20 @@ struct holding_scan {
 
 #define ALL_RESOURCES ((1U << RESOURCE_OTHER) - 1)
 
-static inline struct holding_scan whole_runs_in(struct window window)
+static inline struct billable_scan whole_runs_in(struct window window)
 {
-    return (struct holding_scan){window, HOLDING_WHOLE, ALL_RESOURCES, .dimensions = (1U << DIMENSION_COUNT) - 1};
+    return (struct billable_scan){window, BILLABLE_WHOLE, ALL_RESOURCES, .dimensions = (1U << DIMENSION_COUNT) - 1};
 }
 
 /* Visits each run that held an allocation in the window. */
-void holdings_scan(struct store *store, struct holding_scan scan, holding_visitor *visit, void *context);
+void billable_scan(struct store *store, struct billable_scan scan, billable_visitor *visit, void *context);
 
 /* Visits sums of the runs that are alike for prices and in `dimensions`. It is far quicker, but knows no other TRES. */
-void holdings_sum(struct store *store, struct window window, unsigned dimensions, holding_visitor *visit,
+void billable_sum(struct store *store, struct window window, unsigned dimensions, billable_visitor *visit,
                   void *context);
 
 /* Changes when the usage in the window does, or moves past one of the cuts. */
-int64_t holdings_fingerprint(struct store *store, struct window window, const struct times *cuts);
+int64_t billable_fingerprint(struct store *store, struct window window, const struct times *cuts);
 
 /* The same for the same facts in any process. It leaves out whose run it is, so that erasing a user changes nothing. */
-int64_t holding_digest(const struct holding *holding);
+int64_t billable_digest(const struct billable_usage *usage);

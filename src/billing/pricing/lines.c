@@ -55,7 +55,7 @@ const char *line_kind(const struct line_key *key)
     return words[kind_of(key)];
 }
 
-static const struct resource_facts *facts_of(const struct line_key *key)
+static const struct resource_info *facts_of(const struct line_key *key)
 {
     return &resources[resource_named(symbol_slice(key->resource))];
 }

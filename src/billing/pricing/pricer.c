@@ -133,7 +133,7 @@ static int64_t count_of_other(symbol list, symbol resource)
 }
 
 /* How much of the item the whole run held, or UNKNOWN. */
-static int64_t total_of(const struct item *item, const struct holding *run)
+static int64_t total_of(const struct item *item, const struct billable_usage *run)
 {
     int64_t total = run->totals[item->which];
     if (item->which == RESOURCE_OTHER) {
@@ -146,7 +146,7 @@ static int64_t total_of(const struct item *item, const struct holding *run)
 }
 
 /* Of CPU, memory and GPU. Of equals it takes the first. */
-static enum resource dearest_resource(const struct tariff *tariff, const struct holding *run)
+static enum resource dearest_resource(const struct tariff *tariff, const struct billable_usage *run)
 {
     struct {
         wide_int whole, rest; /* the cost, times an hour, as a mixed fraction: memory is priced by 1024 */
@@ -175,7 +175,7 @@ static void hand_out(struct pricer *pricer, const struct tariff *tariff, struct 
     }
 }
 
-static void charge_span(struct pricer *pricer, const struct holding *run, size_t span)
+static void charge_span(struct pricer *pricer, const struct billable_usage *run, size_t span)
 {
     const struct tariff *tariff = tariff_for(pricer, run->names, span);
     struct window window = pricer->spans.items[span];
@@ -213,7 +213,7 @@ static void charge_span(struct pricer *pricer, const struct holding *run, size_t
     }
 }
 
-void pricer_charge(void *context, const struct holding *run)
+void pricer_charge(void *context, const struct billable_usage *run)
 {
     struct pricer *pricer = context;
     for (size_t i = 0; i < pricer->spans.count && pricer->spans.items[i].since < larger(run->until, run->from + 1); i++)
@@ -227,13 +227,13 @@ struct summing {
     bool met_mixed_gpus;
 };
 
-static bool has_mixed_gpus(const struct holding *holding)
+static bool has_mixed_gpus(const struct billable_usage *usage)
 {
-    return slice_has(symbol_slice(holding->names[BY_GPU_MIX]), '=');
+    return slice_has(symbol_slice(usage->names[BY_GPU_MIX]), '=');
 }
 
 /* Runs with several types of GPU are charged one by one, so that the detail of a line adds up to it to the second. */
-static void charge_sum(void *context, const struct holding *sum)
+static void charge_sum(void *context, const struct billable_usage *sum)
 {
     struct summing *summing = context;
     if (has_mixed_gpus(sum))
@@ -242,7 +242,7 @@ static void charge_sum(void *context, const struct holding *sum)
         charge_span(summing->pricer, sum, summing->span);
 }
 
-static void charge_if_mixed(void *pricer, const struct holding *run)
+static void charge_if_mixed(void *pricer, const struct billable_usage *run)
 {
     if (has_mixed_gpus(run))
         pricer_charge(pricer, run);
@@ -253,24 +253,24 @@ void pricer_charge_history(struct pricer *pricer, struct store *store)
     if (!pricer->spans.count)
         return;
     const struct card *card = &pricer->terms->cards.items[0].card;
-    struct holding_scan scan = {
+    struct billable_scan scan = {
         .window = {pricer->spans.items[0].since, pricer->spans.items[pricer->spans.count - 1].until}};
     for (size_t i = 0; i < card->priced.count; i++)
         scan.resources |= 1U << resource_named(symbol_slice(card->priced.items[i]));
     scan.dimensions = pricer->sink.dimensions;
-    scan.depth = pricer->sink.needs_runs            ? HOLDING_WHOLE
-                 : scan.resources >> RESOURCE_OTHER ? HOLDING_OTHER_TRES
-                                                    : HOLDING_FOR_PRICES;
+    scan.depth = pricer->sink.needs_runs            ? BILLABLE_WHOLE
+                 : scan.resources >> RESOURCE_OTHER ? BILLABLE_OTHER_TRES
+                                                    : BILLABLE_FOR_PRICES;
     if (pricer->charges_max || scan.depth) {
-        holdings_scan(store, scan, pricer_charge, pricer);
+        billable_scan(store, scan, pricer_charge, pricer);
         return;
     }
     struct summing summing = {pricer, 0, false};
     for (; summing.span < pricer->spans.count; summing.span++)
-        holdings_sum(store, pricer->spans.items[summing.span], scan.dimensions, charge_sum, &summing);
+        billable_sum(store, pricer->spans.items[summing.span], scan.dimensions, charge_sum, &summing);
     scan.only_gpu_runs = true;
     if (summing.met_mixed_gpus)
-        holdings_scan(store, scan, charge_if_mixed, pricer);
+        billable_scan(store, scan, charge_if_mixed, pricer);
 }
 
 void pricer_release(struct pricer *pricer)

@@ -8,7 +8,7 @@
 /* What one holding adds to one line, in a stretch of time in which no term changes. */
 struct charge {
     const struct line_key *line;
-    const struct holding *holding;
+    const struct billable_usage *usage;
     int64_t since;
     wide_int exact; /* as in a tally */
 };
@@ -39,8 +39,8 @@ struct pricer {
 void pricer_init(struct pricer *pricer, const struct terms *terms, struct window window, struct line_key line,
                  struct charge_sink sink);
 
-/* Charges one run. It is a holding_visitor. */
-void pricer_charge(void *pricer, const struct holding *run);
+/* Charges one run. It is a billable_visitor. */
+void pricer_charge(void *pricer, const struct billable_usage *run);
 
 /* Charges all the runs in the database, in sums as far as the terms and the sink allow. */
 void pricer_charge_history(struct pricer *pricer, struct store *store);

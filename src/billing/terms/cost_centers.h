@@ -29,7 +29,7 @@ struct center_map {
 };
 
 extern const struct sheet_kind center_map_kind;
-extern const struct facet field_cost_center;
+extern const struct group_field field_cost_center;
 
 /* An edition of UNKNOWN gives a map without accounts. Dates are read in that zone. */
 void center_map_load(struct center_map *map, struct store *store, int64_t edition, const struct zone *zone);

@@ -45,7 +45,7 @@ void editions_list(struct store *store, const struct sheet_kind *kind, struct ta
     for (sqlite3_stmt *row = db_query(&store->db, sql_history, "ti", kind->name, UNKNOWN); db_next(&store->db, row);) {
         struct value values[COUNT_OF(columns)];
         for (size_t i = 0; i < COUNT_OF(columns); i++)
-            values[i] = statement_value(row, (int)i);
+            values[i] = sandbox_value(row, (int)i);
         table_add_row(table, values);
     }
 }

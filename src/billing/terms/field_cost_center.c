@@ -24,5 +24,5 @@ static void close_map(void *map)
     free(map);
 }
 
-const struct facet field_cost_center = {"cost-center",          "cost_center",    "Cost centre",     BY_ACCOUNT,
-                                        .split = split_account, .open = open_map, .close = close_map};
+const struct group_field field_cost_center = {"cost-center",          "cost_center",    "Cost centre",     BY_ACCOUNT,
+                                              .split = split_account, .open = open_map, .close = close_map};

@@ -2,7 +2,7 @@
 
 #include "billing/money.h"
 
-const struct resource_facts resources[] = {
+const struct resource_info resources[] = {
     [RESOURCE_CPU] = {"cpu,cpus,core,cores", "hour", MEASURE_CPU_SECONDS, HOUR},
     [RESOURCE_MEM] = {"mem,memory", "GiB-hour", MEASURE_MEM_MIB_SECONDS, 1024 * HOUR},
     [RESOURCE_GPU] = {"gpu,gpus,gres/gpu", "hour", MEASURE_GPU_SECONDS, HOUR},

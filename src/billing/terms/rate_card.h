@@ -15,14 +15,14 @@ enum resource {
     RESOURCE_OTHER /* any other TRES, such as a licence */
 };
 
-struct resource_facts {
+struct resource_info {
     const char *names; /* with commas between, the proper one first */
     const char *unit;
     enum measure measure;
     int64_t per_unit; /* of the measure */
 };
 
-extern const struct resource_facts resources[RESOURCE_OTHER + 1];
+extern const struct resource_info resources[RESOURCE_OTHER + 1];
 
 enum resource resource_named(struct slice name);
 symbol resource_symbol(enum resource resource);

@@ -19,7 +19,7 @@ struct seen_name {
     } key;
 };
 
-static void survey_sum(void *context, const struct holding *sum)
+static void survey_sum(void *context, const struct billable_usage *sum)
 {
     struct survey *survey = context;
     const struct card *card = survey->card;
@@ -46,7 +46,7 @@ static void survey_history(struct store *store, struct survey *survey, struct wi
     for (int64_t until, since = extent.since; since < extent.until; since = until) {
         until = next_change(&changes, since, extent.until);
         survey->time = since;
-        holdings_sum(store, (struct window){since, until}, 0, survey_sum, survey);
+        billable_sum(store, (struct window){since, until}, 0, survey_sum, survey);
     }
     free(changes.of.items);
 }

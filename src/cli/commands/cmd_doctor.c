@@ -54,14 +54,14 @@ static void write_for_people(const struct output *output, const struct table *fi
 static size_t examine(struct invocation *invocation, struct table *findings)
 {
     char *path = store_path(option(invocation, "db"));
-    bool is_damaged = !option(invocation, "quick") && access(path, R_OK) == 0 && !doctor_examine_file(path, findings);
+    bool is_damaged = !option(invocation, "quick") && access(path, R_OK) == 0 && !doctor_check_file(path, findings);
     free(path);
     if (is_damaged)
         return 1;
     struct store *store = open_store(invocation, STORE_READ);
     store_begin_reading(store);
-    size_t problems = doctor_examine(store, window_of(invocation, store), option_list(invocation, "cluster"),
-                                     DOCTOR_EVERYTHING, findings);
+    size_t problems = doctor_check(store, window_of(invocation, store), option_list(invocation, "cluster"),
+                                   DOCTOR_EVERYTHING, findings);
     store_close(store);
     return problems;
 }

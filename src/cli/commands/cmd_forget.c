@@ -16,24 +16,26 @@ static const char *plural(int64_t count)
     return PLURAL(count);
 }
 
-static void describe(const struct forgetting *what, const struct loss *loss, bool is_done)
+static void describe(const struct forget_filter *what, const struct forget_counts *counts, bool is_done)
 {
     struct buffer days = {0};
-    if (known(loss->first_time))
-        buffer_format(&days, ", from %s to %s", label_of_day(day_of_time(loss->first_time)).text,
-                      label_of_day(day_of_time(loss->last_time)).text);
+    if (known(counts->first_time))
+        buffer_format(&days, ", from %s to %s", label_of_day(day_of_time(counts->first_time)).text,
+                      label_of_day(day_of_time(counts->last_time)).text);
     say("%s %" PRId64 " run%s of %" PRId64 " user%s%s, with %" PRId64 " step%s, and %" PRId64 " row%s set aside.",
-        is_done ? "Removed" : "This would remove", loss->runs, plural(loss->runs), loss->users, plural(loss->users),
-        buffer_text(&days), loss->steps, plural(loss->steps), loss->rejected_rows, plural(loss->rejected_rows));
+        is_done ? "Removed" : "This would remove", counts->runs, plural(counts->runs), counts->users,
+        plural(counts->users), buffer_text(&days), counts->steps, plural(counts->steps), counts->rejected_rows,
+        plural(counts->rejected_rows));
     if (!what->users)
-        say("With them go the records of nodes%s.", forgetting_takes_telemetry(what) ? ", and the GPU telemetry" : "");
-    if (loss->crossing_runs)
-        say("Kept, as reaching out of the period: %" PRId64 " run%s.", loss->crossing_runs,
-            plural(loss->crossing_runs));
-    if (loss->closed_months)
-        say("Kept as billed%s: %" PRId64 " closed month%s.", forgetting_erases(what) ? ", without the name" : "",
-            loss->closed_months, plural(loss->closed_months));
-    if (forgetting_erases(what))
+        say("With them go the records of nodes%s.",
+            forget_filter_takes_telemetry(what) ? ", and the GPU telemetry" : "");
+    if (counts->crossing_runs)
+        say("Kept, as reaching out of the period: %" PRId64 " run%s.", counts->crossing_runs,
+            plural(counts->crossing_runs));
+    if (counts->closed_months)
+        say("Kept as billed%s: %" PRId64 " closed month%s.", forget_filter_erases(what) ? ", without the name" : "",
+            counts->closed_months, plural(counts->closed_months));
+    if (forget_filter_erases(what))
         say("Later imports leave out the runs of %s. Backups and exports are not changed.", what->users);
     else if (what->users)
         say("A later import can bring them back; only --user alone erases a user for good.");
@@ -51,13 +53,13 @@ static const char *names_in(struct invocation *invocation, const char *name)
     return list;
 }
 
-static struct forgetting forgetting_of(struct invocation *invocation, struct store *store)
+static struct forget_filter forget_filter_of(struct invocation *invocation, struct store *store)
 {
     struct window window = window_of(invocation, store);
     if (option(invocation, "before") && known(window.until))
         usage_error(invocation, "--before stands for --until; give only one end of the period");
-    struct forgetting what = {names_in(invocation, "cluster"), names_in(invocation, "user"), window.since,
-                              known_or(window.until, option_time(invocation, "before"))};
+    struct forget_filter what = {names_in(invocation, "cluster"), names_in(invocation, "user"), window.since,
+                                 known_or(window.until, option_time(invocation, "before"))};
     if (!what.clusters && !what.users && !known(what.since) && !known(what.until))
         usage_error(invocation, "forget needs --cluster, --user, or a period");
     return what;
@@ -78,18 +80,18 @@ static enum exit_status readmit(struct invocation *invocation, struct store *sto
 
 static enum exit_status forget(struct invocation *invocation, struct store *store)
 {
-    struct forgetting what = forgetting_of(invocation, store);
+    struct forget_filter what = forget_filter_of(invocation, store);
     bool is_dry = option(invocation, "dry-run"), is_meant = option(invocation, "yes") && !is_dry;
-    struct loss loss = {0};
+    struct forget_counts counts = {0};
     struct error error;
     (is_meant ? store_begin_writing : store_begin_reading)(store);
-    if (!forget_find(store, &what, &loss, &error))
+    if (!forget_find(store, &what, &counts, &error))
         die(STATUS_FAILED, "%s", error.message);
     if (is_meant)
         forget_found(store, &what);
     else
         store_end(store);
-    describe(&what, &loss, is_meant);
+    describe(&what, &counts, is_meant);
     if (!is_meant)
         say("Nothing was changed. It cannot be undone; to do it, add --yes.");
     return is_meant || is_dry ? STATUS_DONE : STATUS_USAGE;

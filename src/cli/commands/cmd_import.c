@@ -20,7 +20,7 @@ static enum exit_status run(struct invocation *invocation)
     struct importer importer;
     start_importer(invocation, store, option(invocation, "cluster"), &importer);
     if (is_dry)
-        store_rehearse(store);
+        store_begin_dry_run(store);
     for (size_t i = 0; i < invocation->count; i++)
         import_path(&importer, invocation->arguments[i]);
     if (!invocation->count)

@@ -81,10 +81,10 @@ static struct store *open_books(struct invocation *invocation, enum store_access
     return store;
 }
 
-static unsigned leave_of(const struct invocation *invocation)
+static unsigned close_flags_of(const struct invocation *invocation)
 {
-    return (option(invocation, "force") ? LEAVE_INCOMPLETE : 0U) |
-           (option(invocation, "waive-unknown") ? LEAVE_UNKNOWN_UNBILLED : 0U);
+    return (option(invocation, "force") ? CLOSE_INCOMPLETE : 0U) |
+           (option(invocation, "waive-unknown") ? CLOSE_UNKNOWN_UNBILLED : 0U);
 }
 
 static void commit_or_die(struct store *store, bool succeeded, const struct error *error)
@@ -98,9 +98,9 @@ static void commit_or_die(struct store *store, bool succeeded, const struct erro
 static int64_t cents_of(struct invocation *invocation, symbol currency)
 {
     const char *text = option(invocation, "credit");
-    struct numeral amount;
+    struct locale_number amount;
     int64_t cents = 0;
-    if (!numeral_parse(slice_of(text), &amount, &invocation->arena) || amount.open_mark ||
+    if (!locale_number_parse(slice_of(text), &amount, &invocation->arena) || amount.open_mark ||
         !currency_fits(currency, amount.unit) ||
         fixed_point_parse(amount.text, CENT_DECIMALS, &cents) != DECIMAL_EXACT || cents <= 0)
         usage_error(invocation, "--credit takes an amount in %s above zero, such as 1250 or 12.50, not '%s'",
@@ -158,7 +158,7 @@ static enum exit_status restate(struct invocation *invocation)
     if (!parse_period(option(invocation, "restate"), clock_now(), 1, &window, &error))
         usage_error(invocation, "--restate takes one month, such as 2026-11");
     int64_t month = one_month(invocation, store, window, "restate"), shown_in = first_open_month_after(store, month);
-    commit_or_die(store, restate_month(store, month, reason, leave_of(invocation), &lines, &error), &error);
+    commit_or_die(store, restate_month(store, month, reason, close_flags_of(invocation), &lines, &error), &error);
     for (size_t i = 0; i < lines.count; i++)
         tally_add(&sum, &((struct invoice_line *)map_at(&lines, i))->tally);
     if (lines.count)
@@ -206,7 +206,7 @@ static void close_months(const struct invocation *invocation, struct store *stor
 {
     struct error error;
     for (int64_t month = months.first; month <= months.last; month++)
-        if (!close_month(store, month, leave_of(invocation), &error))
+        if (!close_month(store, month, close_flags_of(invocation), &error))
             die(STATUS_FAILED, "%s", error.message);
 }
 
@@ -223,7 +223,7 @@ static void check_usage(const struct invocation *invocation)
 {
     if (option(invocation, "reason"))
         usage_error(invocation, "--reason goes only with --restate and --credit");
-    if (leave_of(invocation) && !option(invocation, "close"))
+    if (close_flags_of(invocation) && !option(invocation, "close"))
         usage_error(invocation, "--%s needs --close", option(invocation, "force") ? "force" : "waive-unknown");
     if (!option(invocation, "close"))
         return;

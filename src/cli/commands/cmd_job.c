@@ -28,7 +28,7 @@ static void add_page(void *context, const struct subject *subject)
     if (!subject->run)
         return;
     buffer_add_text(&pages->text, pages->text.length ? "\n" : "");
-    job_write_working(&pages->text, subject, pages->width);
+    job_explain(&pages->text, subject, pages->width);
     job_keys_write_custom(pages->keys, &pages->text, subject);
 }
 

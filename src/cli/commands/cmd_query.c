@@ -10,7 +10,7 @@ static enum exit_status run(struct invocation *invocation)
     struct table table = EMPTY_TABLE;
     struct error error;
     store_begin_reading(store);
-    bool done = statement_query(store, invocation->arguments[0], &table, &error);
+    bool done = sandbox_query(store, invocation->arguments[0], &table, &error);
     store_close(store);
     if (!done)
         die(STATUS_FAILED, "%s", error.message);

@@ -12,4 +12,4 @@ struct node_event {
 };
 
 /* Unites it with what other exports said of it, in a way that does not depend on their order, and counts it. */
-void event_save(struct store *store, const struct node_event *event, struct tally *tally);
+void event_save(struct store *store, const struct node_event *event, struct import_counts *counts);

@@ -25,9 +25,9 @@ static const char *const columns[] = {"account",
 static unsigned required_columns(struct slice head)
 {
     const unsigned choices[] = {1U << ACCOUNT | 1U << PARENT, 1U << ACCOUNT | 1U << USER | 1U << SHARE};
-    struct listing_header header;
+    struct delimited_header header;
     for (size_t i = 0; i < COUNT_OF(choices); i++)
-        if (listing_find_header(head, columns, choices[i], &header) && header.positions[JOB] < 0)
+        if (delimited_find_header(head, columns, choices[i], &header) && header.positions[JOB] < 0)
             return choices[i];
     return 0;
 }
@@ -53,7 +53,8 @@ static symbol parent_by_depth(struct tree *tree, struct slice cell, symbol accou
     return depth ? tree->path.items[depth - 1] : 0;
 }
 
-static bool read_row(struct intake *intake, const struct listing *listing, struct tree *tree, struct error *error)
+static bool read_row(struct import_file *file, const struct delimited_table *listing, struct tree *tree,
+                     struct error *error)
 {
     const struct slice *cells = listing->cells;
     symbol account = name_of(slice_trim(cells[ACCOUNT])), cluster = name_of(slice_trim(cells[CLUSTER]));
@@ -62,33 +63,33 @@ static bool read_row(struct intake *intake, const struct listing *listing, struc
     symbol parent = listing->header.positions[PARENT] >= 0 ? name_of(slice_trim(cells[PARENT]))
                                                            : parent_by_depth(tree, cells[ACCOUNT], account);
     tree->without_parent += !parent && !slice_is(symbol_slice(account), "root");
-    if (!parent || (!cluster && !intake_default_cluster(intake, &cluster, error)))
+    if (!parent || (!cluster && !import_file_default_cluster(file, &cluster, error)))
         return !parent;
-    struct db *db = &intake->store->db;
+    struct db *db = &file->store->db;
     int64_t is_moved =
         db_run(db, sql_has_other_parent, "ttt", symbol_text(cluster), symbol_text(account), symbol_text(parent));
-    db_run(db, sql_save, "ttti", symbol_text(cluster), symbol_text(account), symbol_text(parent), intake_time(intake));
-    tally_count(&intake->tally, is_moved == 1 ? sqlite3_changes(db->handle) : is_moved);
+    db_run(db, sql_save, "ttti", symbol_text(cluster), symbol_text(account), symbol_text(parent),
+           import_file_time(file));
+    count_imported(&file->counts, is_moved == 1 ? sqlite3_changes(db->handle) : is_moved);
     return true;
 }
 
-static bool read_associations(struct intake *intake, struct error *error)
+static bool read_associations(struct import_file *file, struct error *error)
 {
-    struct listing listing;
+    struct delimited_table listing;
     struct tree tree = {0};
-    bool is_sound =
-        listing_open(&listing, intake->source, columns, required_columns(intake->source->window), -1, error);
-    while (is_sound && listing_next(&listing))
+    bool is_sound = delimited_open(&listing, file->source, columns, required_columns(file->source->window), -1, error);
+    while (is_sound && delimited_next(&listing))
         if (listing.problem)
-            intake_reject(intake, intake->source->line, NULL, listing.problem, slice_of(""));
+            import_file_reject(file, file->source->line, NULL, listing.problem, slice_of(""));
         else
-            is_sound = read_row(intake, &listing, &tree, error);
+            is_sound = read_row(file, &listing, &tree, error);
     free(tree.path.items);
     if (tree.without_parent && listing.header.positions[PARENT] < 0)
         complain("%s does not say which account is under which; for --by parent-account, import 'sacctmgr -P show "
                  "assoc format=Cluster,Account,User,ParentName'",
-                 intake->source->name);
-    return listing_close(&listing, error) && is_sound;
+                 file->source->name);
+    return delimited_close(&listing, error) && is_sound;
 }
 
 const struct input input_associations = {"associations", "parents of accounts", 42, recognises, read_associations};

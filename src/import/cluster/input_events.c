@@ -26,10 +26,10 @@ static unsigned required_columns(struct slice head)
     const unsigned choices[] = {1U << SINCE | 1U << UNTIL | 1U << NODE,
                                 1U << SINCE | 1U << UNTIL | 1U << CLUSTER_NODES};
     static const char *const of_jobs[] = {"jobid,jobidraw", NULL};
-    struct listing_header header;
+    struct delimited_header header;
     for (size_t i = 0; i < COUNT_OF(choices); i++)
-        if (listing_find_header(head, columns, choices[i], &header))
-            return listing_find_header(head, of_jobs, 1, &header) ? 0 : choices[i];
+        if (delimited_find_header(head, columns, choices[i], &header))
+            return delimited_find_header(head, of_jobs, 1, &header) ? 0 : choices[i];
     return 0;
 }
 
@@ -94,27 +94,27 @@ static enum date_order order_of_dates(struct slice head, char delimiter)
     return DATE_ORDER_UNKNOWN;
 }
 
-static bool read_events(struct intake *intake, struct error *error)
+static bool read_events(struct import_file *file, struct error *error)
 {
-    struct listing listing;
+    struct delimited_table listing;
     struct node_event event;
     bool is_sound =
-        listing_open(&listing, intake->source, columns, required_columns(intake->source->window), REASON, error);
-    struct read_options options = *intake->options;
-    options.at = intake_time(intake);
+        delimited_open(&listing, file->source, columns, required_columns(file->source->window), REASON, error);
+    struct read_options options = *file->options;
+    options.at = import_file_time(file);
     if (!options.date_order)
-        options.date_order = order_of_dates(intake->source->window, listing.header.delimiter);
-    while (is_sound && listing_next(&listing)) {
+        options.date_order = order_of_dates(file->source->window, listing.header.delimiter);
+    while (is_sound && delimited_next(&listing)) {
         const char *problem = listing.problem ? listing.problem : read_event(&options, listing.cells, &event);
         if (problem)
-            intake_reject(intake, intake->source->line, NULL, problem, listing.line);
+            import_file_reject(file, file->source->line, NULL, problem, listing.line);
         else if (!event.cluster)
-            is_sound = intake_default_cluster(intake, &event.cluster, error);
+            is_sound = import_file_default_cluster(file, &event.cluster, error);
         /* One of no length says nothing, and would end the event that begins in the same second. */
         if (!problem && is_sound && event.until != event.since)
-            event_save(intake->store, &event, &intake->tally);
+            event_save(file->store, &event, &file->counts);
     }
-    return listing_close(&listing, error) && is_sound;
+    return delimited_close(&listing, error) && is_sound;
 }
 
 const struct input input_events = {"node events", "events", 41, recognises, read_events};

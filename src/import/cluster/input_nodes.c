@@ -35,15 +35,15 @@ static bool is_out_of_service(const char *state)
            (strncmp(state, "DOWN", strlen("DOWN")) == 0 || strstr(state, "DRAIN") || strstr(state, "FAIL"));
 }
 
-static void save_node(struct intake *intake, const struct node_snapshot *snapshot, const struct listed_node *node,
+static void save_node(struct import_file *file, const struct node_snapshot *snapshot, const struct listed_node *node,
                       int64_t config)
 {
-    struct store *store = intake->store;
+    struct store *store = file->store;
     struct slice name = symbol_slice(node->name), mix = symbol_slice(node->size.gpu_mix),
                  partitions = symbol_slice(node->partitions);
     int64_t differs = db_run(&store->db, sql_differs, "tisiiss", symbol_text(snapshot->cluster), snapshot->taken_at,
                              name, node->size.cpus, node->size.gpus, mix, partitions);
-    tally_count(&intake->tally, differs);
+    count_imported(&file->counts, differs);
     telemetry_node_listed(store, name, node->size.gpus);
     db_run(&store->db, sql_add_node, "isiiss", config, name, node->size.cpus, node->size.gpus, mix, partitions);
     name_id(store, node->size.gpu_mix);
@@ -54,22 +54,22 @@ static void save_node(struct intake *intake, const struct node_snapshot *snapsho
         event_save(store,
                    &(struct node_event){snapshot->cluster, node->name, node->state, node->reason, node->reason_time,
                                         UNKNOWN, snapshot->taken_at, true, node->size},
-                   &EMPTY_TALLY);
+                   &NO_IMPORT_COUNTS);
 }
 
-static bool read_snapshot(struct intake *intake, struct error *error)
+static bool read_snapshot(struct import_file *file, struct error *error)
 {
     struct node_snapshot snapshot;
-    bool read = read_nodes(intake->source, intake->options, &snapshot, error) &&
-                (snapshot.cluster || intake_default_cluster(intake, &snapshot.cluster, error));
+    bool read = read_nodes(file->source, file->options, &snapshot, error) &&
+                (snapshot.cluster || import_file_default_cluster(file, &snapshot.cluster, error));
     if (snapshot.taken_at < EARLIEST_TIME || snapshot.taken_at > LATEST_TIME)
-        snapshot.taken_at = intake_time(intake);
+        snapshot.taken_at = import_file_time(file);
     int64_t config = fingerprint(&snapshot);
     for (size_t i = 0; i < snapshot.nodes.count && read; i++)
-        save_node(intake, &snapshot, &snapshot.nodes.items[i], config);
+        save_node(file, &snapshot, &snapshot.nodes.items[i], config);
     if (read) {
-        name_id(intake->store, snapshot.cluster);
-        db_run(&intake->store->db, sql_add_snapshot, "tii", symbol_text(snapshot.cluster), snapshot.taken_at, config);
+        name_id(file->store, snapshot.cluster);
+        db_run(&file->store->db, sql_add_snapshot, "tii", symbol_text(snapshot.cluster), snapshot.taken_at, config);
     }
     free(snapshot.nodes.items);
     return read;

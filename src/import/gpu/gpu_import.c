@@ -4,60 +4,60 @@ enum {
     TEXT_KEPT = 200
 };
 
-struct gpu_intake gpu_intake_begin(struct intake *intake)
+struct gpu_import gpu_import_begin(struct import_file *file)
 {
-    return (struct gpu_intake){
-        .intake = intake, .gatherer = gatherer_open(intake->store, intake->options->cluster, intake->options->node)};
+    return (struct gpu_import){.file = file,
+                               .writer = sample_writer_open(file->store, file->options->cluster, file->options->node)};
 }
 
-struct series *gpu_intake_series(struct gpu_intake *gpus, const struct labels *labels, const char **problem)
+struct sample_series *gpu_import_series(struct gpu_import *gpus, const struct labels *labels, const char **problem)
 {
     struct slice name = labels->values[LABEL_METRIC];
-    const struct metric_facts *metric = metric_named(name);
-    struct series *series = NULL;
-    *problem = metric ? gatherer_series(gpus->gatherer, metric, labels, &series) : NULL;
+    const struct metric_info *metric = metric_named(name);
+    struct sample_series *series = NULL;
+    *problem = metric ? sample_writer_series(gpus->writer, metric, labels, &series) : NULL;
     gpus->has_gpu_metric |= metric != NULL;
     if (!metric && name.length && !*gpus->other_metric.text)
         snprintf(gpus->other_metric.text, sizeof gpus->other_metric.text, "%.*s", QUOTED(name));
     return series;
 }
 
-bool gpu_intake_reject(struct gpu_intake *gpus, const char *path, const char *reason, struct slice text,
+bool gpu_import_reject(struct gpu_import *gpus, const char *path, const char *reason, struct slice text,
                        struct error *error)
 {
-    const struct source *source = gpus->intake->source;
+    const struct source *source = gpus->file->source;
     text.length = (size_t)smaller((int64_t)text.length, TEXT_KEPT);
-    intake_reject(gpus->intake, source->line, path, reason, text);
+    import_file_reject(gpus->file, source->line, path, reason, text);
     return ++gpus->rejected <= MAX_SET_ASIDE || fail(error, "%s: more than %d rows cannot be read; of the last one: %s",
                                                      source->name, MAX_SET_ASIDE, reason);
 }
 
-bool gpu_intake_end(struct gpu_intake *gpus, bool read, struct error *error)
+bool gpu_import_end(struct gpu_import *gpus, bool read, struct error *error)
 {
-    struct collection collection = gatherer_close(gpus->gatherer);
-    struct tally *tally = &gpus->intake->tally;
+    struct sample_counts collection = sample_writer_close(gpus->writer);
+    struct import_counts *counts = &gpus->file->counts;
     const char *other = gpus->other_metric.text;
-    tally->added = collection.new;
-    tally->updated = collection.updated;
-    tally->unchanged = collection.unchanged;
-    tally->first_time = collection.first_time;
-    tally->last_time = collection.last_time;
+    counts->added = collection.new;
+    counts->updated = collection.updated;
+    counts->unchanged = collection.unchanged;
+    counts->first_time = collection.first_time;
+    counts->last_time = collection.last_time;
     if (!read || gpus->has_gpu_metric)
         return read;
     return fail(error,
                 "%s: it holds no GPU metric%s%s; query DCGM_FI_DEV_GPU_UTIL or amd_gpu_gfx_activity by its name, "
                 "without a function around it, for a time that Prometheus still has",
-                gpus->intake->source->name, *other ? ", only others such as " : "", other);
+                gpus->file->source->name, *other ? ", only others such as " : "", other);
 }
 
-void intake_holding(struct intake *intake, struct holding holding)
+void import_assignment(struct import_file *file, struct gpu_assignment assignment)
 {
-    struct tally *tally = &intake->tally;
-    if (!holding.cluster)
-        holding.cluster = symbol_of(slice_of(intake->options->cluster));
-    (*(holding_store(intake->store, &holding) ? &tally->added : &tally->unchanged))++;
-    if (holding.job == NO_JOB)
+    struct import_counts *counts = &file->counts;
+    if (!assignment.cluster)
+        assignment.cluster = symbol_of(slice_of(file->options->cluster));
+    (*(assignment_store(file->store, &assignment) ? &counts->added : &counts->unchanged))++;
+    if (assignment.job == NO_JOB)
         return;
-    tally->first_time = smaller_known(tally->first_time, holding.time);
-    tally->last_time = larger(tally->last_time, holding.time);
+    counts->first_time = smaller_known(counts->first_time, assignment.time);
+    counts->last_time = larger(counts->last_time, assignment.time);
 }

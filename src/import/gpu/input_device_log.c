@@ -14,39 +14,39 @@ static bool recognises(struct slice head, const struct read_options *options)
 }
 
 /* Returns what is wrong with it, or NULL. */
-static const char *take_record(struct intake *intake, struct slice line)
+static const char *take_record(struct import_file *file, struct slice line)
 {
-    struct holding holding = EMPTY_HOLDING;
+    struct gpu_assignment assignment = EMPTY_ASSIGNMENT;
     struct slice uuids = {0};
     if (!take_word(&line, MARK))
         return "it does not begin with 'gpu-devices'";
     while (line.length) {
         struct slice value = take_until(&line, ' '), key = take_until(&value, '=');
-        if (slice_is(key, "time") && (!slice_to_number(value, &holding.time) || holding.time < EARLIEST_TIME))
+        if (slice_is(key, "time") && (!slice_to_number(value, &assignment.time) || assignment.time < EARLIEST_TIME))
             return "its time is not in Unix seconds";
-        if (slice_is(key, "job") && !job_name_parse(value, &holding.job, &holding.step))
+        if (slice_is(key, "job") && !job_name_parse(value, &assignment.job, &assignment.step))
             return "its job is no job id";
         if (slice_is(key, "cluster"))
-            holding.cluster = symbol_of(value);
+            assignment.cluster = symbol_of(value);
         if (slice_is(key, "host"))
-            holding.host = host_name(value);
+            assignment.host = host_name(value);
         if (slice_is(key, "uuids"))
             uuids = value;
     }
-    if (!holding.time || !holding.job || !holding.host || !uuids.length)
+    if (!assignment.time || !assignment.job || !assignment.host || !uuids.length)
         return "it lacks one of time, job, host and uuids";
     while (uuids.length)
-        if ((holding.uuid = uuid_name(take_until(&uuids, ','))))
-            intake_holding(intake, holding);
+        if ((assignment.uuid = uuid_name(take_until(&uuids, ','))))
+            import_assignment(file, assignment);
     return NULL;
 }
 
-static bool read_log(struct intake *intake, struct error *error)
+static bool read_log(struct import_file *file, struct error *error)
 {
-    struct gpu_intake gpus = {.intake = intake};
-    for (struct slice line; source_take_line(intake->source, &line);) {
-        const char *problem = slice_trim(line).length ? take_record(intake, slice_trim(line)) : NULL;
-        if (problem && !gpu_intake_reject(&gpus, NULL, problem, line, error))
+    struct gpu_import gpus = {.file = file};
+    for (struct slice line; source_take_line(file->source, &line);) {
+        const char *problem = slice_trim(line).length ? take_record(file, slice_trim(line)) : NULL;
+        if (problem && !gpu_import_reject(&gpus, NULL, problem, line, error))
             return false;
     }
     return true;

@@ -45,37 +45,37 @@ static bool read_index(const struct sheet_cell *cell, int64_t *index)
     return !cell->text.length || (parse_integer(cell->text, index) && *index >= 0 && *index <= MOST_INDEXES);
 }
 
-static bool take_row(struct intake *intake, const struct sheet *sheet, const struct sheet_row *row,
+static bool take_row(struct import_file *file, const struct sheet *sheet, const struct sheet_row *row,
                      struct host_names *nodes, struct error *error)
 {
-    struct holding holding = EMPTY_HOLDING;
-    holding.uuid = uuid_name(row->cells[UUID].text);
-    holding.cluster = symbol_of(row->cells[CLUSTER].text);
+    struct gpu_assignment assignment = EMPTY_ASSIGNMENT;
+    assignment.uuid = uuid_name(row->cells[UUID].text);
+    assignment.cluster = symbol_of(row->cells[CLUSTER].text);
     host_names_expand(nodes, row->cells[NODE].text);
-    if (!read_index(&row->cells[SLURM_INDEX], &holding.slurm_index) ||
-        !read_index(&row->cells[POSITION], &holding.position))
+    if (!read_index(&row->cells[SLURM_INDEX], &assignment.slurm_index) ||
+        !read_index(&row->cells[POSITION], &assignment.position))
         return sheet_fail(sheet, row->line, error, "an index must be a whole number from 0 to %d", MOST_INDEXES);
-    if (!holding.uuid && holding.position < 0)
+    if (!assignment.uuid && assignment.position < 0)
         return sheet_fail(sheet, row->line, error, "the row needs a uuid, or under gpu the exporter's index");
-    if (!nodes->of.count || (holding.uuid && nodes->of.count > 1))
+    if (!nodes->of.count || (assignment.uuid && nodes->of.count > 1))
         return sheet_fail(sheet, row->line, error, "node must be a name or, without a uuid, a list such as g[01-08]");
     for (size_t i = 0; i < nodes->of.count; i++) {
-        holding.host = nodes->of.items[i];
-        intake_holding(intake, holding);
+        assignment.host = nodes->of.items[i];
+        import_assignment(file, assignment);
     }
     return true;
 }
 
-static bool read_map(struct intake *intake, struct error *error)
+static bool read_map(struct import_file *file, struct error *error)
 {
-    struct source *source = intake->source;
+    struct source *source = file->source;
     struct host_names nodes = {0};
     struct sheet sheet;
     while (source_extend(source))
         continue;
     bool read = sheet_parse(&sheet, source->name, source->window, columns, DATE_ORDER_UNKNOWN, error);
     for (size_t i = 0; read && i < sheet.rows.count; i++)
-        read = take_row(intake, &sheet, &sheet.rows.items[i], &nodes, error);
+        read = take_row(file, &sheet, &sheet.rows.items[i], &nodes, error);
     source_consume(source, source->window.length);
     sheet_release(&sheet);
     free(nodes.of.items);

@@ -42,7 +42,7 @@ enum {
     FIELD_TIME = 0
 };
 
-struct header {
+struct log_header {
     char delimiter;
     size_t columns, metrics;
     int places[FIELD_COUNT];
@@ -52,13 +52,13 @@ struct logged_gpu {
     struct {
         symbol labels[LABEL_ROLE_COUNT];
     } key;
-    struct series *series[FIELD_COUNT];
+    struct sample_series *series[FIELD_COUNT];
     int64_t last_time;
 };
 
 struct log {
-    struct gpu_intake gpus;
-    struct header header;
+    struct gpu_import gpus;
+    struct log_header header;
     struct cells cells;
     struct arena arena;
     struct map seen;
@@ -71,7 +71,7 @@ static struct slice cell_at(const struct log *log, size_t field)
     return place == ABSENT ? slice_of("") : slice_trim(log->cells.of.items[place]);
 }
 
-static void place_field(struct header *header, size_t field, int place)
+static void place_field(struct log_header *header, size_t field, int place)
 {
     /* Of the columns for one metric, the last in the list is kept. */
     for (size_t other = 0; other < FIELD_COUNT && fields[field].metric; other++)
@@ -89,7 +89,7 @@ static void place_field(struct header *header, size_t field, int place)
 static bool read_header(struct log *log, struct slice line)
 {
     for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
-        struct header header = {.delimiter = *delimiter};
+        struct log_header header = {.delimiter = *delimiter};
         for (size_t field = 0; field < FIELD_COUNT; field++)
             header.places[field] = ABSENT;
         if (quoted_split(line, *delimiter, &log->cells, &log->arena) != QUOTED_READ)
@@ -159,7 +159,7 @@ static const char *find_gpu(struct log *log, struct logged_gpu **gpu)
     for (size_t field = 0; field < FIELD_COUNT && !problem; field++)
         if (fields[field].metric && log->header.places[field] != ABSENT) {
             labels.values[LABEL_METRIC] = slice_of(fields[field].metric);
-            wanted.series[field] = gpu_intake_series(&log->gpus, &labels, &problem);
+            wanted.series[field] = gpu_import_series(&log->gpus, &labels, &problem);
         }
     if (problem)
         return "it has neither the GPU's index nor its uuid";
@@ -187,7 +187,7 @@ static const char *read_time(struct log *log, struct logged_gpu *gpu)
     if (outcome != DATETIME_READ || !datetime.has_time)
         return "its timestamp is no date and time";
     log->order = log->order ? log->order : datetime.order;
-    struct instants instants = datetime_instants(&datetime, log->gpus.intake->options->zone);
+    struct instants instants = datetime_instants(&datetime, log->gpus.file->options->zone);
     if (instants.first < EARLIEST_TIME || instants.last >= LATEST_TIME)
         return "its timestamp is not between 1980 and 2100";
     /* In the hour that the clocks repeat, the log still runs forward. */
@@ -198,17 +198,17 @@ static const char *read_time(struct log *log, struct logged_gpu *gpu)
 
 static bool read_value(struct log *log, struct slice cell, double *value)
 {
-    struct numeral numeral;
+    struct locale_number numeral;
     struct slice unit = cell, number = take_until(&unit, ' ');
     /* nvidia-smi prints at most two decimals, so three are a spreadsheet's thousands. */
     bool has_thousands =
         (number.length > 4 && number.data[number.length - 4] == '.') || (unit.length && is_digit(unit.data[0]));
     if (!has_thousands && decimal_parse(number, value))
         return true;
-    if (!numeral_parse(cell, &numeral, &log->arena))
+    if (!locale_number_parse(cell, &numeral, &log->arena))
         return false;
     if (numeral.open_mark)
-        numeral_close_mark(&numeral, &log->arena);
+        locale_number_close_mark(&numeral, &log->arena);
     return decimal_parse(numeral.text, value);
 }
 
@@ -233,11 +233,11 @@ static const char *take_row(struct log *log, struct slice line)
         return problem;
     for (size_t field = 0; field < FIELD_COUNT; field++)
         if (gpu->series[field])
-            gatherer_add(log->gpus.gatherer, gpu->series[field], gpu->last_time, values[field]);
+            sample_writer_add(log->gpus.writer, gpu->series[field], gpu->last_time, values[field]);
     return NULL;
 }
 
-static bool has_label(const struct header *header, const char *labels)
+static bool has_label(const struct log_header *header, const char *labels)
 {
     for (size_t field = 0; field < FIELD_COUNT; field++)
         if (header->places[field] != ABSENT && fields[field].label && strstr(labels, fields[field].label))
@@ -247,14 +247,14 @@ static bool has_label(const struct header *header, const char *labels)
 
 static bool check_header(const struct log *log, struct error *error)
 {
-    const struct intake *intake = log->gpus.intake;
-    const char *name = intake->source->name;
+    const struct import_file *file = log->gpus.file;
+    const char *name = file->source->name;
     if (log->header.places[FIELD_TIME] == ABSENT || !has_label(&log->header, "gpu uuid serial_number pci_bus_id"))
         return fail(error,
                     "%s: the nvidia-smi log does not say when and of which GPU each row is; add timestamp,index,uuid "
                     "to --query-gpu",
                     name);
-    return intake->options->node || has_label(&log->header, "hostname") ||
+    return file->options->node || has_label(&log->header, "hostname") ||
            fail(error, "%s: an nvidia-smi log names no host; add --node NAME", name);
 }
 
@@ -267,8 +267,8 @@ static bool is_empty_row(struct slice line)
 
 static bool read_lines(struct log *log, struct error *error)
 {
-    struct source *source = log->gpus.intake->source;
-    if (read_header(log, slice_of(log->gpus.intake->options->columns)) && !check_header(log, error))
+    struct source *source = log->gpus.file->source;
+    if (read_header(log, slice_of(log->gpus.file->options->columns)) && !check_header(log, error))
         return false;
     for (struct slice line; source_take_line(source, &line); arena_clear(&log->arena)) {
         const char *problem = !log->header.columns ? "" : is_empty_row(line) ? NULL : take_row(log, line);
@@ -276,7 +276,7 @@ static bool read_lines(struct log *log, struct error *error)
         if (problem && read_header(log, line)) {
             if (!check_header(log, error))
                 return false;
-        } else if (problem && *problem && !gpu_intake_reject(&log->gpus, NULL, problem, line, error)) {
+        } else if (problem && *problem && !gpu_import_reject(&log->gpus, NULL, problem, line, error)) {
             return false;
         }
     }
@@ -286,13 +286,12 @@ static bool read_lines(struct log *log, struct error *error)
                 source->name);
 }
 
-static bool read_log(struct intake *intake, struct error *error)
+static bool read_log(struct import_file *file, struct error *error)
 {
-    struct log log = {gpu_intake_begin(intake), .seen = MAP_OF(struct logged_gpu),
-                      .order = intake->options->date_order};
+    struct log log = {gpu_import_begin(file), .seen = MAP_OF(struct logged_gpu), .order = file->options->date_order};
     bool read = read_lines(&log, error);
     release(&log);
-    return gpu_intake_end(&log.gpus, read, error);
+    return gpu_import_end(&log.gpus, read, error);
 }
 
 const struct input input_nvidia_smi = {"nvidia-smi log", GPU_SERIES, 12, recognises, read_log};

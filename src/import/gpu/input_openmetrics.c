@@ -9,12 +9,12 @@ struct known_series {
         uint64_t hashes[2];
     } key;
     bool is_read;
-    struct series *series;
+    struct sample_series *series;
     const char *problem;
 };
 
 struct exposition {
-    struct gpu_intake gpus;
+    struct gpu_import gpus;
     struct map known;
     struct arena arena;
 };
@@ -104,7 +104,7 @@ static const struct known_series *look_up(struct exposition *exposition, struct 
     known->is_read = true;
     arena_clear(&exposition->arena);
     if (read_labels(head, &exposition->arena, &labels) && labels.values[LABEL_METRIC].length)
-        known->series = gpu_intake_series(&exposition->gpus, &labels, &known->problem);
+        known->series = gpu_import_series(&exposition->gpus, &labels, &known->problem);
     else if (metric_named(labels.values[LABEL_METRIC]) || !slice_find(head, " # "))
         known->problem = "it is not name{label=\"value\",...} number time";
     return known;
@@ -114,7 +114,7 @@ static const struct known_series *look_up(struct exposition *exposition, struct 
 static const char *take_sample(struct exposition *exposition, struct slice line, bool *lacks_time)
 {
     const struct known_series *entry = look_up(exposition, take_head(&line));
-    int64_t at = exposition->gpus.intake->options->at;
+    int64_t at = exposition->gpus.file->options->at;
     double value, number = (double)at;
     if (!entry->series)
         return entry->problem;
@@ -125,13 +125,13 @@ static const char *take_sample(struct exposition *exposition, struct slice line,
     int64_t time = !line.length || decimal_parse(line, &number) ? sample_time(number) : UNKNOWN;
     if (!known(time))
         return "its time is neither Unix seconds nor milliseconds";
-    gatherer_add(exposition->gpus.gatherer, entry->series, time, value);
+    sample_writer_add(exposition->gpus.writer, entry->series, time, value);
     return NULL;
 }
 
 static bool read_lines(struct exposition *exposition, struct error *error)
 {
-    struct source *source = exposition->gpus.intake->source;
+    struct source *source = exposition->gpus.file->source;
     int64_t before = source->consumed;
     for (struct slice line; source_take_line(source, &line); before = source->consumed) {
         bool is_whole = source->consumed - before > (int64_t)line.length, lacks_time = false;
@@ -145,19 +145,19 @@ static bool read_lines(struct exposition *exposition, struct error *error)
                         "%s:%" PRId64 ": the sample has no timestamp; export from Prometheus, or give the time of this "
                         "one scrape with --at",
                         source->name, source->line);
-        if (problem && !gpu_intake_reject(&exposition->gpus, NULL, problem, line, error))
+        if (problem && !gpu_import_reject(&exposition->gpus, NULL, problem, line, error))
             return false;
     }
     return true;
 }
 
-static bool read_text(struct intake *intake, struct error *error)
+static bool read_text(struct import_file *file, struct error *error)
 {
-    struct exposition exposition = {gpu_intake_begin(intake), .known = MAP_OF(struct known_series)};
+    struct exposition exposition = {gpu_import_begin(file), .known = MAP_OF(struct known_series)};
     bool read = read_lines(&exposition, error);
     map_release(&exposition.known);
     arena_release(&exposition.arena);
-    return gpu_intake_end(&exposition.gpus, read, error);
+    return gpu_import_end(&exposition.gpus, read, error);
 }
 
 const struct input input_openmetrics = {"OpenMetrics text", GPU_SERIES, 11, recognises, read_text};

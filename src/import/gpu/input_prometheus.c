@@ -14,7 +14,7 @@ struct point {
 };
 
 struct reply {
-    struct gpu_intake gpus;
+    struct gpu_import gpus;
     struct error *error;
     ARRAY(struct point) points; /* they wait for the end of their series, whose labels may come after them */
     bool has_unnamed_series;
@@ -40,7 +40,7 @@ static enum json_answer reject(struct reply *reply, const struct json *node, con
 {
     struct buffer path = {0};
     json_add_path(&path, node);
-    bool goes_on = gpu_intake_reject(&reply->gpus, buffer_text(&path), reason, text, reply->error);
+    bool goes_on = gpu_import_reject(&reply->gpus, buffer_text(&path), reason, text, reply->error);
     buffer_release(&path);
     return goes_on ? JSON_DROP : JSON_STOP;
 }
@@ -57,7 +57,7 @@ static enum json_answer take_point(struct reply *reply, const struct json *pair)
     *ARRAY_PUSH(reply->points) = point;
     if (reply->points.count <= MOST_WAITING)
         return JSON_DROP;
-    fail(reply->error, "%s: a series has more than %d samples; export shorter times", reply->gpus.intake->source->name,
+    fail(reply->error, "%s: a series has more than %d samples; export shorter times", reply->gpus.file->source->name,
          MOST_WAITING);
     return JSON_STOP;
 }
@@ -69,16 +69,16 @@ static enum json_answer take_series(struct reply *reply, const struct json *resu
     JSON_EACH (label, json_get(result, "metric"))
         labels_add(&labels, label->key, label->text);
     reply->has_unnamed_series |= !labels.values[LABEL_METRIC].length;
-    struct series *series = gpu_intake_series(&reply->gpus, &labels, &problem);
+    struct sample_series *series = gpu_import_series(&reply->gpus, &labels, &problem);
     for (size_t i = 0; series && i < reply->points.count; i++)
-        gatherer_add(reply->gpus.gatherer, series, reply->points.items[i].time, reply->points.items[i].value);
+        sample_writer_add(reply->gpus.writer, series, reply->points.items[i].time, reply->points.items[i].value);
     reply->points.count = 0;
     return problem ? reject(reply, result, problem, labels.values[LABEL_METRIC]) : JSON_DROP;
 }
 
 static enum json_answer check_status(struct reply *reply, const struct json *document)
 {
-    const char *name = reply->gpus.intake->source->name;
+    const char *name = reply->gpus.file->source->name;
     if (slice_is(json_text(json_get(document, "status")), "error") || json_get(document, "errorType")) {
         fail(reply->error, "%s: it is an error reply from Prometheus: %.*s: %.*s", name,
              SLICE(json_text(json_get(document, "errorType"))), SLICE(json_text(json_get(document, "error"))));
@@ -98,17 +98,17 @@ static enum json_answer on_closed(void *context, const struct json *closed)
     return json_is_in(closed, "result") ? take_series(context, closed) : JSON_KEEP;
 }
 
-static bool read_reply(struct intake *intake, struct error *error)
+static bool read_reply(struct import_file *file, struct error *error)
 {
-    struct reply reply = {gpu_intake_begin(intake), .error = error};
-    bool read = json_stream(intake->source, on_closed, &reply, error);
+    struct reply reply = {gpu_import_begin(file), .error = error};
+    bool read = json_stream(file->source, on_closed, &reply, error);
     free(reply.points.items);
     if (read && reply.has_unnamed_series && !reply.gpus.has_gpu_metric)
         read = fail(error,
                     "%s: it holds no GPU metric: its series have no __name__, which most functions drop; query a "
                     "metric such as DCGM_FI_DEV_GPU_UTIL as it is",
-                    intake->source->name);
-    return gpu_intake_end(&reply.gpus, read, error);
+                    file->source->name);
+    return gpu_import_end(&reply.gpus, read, error);
 }
 
 const struct input input_prometheus = {"Prometheus reply", GPU_SERIES, 10, recognises, read_reply};

@@ -5,9 +5,9 @@ enum {
     MOST_INDEXES = 1024
 };
 
-struct listing {
-    struct gpu_intake gpus;
-    struct holding job;
+struct job_listing {
+    struct gpu_import gpus;
+    struct gpu_assignment job;
     struct instants start;
     struct host_names nodes;
     bool in_details; /* between StartTime or NumNodes and MinCPUsNode, where users' text cannot be */
@@ -24,22 +24,22 @@ static bool recognises(struct slice head, const struct read_options *options)
            slice_is(slice_trim(line), "No jobs in the system");
 }
 
-static void store_index(struct listing *listing, int64_t index)
+static void store_index(struct job_listing *listing, int64_t index)
 {
-    struct holding holding = listing->job;
-    holding.slurm_index = index;
+    struct gpu_assignment assignment = listing->job;
+    assignment.slurm_index = index;
     for (size_t i = 0; i < listing->nodes.of.count; i++) {
-        holding.host = listing->nodes.of.items[i];
-        holding.time = listing->start.first;
-        intake_holding(listing->gpus.intake, holding);
-        holding.time = listing->start.last;
-        if (holding.time != listing->start.first)
-            intake_holding(listing->gpus.intake, holding);
+        assignment.host = listing->nodes.of.items[i];
+        assignment.time = listing->start.first;
+        import_assignment(listing->gpus.file, assignment);
+        assignment.time = listing->start.last;
+        if (assignment.time != listing->start.first)
+            import_assignment(listing->gpus.file, assignment);
     }
 }
 
 /* 0-1,3 */
-static bool take_indexes(struct listing *listing, struct slice list)
+static bool take_indexes(struct job_listing *listing, struct slice list)
 {
     while (list.length && !slice_is(list, "N/A")) {
         struct slice high = take_until(&list, ','), low = take_until(&high, '-');
@@ -53,7 +53,7 @@ static bool take_indexes(struct listing *listing, struct slice list)
 }
 
 /* gpu:a100:2(IDX:0-1),shard:4(0/8,4/8), or in old releases gpu(IDX:0-1). */
-static const char *take_gres(struct listing *listing, struct slice list)
+static const char *take_gres(struct job_listing *listing, struct slice list)
 {
     while (list.length) {
         struct slice detail = take_until(&list, ')'), names = take_until(&detail, '('), name;
@@ -70,25 +70,25 @@ static const char *take_gres(struct listing *listing, struct slice list)
     return NULL;
 }
 
-static void take_start(struct listing *listing, struct slice text)
+static void take_start(struct job_listing *listing, struct slice text)
 {
-    const struct read_options *options = listing->gpus.intake->options;
+    const struct read_options *options = listing->gpus.file->options;
     struct datetime start;
     if (datetime_parse(text, options->date_order, &start) == DATETIME_READ)
         listing->start = datetime_instants(&start, options->zone);
 }
 
 /* Returns what is wrong with it, or NULL. */
-static const char *take_line(struct listing *listing, struct slice line)
+static const char *take_line(struct job_listing *listing, struct slice line)
 {
     const char *problem = NULL;
     if (take_word(&line, "JobId=")) {
-        listing->job = EMPTY_HOLDING;
+        listing->job = EMPTY_ASSIGNMENT;
         listing->start = (struct instants){UNKNOWN, UNKNOWN};
         listing->in_details = listing->had_details = false;
         job_name_parse(take_until(&line, ' '), &listing->job.job, &listing->job.step);
         /* If the record goes on in the next line, the rest of this one is the job's name. */
-        if (slice_begins(listing->gpus.intake->source->window, " "))
+        if (slice_begins(listing->gpus.file->source->window, " "))
             return NULL;
     }
     while (line.length && !problem && !listing->had_details) {
@@ -109,18 +109,18 @@ static const char *take_line(struct listing *listing, struct slice line)
     return problem;
 }
 
-static bool read_listing(struct intake *intake, struct error *error)
+static bool read_listing(struct import_file *file, struct error *error)
 {
-    struct listing listing = {.gpus.intake = intake};
+    struct job_listing listing = {.gpus.file = file};
     bool read = true;
-    for (struct slice line; read && source_take_line(intake->source, &line);) {
+    for (struct slice line; read && source_take_line(file->source, &line);) {
         const char *problem = take_line(&listing, line);
-        read = !problem || gpu_intake_reject(&listing.gpus, NULL, problem, slice_trim(line), error);
+        read = !problem || gpu_import_reject(&listing.gpus, NULL, problem, slice_trim(line), error);
     }
     free(listing.nodes.of.items);
     if (read && listing.any_holds_gpus && !listing.any_has_details)
         return fail(error, "%s: it does not say which GPUs each job holds; run 'scontrol -d show job'",
-                    intake->source->name);
+                    file->source->name);
     return read;
 }
 

@@ -26,13 +26,13 @@ struct listed_run {
 };
 
 struct ingest {
-    struct intake *intake;
+    struct import_file *file;
     struct store *store;
     struct error *error;
     struct arena arena;
     struct reading_lists scratch;
     struct run_list neighbours;
-    struct orphanage orphanage;
+    struct orphan_steps orphans;
     struct map erased;
 
     /* Most records are new, and these spare them a search of the database. */
@@ -70,22 +70,22 @@ static bool names_erased_user(struct db *db, struct slice text)
     return false;
 }
 
-void intake_reject(struct intake *intake, int64_t line, const char *path, const char *reason, struct slice text)
+void import_file_reject(struct import_file *file, int64_t line, const char *path, const char *reason, struct slice text)
 {
     /* A spoilt row must not bring an erased name back. */
-    if (names_erased_user(&intake->store->db, text) || names_erased_user(&intake->store->db, slice_of(reason))) {
+    if (names_erased_user(&file->store->db, text) || names_erased_user(&file->store->db, slice_of(reason))) {
         reason = "a row of an erased user cannot be read";
         text.length = 0;
     }
-    db_run(&intake->store->db, sql_reject, "iitts", intake->id, line, path, reason, text);
+    db_run(&file->store->db, sql_reject, "iitts", file->id, line, path, reason, text);
 }
 
-bool intake_default_cluster(struct intake *intake, symbol *cluster, struct error *error)
+bool import_file_default_cluster(struct import_file *file, symbol *cluster, struct error *error)
 {
-    struct store *store = intake->store;
+    struct store *store = file->store;
     struct buffer names = {0};
     size_t count = 0;
-    *cluster = symbol_of(slice_of(intake->options->cluster));
+    *cluster = symbol_of(slice_of(file->options->cluster));
     if (*cluster)
         return true;
     for (sqlite3_stmt *row = db_query(&store->db, sql_clusters, ""); db_next(&store->db, row); count++) {
@@ -94,7 +94,7 @@ bool intake_default_cluster(struct intake *intake, symbol *cluster, struct error
     }
     if (count > 1)
         fail(error, "%s: it names no cluster, and the database has several (%s); add --cluster NAME",
-             intake->source->name, buffer_text(&names));
+             file->source->name, buffer_text(&names));
     buffer_release(&names);
     return count <= 1;
 }
@@ -108,7 +108,7 @@ static bool name_cluster(struct ingest *ingest, struct record *record)
 {
     if (!record->cluster && !ingest->has_default_cluster &&
         !(ingest->has_default_cluster =
-              intake_default_cluster(ingest->intake, &ingest->default_cluster, ingest->error)))
+              import_file_default_cluster(ingest->file, &ingest->default_cluster, ingest->error)))
         return false;
     record->cluster = record->cluster ? record->cluster : ingest->default_cluster;
     if (record->cluster && record->cluster != ingest->last_cluster) {
@@ -156,21 +156,21 @@ static void note_zone_evidence(struct ingest *ingest, const struct record *recor
 /* The neighbour that is the same run as the record, or NULL. */
 static struct run *find_match(struct ingest *ingest, const struct record *record)
 {
-    struct run *match = NULL, *moved = NULL;
-    enum kinship best = KIN_NONE;
+    struct run *same = NULL, *moved = NULL;
+    enum run_match best = MATCH_NONE;
     for (size_t i = 0; i < ingest->neighbours.of.count; i++) {
         struct run *other = &ingest->neighbours.of.items[i];
-        enum kinship kinship = other->record.orphans ? KIN_NONE : record_kinship(record, &other->record);
-        if (kinship == KIN_MOVED && other->id < ingest->first_new_run)
+        enum run_match match = other->record.orphans ? MATCH_NONE : record_match(record, &other->record);
+        if (match == MATCH_MOVED && other->id < ingest->first_new_run)
             moved = other;
-        if (kinship > best) {
-            best = kinship;
-            match = other;
+        if (match > best) {
+            best = match;
+            same = other;
         }
     }
-    if (best == KIN_MOVED && moved)
+    if (best == MATCH_MOVED && moved)
         note_zone_evidence(ingest, record, moved);
-    return best >= KIN_LIKELY ? match : NULL;
+    return best >= MATCH_LIKELY ? same : NULL;
 }
 
 static struct merger merger_of(struct ingest *ingest)
@@ -183,7 +183,7 @@ static void absorb_twins(struct ingest *ingest, struct run *run)
 {
     for (size_t i = 0; i < ingest->neighbours.of.count && record_anchor(&run->record); i++) {
         struct run *other = &ingest->neighbours.of.items[i];
-        if (other->id == run->id || other->record.orphans || record_kinship(&run->record, &other->record) < KIN_LIKELY)
+        if (other->id == run->id || other->record.orphans || record_match(&run->record, &other->record) < MATCH_LIKELY)
             continue;
         run_load_steps(ingest->store, other, &ingest->arena);
         record_merge(&run->record, &other->record, merger_of(ingest));
@@ -201,7 +201,7 @@ static void mark_relatives(struct ingest *ingest, const struct run *run)
         if (other->id == run->id)
             continue;
         if (other->record.orphans) {
-            orphanage_wake(&ingest->orphanage, other->id);
+            orphan_steps_retry(&ingest->orphans, other->id);
         } else if (undated || state_is(record->row.state, "RESIZING") ||
                    state_is(other->record.row.state, "RESIZING")) {
             refresh_mark(ingest->store, run->id);
@@ -214,11 +214,11 @@ static void mark_relatives(struct ingest *ingest, const struct run *run)
 
 static void count_unchanged(struct ingest *ingest, int64_t id, const struct record *record)
 {
-    ingest->intake->tally.unchanged++;
+    ingest->file->counts.unchanged++;
     ingest->some_unmoved |= id < ingest->first_new_run && record_anchor(record);
 }
 
-static int64_t merge_into(struct ingest *ingest, struct run *match, const struct item *item)
+static int64_t merge_into(struct ingest *ingest, struct run *match, const struct feed_item *item)
 {
     struct run old = *match;
     if (!match->record.cluster && !ingest->adopted_cluster)
@@ -230,7 +230,7 @@ static int64_t merge_into(struct ingest *ingest, struct run *match, const struct
         count_unchanged(ingest, match->id, &item->record);
         return match->id;
     }
-    ingest->intake->tally.updated++;
+    ingest->file->counts.updated++;
     ingest->some_unmoved |= match->id < ingest->first_new_run && record_anchor(&item->record);
     match->digest = item->digest;
     absorb_twins(ingest, match);
@@ -240,7 +240,7 @@ static int64_t merge_into(struct ingest *ingest, struct run *match, const struct
 }
 
 /* Returns the id of the run. */
-static int64_t store_record(struct ingest *ingest, const struct item *item)
+static int64_t store_record(struct ingest *ingest, const struct feed_item *item)
 {
     const struct record *record = &item->record;
     ingest->neighbours.of.count = 0;
@@ -258,34 +258,34 @@ static int64_t store_record(struct ingest *ingest, const struct item *item)
     if (match)
         return merge_into(ingest, match, item);
     struct run run = {.digest = item->digest, .record = *record};
-    ingest->intake->tally.added++;
+    ingest->file->counts.added++;
     refresh_save(ingest->store, &run, NULL);
     mark_relatives(ingest, &run);
     return run.id;
 }
 
-static void tally_record(struct tally *tally, const struct record *record)
+static void tally_record(struct import_counts *counts, const struct record *record)
 {
     const struct row *row = &record->row;
-    tally->has_several_clusters |= tally->cluster && tally->cluster != record->cluster;
-    tally->cluster = record->cluster;
-    tally->first_end = smaller_known(tally->first_end, row->end);
-    tally->last_submit = larger(tally->last_submit, known_or(record->submit, row->start));
-    tally->steps += (int64_t)record->step_count;
-    tally->exported |= row->flags & EXPORTED_ALL;
-    tally->clipped += (row->flags & ROW_CLIPPED) != 0;
+    counts->has_several_clusters |= counts->cluster && counts->cluster != record->cluster;
+    counts->cluster = record->cluster;
+    counts->first_end = smaller_known(counts->first_end, row->end);
+    counts->last_submit = larger(counts->last_submit, known_or(record->submit, row->start));
+    counts->steps += (int64_t)record->step_count;
+    counts->exported |= row->flags & EXPORTED_ALL;
+    counts->clipped += (row->flags & ROW_CLIPPED) != 0;
     if (!row_started(row))
         return;
-    tally->held++;
-    tally->gpus_unknown += !row->alloc.layout && !known(row_allocated(row, TRES_GPU));
-    tally->undated += !known(record_held_from(record));
-    tally->first_time = smaller_known(tally->first_time, record_held_from(record));
-    tally->last_time = larger(tally->last_time, row_reach(row));
+    counts->held++;
+    counts->gpus_unknown += !row->alloc.layout && !known(row_allocated(row, TRES_GPU));
+    counts->undated += !known(record_held_from(record));
+    counts->first_time = smaller_known(counts->first_time, record_held_from(record));
+    counts->last_time = larger(counts->last_time, row_reach(row));
 }
 
 static bool is_within_limits(struct ingest *ingest, const struct record *record)
 {
-    const char *file = ingest->intake->source->name;
+    const char *file = ingest->file->source->name;
     int64_t reach = row_reach(&record->row), days = known(reach) ? (reach - record_anchor(record)) / DAY : 0;
     if (days > 366 && (ingest->long_run_days += days) > MAX_LONG_RUN_DAYS)
         return fail(
@@ -299,24 +299,24 @@ static bool is_within_limits(struct ingest *ingest, const struct record *record)
                 file, label_of_job(&record->id).text, MAX_NAMESAKES);
 }
 
-static bool take_record(struct ingest *ingest, struct item *item)
+static bool take_record(struct ingest *ingest, struct feed_item *item)
 {
     struct record *record = &item->record;
     if (ingest->erased.count &&
         map_find(&ingest->erased, &(int64_t){erased_user_fingerprint(symbol_slice(record->user))})) {
-        ingest->intake->tally.erased++;
+        ingest->file->counts.erased++;
         return true;
     }
-    if (ingest->intake->options->without_commands)
+    if (ingest->file->options->without_commands)
         record->work_dir.length = record->submit_line.length = 0;
     if (!name_cluster(ingest, record))
         return false;
     if (record->orphans) {
         may_be_stored(ingest, &record->id);
-        orphanage_admit(&ingest->orphanage, record);
+        orphan_steps_add(&ingest->orphans, record);
         return true;
     }
-    tally_record(&ingest->intake->tally, record);
+    tally_record(&ingest->file->counts, record);
     int64_t id = store_record(ingest, item);
     if (!item->line)
         *ARRAY_PUSH(ingest->in_reply) = (struct listed_run){id, row_allocated(&record->row, TRES_GPU) > 0};
@@ -337,9 +337,9 @@ static void end_reply(struct ingest *ingest, int64_t version)
 
 static bool take_batch(struct ingest *ingest, struct batch *batch)
 {
-    for (struct item *item = batch->items.items; item < batch->items.items + batch->items.count; item++) {
+    for (struct feed_item *item = batch->items.items; item < batch->items.items + batch->items.count; item++) {
         if (item->kind == ITEM_REJECTED)
-            intake_reject(ingest->intake, item->line, item->path, item->reason, item->text);
+            import_file_reject(ingest->file, item->line, item->path, item->reason, item->text);
         else if (item->kind == ITEM_END_OF_REPLY)
             end_reply(ingest, item->record.version);
         else if (!take_record(ingest, item))
@@ -357,10 +357,10 @@ static bool finish(struct ingest *ingest)
             "%s: its jobs are in the database already, but %" PRId64 ":%02" PRId64 " hours %s (job %s, for one). One "
             "of the exports was made in another time zone, and they would be counted twice; name this one's zone "
             "with --timezone",
-            ingest->intake->source->name, minutes / 60, minutes % 60, ingest->moved_by > 0 ? "earlier" : "later",
+            ingest->file->source->name, minutes / 60, minutes % 60, ingest->moved_by > 0 ? "earlier" : "later",
             ingest->first_moved.text);
     }
-    orphanage_settle(&ingest->orphanage);
+    orphan_steps_place(&ingest->orphans);
     if (ingest->adopted_cluster) {
         runs_flush(ingest->store);
         db_run(&ingest->store->db, sql_adopt_cluster, "i", (int64_t)name_id(ingest->store, ingest->adopted_cluster));
@@ -369,17 +369,17 @@ static bool finish(struct ingest *ingest)
     return true;
 }
 
-static struct ingest *begin(struct intake *intake, struct error *error)
+static struct ingest *begin(struct import_file *file, struct error *error)
 {
     struct ingest *ingest = allocate(1, sizeof *ingest);
-    struct db *db = &intake->store->db;
-    ingest->intake = intake;
-    ingest->store = intake->store;
+    struct db *db = &file->store->db;
+    ingest->file = file;
+    ingest->store = file->store;
     ingest->error = error;
     ingest->erased = MAP_OF(struct fingerprint);
     ingest->written = allocate(SEEN_BITS / 64, sizeof *ingest->written);
-    ingest->first_new_run = runs_next_id(intake->store);
-    orphanage_init(&ingest->orphanage, intake, &ingest->scratch);
+    ingest->first_new_run = runs_next_id(file->store);
+    orphan_steps_init(&ingest->orphans, file, &ingest->scratch);
     for (sqlite3_stmt *row = db_query(db, sql_erased_users, ""); db_next(db, row);)
         map_put(&ingest->erased, &(int64_t){db_integer(row, 0)});
     for (sqlite3_stmt *row = db_query(db, sql_stored_ids, ""); db_next(db, row);) {
@@ -390,24 +390,24 @@ static struct ingest *begin(struct intake *intake, struct error *error)
     return ingest;
 }
 
-bool ingest_jobs(struct intake *intake, reader_function *reader, struct error *error)
+bool ingest_jobs(struct import_file *file, reader_function *reader, struct error *error)
 {
-    struct ingest *ingest = begin(intake, error);
-    struct feed *feed = feed_start(reader, intake->source, intake->options);
+    struct ingest *ingest = begin(file, error);
+    struct feed *feed = feed_start(reader, file->source, file->options);
     bool merged = true;
     size_t batches = 0;
     for (struct batch *batch; merged && (batch = feed_next(feed));) {
         merged = take_batch(ingest, batch);
         if (++batches % 256 == 0)
             show_progress("%" PRId64 " MB, %" PRId64 " runs", batch->position / 1000000,
-                          intake->tally.added + intake->tally.updated + intake->tally.unchanged);
+                          file->counts.added + file->counts.updated + file->counts.unchanged);
     }
     struct error of_reader;
     if (!feed_finish(feed, &of_reader) && merged)
         merged = fail(error, "%s", of_reader.message);
     merged = merged && finish(ingest);
     hide_progress();
-    orphanage_release(&ingest->orphanage);
+    orphan_steps_release(&ingest->orphans);
     arena_release(&ingest->arena);
     map_release(&ingest->erased);
     free(ingest->neighbours.of.items);

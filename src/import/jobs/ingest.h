@@ -5,7 +5,7 @@
 #include "store/runs.h"
 
 /* What an import did. A reader of anything but jobs counts its own things as new, updated and unchanged. */
-struct tally {
+struct import_counts {
     int64_t added, updated, unchanged;
     int64_t erased;                      /* runs of erased users, which were left out */
     int64_t steps, clipped;              /* runs that show the marks of sacct -T */
@@ -17,26 +17,27 @@ struct tally {
     bool has_several_clusters;
 };
 
-#define EMPTY_TALLY                                                                                                    \
-    ((struct tally){.first_time = UNKNOWN, .last_time = UNKNOWN, .first_end = UNKNOWN, .last_submit = UNKNOWN})
+#define NO_IMPORT_COUNTS                                                                                               \
+    ((struct import_counts){.first_time = UNKNOWN, .last_time = UNKNOWN, .first_end = UNKNOWN, .last_submit = UNKNOWN})
 
 /* One file on its way in. */
-struct intake {
+struct import_file {
     struct store *store;
     struct source *source;
     const struct read_options *options;
     int64_t id; /* in the imports table */
-    struct tally tally;
+    struct import_counts counts;
 };
 
 /* Sets a row aside. `line` is 0, or `path` is NULL. */
-void intake_reject(struct intake *intake, int64_t line, const char *path, const char *reason, struct slice text);
+void import_file_reject(struct import_file *file, int64_t line, const char *path, const char *reason,
+                        struct slice text);
 
 /* The cluster of a record that names none: --cluster, else the database's only one, else none. Fails with several. */
-bool intake_default_cluster(struct intake *intake, symbol *cluster, struct error *error);
+bool import_file_default_cluster(struct import_file *file, symbol *cluster, struct error *error);
 
 /* Runs the reader and merges what it gives. False if the file is refused. */
-bool ingest_jobs(struct intake *intake, reader_function *reader, struct error *error);
+bool ingest_jobs(struct import_file *file, reader_function *reader, struct error *error);
 
 /* What erased_users holds for a user. */
 int64_t erased_user_fingerprint(struct slice user);

@@ -15,11 +15,11 @@ static bool recognises(struct slice head, const struct read_options *options)
     return looks_like_json(after_notices(head));
 }
 
-static bool read_jobs(struct intake *intake, struct error *error)
+static bool read_jobs(struct import_file *file, struct error *error)
 {
-    struct source *source = intake->source;
+    struct source *source = file->source;
     source_consume(source, source->window.length - after_notices(source->window).length);
-    return ingest_jobs(intake, read_job_json, error);
+    return ingest_jobs(file, read_job_json, error);
 }
 
 const struct input input_job_json = {"job JSON", "runs", 100, recognises, read_jobs};

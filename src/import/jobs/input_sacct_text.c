@@ -9,9 +9,9 @@ static bool recognises(struct slice head, const struct read_options *options)
     return true;
 }
 
-static bool read_jobs(struct intake *intake, struct error *error)
+static bool read_jobs(struct import_file *file, struct error *error)
 {
-    return ingest_jobs(intake, read_sacct_text, error);
+    return ingest_jobs(file, read_sacct_text, error);
 }
 
 const struct input input_sacct_text = {"sacct text", "runs", 101, recognises, read_jobs};

@@ -11,24 +11,24 @@ struct woken_run {
     int64_t key;
 };
 
-void orphanage_init(struct orphanage *orphanage, struct intake *intake, struct reading_lists *scratch)
+void orphan_steps_init(struct orphan_steps *orphans, struct import_file *file, struct reading_lists *scratch)
 {
-    *orphanage = (struct orphanage){intake, scratch, .woken = MAP_OF(struct woken_run)};
+    *orphans = (struct orphan_steps){file, scratch, .woken = MAP_OF(struct woken_run)};
 }
 
-static bool find_neighbours(struct orphanage *orphanage, const struct record *record, int64_t time)
+static bool find_neighbours(struct orphan_steps *orphans, const struct record *record, int64_t time)
 {
-    runs_flush(orphanage->intake->store);
-    return runs_near(orphanage->intake->store, record, known_or(time, INT64_MAX), true, &orphanage->neighbours,
-                     &orphanage->arena);
+    runs_flush(orphans->file->store);
+    return runs_near(orphans->file->store, record, known_or(time, INT64_MAX), true, &orphans->neighbours,
+                     &orphans->arena);
 }
 
 /* The id of the latest attempt during which the step began, or 0. */
-static int64_t home_of(const struct orphanage *orphanage, const struct step *step)
+static int64_t home_of(const struct orphan_steps *orphans, const struct step *step)
 {
     const struct run *home = NULL;
-    for (size_t i = 0; i < orphanage->neighbours.of.count; i++) {
-        const struct run *run = &orphanage->neighbours.of.items[i];
+    for (size_t i = 0; i < orphans->neighbours.of.count; i++) {
+        const struct run *run = &orphans->neighbours.of.items[i];
         if (row_started(&run->record.row) && step_began_during(step, &run->record) &&
             (!home || record_anchor(&run->record) > record_anchor(&home->record)))
             home = run;
@@ -37,13 +37,13 @@ static int64_t home_of(const struct orphanage *orphanage, const struct step *ste
 }
 
 /* Adds the steps to a stored run, or to a new one if its id is 0. */
-static void add_steps(struct orphanage *orphanage, struct run *run, struct record *steps)
+static void add_steps(struct orphan_steps *orphans, struct run *run, struct record *steps)
 {
-    struct store *store = orphanage->intake->store;
-    struct merger merger = {orphanage->scratch, &orphanage->arena};
+    struct store *store = orphans->file->store;
+    struct merger merger = {orphans->scratch, &orphans->arena};
     struct run old = *run;
     if (run->id)
-        run_load_steps(store, run, &orphanage->arena);
+        run_load_steps(store, run, &orphans->arena);
     steps->orphans = run->record.orphans;
     record_sort_steps(steps, merger);
     if (!record_add_steps(&run->record, steps->steps, steps->step_count, merger))
@@ -54,16 +54,16 @@ static void add_steps(struct orphanage *orphanage, struct run *run, struct recor
 
 /* Moves to their runs the steps that have one, and leaves the others in the record. `from` is where they waited, or 0.
  */
-static void place_steps(struct orphanage *orphanage, struct record *record, int64_t from)
+static void place_steps(struct orphan_steps *orphans, struct record *record, int64_t from)
 {
-    struct store *store = orphanage->intake->store;
+    struct store *store = orphans->file->store;
     size_t count = record->step_count;
-    int64_t *homes = arena_take(&orphanage->arena, count * sizeof *homes);
-    struct record moving = {.steps = arena_take(&orphanage->arena, count * sizeof *moving.steps)};
+    int64_t *homes = arena_take(&orphans->arena, count * sizeof *homes);
+    struct record moving = {.steps = arena_take(&orphans->arena, count * sizeof *moving.steps)};
     bool has_all_attempts = false;
     for (size_t i = 0; i < count; i++) {
-        has_all_attempts = has_all_attempts || find_neighbours(orphanage, record, record->steps[i].row.start);
-        homes[i] = home_of(orphanage, &record->steps[i]);
+        has_all_attempts = has_all_attempts || find_neighbours(orphans, record, record->steps[i].row.start);
+        homes[i] = home_of(orphans, &record->steps[i]);
     }
     record->step_count = 0;
     for (size_t first = 0; first < count; first++) {
@@ -83,28 +83,28 @@ static void place_steps(struct orphanage *orphanage, struct record *record, int6
             if (from)
                 db_run(&store->db, sql_take_back, "iii", from, step->id, step->row.start);
         }
-        if (run_load(store, home, &run, &orphanage->arena))
-            add_steps(orphanage, &run, &moving);
+        if (run_load(store, home, &run, &orphans->arena))
+            add_steps(orphans, &run, &moving);
     }
 }
 
 /* Places the steps of one job, and sets aside those that are left. */
-static void place_or_set_aside(struct orphanage *orphanage, const struct record *steps)
+static void place_or_set_aside(struct orphan_steps *orphans, const struct record *steps)
 {
     struct record left = *steps;
-    arena_clear(&orphanage->arena);
-    place_steps(orphanage, &left, 0);
+    arena_clear(&orphans->arena);
+    place_steps(orphans, &left, 0);
     if (!left.step_count)
         return;
     struct run waiting = {.digest = UNKNOWN, .record = left};
     waiting.record.step_count = 0;
-    for (size_t i = 0; i < orphanage->neighbours.of.count; i++)
-        if (orphanage->neighbours.of.items[i].record.orphans)
-            waiting = orphanage->neighbours.of.items[i];
-    add_steps(orphanage, &waiting, &left);
+    for (size_t i = 0; i < orphans->neighbours.of.count; i++)
+        if (orphans->neighbours.of.items[i].record.orphans)
+            waiting = orphans->neighbours.of.items[i];
+    add_steps(orphans, &waiting, &left);
     for (const struct step *step = left.steps; step < left.steps + left.step_count; step++)
-        db_run(&orphanage->intake->store->db, sql_set_aside, "iitiii", orphanage->intake->id, step->line,
-               arena_format(&orphanage->arena, "%s.%s", label_of_job(&left.id).text, label_of_step(step->id).text),
+        db_run(&orphans->file->store->db, sql_set_aside, "iitiii", orphans->file->id, step->line,
+               arena_format(&orphans->arena, "%s.%s", label_of_job(&left.id).text, label_of_step(step->id).text),
                waiting.id, step->id, step->row.start);
 }
 
@@ -120,35 +120,35 @@ static int by_job(const void *first, const void *second)
 }
 
 /* Steps that named no cluster may be of the one that has been named since. */
-static symbol cluster_by_now(struct orphanage *orphanage, symbol named)
+static symbol cluster_by_now(struct orphan_steps *orphans, symbol named)
 {
     struct error ignored;
     symbol only;
-    return !named && intake_default_cluster(orphanage->intake, &only, &ignored) ? only : named;
+    return !named && import_file_default_cluster(orphans->file, &only, &ignored) ? only : named;
 }
 
-static void place_arrivals(struct orphanage *orphanage)
+static void place_arrivals(struct orphan_steps *orphans)
 {
-    const struct arrival *arrivals = orphanage->arrivals.items;
-    size_t count = orphanage->arrivals.count;
+    const struct arrival *arrivals = orphans->arrivals.items;
+    size_t count = orphans->arrivals.count;
     if (!count)
         return;
-    qsort(orphanage->arrivals.items, count, sizeof *arrivals, by_job);
+    qsort(orphans->arrivals.items, count, sizeof *arrivals, by_job);
     struct step *steps = allocate(count, sizeof *steps);
     for (size_t first = 0, end = 0; first < count; first = end) {
         struct record record;
         record_init(&record);
         record.id = arrivals[first].id;
-        record.cluster = cluster_by_now(orphanage, arrivals[first].cluster);
+        record.cluster = cluster_by_now(orphans, arrivals[first].cluster);
         record.orphans = true;
         record.steps = steps;
         while (end < count && by_job(&arrivals[first], &arrivals[end]) == 0)
             steps[record.step_count++] = arrivals[end++].step;
-        place_or_set_aside(orphanage, &record);
+        place_or_set_aside(orphans, &record);
     }
     free(steps);
-    orphanage->arrivals.count = 0;
-    arena_clear(&orphanage->arrived);
+    orphans->arrivals.count = 0;
+    arena_clear(&orphans->arrived);
 }
 
 static struct slice copy_of(struct slice text, struct arena *arena)
@@ -156,41 +156,40 @@ static struct slice copy_of(struct slice text, struct arena *arena)
     return (struct slice){arena_copy(arena, text.data, text.length), text.length};
 }
 
-void orphanage_admit(struct orphanage *orphanage, const struct record *steps)
+void orphan_steps_add(struct orphan_steps *orphans, const struct record *steps)
 {
-    struct arena *arena = &orphanage->arrived;
+    struct arena *arena = &orphans->arrived;
     for (size_t i = 0; i < steps->step_count; i++) {
         struct step step = steps->steps[i];
         step.row.name = copy_of(step.row.name, arena);
         step.row.node_list = copy_of(step.row.node_list, arena);
         step.row.alloc = readings_copy(&step.row.alloc, arena);
         step.row.usage = readings_copy(&step.row.usage, arena);
-        *ARRAY_PUSH(orphanage->arrivals) = (struct arrival){steps->cluster, steps->id, step};
+        *ARRAY_PUSH(orphans->arrivals) = (struct arrival){steps->cluster, steps->id, step};
     }
-    if (arena->size + orphanage->arrivals.count * sizeof(struct arrival) > MOST_ARRIVED_BYTES)
-        place_arrivals(orphanage);
+    if (arena->size + orphans->arrivals.count * sizeof(struct arrival) > MOST_ARRIVED_BYTES)
+        place_arrivals(orphans);
 }
 
-void orphanage_wake(struct orphanage *orphanage, int64_t run_id)
+void orphan_steps_retry(struct orphan_steps *orphans, int64_t run_id)
 {
-    map_put(&orphanage->woken, &run_id);
+    map_put(&orphans->woken, &run_id);
 }
 
-void orphanage_settle(struct orphanage *orphanage)
+void orphan_steps_place(struct orphan_steps *orphans)
 {
-    struct store *store = orphanage->intake->store;
-    place_arrivals(orphanage);
-    for (size_t i = 0; i < orphanage->woken.count; i++) {
+    struct store *store = orphans->file->store;
+    place_arrivals(orphans);
+    for (size_t i = 0; i < orphans->woken.count; i++) {
         struct run waiting;
-        arena_clear(&orphanage->arena);
+        arena_clear(&orphans->arena);
         runs_flush(store);
-        if (!run_load(store, ((const struct woken_run *)map_at(&orphanage->woken, i))->key, &waiting,
-                      &orphanage->arena))
+        if (!run_load(store, ((const struct woken_run *)map_at(&orphans->woken, i))->key, &waiting, &orphans->arena))
             continue;
-        run_load_steps(store, &waiting, &orphanage->arena);
+        run_load_steps(store, &waiting, &orphans->arena);
         symbol own_cluster = waiting.record.cluster;
-        waiting.record.cluster = cluster_by_now(orphanage, own_cluster);
-        place_steps(orphanage, &waiting.record, waiting.id);
+        waiting.record.cluster = cluster_by_now(orphans, own_cluster);
+        place_steps(orphans, &waiting.record, waiting.id);
         waiting.record.cluster = own_cluster;
         if (waiting.record.step_count)
             run_write(store, &waiting, true);
@@ -199,11 +198,11 @@ void orphanage_settle(struct orphanage *orphanage)
     }
 }
 
-void orphanage_release(struct orphanage *orphanage)
+void orphan_steps_release(struct orphan_steps *orphans)
 {
-    arena_release(&orphanage->arena);
-    arena_release(&orphanage->arrived);
-    free(orphanage->arrivals.items);
-    map_release(&orphanage->woken);
-    free(orphanage->neighbours.of.items);
+    arena_release(&orphans->arena);
+    arena_release(&orphans->arrived);
+    free(orphans->arrivals.items);
+    map_release(&orphans->woken);
+    free(orphans->neighbours.of.items);
 }

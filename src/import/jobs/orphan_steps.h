@@ -10,8 +10,8 @@ struct arrival {
     struct step step;
 };
 
-struct orphanage {
-    struct intake *intake;
+struct orphan_steps {
+    struct import_file *file;
     struct reading_lists *scratch;
     struct arena arena;
     struct run_list neighbours;
@@ -22,10 +22,10 @@ struct orphanage {
     struct arena arrived;
 };
 
-void orphanage_init(struct orphanage *orphanage, struct intake *intake, struct reading_lists *scratch);
-void orphanage_admit(struct orphanage *orphanage, const struct record *steps);
-void orphanage_wake(struct orphanage *orphanage, int64_t run_id);
+void orphan_steps_init(struct orphan_steps *orphans, struct import_file *file, struct reading_lists *scratch);
+void orphan_steps_add(struct orphan_steps *orphans, const struct record *steps);
+void orphan_steps_retry(struct orphan_steps *orphans, int64_t run_id);
 
 /* Places the steps that have arrived, and tries again with those of the runs that were woken. */
-void orphanage_settle(struct orphanage *orphanage);
-void orphanage_release(struct orphanage *orphanage);
+void orphan_steps_place(struct orphan_steps *orphans);
+void orphan_steps_release(struct orphan_steps *orphans);

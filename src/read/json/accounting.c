@@ -78,7 +78,7 @@ void job_identify(struct job_reader *reader, struct job_id *id, const struct jso
 
 void job_tres_text(struct job_reader *reader, const struct json *node, enum reading_kind kind)
 {
-    if (!parse_tres_list(json_text(node), kind, kind == KIND_REQ ? &reader->draft.request : &reader->draft.alloc))
+    if (!parse_tres_list(json_text(node), kind, kind == KIND_REQ ? &reader->builder.request : &reader->builder.alloc))
         reader->wrong = node;
 }
 
@@ -132,27 +132,27 @@ static int64_t microseconds_of(struct job_reader *reader, const struct json *tim
 static void read_row(struct job_reader *reader, const struct json *node, struct row *row)
 {
     const struct json *time = json_get(node, "time");
-    draft_clear(&reader->draft);
+    row_builder_clear(&reader->builder);
     row->flags = EXPORTED_ALL;
     row->start = job_time(reader, json_get(time, "start"));
     row->end = job_time(reader, json_get(time, "end"));
     row->elapsed = json_count(json_get(time, "elapsed"), &reader->wrong);
     row->suspended = json_count(json_get(time, "suspended"), &reader->wrong);
     row->exit_code = job_exit_code(json_get(node, "exit_code"));
-    reader->draft.evidence = (struct allocation_evidence){.denied = !known(row->start), .open_end = !known(row->end)};
-    read_tres(reader, json_at(node, "tres.allocated"), KIND_ALLOC, &reader->draft.alloc);
+    reader->builder.evidence = (struct allocation_evidence){.denied = !known(row->start), .open_end = !known(row->end)};
+    read_tres(reader, json_at(node, "tres.allocated"), KIND_ALLOC, &reader->builder.alloc);
 
     int64_t total = microseconds_of(reader, json_get(time, "total")),
             user = microseconds_of(reader, json_get(time, "user"));
     if (known(user))
         user = add_capped(user, known_or(microseconds_of(reader, json_get(time, "system")), 0)) / 1000;
-    draft_cpu_time(&reader->draft, known(total) ? total / 1000 : UNKNOWN, user);
+    row_builder_cpu_time(&reader->builder, known(total) ? total / 1000 : UNKNOWN, user);
 }
 
 static void read_node_count(struct job_reader *reader, const struct json *node)
 {
-    if (!known(lists_get(&reader->draft.alloc, KIND_ALLOC, TRES_NODE).value))
-        draft_column(&reader->draft.usage, TRES_NODE, (struct reading){json_positive(node, &reader->wrong), 0});
+    if (!known(lists_get(&reader->builder.alloc, KIND_ALLOC, TRES_NODE).value))
+        row_builder_column(&reader->builder.usage, TRES_NODE, (struct reading){json_positive(node, &reader->wrong), 0});
 }
 
 /* "123.0+1" from v0.0.40, {"step_id": "0"} in v0.0.39, and 0 or "batch" before. */
@@ -189,7 +189,7 @@ void read_accounting_step(struct job_reader *reader, const struct json *node, st
                  {"average", KIND_IN_AVE, KIND_OUT_AVE},
                  {"max", KIND_IN_MAX, KIND_OUT_MAX},
                  {"min", KIND_IN_MIN, KIND_OUT_MIN}};
-    struct reading_lists *usage = &reader->draft.usage;
+    struct reading_lists *usage = &reader->builder.usage;
     row_init(&step->row);
     if (!read_step_id(json_get(node, "step"), &step->id))
         reader->problem = "it has no step id";
@@ -207,10 +207,10 @@ void read_accounting_step(struct job_reader *reader, const struct json *node, st
     }
     /* Old schemas wrap this at 32 bits, so the TRES entry goes first. */
     if (lists_get(usage, KIND_IN_TOT, TRES_ENERGY).value <= 0)
-        draft_column(usage, TRES_ENERGY,
-                     (struct reading){json_positive(json_at(node, "statistics.energy.consumed"), NULL), 0});
+        row_builder_column(usage, TRES_ENERGY,
+                           (struct reading){json_positive(json_at(node, "statistics.energy.consumed"), NULL), 0});
     if (!reader->wrong && !reader->problem)
-        reader->problem = draft_finish_row(&reader->draft, &step->row, reader->arena);
+        reader->problem = row_builder_finish_row(&reader->builder, &step->row, reader->arena);
 }
 
 /* dbv0.0.36 and 37, and 38 before 22.05.8, give the eligible time as the start. */
@@ -305,10 +305,10 @@ void read_accounting_job(struct job_reader *reader, const struct json *node, str
             record->row.flags |= ROW_BACKFILLED;
         else if (slice_is(flag->text, "STARTED_ON_SCHEDULE") || slice_is(flag->text, "STARTED_ON_SUBMIT"))
             record->row.flags |= ROW_NOT_BACKFILLED;
-    read_tres(reader, json_at(node, "tres.requested"), KIND_REQ, &reader->draft.request);
-    reader->draft.evidence.denied |= !reader->draft.alloc.used;
+    read_tres(reader, json_at(node, "tres.requested"), KIND_REQ, &reader->builder.request);
+    reader->builder.evidence.denied |= !reader->builder.alloc.used;
     read_node_count(reader, json_get(node, "allocation_nodes"));
     mend_start(reader, node, record);
     if (!reader->wrong && !reader->problem)
-        reader->problem = draft_finish_job(&reader->draft, record, reader->arena);
+        reader->problem = row_builder_finish_job(&reader->builder, record, reader->arena);
 }

@@ -31,8 +31,8 @@ static const struct flat_keys controller_keys = {"job_id",
 static void read_flat_job(struct job_reader *reader, const struct json *node, const struct flat_keys *keys,
                           struct record *record)
 {
-    struct draft *draft = &reader->draft;
-    draft_clear(draft);
+    struct row_builder *builder = &reader->builder;
+    row_builder_clear(builder);
     job_identify(reader, &record->id,
                  (const struct json *[]){json_get(node, keys->id), json_get(node, "array_job_id"),
                                          json_get(node, "array_task_id"), json_get(node, "het_job_id"),
@@ -59,19 +59,19 @@ static void read_flat_job(struct job_reader *reader, const struct json *node, co
     record->row.exit_code = job_exit_code(json_get(node, "exit_code"));
     job_tres_text(reader, json_get(node, keys->request), KIND_REQ);
     job_tres_text(reader, json_get(node, keys->alloc), KIND_ALLOC);
-    draft->evidence = (struct allocation_evidence){.denied = !draft->alloc.used && !record->row.node_list.length};
-    if (!draft->alloc.used && (record->row.node_list.length || keys == &completion_keys)) {
-        draft_column(&draft->usage, TRES_CPU,
-                     (struct reading){json_positive(json_get(node, keys->cpus), &reader->wrong), 0});
-        draft_column(&draft->usage, TRES_NODE,
-                     (struct reading){json_positive(json_get(node, keys->nodes), &reader->wrong), 0});
+    builder->evidence = (struct allocation_evidence){.denied = !builder->alloc.used && !record->row.node_list.length};
+    if (!builder->alloc.used && (record->row.node_list.length || keys == &completion_keys)) {
+        row_builder_column(&builder->usage, TRES_CPU,
+                           (struct reading){json_positive(json_get(node, keys->cpus), &reader->wrong), 0});
+        row_builder_column(&builder->usage, TRES_NODE,
+                           (struct reading){json_positive(json_get(node, keys->nodes), &reader->wrong), 0});
     }
 }
 
 static void finish(struct job_reader *reader, struct record *record, enum rank when_finished)
 {
     if (!reader->wrong && !reader->problem)
-        reader->problem = draft_finish_job(&reader->draft, record, reader->arena);
+        reader->problem = row_builder_finish_job(&reader->builder, record, reader->arena);
     record->row.rank = row_finished(&record->row) ? when_finished : RANK_CONTROLLER_UNFINISHED;
 }
 

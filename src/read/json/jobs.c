@@ -54,7 +54,7 @@ static enum json_answer on_step(struct json_reader *reader, const struct json *n
     }
     if (!was_rejected(reader, node))
         *ARRAY_PUSH(reader->steps.steps) = step;
-    return feed_is_hopeless(reader->feed) ? JSON_STOP : JSON_DROP;
+    return feed_rejected_too_many(reader->feed) ? JSON_STOP : JSON_DROP;
 }
 
 typedef void job_function(struct job_reader *reader, const struct json *node, struct record *record);
@@ -88,8 +88,8 @@ static enum json_answer on_job(struct json_reader *reader, const struct json *no
         else
             feed_add(reader->feed, ITEM_RECORD)->record = record;
     }
-    return (reader->queue.count ? !feed_is_hopeless(reader->feed) : feed_checkpoint(reader->feed)) ? JSON_DROP
-                                                                                                   : JSON_STOP;
+    return (reader->queue.count ? !feed_rejected_too_many(reader->feed) : feed_checkpoint(reader->feed)) ? JSON_DROP
+                                                                                                         : JSON_STOP;
 }
 
 static int64_t release_in(const struct json *meta)

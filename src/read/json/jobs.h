@@ -5,7 +5,7 @@
 #include "read/row_builder.h"
 
 struct job_reader {
-    struct draft draft;
+    struct row_builder builder;
     struct arena *arena;
     const struct json *wrong; /* a value that is not what its field should hold */
     const char *problem;      /* or what else is wrong with the job */

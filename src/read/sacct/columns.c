@@ -144,7 +144,7 @@ static const struct column *column_named(struct slice text)
     return NULL;
 }
 
-static bool add_column(struct header *header, const struct column *column)
+static bool add_column(struct sacct_header *header, const struct column *column)
 {
     if (header->count == MAX_COLUMNS)
         return false;
@@ -156,7 +156,7 @@ static bool add_column(struct header *header, const struct column *column)
     return true;
 }
 
-static bool finish_header(struct header *header)
+static bool finish_header(struct sacct_header *header)
 {
     header->position[CELL_IGNORED] = 0;
     for (size_t i = 0; i < COUNT_OF(exported_by); i++)
@@ -166,7 +166,7 @@ static bool finish_header(struct header *header)
     return header->position[CELL_JOB_ID] || header->position[CELL_JOB_ID_RAW];
 }
 
-static void set_delimiter(struct header *header, struct slice delimiter)
+static void set_delimiter(struct sacct_header *header, struct slice delimiter)
 {
     snprintf(header->delimiter, sizeof header->delimiter, "%.*s", SLICE(delimiter));
     header->delimiter_length = strlen(header->delimiter);
@@ -233,7 +233,7 @@ static const struct column *column_cut_to(struct slice name, size_t width)
     return found;
 }
 
-static bool read_fixed_width(struct header *header, struct slice line, struct slice rule)
+static bool read_fixed_width(struct sacct_header *header, struct slice line, struct slice rule)
 {
     header->fixed_width = header->is_certain = true;
     for (size_t start = 0, end = 0; start < rule.length; start = ++end) {
@@ -251,7 +251,7 @@ static bool read_fixed_width(struct header *header, struct slice line, struct sl
     return true;
 }
 
-static bool read_delimited(struct header *header, struct slice line)
+static bool read_delimited(struct sacct_header *header, struct slice line)
 {
     size_t recognised = 0, unknown = 0;
     header->may_be_csv |= slice_has(line, '"');
@@ -273,7 +273,7 @@ static bool read_delimited(struct header *header, struct slice line)
     return recognised > 1 ? 4 * recognised > unknown : !unknown;
 }
 
-bool header_from_line(struct header *header, struct slice line, struct slice next, const char *delimiter)
+bool header_from_line(struct sacct_header *header, struct slice line, struct slice next, const char *delimiter)
 {
     bool names_job = false;
     for (size_t i = 0; i < line.length && !names_job; i++) {
@@ -319,7 +319,7 @@ static const char *delimiter_of_row(struct slice row, size_t columns)
     return "|";
 }
 
-bool header_from_list(struct header *header, const char *list, const char *delimiter, struct slice first_row,
+bool header_from_list(struct sacct_header *header, const char *list, const char *delimiter, struct slice first_row,
                       struct error *error)
 {
     memset(header, 0, sizeof *header);

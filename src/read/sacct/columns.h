@@ -91,7 +91,7 @@ enum {
     MAX_DELIMITER = 32
 };
 
-struct header {
+struct sacct_header {
     size_t count;
     const struct column *columns[MAX_COLUMNS];
     size_t position[CELL_COUNT]; /* of each cell's column, from 1; 0 if there is none */
@@ -107,13 +107,13 @@ struct header {
     uint64_t digest;
 };
 
-static inline bool header_ends_in_free_text(const struct header *header)
+static inline bool header_ends_in_free_text(const struct sacct_header *header)
 {
     return header->columns[header->count - 1]->shape == SHAPE_FREE && !header->fixed_width;
 }
 
 /* The row without the delimiter that ends it. */
-static inline struct slice header_without_terminator(const struct header *header, struct slice row)
+static inline struct slice header_without_terminator(const struct sacct_header *header, struct slice row)
 {
     size_t length = header->delimiter_length;
     if (header->terminated && row.length >= length && bytes_equal(slice_end(row) - length, header->delimiter, length))
@@ -122,10 +122,10 @@ static inline struct slice header_without_terminator(const struct header *header
 }
 
 /* Reads a header line; `next` is the line below it. `delimiter` may be NULL. False if the line is no header. */
-bool header_from_line(struct header *header, struct slice line, struct slice next, const char *delimiter);
+bool header_from_line(struct sacct_header *header, struct slice line, struct slice next, const char *delimiter);
 
 /* Takes the columns from --columns, and the delimiter, unless it is given, from the first row. */
-bool header_from_list(struct header *header, const char *list, const char *delimiter, struct slice first_row,
+bool header_from_list(struct sacct_header *header, const char *list, const char *delimiter, struct slice first_row,
                       struct error *error);
 
 /* The columns that give every report all that it can use, free text last. */

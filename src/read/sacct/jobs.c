@@ -21,7 +21,7 @@ void collector_close_text(struct job_collector *collector)
 }
 
 /* `record` is NULL for a step. */
-static void open_last_text(struct job_collector *collector, const struct header *header, struct row *row,
+static void open_last_text(struct job_collector *collector, const struct sacct_header *header, struct row *row,
                            struct record *record)
 {
     collector->last_text_is_open = header_ends_in_free_text(header);
@@ -33,11 +33,11 @@ static void open_last_text(struct job_collector *collector, const struct header 
                                                   &record->work_dir, &record->submit_line}[last - CELL_COMMENT];
 }
 
-static struct item *emit(struct job_collector *collector, struct record *record, struct step_list *steps)
+static struct feed_item *emit(struct job_collector *collector, struct record *record, struct step_list *steps)
 {
     static _Thread_local struct reading_lists scratch;
     step_list_move(steps, record, (struct merger){&scratch, feed_arena(collector->feed)});
-    struct item *item = feed_add(collector->feed, ITEM_RECORD);
+    struct feed_item *item = feed_add(collector->feed, ITEM_RECORD);
     item->record = *record;
     item->line = collector->job_line;
     return item;
@@ -69,7 +69,7 @@ static bool add_job(struct job_collector *collector, struct row_parser *parser, 
     if (!collector_flush(collector))
         return false;
     collector->job = parser->record;
-    const char *problem = draft_finish_job(&parser->draft, &collector->job, feed_arena(collector->feed));
+    const char *problem = row_builder_finish_job(&parser->builder, &collector->job, feed_arena(collector->feed));
     if (problem) {
         collector_reject(collector, line, problem, text);
         return true;
@@ -116,7 +116,7 @@ static bool add_step(struct job_collector *collector, struct row_parser *parser,
         !collector_flush(collector))
         return false;
     struct step step = {parser->step, parser->tasks, parser->record.row, line};
-    const char *problem = draft_finish_row(&parser->draft, &step.row, feed_arena(collector->feed));
+    const char *problem = row_builder_finish_row(&parser->builder, &step.row, feed_arena(collector->feed));
     if (problem) {
         collector_reject(collector, line, problem, text);
         return true;

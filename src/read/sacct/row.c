@@ -28,7 +28,7 @@ static struct slice value_of(const struct reading_row *row, enum cell cell)
 
 static void unreadable(struct reading_row *row, enum cell cell, const char *expected)
 {
-    const struct header *header = row->parser->header;
+    const struct sacct_header *header = row->parser->header;
     if (row->readable)
         row->readable = fail(&row->parser->problem, "%s is '%.*s', not %s",
                              header->columns[header->position[cell] - 1]->name, QUOTED(text_of(row, cell)), expected);
@@ -235,35 +235,35 @@ static void read_requested_memory(struct reading_row *row, struct reading_lists 
         size.value -= per_cpu_mark;
     }
     if (size.value > 0 && size.value < per_cpu_mark)
-        draft_column(lists, name, size);
+        row_builder_column(lists, name, size);
 }
 
 static void read_allocation(struct reading_row *row, bool is_step)
 {
-    struct draft *draft = &row->parser->draft;
+    struct row_builder *builder = &row->parser->builder;
     const struct row *out = &row->parser->record.row;
-    read_tres(row, CELL_ALLOC_TRES, KIND_ALLOC, &draft->alloc);
-    bool listed = draft->alloc.used;
+    read_tres(row, CELL_ALLOC_TRES, KIND_ALLOC, &builder->alloc);
+    bool listed = builder->alloc.used;
     struct reading cpus = count_of(row, CELL_CPUS), nodes = count_of(row, CELL_NODES);
     struct reading allocated_nodes = count_of(row, CELL_ALLOC_NODES);
-    draft->evidence.denied |= cpus.value == 0 || (allocated_nodes.value == 0 && !allocated_nodes.rounding) ||
-                              (!listed && has_column(row, CELL_ALLOC_TRES));
+    builder->evidence.denied |= cpus.value == 0 || (allocated_nodes.value == 0 && !allocated_nodes.rounding) ||
+                                (!listed && has_column(row, CELL_ALLOC_TRES));
     if (!known(cpus.value) && !listed && out->elapsed > 0) {
         int64_t cpu_time = raw_or_formatted(row, CELL_CPU_TIME_RAW, 1, CELL_CPU_TIME);
         cpus.value = known(cpu_time) ? cpu_time / out->elapsed : UNKNOWN;
     }
     /* For a job that never started, these columns show the request. */
-    bool is_request = !is_step && out->elapsed <= 0 && (draft->evidence.denied || state_is(out->state, "PENDING"));
-    if (is_request && draft->request.used)
+    bool is_request = !is_step && out->elapsed <= 0 && (builder->evidence.denied || state_is(out->state, "PENDING"));
+    if (is_request && builder->request.used)
         return;
-    struct reading_lists *lists = is_request ? &draft->request : &draft->usage;
+    struct reading_lists *lists = is_request ? &builder->request : &builder->usage;
     if (is_request && has_column(row, CELL_REQ_CPUS))
         cpus = count_of(row, CELL_REQ_CPUS);
-    if (cpus.value > 0 && !known(lists_get(&draft->alloc, KIND_ALLOC, TRES_CPU).value))
-        draft_column(lists, TRES_CPU, cpus);
-    if (!known(lists_get(&draft->alloc, KIND_ALLOC, TRES_NODE).value))
-        draft_column(lists, TRES_NODE, known(reading_value(nodes)) ? nodes : allocated_nodes);
-    if (!is_step && !known(lists_get(&draft->alloc, KIND_ALLOC, TRES_MEM).value))
+    if (cpus.value > 0 && !known(lists_get(&builder->alloc, KIND_ALLOC, TRES_CPU).value))
+        row_builder_column(lists, TRES_CPU, cpus);
+    if (!known(lists_get(&builder->alloc, KIND_ALLOC, TRES_NODE).value))
+        row_builder_column(lists, TRES_NODE, known(reading_value(nodes)) ? nodes : allocated_nodes);
+    if (!is_step && !known(lists_get(&builder->alloc, KIND_ALLOC, TRES_MEM).value))
         read_requested_memory(row, lists);
     if (!is_request)
         read_gres(row, CELL_ALLOC_GRES, lists);
@@ -272,18 +272,18 @@ static void read_allocation(struct reading_row *row, bool is_step)
 /* Keeps a column such as MaxRSS, unless a TRES entry already says the same. */
 static void read_twin(struct reading_row *row, enum cell cell, enum tres name, enum reading_kind kind, enum tres tres)
 {
-    struct reading_lists *usage = &row->parser->draft.usage;
+    struct reading_lists *usage = &row->parser->builder.usage;
     struct reading own = size_of(row, cell, 1024);
     if (!known(own.value))
         return;
     struct reading twin = lists_get(usage, kind, tres);
     if (!known(twin.value) || (own.value != twin.value && own.rounding <= twin.rounding))
-        draft_column(usage, name, own);
+        row_builder_column(usage, name, own);
 }
 
 static void read_usage(struct reading_row *row)
 {
-    struct draft *draft = &row->parser->draft;
+    struct row_builder *builder = &row->parser->builder;
     struct slice latest[ROLE_TASK + 1] = {{0}};
     enum reading_kind latest_kind[ROLE_TASK + 1] = {0};
     for (enum reading_kind kind = KIND_IN_TOT; kind < KIND_COUNT; kind++) {
@@ -292,29 +292,29 @@ static void read_usage(struct reading_row *row)
         if (!text.length)
             continue;
         if (slice_equal(text, latest[role]))
-            lists_copy(&draft->usage, latest_kind[role], kind);
+            lists_copy(&builder->usage, latest_kind[role], kind);
         else
-            read_tres(row, (enum cell)CELL_OF_USAGE(kind), kind, &draft->usage);
+            read_tres(row, (enum cell)CELL_OF_USAGE(kind), kind, &builder->usage);
         latest[role] = text;
         latest_kind[role] = kind;
     }
     int64_t total = milliseconds_of(row, CELL_TOTAL_CPU), user = UNKNOWN;
     if (total <= 0 && known(user = milliseconds_of(row, CELL_USER_CPU)))
         user += known_or(milliseconds_of(row, CELL_SYSTEM_CPU), 0);
-    draft_cpu_time(draft, total, user);
+    row_builder_cpu_time(builder, total, user);
 
     struct reading energy = {integer_of(row, CELL_ENERGY_RAW), 0};
     if (!has_column(row, CELL_ENERGY_RAW))
         energy = size_of(row, CELL_ENERGY, 1000);
-    if (energy.value > 0 && energy.value != lists_get(&draft->usage, KIND_IN_TOT, TRES_ENERGY).value)
-        draft_column(&draft->usage, TRES_ENERGY, energy);
+    if (energy.value > 0 && energy.value != lists_get(&builder->usage, KIND_IN_TOT, TRES_ENERGY).value)
+        row_builder_column(&builder->usage, TRES_ENERGY, energy);
     read_twin(row, CELL_MAX_RSS, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);
     /* The averages only stand in for a total. */
-    if (!(draft->usage.used & 1U << KIND_IN_TOT)) {
+    if (!(builder->usage.used & 1U << KIND_IN_TOT)) {
         read_twin(row, CELL_AVE_RSS, COLUMN_AVE_RSS, KIND_IN_AVE, TRES_MEM);
         read_twin(row, CELL_AVE_READ, COLUMN_AVE_READ, KIND_IN_AVE, TRES_DISK);
     }
-    if (!(draft->usage.used & 1U << KIND_OUT_TOT))
+    if (!(builder->usage.used & 1U << KIND_OUT_TOT))
         read_twin(row, CELL_AVE_WRITE, COLUMN_AVE_WRITE, KIND_OUT_AVE, TRES_DISK);
 }
 
@@ -327,7 +327,7 @@ static void read_times(struct reading_row *row, const struct record *job)
     record->row.suspended = seconds_of(row, CELL_SUSPENDED);
     struct written_times times = {.start = time_of(row, CELL_START)};
     times.end = time_of(row, CELL_END);
-    parser->draft.evidence =
+    parser->builder.evidence =
         (struct allocation_evidence){.denied = has_column(row, CELL_START) && !known(times.start.instants.first),
                                      .open_end = has_column(row, CELL_END) && !known(times.end.instants.first)};
     if (is_step) {
@@ -353,7 +353,7 @@ static symbol word_of(struct reading_row *row, enum cell cell, symbol (*intern)(
 static void read_job(struct reading_row *row)
 {
     struct record *record = &row->parser->record;
-    struct draft *draft = &row->parser->draft;
+    struct row_builder *builder = &row->parser->builder;
     record->user = word_of(row, CELL_USER, name_of);
     record->group = word_of(row, CELL_GROUP, name_of);
     record->account = word_of(row, CELL_ACCOUNT, name_of);
@@ -376,16 +376,16 @@ static void read_job(struct reading_row *row)
         record->row.flags |= ROW_BACKFILLED;
     else if (slice_find(flags, "SchedMain") || slice_find(flags, "SchedSubmit"))
         record->row.flags |= ROW_NOT_BACKFILLED;
-    read_tres(row, CELL_REQ_TRES, KIND_REQ, &draft->request);
+    read_tres(row, CELL_REQ_TRES, KIND_REQ, &builder->request);
     if (value_of(row, CELL_REQ_GRES).length)
-        read_gres(row, CELL_REQ_GRES, &draft->request);
+        read_gres(row, CELL_REQ_GRES, &builder->request);
 }
 
 bool row_parse(struct row_parser *parser, const struct slice *cells, const struct record *job)
 {
     struct reading_row row = {parser, cells, true};
     struct record *record = &parser->record;
-    draft_clear(&parser->draft);
+    row_builder_clear(&parser->builder);
     read_ids(&row, job);
     if (!row.readable)
         return false;
@@ -408,7 +408,7 @@ bool row_parse(struct row_parser *parser, const struct slice *cells, const struc
     read_times(&row, job && job_id_same(&job->id, &id) ? job : NULL);
     if (!is_step) {
         read_job(&row);
-        draft_column(&parser->draft.usage, COLUMN_TASKS, (struct reading){parser->tasks, 0});
+        row_builder_column(&parser->builder.usage, COLUMN_TASKS, (struct reading){parser->tasks, 0});
     }
     read_allocation(&row, is_step);
     read_usage(&row);

@@ -14,12 +14,12 @@ struct remembered_time {
 };
 
 struct row_parser {
-    const struct header *header;
+    const struct sacct_header *header;
     const struct read_options *options;
     const struct source *source;
     enum date_order date_order;
     struct remembered_time times[CELL_END - CELL_SUBMIT + 1];
-    struct draft draft;
+    struct row_builder builder;
 
     /* The row that was parsed last. Its text points into the cells. */
     struct record record; /* of a step, only the id, the cluster and the row */

@@ -22,7 +22,7 @@ static inline uint64_t matching_bytes(const char *block, char wanted)
 }
 
 /* Most cells are too short for memchr to pay. */
-void split_at_delimiters(const struct header *header, struct slice text, struct cells *pieces)
+void split_at_delimiters(const struct sacct_header *header, struct slice text, struct cells *pieces)
 {
     text = header_without_terminator(header, text);
     const char *begin = text.data, *end = slice_end(text);
@@ -51,7 +51,7 @@ void split_at_delimiters(const struct header *header, struct slice text, struct 
 
 /* fits[column][used] says whether the columns from that one on can be filled after `used` extra pieces are taken. */
 struct search {
-    const struct header *header;
+    const struct sacct_header *header;
     const struct slice *pieces;
     size_t extra;
     bool *fits;
@@ -182,7 +182,7 @@ static struct slice next_cell(const struct search *search, size_t column, size_t
     return cell;
 }
 
-enum regrouping split_regroup(const struct header *header, struct cells *pieces)
+enum regrouping split_regroup(const struct sacct_header *header, struct cells *pieces)
 {
     if (pieces->of.count < header->count || pieces->of.count > MAX_PIECES)
         return REGROUPING_IMPOSSIBLE;
@@ -236,14 +236,14 @@ static bool restore(const struct column *column, struct slice *cell, struct slic
     return column->shape == SHAPE_FREE || column->cell == CELL_IGNORED || !cell->length;
 }
 
-static struct slice fixed_cell(const struct header *header, struct slice text, size_t column)
+static struct slice fixed_cell(const struct sacct_header *header, struct slice text, size_t column)
 {
     size_t start = header->starts[column], end = header->starts[column + 1] - 1;
     return slice_trim(slice_between(text.data + (start < text.length ? start : text.length),
                                     text.data + (end < text.length ? end : text.length)));
 }
 
-const struct column *split_fixed_width(const struct header *header, struct slice text, struct cells *cells,
+const struct column *split_fixed_width(const struct sacct_header *header, struct slice text, struct cells *cells,
                                        struct arena *arena)
 {
     size_t named = header->position[CELL_NAME];

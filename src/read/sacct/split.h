@@ -9,7 +9,7 @@ enum {
 };
 
 /* Cuts the text at every delimiter. Stops after one piece more than MAX_PIECES. */
-void split_at_delimiters(const struct header *header, struct slice text, struct cells *pieces);
+void split_at_delimiters(const struct sacct_header *header, struct slice text, struct cells *pieces);
 
 enum regrouping {
     REGROUPED,
@@ -18,8 +18,8 @@ enum regrouping {
 };
 
 /* Joins pieces until there is one for each column, and each has its column's shape. Extra ones go leftmost. */
-enum regrouping split_regroup(const struct header *header, struct cells *pieces);
+enum regrouping split_regroup(const struct sacct_header *header, struct cells *pieces);
 
 /* Cuts fixed-width output. Returns the column whose value was cut short and matters, or NULL. */
-const struct column *split_fixed_width(const struct header *header, struct slice text, struct cells *cells,
+const struct column *split_fixed_width(const struct sacct_header *header, struct slice text, struct cells *cells,
                                        struct arena *arena);

@@ -14,7 +14,7 @@ enum {
 struct text_reader {
     struct source *source;
     const struct read_options *options;
-    struct header header, candidate;
+    struct sacct_header header, candidate;
     struct row_parser parser;
     struct job_collector jobs;
     struct cells cells;
@@ -42,7 +42,7 @@ static bool parse_cells(struct text_reader *reader)
 /* Pads a row that lacks only columns which may be left out: unnamed ones, and a last one of text. */
 static void pad_cells(struct text_reader *reader, bool whole_line)
 {
-    const struct header *header = &reader->header;
+    const struct sacct_header *header = &reader->header;
     struct cells *cells = &reader->cells;
     while (cells->of.count > header->count && !cells->of.items[cells->of.count - 1].length)
         cells->of.count--;
@@ -141,7 +141,7 @@ static bool is_header_at(struct text_reader *reader, size_t begin, const struct 
     bool has_next = source_find_line(reader->source, line->next, &next);
     struct slice text = window_text(reader, begin, line->end);
     take_word(&text, "\xef\xbb\xbf");
-    const struct header *found = &reader->candidate;
+    const struct sacct_header *found = &reader->candidate;
     bool is_header =
         header_from_line(&reader->candidate, text, has_next ? window_text(reader, line->next, next.end) : slice_of(""),
                          reader->options->delimiter);
@@ -161,7 +161,7 @@ static bool starts_anew(struct text_reader *reader, size_t begin, struct line li
 /* Whether the cells before a line's first break could begin a row, and the break is in free text. */
 static bool may_continue(struct text_reader *reader, struct slice text)
 {
-    const struct header *header = &reader->header;
+    const struct sacct_header *header = &reader->header;
     split_at_delimiters(header, text, &reader->cells);
     for (size_t i = 0; i < header->count && i < reader->cells.of.count; i++) {
         if (header->columns[i]->shape == SHAPE_FREE)
@@ -199,7 +199,7 @@ static bool parse_joined(struct text_reader *reader, struct line *last, int64_t 
 
 static bool parse_fixed_width(struct text_reader *reader, struct line *last, int64_t *lines)
 {
-    const struct header *header = &reader->header;
+    const struct sacct_header *header = &reader->header;
     struct line next;
     /* A line break in a job's name takes one place in its column. */
     for (*lines = 1; last->end + 1 < header->starts[header->count] &&
@@ -235,7 +235,7 @@ static bool is_notice(struct text_reader *reader, struct slice text)
 /* Whether a line that cannot be read is a spoilt row, rather than more of the free text above. */
 static bool looks_like_row(struct text_reader *reader, struct slice text, bool is_whole)
 {
-    const struct header *header = &reader->header;
+    const struct sacct_header *header = &reader->header;
     size_t id = header->position[header->position[CELL_JOB_ID] ? CELL_JOB_ID : CELL_JOB_ID_RAW];
     split_at_delimiters(header, text, &reader->cells);
     size_t count = reader->cells.of.count;
@@ -266,7 +266,7 @@ static bool pass_over(struct text_reader *reader, const struct line *line, const
         collector_reject(jobs, reader->source->line + 1, problem->message, text);
     }
     consume(reader, line, 1);
-    return jobs->has_job || jobs->has_orphans ? !feed_is_hopeless(jobs->feed) : feed_checkpoint(jobs->feed);
+    return jobs->has_job || jobs->has_orphans ? !feed_rejected_too_many(jobs->feed) : feed_checkpoint(jobs->feed);
 }
 
 static bool take_header(struct text_reader *reader, struct line line)
@@ -343,9 +343,9 @@ static bool find_header(struct text_reader *reader, struct error *error)
         struct slice text = window_text(reader, begin, line.end);
         if (!first.length && !is_notice(reader, text) && !is_empty_row(reader, text))
             first = (struct slice){arena_copy(&reader->unquoted, text.data, text.length), text.length};
-        const char *stranger = count < 2 ? stranger_named(text) : NULL;
-        if (stranger)
-            return fail(error, "%s: %s", reader->source->name, stranger);
+        const char *unsupported = count < 2 ? unsupported_input_reason(text) : NULL;
+        if (unsupported)
+            return fail(error, "%s: %s", reader->source->name, unsupported);
         if (options->columns && first.length)
             break;
         if (is_header_at(reader, begin, &line)) {

@@ -26,7 +26,7 @@ static int column_named(struct slice name, const char *const *columns)
 }
 
 static bool read_header(struct slice line, char delimiter, const char *const *columns, unsigned required,
-                        struct listing_header *header)
+                        struct delimited_header *header)
 {
     header->delimiter = delimiter;
     memset(header->positions, -1, sizeof header->positions);
@@ -40,8 +40,8 @@ static bool read_header(struct slice line, char delimiter, const char *const *co
     return !required;
 }
 
-bool listing_find_header(struct slice head, const char *const *columns, unsigned required,
-                         struct listing_header *header)
+bool delimited_find_header(struct slice head, const char *const *columns, unsigned required,
+                           struct delimited_header *header)
 {
     for (header->line = 1; head.length && header->line <= MOST_LINES_ABOVE; header->line++) {
         struct slice line = slice_trim(take_until(&head, '\n'));
@@ -53,11 +53,11 @@ bool listing_find_header(struct slice head, const char *const *columns, unsigned
     return false;
 }
 
-bool listing_open(struct listing *listing, struct source *source, const char *const *columns, unsigned required,
-                  int free_text, struct error *error)
+bool delimited_open(struct delimited_table *listing, struct source *source, const char *const *columns,
+                    unsigned required, int free_text, struct error *error)
 {
-    *listing = (struct listing){source, .columns = columns, .free_text = free_text};
-    listing_find_header(source->window, columns, required, &listing->header);
+    *listing = (struct delimited_table){source, .columns = columns, .free_text = free_text};
+    delimited_find_header(source->window, columns, required, &listing->header);
     while (source->line < listing->header.line && source_take_line(source, &listing->line))
         continue;
     listing->is_plain = listing->header.delimiter == '|' && !slice_has(listing->line, '"');
@@ -69,7 +69,7 @@ bool listing_open(struct listing *listing, struct source *source, const char *co
 }
 
 /* sacctmgr quotes nothing, so the delimiters that are too many are part of the free text. */
-static void split_plain(struct listing *listing)
+static void split_plain(struct delimited_table *listing)
 {
     struct slice rest = listing->line;
     rest.length -= listing->has_final_delimiter && slice_end(rest)[-1] == '|';
@@ -85,9 +85,9 @@ static void split_plain(struct listing *listing)
     }
 }
 
-static void split(struct listing *listing)
+static void split(struct delimited_table *listing)
 {
-    const struct listing_header *header = &listing->header;
+    const struct delimited_header *header = &listing->header;
     arena_clear(&listing->arena);
     listing->parts.of.count = 0;
     listing->problem = NULL;
@@ -110,7 +110,7 @@ static void split(struct listing *listing)
     }
 }
 
-static bool says_nothing(const struct listing *listing)
+static bool says_nothing(const struct delimited_table *listing)
 {
     size_t filled = 0, names = 0;
     for (int i = 0; listing->columns[i]; i++) {
@@ -120,7 +120,7 @@ static bool says_nothing(const struct listing *listing)
     return !listing->problem && (!filled || (names > 1 && names == filled));
 }
 
-bool listing_next(struct listing *listing)
+bool delimited_next(struct delimited_table *listing)
 {
     struct line line;
     while (source_find_line(listing->source, 0, &line) && source_take_line(listing->source, &listing->line)) {
@@ -135,7 +135,7 @@ bool listing_next(struct listing *listing)
     return false;
 }
 
-bool listing_close(struct listing *listing, struct error *error)
+bool delimited_close(struct delimited_table *listing, struct error *error)
 {
     free(listing->parts.of.items);
     arena_release(&listing->arena);

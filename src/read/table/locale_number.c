@@ -53,7 +53,7 @@ static bool marks_thousands(const struct digits *digits, int count, int length)
 }
 
 /* How many digits stand before the decimal mark, or -1 if the marks make no sense. */
-static int judge_marks(const struct digits *digits, struct numeral *numeral)
+static int judge_marks(const struct digits *digits, struct locale_number *numeral)
 {
     int count = digits->mark_count;
     if (!count)
@@ -120,11 +120,11 @@ static struct slice take_unit(struct slice *text)
     return unit;
 }
 
-bool numeral_parse(struct slice text, struct numeral *numeral, struct arena *arena)
+bool locale_number_parse(struct slice text, struct locale_number *numeral, struct arena *arena)
 {
     struct digits digits = {0};
     bool negative = !take_char(&text, '+') && take_minus(&text);
-    *numeral = (struct numeral){.unit = take_unit(&text)};
+    *numeral = (struct locale_number){.unit = take_unit(&text)};
     negative = negative || take_minus(&text);
     int whole = take_digits(&text, &digits) ? judge_marks(&digits, numeral) : -1;
     if (whole < 0)
@@ -139,7 +139,7 @@ bool numeral_parse(struct slice text, struct numeral *numeral, struct arena *are
     return !text.length;
 }
 
-void numeral_close_mark(struct numeral *numeral, struct arena *arena)
+void locale_number_close_mark(struct locale_number *numeral, struct arena *arena)
 {
     struct slice decimals = numeral->text, whole = take_until(&decimals, '.');
     numeral->text = slice_of(arena_format(arena, "%.*s%.*s", SLICE(whole), SLICE(decimals)));

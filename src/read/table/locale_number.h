@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 
-struct numeral {
+struct locale_number {
     struct slice unit; /* what stands before or after it, such as "%" */
     char decimal_mark; /* '.' or ',' if its spelling proves that, else 0 */
     bool is_grouped;   /* it has thousands marks beyond doubt */
@@ -12,7 +12,7 @@ struct numeral {
 };
 
 /* False if the text is no number. The result is in the arena. */
-bool numeral_parse(struct slice text, struct numeral *numeral, struct arena *arena);
+bool locale_number_parse(struct slice text, struct locale_number *numeral, struct arena *arena);
 
 /* Takes the open mark for a thousands mark instead. */
-void numeral_close_mark(struct numeral *numeral, struct arena *arena);
+void locale_number_close_mark(struct locale_number *numeral, struct arena *arena);

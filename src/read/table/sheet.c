@@ -207,11 +207,11 @@ static bool add_row(struct parser *parser, int64_t line)
 
 static bool survey_cell(struct parser *parser, const struct sheet_column *column, struct sheet_cell *cell)
 {
-    struct numeral numeral;
+    struct locale_number numeral;
     if (column->type == SHEET_DATE) {
         if (!parser->order && datetime_parse(cell->text, DATE_ORDER_UNKNOWN, &cell->date) == DATETIME_READ)
             parser->order = cell->date.order;
-    } else if (numeral_parse(cell->text, &numeral, &parser->sheet->arena)) {
+    } else if (locale_number_parse(cell->text, &numeral, &parser->sheet->arena)) {
         parser->has_points |= numeral.decimal_mark == '.';
         parser->has_commas |= numeral.decimal_mark == ',';
         parser->has_groups |= numeral.is_grouped;
@@ -229,9 +229,9 @@ static int decimal_mark(const struct parser *parser)
 
 static bool read_number(struct parser *parser, const struct sheet_column *column, struct sheet_cell *cell)
 {
-    struct numeral numeral;
+    struct locale_number numeral;
     int mark = decimal_mark(parser);
-    if (!numeral_parse(cell->text, &numeral, &parser->sheet->arena) ||
+    if (!locale_number_parse(cell->text, &numeral, &parser->sheet->arena) ||
         (numeral.unit.length && column->type != SHEET_QUANTITY))
         return fail(parser->error, "is not a number");
     if (numeral.open_mark && numeral.open_mark != mark) {
@@ -240,7 +240,7 @@ static bool read_number(struct parser *parser, const struct sheet_column *column
                         "is ambiguous: '%c' could mark thousands or decimals; leave it out, or write "
                         "a fourth decimal",
                         numeral.open_mark);
-        numeral_close_mark(&numeral, &parser->sheet->arena);
+        locale_number_close_mark(&numeral, &parser->sheet->arena);
     }
     cell->text = numeral.text;
     cell->unit = numeral.unit;

@@ -88,7 +88,7 @@ static void rank_in_group(void *context, const struct group_share *share, struct
 
 static double used_if_measured(const struct figures *figures, enum metric metric, enum amount amount, double unit)
 {
-    bool counts = verdict_counts(quality_verdict(figures->quality, metric)) && known(figures->amounts[amount]);
+    bool counts = verdict_counts(verdict_of(figures->statuses, metric)) && known(figures->amounts[amount]);
     return counts ? (double)figures->amounts[amount] / unit : NAN;
 }
 
@@ -226,8 +226,9 @@ static void load(struct relation *relation, const struct scope *scope)
     unsigned amounts = amounts_for(1U << MEASURE_NODE_SECONDS | 1U << MEASURE_GPU_SECONDS |
                                    1U << MEASURE_CPU_EXCESS_MS | 1U << MEASURE_MEM_USED_MIB_SECONDS |
                                    1U << MEASURE_GPU_PEAK_BUSY_MS | 1U << MEASURE_GPU_MEAN_BUSY_MS);
-    scan_runs(scope->sieve, &(struct scan){scope->groups->selection->window, dimensions, amounts, scope->only_gpu_runs,
-                                           "r.id, r.job_id, r.name", add_run, &advice, RUNS_HELD});
+    scan_runs(scope->run_filter,
+              &(struct scan){scope->groups->selection->window, dimensions, amounts, scope->only_gpu_runs,
+                             "r.id, r.job_id, r.name", add_run, &advice, RUNS_HELD});
     gather_similar(&advice);
     struct arena arena = {0};
     for (size_t group = 0; group < advice.worst.count; group++, arena_clear(&arena))

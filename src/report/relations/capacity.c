@@ -70,13 +70,13 @@ static int64_t last_change_before(const struct capacity *capacity, int64_t time)
 }
 
 /* The first snapshot stands for earlier times too, but not for those in which the cluster had another size. */
-static void add_era(struct capacity *capacity, const struct era *era, struct window stretch)
+static void add_era(struct capacity *capacity, const struct node_period *period, struct window stretch)
 {
     struct map classes = MAP_OF(struct node_class);
-    int64_t changed_at = stretch.since < era->taken_at ? last_change_before(capacity, era->taken_at) : 0;
+    int64_t changed_at = stretch.since < period->taken_at ? last_change_before(capacity, period->taken_at) : 0;
     int64_t holds_since = larger(stretch.since, smaller(changed_at, stretch.until));
-    for (size_t i = 0; i < era->nodes.count; i++) {
-        const struct node *node = map_at(&era->nodes, i);
+    for (size_t i = 0; i < period->nodes.count; i++) {
+        const struct node *node = map_at(&period->nodes, i);
         struct node_class *class = map_put(&classes, (uint32_t[]){node->partitions, node->gpu_mix});
         const int64_t sizes[] = {node->cpus, node->gpus, 1};
         for (size_t at = 0; at < COUNT_OF(sizes); at++)
@@ -87,7 +87,8 @@ static void add_era(struct capacity *capacity, const struct era *era, struct win
         const struct node_class *class = map_at(&classes, i);
         add_class(capacity, &(struct node_class){class->key, {UNKNOWN, UNKNOWN, UNKNOWN}},
                   (struct window){stretch.since, holds_since}, UNKNOWN);
-        add_class(capacity, class, (struct window){holds_since, stretch.until}, day_start(day_of_time(era->taken_at)));
+        add_class(capacity, class, (struct window){holds_since, stretch.until},
+                  day_start(day_of_time(period->taken_at)));
     }
     map_release(&classes);
 }
@@ -95,12 +96,13 @@ static void add_era(struct capacity *capacity, const struct era *era, struct win
 static void add_from_snapshots(struct capacity *capacity, struct window stretch)
 {
     bool has_any = false;
-    for (size_t i = 0; i < capacity->inventory.eras.count; i++) {
-        const struct era *era = &capacity->inventory.eras.items[i];
-        struct window part = {larger(stretch.since, era->window.since), smaller(stretch.until, era->window.until)};
-        has_any |= era->cluster == capacity->cluster;
-        if (era->cluster == capacity->cluster && part.since < part.until)
-            add_era(capacity, era, part);
+    for (size_t i = 0; i < capacity->inventory.periods.count; i++) {
+        const struct node_period *period = &capacity->inventory.periods.items[i];
+        struct window part = {larger(stretch.since, period->window.since),
+                              smaller(stretch.until, period->window.until)};
+        has_any |= period->cluster == capacity->cluster;
+        if (period->cluster == capacity->cluster && part.since < part.until)
+            add_era(capacity, period, part);
     }
     if (!has_any && !capacity->needs_nodes)
         add_class(capacity, &(struct node_class){.sizes = {UNKNOWN, UNKNOWN, UNKNOWN}}, stretch, UNKNOWN);
@@ -110,16 +112,16 @@ static void add_from_snapshots(struct capacity *capacity, struct window stretch)
 static bool had_runs_before(const struct capacity *capacity, int64_t time)
 {
     struct store *store = capacity->inventory.scope->store;
-    struct selection before = {{UNKNOWN, time}, .by = {{&plain_facets[BY_CLUSTER], NULL}}, .by_count = 1};
+    struct selection before = {{UNKNOWN, time}, .by = {{&plain_fields[BY_CLUSTER], NULL}}, .by_count = 1};
     struct groups groups;
-    struct sieve everything;
+    struct run_filter everything;
     struct map usage = MAP_OF(struct usage);
     groups_init(&groups, store, &before, history_extent(store));
-    sieve_init(&everything, store, &before);
-    cover_window(&groups, &everything, (struct sum_needs){0}, &usage);
+    run_filter_init(&everything, store, &before);
+    aggregate_sums(&groups, &everything, (struct sum_needs){0}, &usage);
     bool had_runs = map_find(&groups.labels, (symbol[]){capacity->cluster, 0});
     map_release(&usage);
-    sieve_release(&everything);
+    run_filter_release(&everything);
     groups_release(&groups);
     return had_runs;
 }
@@ -172,7 +174,7 @@ static void load(struct relation *relation, const struct scope *scope)
     struct window window = groups_window(scope->groups);
     if (!known(window.since) || !groups_suit_nodes(scope->groups))
         return;
-    unsigned dimensions = scope->groups->dimensions | scope->sieve->dimensions;
+    unsigned dimensions = scope->groups->dimensions | scope->run_filter->dimensions;
     struct capacity capacity = {relation, .needs_nodes = dimensions & DIMENSIONS_OF_NODES,
                                 .is_narrowed = chooses_among_jobs(scope)};
     struct map done = {.key_size = sizeof(uint32_t), .entry_size = sizeof(uint32_t)};

@@ -15,7 +15,7 @@ static bool is_selected(const struct selection *selection, const struct budget *
 {
     return budget->validity.until > selection->window.since &&
            budget->validity.since < known_or(selection->window.until, INT64_MAX) &&
-           selection_keeps(selection, &plain_facets[BY_ACCOUNT], symbol_slice(budget->account)) &&
+           selection_keeps(selection, &plain_fields[BY_ACCOUNT], symbol_slice(budget->account)) &&
            selection_keeps(selection, &field_cost_center, symbol_slice(budget->cost_center));
 }
 
@@ -83,8 +83,8 @@ static void budget_outlooks(sqlite3_context *result, int count, sqlite3_value **
     struct outlooks *outlooks = sqlite3_user_data(result);
     const struct selection *selection = outlooks->selection;
     for (size_t i = 0; i < selection->filters.count; i++) {
-        const struct facet *facet = selection->filters.items[i].facet;
-        if (facet != &plain_facets[BY_ACCOUNT] && facet != &field_cost_center)
+        const struct group_field *field = selection->filters.items[i].field;
+        if (field != &plain_fields[BY_ACCOUNT] && field != &field_cost_center)
             die(STATUS_USAGE, "budgets can be picked only by account and by cost centre");
     }
     if (!outlooks->json.length)

@@ -32,7 +32,7 @@ struct holder {
 
 struct survey {
     const struct scope *scope;
-    struct archive archive;
+    struct sample_reader reader;
     const struct relation *relation;
     struct map rows, members, holders;
     size_t span;
@@ -57,7 +57,7 @@ static void add_to_row(struct survey *survey, size_t group, const struct gpu_tot
     size_t members = survey->members.count;
     if (totals->of[TOTAL_OBSERVED])
         map_put(&survey->members, (uint32_t[]){(uint32_t)map_index_of(&survey->rows, row),
-                                               (uint32_t)(device->gpu - survey->archive.fleet.gpus.items)});
+                                               (uint32_t)(device->gpu - survey->reader.inventory.gpus.items)});
     row->gpus += survey->members.count > members;
     row->slices += survey->members.count > members && device->slice >= 0;
 }
@@ -91,7 +91,7 @@ static void add_totals(void *context, const struct device *device, int64_t run, 
 {
     struct survey *survey = context;
     const struct scope *scope = survey->scope;
-    struct holder holder = {.is_kept = !scope->sieve->filters_job_names};
+    struct holder holder = {.is_kept = !scope->run_filter->filters_job_names};
     if (run && survey->is_by_run)
         holder = *holder_of(survey, run);
     else
@@ -99,20 +99,20 @@ static void add_totals(void *context, const struct device *device, int64_t run, 
             device->gpu->cluster ? name_find(scope->store, symbol_slice(device->gpu->cluster)) : survey->only_cluster;
     survey->device = device;
     survey->totals = totals;
-    if (holder.is_kept && sieve_keeps(scope->sieve, holder.names))
+    if (holder.is_kept && run_filter_keeps(scope->run_filter, holder.names))
         groups_share(scope->groups, holder.names, survey->span, add_share, survey);
 }
 
 /* Whole days have stored totals. The rest is worked out from the samples. */
 static void survey_span(struct survey *survey, struct window span)
 {
-    struct archive *archive = &survey->archive;
+    struct sample_reader *reader = &survey->reader;
     for (int64_t day = day_of_time(span.since); day_start(day) < span.until; day++) {
         int64_t since = larger(span.since, day_start(day)), until = smaller(span.until, day_start(day + 1));
         if (!survey->is_by_run && since == day_start(day) && until == day_start(day + 1))
-            totals_visit_day(archive, day, add_totals, survey);
+            totals_visit_day(reader, day, add_totals, survey);
         else
-            totals_measure_all(archive, since, until, add_totals, survey);
+            totals_measure_all(reader, since, until, add_totals, survey);
     }
 }
 
@@ -147,17 +147,17 @@ static void load(struct relation *relation, const struct scope *scope)
     struct db *db = &scope->store->db;
     struct survey survey = {scope, .relation = relation, .rows = MAP_OF(struct gpu_row),
                             .members = MAP_OF(struct membership), .holders = MAP_OF(struct holder)};
-    unsigned asked = scope->groups->dimensions | scope->sieve->dimensions;
+    unsigned asked = scope->groups->dimensions | scope->run_filter->dimensions;
     int64_t only_cluster = db_run(db, sql_only_cluster, "");
     survey.only_cluster = (uint32_t)known_or(only_cluster, 0);
-    survey.is_by_run = scope->sieve->filters_job_names || asked & ~(known(only_cluster) ? 1U << BY_CLUSTER : 0);
-    archive_open(&survey.archive, scope->store);
-    for (; survey.span < scope->groups->spans.count && survey.archive.fleet.gpus.count; survey.span++)
+    survey.is_by_run = scope->run_filter->filters_job_names || asked & ~(known(only_cluster) ? 1U << BY_CLUSTER : 0);
+    sample_reader_open(&survey.reader, scope->store);
+    for (; survey.span < scope->groups->spans.count && survey.reader.inventory.gpus.count; survey.span++)
         if (known(scope->groups->spans.items[survey.span].window.since))
             survey_span(&survey, scope->groups->spans.items[survey.span].window);
     for (size_t i = 0; i < survey.rows.count; i++)
         add_row(relation, map_at(&survey.rows, i));
-    archive_close(&survey.archive);
+    sample_reader_close(&survey.reader);
     map_release(&survey.rows);
     map_release(&survey.members);
     map_release(&survey.holders);

@@ -71,7 +71,7 @@ static void add_piece(void *context, const struct group_share *share, struct win
     unsigned known_shares = 0;
     for (unsigned rest = usage->wanted_shares; rest; rest &= rest - 1) {
         int i = __builtin_ctz(rest);
-        if (!measure_is_known(shared[i].if_known, figures->quality))
+        if (!measure_is_known(shared[i].if_known, figures->statuses))
             continue;
         int64_t part = share_between(measure_total(shared[i].measure, figures), figures, piece.since,
                                      larger(piece.until, piece.since + 1));
@@ -121,13 +121,13 @@ static void add_listed_nodes(struct node_usage *usage, const struct scope *scope
 {
     struct inventory inventory;
     inventory_load(&inventory, scope);
-    for (size_t at = 0; at < inventory.eras.count; at++) {
-        const struct era *era = &inventory.eras.items[at];
-        for (size_t i = 0; i < era->nodes.count; i++) {
-            usage->listed = map_at(&era->nodes, i);
-            usage->nodes = hosts_expand(&usage->hosts, era->cluster, symbol_slice(usage->listed->key));
+    for (size_t at = 0; at < inventory.periods.count; at++) {
+        const struct node_period *period = &inventory.periods.items[at];
+        for (size_t i = 0; i < period->nodes.count; i++) {
+            usage->listed = map_at(&period->nodes, i);
+            usage->nodes = hosts_expand(&usage->hosts, period->cluster, symbol_slice(usage->listed->key));
             if (usage->nodes.count)
-                inventory_walk(&inventory, era->cluster, usage->listed, era->window, add_listed_piece, usage);
+                inventory_walk(&inventory, period->cluster, usage->listed, period->window, add_listed_piece, usage);
         }
     }
     inventory_release(&inventory);
@@ -169,7 +169,7 @@ static void load(struct relation *relation, const struct scope *scope)
     for (unsigned rest = usage.wanted_shares; rest; rest &= rest - 1)
         measures |= 1U << shared[__builtin_ctz(rest)].measure;
     hosts_init(&usage.hosts);
-    scan_runs(scope->sieve,
+    scan_runs(scope->run_filter,
               &(struct scan){scope->groups->selection->window,
                              scope->groups->dimensions | 1U << BY_CLUSTER | 1U << BY_STATE, amounts_for(measures),
                              scope->only_gpu_runs, "r.node_list", add_run, &usage, RUNS_HELD});

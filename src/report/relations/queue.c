@@ -158,7 +158,7 @@ static void advance(struct queue *queue, size_t number, int64_t time, bool fills
 static bool is_grouped_only_by_time(const struct selection *selection)
 {
     for (size_t i = 0; i < selection->by_count; i++)
-        if (selection->by[i].facet)
+        if (selection->by[i].field)
             return false;
     return true;
 }
@@ -206,10 +206,10 @@ static void load(struct relation *relation, const struct scope *scope)
         return;
     queue.all.time = queue.window.since;
     unsigned dimensions = scope->groups->dimensions;
-    scan_runs(scope->sieve, &(struct scan){queue.window, dimensions, 1U << AMOUNT_CPUS | 1U << AMOUNT_GPUS, false,
-                                           "r.submit_time", add_held, &queue, RUNS_HELD_OR_LATER});
-    scan_runs(scope->sieve, &(struct scan){queue.window, dimensions, 0, false, sql_unstarted_columns, add_unstarted,
-                                           &queue, RUNS_UNSTARTED});
+    scan_runs(scope->run_filter, &(struct scan){queue.window, dimensions, 1U << AMOUNT_CPUS | 1U << AMOUNT_GPUS, false,
+                                                "r.submit_time", add_held, &queue, RUNS_HELD_OR_LATER});
+    scan_runs(scope->run_filter, &(struct scan){queue.window, dimensions, 0, false, sql_unstarted_columns,
+                                                add_unstarted, &queue, RUNS_UNSTARTED});
     queue.has_snapshots = db_run(&scope->store->db, sql_has_snapshots, "ii", queue.window.since, queue.window.until);
     sweep(&queue);
     for (size_t group = 0; group < queue.tallies.count; group++)

@@ -18,7 +18,7 @@ enum {
 struct scope {
     struct store *store;
     struct groups *groups;
-    struct sieve *sieve;
+    struct run_filter *run_filter;
     bool only_gpu_runs;
     bool only_sums;          /* nothing is loaded that needs every run to be read */
     const char *unused_keys; /* columns that stay NULL, with spaces between */

@@ -1,7 +1,7 @@
 /* `selected_runs`: the ids of each group's runs, whether they held an allocation in the window or only waited. */
 #include "report/relations/relation.h"
 
-struct listing {
+struct selected_runs {
     struct relation *relation;
     struct groups *groups;
     int64_t run;
@@ -11,7 +11,7 @@ struct listing {
 static void list_in_group(void *context, const struct group_share *share, struct window piece)
 {
     (void)piece;
-    struct listing *listing = context;
+    struct selected_runs *listing = context;
     while (share->group >= listing->last_runs.count)
         *ARRAY_PUSH(listing->last_runs) = 0;
     if (listing->last_runs.items[share->group] != listing->run)
@@ -21,7 +21,7 @@ static void list_in_group(void *context, const struct group_share *share, struct
 
 static void list_run(void *context, const struct scanned_run *run)
 {
-    struct listing *listing = context;
+    struct selected_runs *listing = context;
     struct window stretch = {run->figures.from, run->figures.until};
     if (!run->figures.held) {
         stretch.since = db_integer(run->row, 1);
@@ -33,7 +33,7 @@ static void list_run(void *context, const struct scanned_run *run)
 
 static void load(struct relation *relation, const struct scope *scope)
 {
-    struct listing listing = {relation, .groups = scope->groups};
+    struct selected_runs listing = {relation, .groups = scope->groups};
     struct scan scan = {scope->groups->selection->window,
                         scope->groups->dimensions,
                         0,
@@ -42,12 +42,11 @@ static void load(struct relation *relation, const struct scope *scope)
                         list_run,
                         &listing,
                         RUNS_HELD};
-    scan_runs(scope->sieve, &scan);
-    scan.extra =
-        "r.id, coalesce(r.submit_time, r.end_time), iif(r.standing, NULL, coalesce(r.end_time, r.submit_time))";
+    scan_runs(scope->run_filter, &scan);
+    scan.extra = "r.id, coalesce(r.submit_time, r.end_time), iif(r.status, NULL, coalesce(r.end_time, r.submit_time))";
     scan.runs = RUNS_UNSTARTED;
     if (!scope->only_gpu_runs)
-        scan_runs(scope->sieve, &scan);
+        scan_runs(scope->run_filter, &scan);
     free(listing.last_runs.items);
 }
 

@@ -61,13 +61,13 @@ static const struct usage_column {
     {"version_unknown", TRAIT, TRAIT_VERSION_UNKNOWN},
 };
 
-_Static_assert(COUNT_OF(columns) + FACT_COUNT <= MAX_RELATION_COLUMNS, "too many columns");
+_Static_assert(COUNT_OF(columns) + ATTRIBUTE_COUNT <= MAX_RELATION_COLUMNS, "too many columns");
 
 static void declare(struct buffer *sql)
 {
-    for (size_t i = 0; i < COUNT_OF(columns) + FACT_COUNT; i++) {
+    for (size_t i = 0; i < COUNT_OF(columns) + ATTRIBUTE_COUNT; i++) {
         buffer_add_text(sql, ", ");
-        buffer_add_text(sql, i < COUNT_OF(columns) ? columns[i].name : fact_name(i - COUNT_OF(columns)));
+        buffer_add_text(sql, i < COUNT_OF(columns) ? columns[i].name : attribute_name(i - COUNT_OF(columns)));
     }
 }
 
@@ -91,9 +91,9 @@ static struct sum_needs sum_needs_of(const struct relation *relation, const stru
             continue;
         if (columns[i].content == MEASURE) {
             needs.measures |= 1U << which;
-            needs.quality |= measure_depends_on((enum measure)which);
+            needs.statuses |= measure_depends_on((enum measure)which);
         } else if (columns[i].content > MEASURE) {
-            needs.quality |= columns[i].content == TRAIT ? QUALITY_OF_TRAIT(which) : QUALITY_OF_METRIC(which);
+            needs.statuses |= columns[i].content == TRAIT ? STATUS_BITS_OF_TRAIT(which) : STATUS_BITS_OF_METRIC(which);
         }
     }
     return needs;
@@ -101,7 +101,7 @@ static struct sum_needs sum_needs_of(const struct relation *relation, const stru
 
 static struct value value_of(const struct usage *usage, const struct usage_column *column, const struct groups *groups)
 {
-    quality bits = usage->key.quality;
+    status_bits bits = usage->key.statuses;
     switch (column->content) {
     case JOBS:
         return integer_value(usage->jobs);
@@ -119,22 +119,23 @@ static struct value value_of(const struct usage *usage, const struct usage_colum
         return integer_value(measure_is_known((enum measure)column->which, bits) ? usage->measures[column->which]
                                                                                  : UNKNOWN);
     case TRAIT:
-        return integer_value((bits & QUALITY_OF_TRAIT(column->which)) != 0);
+        return integer_value((bits & STATUS_BITS_OF_TRAIT(column->which)) != 0);
     default: {
-        enum verdict verdict = quality_verdict(bits, (enum metric)column->which);
+        enum verdict verdict = verdict_of(bits, (enum metric)column->which);
         return text_value(slice_of(column->content == STATUS ? verdict_status(verdict) : verdicts[verdict].reason));
     }
     }
 }
 
-static void add_rows(struct relation *relation, const struct scope *scope, const struct facts *facts, struct map *rows)
+static void add_rows(struct relation *relation, const struct scope *scope, const struct run_attributes *attributes,
+                     struct map *rows)
 {
-    struct value values[COUNT_OF(columns) + FACT_COUNT] = {0};
+    struct value values[COUNT_OF(columns) + ATTRIBUTE_COUNT] = {0};
     for (size_t i = 0; i < rows->count; i++) {
         const struct usage *usage = map_at(rows, i);
         for (uint64_t rest = relation->columns_used % (UINT64_C(1) << COUNT_OF(columns)); rest; rest &= rest - 1)
             values[__builtin_ctzll(rest)] = value_of(usage, &columns[__builtin_ctzll(rest)], scope->groups);
-        facts_values(facts, scope->store, usage->key.facts, values + COUNT_OF(columns));
+        run_attributes_values(attributes, scope->store, usage->key.attributes, values + COUNT_OF(columns));
         relation_add(relation, usage->key.group, values);
     }
     map_release(rows);
@@ -156,19 +157,20 @@ static void add_to_totals(struct map *totals, const struct usage *usage)
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct map rows = MAP_OF(struct usage), totals = MAP_OF(struct usage);
-    struct facts facts;
+    struct run_attributes attributes;
     uint32_t allowed = scope->only_sums ? (1U << DIMENSION_COUNT) - 1 : UINT32_MAX;
-    facts_init(&facts, (uint32_t)(relation->columns_used >> COUNT_OF(columns)) & allowed);
+    run_attributes_init(&attributes, (uint32_t)(relation->columns_used >> COUNT_OF(columns)) & allowed);
     bool longest = relation_uses(relation, LONGEST_JOB) || relation_uses(relation, LONGEST_SECONDS);
-    cover_usage(scope->groups, scope->sieve,
-                &(struct usage_needs){sum_needs_of(relation, scope), &facts, relation_uses(relation, UNSTARTED),
-                                      longest && !scope->only_sums, relation_uses(relation, SINCE)},
-                &rows);
+    aggregate_usage(scope->groups, scope->run_filter,
+                    &(struct usage_needs){sum_needs_of(relation, scope), &attributes,
+                                          relation_uses(relation, UNSTARTED), longest && !scope->only_sums,
+                                          relation_uses(relation, SINCE)},
+                    &rows);
     for (size_t i = 0; i < rows.count; i++)
         add_to_totals(&totals, map_at(&rows, i));
-    add_rows(relation, scope, &facts, &rows);
-    add_rows(relation, scope, &facts, &totals);
-    facts_release(&facts);
+    add_rows(relation, scope, &attributes, &rows);
+    add_rows(relation, scope, &attributes, &totals);
+    run_attributes_release(&attributes);
 }
 
 const struct relation_kind usage_relation = {"usage", .declare = declare, .has_totals = true, .widen = widen,

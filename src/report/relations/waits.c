@@ -87,8 +87,8 @@ static void add_row(struct relation *relation, size_t group, const struct wait_t
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct waits waits = {.groups = scope->groups};
-    scan_runs(scope->sieve, &(struct scan){scope->groups->selection->window, scope->groups->dimensions, 0,
-                                           scope->only_gpu_runs, sql_columns, add_run, &waits, RUNS_HELD});
+    scan_runs(scope->run_filter, &(struct scan){scope->groups->selection->window, scope->groups->dimensions, 0,
+                                                scope->only_gpu_runs, sql_columns, add_run, &waits, RUNS_HELD});
     radix_sort(waits.all.items, waits.all.count, sizeof *waits.all.items);
     for (size_t i = 0; i < waits.all.count; i++) {
         const struct wait *wait = &waits.all.items[i];

@@ -110,11 +110,11 @@ static size_t group_of(const struct functions *functions, sqlite3_value *grp)
 static bool group_holds_gpu_type(const struct groups *groups, size_t group, symbol type)
 {
     const struct selection *selection = groups->selection;
-    const struct facet *facet = selection_facet(selection, slice_of("gpu-type"));
+    const struct group_field *field = selection_field(selection, slice_of("gpu-type"));
     for (size_t i = 0; i < selection->by_count && group < groups->labels.count; i++)
-        if (selection->by[i].facet == facet)
+        if (selection->by[i].field == field)
             return ((const symbol *)map_at(&groups->labels, group))[i] == type;
-    return selection_keeps(selection, facet, symbol_slice(type));
+    return selection_keeps(selection, field, symbol_slice(type));
 }
 
 /* mig_share(GRP, GPU_TYPE): which part of the GPUs that a group has of a run are MIG slices. A run may mix types. */

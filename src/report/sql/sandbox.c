@@ -71,7 +71,7 @@ static int line_of(const char *text, const char *place)
     return line;
 }
 
-int statement_line(const char *text, sqlite3_stmt *statement, const char *word)
+int sandbox_line(const char *text, sqlite3_stmt *statement, const char *word)
 {
     const char *begin = strstr(text, sqlite3_sql(statement));
     return line_of(text, place_of_word(begin ? begin : text, slice_of(word)));
@@ -113,8 +113,8 @@ static bool explain(struct store *store, const char *path, const char *text, con
     return false;
 }
 
-bool statement_prepare(struct store *store, const char *path, const char *text, const char **rest,
-                       sqlite3_stmt **statement, struct error *error)
+bool sandbox_prepare(struct store *store, const char *path, const char *text, const char **rest,
+                     sqlite3_stmt **statement, struct error *error)
 {
     sqlite3 *handle = store->db.handle;
     const char *begin = *rest;
@@ -134,18 +134,18 @@ bool statement_prepare(struct store *store, const char *path, const char *text, 
     return explain(store, path, text, begin, error);
 }
 
-bool statement_wrap(struct store *store, const char *path, sqlite3_stmt *inner, const char *clauses,
-                    sqlite3_stmt **statement, struct error *error)
+bool sandbox_wrap(struct store *store, const char *path, sqlite3_stmt *inner, const char *clauses,
+                  sqlite3_stmt **statement, struct error *error)
 {
     struct slice sql = slice_of(sqlite3_sql(inner));
     sql.length -= sql.length && sql.data[sql.length - 1] == ';';
     char *text = format_text("SELECT * FROM (%.*s\n) %s", SLICE(sql), clauses);
-    bool prepared = statement_prepare(store, path, text, &(const char *){text}, statement, error);
+    bool prepared = sandbox_prepare(store, path, text, &(const char *){text}, statement, error);
     free(text);
     return prepared;
 }
 
-struct value statement_value(sqlite3_stmt *row, int column)
+struct value sandbox_value(sqlite3_stmt *row, int column)
 {
     sqlite3_value *value = sqlite3_column_value(row, column);
     switch (sqlite3_value_type(value)) {
@@ -168,19 +168,19 @@ static bool read_rows(struct store *store, sqlite3_stmt *statement, struct table
         table_add_column(table, sqlite3_column_name(statement, i), UNIT_NONE);
     while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
         for (int i = 0; i < count; i++)
-            values[i] = statement_value(statement, i);
+            values[i] = sandbox_value(statement, i);
         table_add_row(table, values);
     }
     free(values);
     return result == SQLITE_DONE || fail(error, "%s", sqlite3_errmsg(store->db.handle));
 }
 
-bool statement_query(struct store *store, const char *sql, struct table *table, struct error *error)
+bool sandbox_query(struct store *store, const char *sql, struct table *table, struct error *error)
 {
     sqlite3_stmt *statement = NULL, *second = NULL;
     const char *rest = sql;
-    bool done = statement_prepare(store, NULL, sql, &rest, &statement, error) &&
-                statement_prepare(store, NULL, sql, &rest, &second, error);
+    bool done = sandbox_prepare(store, NULL, sql, &rest, &statement, error) &&
+                sandbox_prepare(store, NULL, sql, &rest, &second, error);
     if (done && (!statement || second))
         done = fail(error, "give one SQL statement, such as: SELECT * FROM jobs LIMIT 10");
     done = done && read_rows(store, statement, table, error);

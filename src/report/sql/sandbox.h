@@ -8,18 +8,18 @@
  * Prepares the first statement of *rest and moves past it; *statement is NULL if only comments were left. A failure
  * names `path` and the line in `text`, of which *rest is a part, unless `path` is NULL.
  */
-bool statement_prepare(struct store *store, const char *path, const char *text, const char **rest,
-                       sqlite3_stmt **statement, struct error *error);
+bool sandbox_prepare(struct store *store, const char *path, const char *text, const char **rest,
+                     sqlite3_stmt **statement, struct error *error);
 
 /* Prepares "SELECT * FROM (INNER) CLAUSES". */
-bool statement_wrap(struct store *store, const char *path, sqlite3_stmt *inner, const char *clauses,
-                    sqlite3_stmt **statement, struct error *error);
+bool sandbox_wrap(struct store *store, const char *path, sqlite3_stmt *inner, const char *clauses,
+                  sqlite3_stmt **statement, struct error *error);
 
 /* The line of `text` on which one of its statements has the word, or else begins. */
-int statement_line(const char *text, sqlite3_stmt *statement, const char *word);
+int sandbox_line(const char *text, sqlite3_stmt *statement, const char *word);
 
 /* A column of the current row. Its text lasts until the statement steps. */
-struct value statement_value(sqlite3_stmt *row, int column);
+struct value sandbox_value(sqlite3_stmt *row, int column);
 
 /* Runs one statement into an empty table. */
-bool statement_query(struct store *store, const char *sql, struct table *table, struct error *error);
+bool sandbox_query(struct store *store, const char *sql, struct table *table, struct error *error);

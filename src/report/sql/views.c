@@ -34,7 +34,7 @@ static void day_is_selected(sqlite3_context *result, int count, sqlite3_value **
     uint32_t names[DIMENSION_COUNT] = {0};
     for (int i = 1; i < count && i <= DIMENSION_COUNT; i++)
         names[i - 1] = name_find(scope->store, slice_of((const char *)sqlite3_value_text(arguments[i])));
-    if (count > 1 && sieve_keeps(scope->sieve, names))
+    if (count > 1 && run_filter_keeps(scope->run_filter, names))
         groups_walk(scope->groups, names, day, look_for_group, &search);
     sqlite3_result_int(result, search.found);
 }

@@ -59,9 +59,9 @@ static void count_sum(void *context, const struct sum *sum)
 {
     struct census *census = context;
     const uint32_t *names = sum->key.names;
-    quality bits = quality_of_id(census->store, sum->key.quality);
-    bool silent = bits & QUALITY_OF_TRAIT(TRAIT_GPU_SILENT);
-    if (!silent && !(bits & QUALITY_OF_TRAIT(TRAIT_GPU_ACTIVE)))
+    status_bits bits = statuses_of_id(census->store, sum->key.statuses);
+    bool silent = bits & STATUS_BITS_OF_TRAIT(TRAIT_GPU_SILENT);
+    if (!silent && !(bits & STATUS_BITS_OF_TRAIT(TRAIT_GPU_ACTIVE)))
         return;
     struct member key = {.key = {{census->month, names[BY_CLUSTER], names[BY_PARTITION], names[BY_GPU_MIX]},
                                  silent ? names[BY_USER] : 0}};
@@ -72,7 +72,8 @@ static void count_sum(void *context, const struct sum *sum)
 static void take_census(struct store *store, struct blind_groups *blind, int64_t month)
 {
     const struct sum_needs needs = {1U << BY_CLUSTER | 1U << BY_PARTITION | 1U << BY_GPU_MIX | 1U << BY_USER, 0,
-                                    QUALITY_OF_TRAIT(TRAIT_GPU_SILENT) | QUALITY_OF_TRAIT(TRAIT_GPU_ACTIVE), true};
+                                    STATUS_BITS_OF_TRAIT(TRAIT_GPU_SILENT) | STATUS_BITS_OF_TRAIT(TRAIT_GPU_ACTIVE),
+                                    true};
     struct census census = {store, month, MAP_OF(struct member)};
     sums_visit(store, true, month, &needs, count_sum, &census);
     for (size_t i = 0; i < census.members.count; i++) {

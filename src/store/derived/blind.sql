@@ -11,7 +11,7 @@ DELETE FROM blind_groups WHERE month = ? AND cluster = ? AND part = ? AND gpu_mi
 DELETE FROM blind_groups
 
 -- name: runs_judged_blind
-SELECT id FROM runs WHERE quality IN (SELECT id FROM qualities WHERE gpu_peak_reason = 'blind')
+SELECT id FROM runs WHERE statuses IN (SELECT id FROM run_statuses WHERE gpu_peak_reason = 'blind')
 
 -- name: zeros_of_days
 SELECT r.id, r.cluster, r.part, r.gpu_mix

@@ -15,7 +15,7 @@ struct refresher {
     ARRAY(uint64_t) dirty;                   /* a bit for each run */
     ARRAY(struct declared_version) versions; /* the one that prevails last */
     struct blind_groups blind;
-    struct overlay *overlay;
+    struct telemetry_changes *changes;
     struct run_list neighbours, chain;
     struct arena arena;
 };
@@ -29,13 +29,13 @@ static struct refresher *refresher_of(struct store *store)
         *ARRAY_PUSH(refresher->versions) =
             (struct declared_version){symbol_of(db_bytes(row, 0)), db_integer(row, 1), db_integer(row, 2)};
     blind_groups_load(store, &refresher->blind);
-    refresher->overlay = overlay_open(store);
+    refresher->changes = overlay_open(store);
     return refresher;
 }
 
-struct overlay *refresh_overlay(struct store *store)
+struct telemetry_changes *refresh_overlay(struct store *store)
 {
-    return refresher_of(store)->overlay;
+    return refresher_of(store)->changes;
 }
 
 static int64_t version_of(const struct refresher *refresher, const struct record *record)
@@ -52,18 +52,18 @@ static int64_t version_of(const struct refresher *refresher, const struct record
 static struct segment segment_of(struct store *store, struct run *run)
 {
     struct refresher *refresher = refresher_of(store);
-    struct circumstances circumstances = {.version = version_of(refresher, &run->record),
-                                          .gpu_mean_ppm = overlay_mean_ppm(refresher->overlay, run),
-                                          .blind_group = blind_groups_hold(store, &refresher->blind, &run->record),
-                                          .shadowed = run->standing == STANDING_SHADOWED};
-    return (struct segment){&run->record, circumstances, &run->figures};
+    struct derive_context context = {.version = version_of(refresher, &run->record),
+                                     .gpu_mean_ppm = overlay_mean_ppm(refresher->changes, run),
+                                     .blind_group = blind_groups_hold(store, &refresher->blind, &run->record),
+                                     .superseded = run->status == RUN_SUPERSEDED};
+    return (struct segment){&run->record, context, &run->figures};
 }
 
-static enum standing standing_of(const struct record *record, bool shadowed)
+static enum run_status run_status_of(const struct record *record, bool superseded)
 {
-    if (record->orphans || shadowed)
-        return record->orphans ? STANDING_ORPHANS : STANDING_SHADOWED;
-    return row_finished(&record->row) ? STANDING_FINISHED : STANDING_UNFINISHED;
+    if (record->orphans || superseded)
+        return record->orphans ? RUN_WITHOUT_JOB_ROW : RUN_SUPERSEDED;
+    return row_finished(&record->row) ? RUN_FINISHED : RUN_UNFINISHED;
 }
 
 static void store_run(struct store *store, struct run *run, const struct run *old, bool with_steps)
@@ -77,7 +77,7 @@ static void store_run(struct store *store, struct run *run, const struct run *ol
 
 void refresh_save(struct store *store, struct run *run, const struct run *old)
 {
-    run->standing = standing_of(&run->record, false);
+    run->status = run_status_of(&run->record, false);
     struct segment segment = segment_of(store, run);
     derive_figures(&segment, 1);
     store_run(store, run, old, true);
@@ -116,7 +116,7 @@ static void find_neighbours(struct store *store, struct refresher *refresher, co
     runs_near(store, record, record_anchor(record), true, &refresher->neighbours, &refresher->arena);
 }
 
-static bool is_shadowed(struct store *store, struct refresher *refresher, const struct record *record)
+static bool is_superseded(struct store *store, struct refresher *refresher, const struct record *record)
 {
     if (record_anchor(record))
         return false;
@@ -148,7 +148,7 @@ static bool step_along(struct store *store, struct refresher *refresher, struct 
 static bool figures_equal(const struct figures *a, const struct figures *b)
 {
     return a->held == b->held && a->from == b->from && a->until == b->until && a->gpu_mix == b->gpu_mix &&
-           a->quality == b->quality && memcmp(a->amounts, b->amounts, sizeof a->amounts) == 0;
+           a->statuses == b->statuses && memcmp(a->amounts, b->amounts, sizeof a->amounts) == 0;
 }
 
 /* Derives again a run and the other segments of its job. */
@@ -172,12 +172,12 @@ static void refresh(struct store *store, struct refresher *refresher, int64_t id
     for (size_t i = 0; i < count; i++) {
         unmark(refresher, fresh[i].id);
         run_load_steps(store, &fresh[i], &refresher->arena);
-        fresh[i].standing = standing_of(&fresh[i].record, is_shadowed(store, refresher, &fresh[i].record));
+        fresh[i].status = run_status_of(&fresh[i].record, is_superseded(store, refresher, &fresh[i].record));
         segments[i] = segment_of(store, &fresh[i]);
     }
     derive_figures(segments, count);
     for (size_t i = 0; i < count; i++)
-        if (fresh[i].standing != old[i].standing || !figures_equal(&fresh[i].figures, &old[i].figures))
+        if (fresh[i].status != old[i].status || !figures_equal(&fresh[i].figures, &old[i].figures))
             store_run(store, &fresh[i], &old[i], false);
 }
 
@@ -201,7 +201,7 @@ void refresh_settle(struct store *store)
     struct refresher *refresher = refresher_of(store);
     refresh_dirty(store, refresher);
     /* A mean changes neither when nor where a run ran, so the runs that it marks leave the attribution as it is. */
-    overlay_settle(refresher->overlay);
+    overlay_settle(refresher->changes);
     refresh_dirty(store, refresher);
     /* Being in a blind group changes a run's status, but not whether the group is blind: one more round is enough. */
     blind_groups_review(store, &refresher->blind);
@@ -214,7 +214,7 @@ void refresh_everything(struct store *store)
     sums_rebuild(store);
     db_script(&store->db, sql_list_clusters);
     blind_groups_forget(store, &refresher_of(store)->blind);
-    refresh_mark_rows(store, db_query(&store->db, sql_shadowed_runs, ""));
+    refresh_mark_rows(store, db_query(&store->db, sql_superseded_runs, ""));
     overlay_review(refresh_overlay(store));
 }
 
@@ -228,7 +228,7 @@ void refresher_release(struct store *store)
     struct refresher *refresher = store->refresher;
     if (!refresher)
         return;
-    overlay_close(refresher->overlay);
+    overlay_close(refresher->changes);
     free(refresher->dirty.items);
     free(refresher->versions.items);
     free(refresher->neighbours.of.items);

@@ -24,7 +24,7 @@ void refresh_everything(struct store *store);
 void refresh_gpu_runs(struct store *store);
 
 /* The transaction's state of GPU telemetry; see overlay.h. */
-struct overlay *refresh_overlay(struct store *store);
+struct telemetry_changes *refresh_overlay(struct store *store);
 
 /* Refreshes the dirty runs and stores the sums. store_commit calls it. */
 void refresh_settle(struct store *store);

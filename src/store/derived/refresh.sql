@@ -4,8 +4,8 @@ SELECT cluster, since, version FROM slurm_versions ORDER BY cluster <> '', since
 -- name: gpu_runs
 SELECT id FROM runs WHERE gpus > 0
 
--- name: shadowed_runs
-SELECT id FROM runs WHERE standing > 0 AND standing = 2
+-- name: superseded_runs
+SELECT id FROM runs WHERE status > 0 AND status = 2
 
 -- name: list_clusters
 DELETE FROM clusters;

@@ -20,24 +20,24 @@ enum {
 
 #define EVERY(count) ((1U << (count)) - 1)
 #define OWNERS (1U << BY_CLUSTER | 1U << BY_ACCOUNT | 1U << BY_USER)
-#define ALLOCATION_QUALITY                                                                                             \
-    ((quality)EVERY(AMOUNT_BILLING + 1) << QUALITY_FIRST_AMOUNT | QUALITY_OF_TRAIT(TRAIT_RUNAWAY))
+#define ALLOCATION_STATUSES                                                                                            \
+    ((status_bits)EVERY(AMOUNT_BILLING + 1) << STATUS_BITS_FIRST_AMOUNT | STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY))
 #define GPU_MEASURES (1U << MEASURE_GPU_SECONDS | 1U << MEASURE_GPU_PEAK_BUSY_MS | 1U << MEASURE_GPU_MEAN_BUSY_MS)
-#define GPU_QUALITY                                                                                                    \
-    (QUALITY_OF_METRIC(METRIC_GPU) | QUALITY_OF_METRIC(METRIC_GPU_PEAK) |                                              \
-     (quality)EVERY(TRAIT_COUNT) << QUALITY_FIRST_TRAIT | QUALITY_UNKNOWN(AMOUNT_SECONDS) |                            \
-     QUALITY_UNKNOWN(AMOUNT_GPUS) | QUALITY_UNKNOWN(AMOUNT_GPU_PEAK_BUSY_MS) |                                         \
-     QUALITY_UNKNOWN(AMOUNT_GPU_MEAN_BUSY_MS))
+#define GPU_STATUSES                                                                                                   \
+    (STATUS_BITS_OF_METRIC(METRIC_GPU) | STATUS_BITS_OF_METRIC(METRIC_GPU_PEAK) |                                      \
+     (status_bits)EVERY(TRAIT_COUNT) << STATUS_BITS_FIRST_TRAIT | STATUS_BITS_UNKNOWN(AMOUNT_SECONDS) |                \
+     STATUS_BITS_UNKNOWN(AMOUNT_GPUS) | STATUS_BITS_UNKNOWN(AMOUNT_GPU_PEAK_BUSY_MS) |                                 \
+     STATUS_BITS_UNKNOWN(AMOUNT_GPU_MEAN_BUSY_MS))
 
 /* A tier's number is part of the database format. Readers take the last tier that serves them. */
 static const struct tier {
     bool by_month;
     struct sum_needs keeps;
 } tiers[] = {
-    {false, {EVERY(DIMENSION_COUNT), EVERY(MEASURE_COUNT), ~(quality)0, false}},
-    {true, {EVERY(DIMENSION_COUNT), EVERY(MEASURE_COUNT), ~(quality)0, false}},
-    {true, {OWNERS, EVERY(ALLOCATION_MEASURES), ALLOCATION_QUALITY, false}},
-    {false, {OWNERS | 1U << BY_PARTITION, GPU_MEASURES, GPU_QUALITY, true}},
+    {false, {EVERY(DIMENSION_COUNT), EVERY(MEASURE_COUNT), ~(status_bits)0, false}},
+    {true, {EVERY(DIMENSION_COUNT), EVERY(MEASURE_COUNT), ~(status_bits)0, false}},
+    {true, {OWNERS, EVERY(ALLOCATION_MEASURES), ALLOCATION_STATUSES, false}},
+    {false, {OWNERS | 1U << BY_PARTITION, GPU_MEASURES, GPU_STATUSES, true}},
 };
 
 enum {
@@ -95,7 +95,7 @@ static void encode(struct buffer *buffer, const struct tier *tier, const struct 
     char *out = buffer_reserve(buffer, ENTRY_BYTES);
     for (unsigned rest = tier->keeps.dimensions; rest; rest &= rest - 1)
         out = put_varint(out, sum->key.names[__builtin_ctz(rest)]);
-    out = put_varint(out, sum->key.quality);
+    out = put_varint(out, sum->key.statuses);
     char *length = out++;
     for (out = put_varint(out, present); present; present &= present - 1) {
         int64_t value = sum->values[__builtin_ctz(present)];
@@ -114,7 +114,7 @@ static void decode(struct slice bytes, const struct tier *tier, unsigned wanted,
         struct sum sum = {0};
         for (unsigned rest = tier->keeps.dimensions; rest; rest &= rest - 1)
             sum.key.names[__builtin_ctz(rest)] = (uint32_t)take_varint(&at, end);
-        sum.key.quality = (uint32_t)take_varint(&at, end);
+        sum.key.statuses = (uint32_t)take_varint(&at, end);
         size_t length = at < end ? (unsigned char)*at++ : 0;
         const char *next = length < (size_t)(end - at) ? at + length : end;
         for (uint64_t present = take_varint(&at, next) & up_to_wanted; present; present &= present - 1) {
@@ -138,7 +138,7 @@ static bool serves(const struct tier *tier, bool by_month, const struct sum_need
 {
     const struct sum_needs *keeps = &tier->keeps;
     return tier->by_month == by_month && !(needs->dimensions & ~keeps->dimensions) &&
-           !(needs->measures & ~keeps->measures) && !(needs->quality & ~keeps->quality) &&
+           !(needs->measures & ~keeps->measures) && !(needs->statuses & ~keeps->statuses) &&
            (needs->only_gpu_runs || !keeps->only_gpu_runs);
 }
 
@@ -187,7 +187,7 @@ static void list_run(struct pending_sums *pending, const struct run *run)
 static void count_held(struct store *store, struct pending_sums *pending, const struct run *run, int64_t sign)
 {
     const struct figures *figures = &run->figures;
-    struct sum sum = {.key.quality = quality_id(store, figures->quality)};
+    struct sum sum = {.key.statuses = statuses_id(store, figures->statuses)};
     int64_t totals[MEASURE_COUNT], before[MEASURE_COUNT] = {0};
     for (enum dimension i = 0; i < DIMENSION_COUNT; i++)
         sum.key.names[i] = name_id(store, run_dimension(run, i));
@@ -218,7 +218,7 @@ static void count_held(struct store *store, struct pending_sums *pending, const 
 void sums_count(struct store *store, const struct run *run, int64_t sign)
 {
     struct pending_sums *pending = pending_of(store);
-    if (sign > 0 && run->standing < STANDING_SHADOWED)
+    if (sign > 0 && run->status < RUN_SUPERSEDED)
         list_run(pending, run);
     if (run->figures.held)
         count_held(store, pending, run, sign);
@@ -237,9 +237,9 @@ static void add_to_map(void *map, const struct sum *sum)
 static void add_to_tier(struct store *store, size_t tier, const struct sum *sum, bool opens_period)
 {
     const struct sum_needs *keeps = &tiers[tier].keeps;
-    struct sum narrow = {.key.quality = sum->key.quality};
-    if (~keeps->quality)
-        narrow.key.quality = quality_id(store, quality_of_id(store, sum->key.quality) & keeps->quality);
+    struct sum narrow = {.key.statuses = sum->key.statuses};
+    if (~keeps->statuses)
+        narrow.key.statuses = statuses_id(store, statuses_of_id(store, sum->key.statuses) & keeps->statuses);
     for (unsigned rest = keeps->dimensions; rest; rest &= rest - 1)
         narrow.key.names[__builtin_ctz(rest)] = sum->key.names[__builtin_ctz(rest)];
     for (unsigned rest = values_for(keeps->measures); rest; rest &= rest - 1)

@@ -17,7 +17,7 @@ enum {
 struct sum {
     struct sum_key {
         uint32_t names[DIMENSION_COUNT]; /* ids; 0 for none, and for what the tier leaves out */
-        uint32_t quality;                /* an id */
+        uint32_t statuses;               /* an id */
     } key;
     int64_t values[VALUE_COUNT];
 };
@@ -25,7 +25,7 @@ struct sum {
 /* What a reader of sums looks at. The less that is, the smaller the tier that can serve it. */
 struct sum_needs {
     unsigned dimensions, measures; /* a bit for each */
-    quality quality;
+    status_bits statuses;
     bool only_gpu_runs; /* and those whose number of GPUs is unknown */
 };
 

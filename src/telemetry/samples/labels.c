@@ -45,7 +45,7 @@ static const struct {
 };
 
 /* A site may put any prefix before AMD's names. The ratios are known to overshoot a little. */
-static const struct metric_facts metrics[] = {
+static const struct metric_info metrics[] = {
     {"DCGM_FI_DEV_GPU_UTIL", GAUGE_UTIL, FULLY_BUSY / 100.0, 100},
     {"DCGM_FI_PROF_GR_ENGINE_ACTIVE", GAUGE_ENGINE_ACTIVE, FULLY_BUSY, 1.05},
     {"DCGM_FI_PROF_SM_ACTIVE", GAUGE_SM_ACTIVE, FULLY_BUSY, 1.05},
@@ -71,9 +71,9 @@ void labels_add(struct labels *labels, struct slice name, struct slice value)
         }
 }
 
-const struct metric_facts *metric_named(struct slice name)
+const struct metric_info *metric_named(struct slice name)
 {
-    for (const struct metric_facts *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
+    for (const struct metric_info *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
         size_t length = strlen(metric->name);
         if (name.length >= length && slice_is(slice_after(name, name.length - length), metric->name))
             return metric;

@@ -29,7 +29,7 @@ struct labels {
 /* Keeps the value if the label means something and no better one has the same role. */
 void labels_add(struct labels *labels, struct slice name, struct slice value);
 
-struct metric_facts {
+struct metric_info {
     const char *name;
     enum gauge gauge; /* GAUGE_COUNT for the metric whose value is the minor number */
     double factor;    /* from the exporter's unit to ours */
@@ -37,7 +37,7 @@ struct metric_facts {
 };
 
 /* NULL for a metric that is not kept. */
-const struct metric_facts *metric_named(struct slice name);
+const struct metric_info *metric_named(struct slice name);
 
 /* Fills all but the id. False if nothing tells it from the other GPUs of its host. */
 bool labels_device(const struct labels *labels, struct device *device);

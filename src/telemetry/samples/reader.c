@@ -7,129 +7,137 @@
 
 const char *const evidence_names[] = {"ambiguous", "whole node", "Slurm index", "device log", "job label"};
 
-void archive_open(struct archive *archive, struct store *store)
+void sample_reader_open(struct sample_reader *reader, struct store *store)
 {
-    *archive = (struct archive){.store = store};
-    fleet_load(&archive->fleet, store);
+    *reader = (struct sample_reader){.store = store};
+    gpu_inventory_load(&reader->inventory, store);
 }
 
-void archive_close(struct archive *archive)
+void sample_reader_close(struct sample_reader *reader)
 {
-    fleet_release(&archive->fleet);
-    free(archive->row.of.items);
-    free(archive->spare.of.items);
+    gpu_inventory_release(&reader->inventory);
+    free(reader->row.of.items);
+    free(reader->spare.of.items);
 }
 
-static sqlite3_stmt *find_rows(struct db *db, const struct excerpt *excerpt, int64_t day, int64_t device, int64_t gauge)
+static sqlite3_stmt *find_rows(struct db *db, const struct sample_range *range, int64_t day, int64_t device,
+                               int64_t gauge)
 {
-    if (excerpt->other_jobs)
+    if (range->other_jobs)
         return db_query(db, sql_samples, "iii", day, device, gauge);
-    struct job_names job = excerpt->job;
+    struct job_names job = range->job;
     return db_query(db, sql_samples_of_job, "iiiiii", day, device, gauge, job.raw ? job.raw : UNKNOWN,
-                    job.task ? job.task : UNKNOWN, excerpt->unlabelled ? NO_JOB : UNKNOWN);
+                    job.task ? job.task : UNKNOWN, range->unlabelled ? NO_JOB : UNKNOWN);
 }
 
-static void read_gauge(struct archive *archive, const struct excerpt *excerpt, enum gauge gauge, struct samples *out)
+static void read_gauge(struct sample_reader *reader, const struct sample_range *range, enum gauge gauge,
+                       struct samples *out)
 {
-    struct db *db = &archive->store->db;
+    struct db *db = &reader->store->db;
     out->of.count = 0;
-    for (int64_t day = excerpt->since / DAY; day * DAY < excerpt->until; day++)
-        for (size_t i = 0; i < excerpt->gpu->device_count; i++)
-            for (sqlite3_stmt *row = find_rows(db, excerpt, day, excerpt->gpu->devices[i].id, gauge); db_next(db, row);)
-                if (db_integer(row, 0) != NO_JOB || excerpt->unlabelled) {
-                    archive->row.of.count = 0;
-                    samples_unpack(db_bytes(row, 1), day, excerpt->since, excerpt->until,
-                                   out->of.count ? &archive->row : out);
-                    samples_merge(out, &archive->row);
+    for (int64_t day = range->since / DAY; day * DAY < range->until; day++)
+        for (size_t i = 0; i < range->gpu->device_count; i++)
+            for (sqlite3_stmt *row = find_rows(db, range, day, range->gpu->devices[i].id, gauge); db_next(db, row);)
+                if (db_integer(row, 0) != NO_JOB || range->unlabelled) {
+                    reader->row.of.count = 0;
+                    samples_unpack(db_bytes(row, 1), day, range->since, range->until,
+                                   out->of.count ? &reader->row : out);
+                    samples_merge(out, &reader->row);
                 }
     samples_fit_gaps(out);
 }
 
-void archive_read(struct archive *archive, const struct excerpt *excerpt, enum gauge gauge, struct samples *out)
+void sample_reader_read(struct sample_reader *reader, const struct sample_range *range, enum gauge gauge,
+                        struct samples *out)
 {
-    read_gauge(archive, excerpt, gauge, out);
+    read_gauge(reader, range, gauge, out);
     if (gauge != GAUGE_UTIL && gauge != GAUGE_POWER)
         return;
-    read_gauge(archive, excerpt, gauge == GAUGE_UTIL ? GAUGE_ENGINE_ACTIVE : GAUGE_PACKAGE_POWER, &archive->spare);
-    samples_fill_from(out, &archive->spare);
+    read_gauge(reader, range, gauge == GAUGE_UTIL ? GAUGE_ENGINE_ACTIVE : GAUGE_PACKAGE_POWER, &reader->spare);
+    samples_fill_from(out, &reader->spare);
 }
 
-const struct device *archive_device(struct archive *archive, const struct gpu *gpu, int64_t since, int64_t until)
+const struct device *sample_reader_device(struct sample_reader *reader, const struct gpu *gpu, int64_t since,
+                                          int64_t until)
 {
     for (const struct device *device = gpu->devices; device < gpu->devices + gpu->device_count; device++)
         for (int64_t day = since / DAY; day * DAY < until; day++)
-            if (known(db_run(&archive->store->db, sql_has_samples, "ii", day, device->id)))
+            if (known(db_run(&reader->store->db, sql_has_samples, "ii", day, device->id)))
                 return device;
     return NULL;
 }
 
-static void add_claims(struct archive *archive, sqlite3_stmt *row, struct claims *out)
+static void add_attributions(struct sample_reader *reader, sqlite3_stmt *row, struct attributions *out)
 {
-    while (db_next(&archive->store->db, row)) {
-        const struct device *device = fleet_device(&archive->fleet, db_integer(row, 1));
+    while (db_next(&reader->store->db, row)) {
+        const struct device *device = gpu_inventory_device(&reader->inventory, db_integer(row, 1));
         if (device)
-            *ARRAY_PUSH(out->of) = (struct claim){.gpu = device->gpu,
-                                                  .run = db_integer(row, 0),
-                                                  .evidence = (enum evidence)(db_integer(row, 2) % EVIDENCE_COUNT),
-                                                  .only_labelled = db_integer(row, 3),
-                                                  .since = db_integer(row, 4),
-                                                  .until = db_integer(row, 5),
-                                                  .observed = db_integer(row, 6),
-                                                  .busy = sqlite3_column_double(row, 7)};
+            *ARRAY_PUSH(out->of) =
+                (struct attribution){.gpu = device->gpu,
+                                     .run = db_integer(row, 0),
+                                     .evidence = (enum evidence)(db_integer(row, 2) % EVIDENCE_COUNT),
+                                     .only_labelled = db_integer(row, 3),
+                                     .since = db_integer(row, 4),
+                                     .until = db_integer(row, 5),
+                                     .observed = db_integer(row, 6),
+                                     .busy = sqlite3_column_double(row, 7)};
     }
 }
 
 static int by_gpu_and_time(const void *first, const void *second)
 {
-    const struct claim *a = first, *b = second;
+    const struct attribution *a = first, *b = second;
     return a->gpu != b->gpu ? compare_numbers(a->gpu - b->gpu, 0) : compare_numbers(a->since, b->since);
 }
 
-void claims_sort(struct claims *claims)
+void attributions_sort(struct attributions *attributions)
 {
-    if (claims->of.count)
-        qsort(claims->of.items, claims->of.count, sizeof *claims->of.items, by_gpu_and_time);
+    if (attributions->of.count)
+        qsort(attributions->of.items, attributions->of.count, sizeof *attributions->of.items, by_gpu_and_time);
 }
 
-void archive_claims_of(struct archive *archive, int64_t run, struct claims *out)
+void attributions_of_run(struct sample_reader *reader, int64_t run, struct attributions *out)
 {
     out->of.count = 0;
-    add_claims(archive, db_query(&archive->store->db, sql_claims_of, "i", run), out);
-    claims_sort(out);
+    add_attributions(reader, db_query(&reader->store->db, sql_attributions_of, "i", run), out);
+    attributions_sort(out);
 }
 
-void archive_claims_on(struct archive *archive, const struct gpu *gpu, int64_t since, int64_t until, struct claims *out)
+void attributions_on_gpu(struct sample_reader *reader, const struct gpu *gpu, int64_t since, int64_t until,
+                         struct attributions *out)
 {
     out->of.count = 0;
     for (size_t i = 0; i < gpu->device_count; i++)
-        add_claims(archive, db_query(&archive->store->db, sql_claims_on, "iii", gpu->devices[i].id, since, until), out);
-    claims_sort(out);
+        add_attributions(
+            reader, db_query(&reader->store->db, sql_attributions_on, "iii", gpu->devices[i].id, since, until), out);
+    attributions_sort(out);
 }
 
-void claim_measure(struct archive *archive, struct claim *claim, const struct job_id *job, struct samples *room)
+void attribution_measure(struct sample_reader *reader, struct attribution *attribution, const struct job_id *job,
+                         struct samples *room)
 {
-    struct excerpt excerpt = claim_excerpt(claim, job);
-    archive_read(archive, &excerpt, GAUGE_UTIL, room);
+    struct sample_range range = attribution_range(attribution, job);
+    sample_reader_read(reader, &range, GAUGE_UTIL, room);
     struct integral integral = samples_integrate(room);
-    claim->observed = integral.observed;
-    claim->busy = integral.sum / FULLY_BUSY;
+    attribution->observed = integral.observed;
+    attribution->busy = integral.sum / FULLY_BUSY;
 }
 
-void gpu_mean_add(struct gpu_mean *mean, const struct claim *claim)
+void gpu_mean_add(struct gpu_mean *mean, const struct attribution *attribution)
 {
-    if (claim->evidence == EVIDENCE_NONE)
+    if (attribution->evidence == EVIDENCE_NONE)
         return;
     mean->gpus++;
-    mean->covered += smaller(claim->observed, (claim->until - claim->since) * SECOND_MS);
-    mean->observed += claim->observed;
-    mean->busy += claim->busy;
+    mean->covered += smaller(attribution->observed, (attribution->until - attribution->since) * SECOND_MS);
+    mean->observed += attribution->observed;
+    mean->busy += attribution->busy;
 }
 
-struct gpu_mean claims_mean(const struct claims *claims)
+struct gpu_mean attributions_mean(const struct attributions *attributions)
 {
     struct gpu_mean mean = {0};
-    for (size_t i = 0; i < claims->of.count; i++)
-        gpu_mean_add(&mean, &claims->of.items[i]);
+    for (size_t i = 0; i < attributions->of.count; i++)
+        gpu_mean_add(&mean, &attributions->of.items[i]);
     return mean;
 }
 

@@ -16,7 +16,7 @@ enum evidence {
 
 extern const char *const evidence_names[EVIDENCE_COUNT];
 
-struct claim {
+struct attribution {
     const struct gpu *gpu;
     int64_t run;
     enum evidence evidence;
@@ -26,18 +26,18 @@ struct claim {
     double busy;      /* and how many of those the GPU worked */
 };
 
-struct claims {
-    ARRAY(struct claim) of;
+struct attributions {
+    ARRAY(struct attribution) of;
 };
 
-struct archive {
+struct sample_reader {
     struct store *store;
-    struct fleet fleet;
+    struct gpu_inventory inventory;
     struct samples row, spare;
 };
 
 /* Which of a GPU's samples to read. */
-struct excerpt {
+struct sample_range {
     const struct gpu *gpu;
     int64_t since, until;
     struct job_names job; /* those with this label */
@@ -45,29 +45,33 @@ struct excerpt {
     bool other_jobs;      /* and those with any other */
 };
 
-void archive_open(struct archive *archive, struct store *store);
-void archive_close(struct archive *archive);
+void sample_reader_open(struct sample_reader *reader, struct store *store);
+void sample_reader_close(struct sample_reader *reader);
 
 /* Replaces `out`. Engine activity fills in for GAUGE_UTIL, and package power for GAUGE_POWER. */
-void archive_read(struct archive *archive, const struct excerpt *excerpt, enum gauge gauge, struct samples *out);
+void sample_reader_read(struct sample_reader *reader, const struct sample_range *range, enum gauge gauge,
+                        struct samples *out);
 
 /* The fullest description of the GPU under which it has samples on the UTC days of that span, or NULL. */
-const struct device *archive_device(struct archive *archive, const struct gpu *gpu, int64_t since, int64_t until);
+const struct device *sample_reader_device(struct sample_reader *reader, const struct gpu *gpu, int64_t since,
+                                          int64_t until);
 
 /* These replace `out`: a run's claims in the order of the fleet, or those on a GPU during a span. */
-void archive_claims_of(struct archive *archive, int64_t run, struct claims *out);
-void archive_claims_on(struct archive *archive, const struct gpu *gpu, int64_t since, int64_t until,
-                       struct claims *out);
+void attributions_of_run(struct sample_reader *reader, int64_t run, struct attributions *out);
+void attributions_on_gpu(struct sample_reader *reader, const struct gpu *gpu, int64_t since, int64_t until,
+                         struct attributions *out);
 
-static inline struct excerpt claim_excerpt(const struct claim *claim, const struct job_id *job)
+static inline struct sample_range attribution_range(const struct attribution *attribution, const struct job_id *job)
 {
-    return (struct excerpt){claim->gpu, claim->since, claim->until, job_names_of(job), !claim->only_labelled, false};
+    return (struct sample_range){attribution->gpu,  attribution->since,          attribution->until,
+                                 job_names_of(job), !attribution->only_labelled, false};
 }
 
-void claims_sort(struct claims *claims);
+void attributions_sort(struct attributions *attributions);
 
 /* Sets `observed` and `busy` from the samples of the claim's span. `room` is left holding them. */
-void claim_measure(struct archive *archive, struct claim *claim, const struct job_id *job, struct samples *room);
+void attribution_measure(struct sample_reader *reader, struct attribution *attribution, const struct job_id *job,
+                         struct samples *room);
 
 /* What some claims say together. */
 struct gpu_mean {
@@ -77,8 +81,8 @@ struct gpu_mean {
     double busy;
 };
 
-void gpu_mean_add(struct gpu_mean *mean, const struct claim *claim);
-struct gpu_mean claims_mean(const struct claims *claims);
+void gpu_mean_add(struct gpu_mean *mean, const struct attribution *attribution);
+struct gpu_mean attributions_mean(const struct attributions *attributions);
 
 /* The share of that many GPU-seconds that the samples cover. */
 double gpu_mean_coverage(const struct gpu_mean *mean, int64_t gpu_seconds);

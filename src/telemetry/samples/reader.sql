@@ -7,8 +7,8 @@ SELECT job, samples FROM gpu_samples WHERE day = ? AND device = ? AND gauge = ? 
 -- name: has_samples
 SELECT 1 FROM gpu_samples WHERE day = ? AND device = ? LIMIT 1
 
--- name: claims_of
-SELECT * FROM gpu_claims WHERE run = ?
+-- name: attributions_of
+SELECT * FROM gpu_attributions WHERE run = ?
 
--- name: claims_on
-SELECT * FROM gpu_claims WHERE device = ?1 AND until > ?2 AND since < ?3
+-- name: attributions_on
+SELECT * FROM gpu_attributions WHERE device = ?1 AND until > ?2 AND since < ?3

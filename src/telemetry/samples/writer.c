@@ -11,13 +11,13 @@ enum {
     MOST_JOBS = 8        /* in one label */
 };
 
-struct series {
+struct sample_series {
     struct series_key {
         int64_t device, gauge;
         int64_t step;            /* of the first job */
         int64_t jobs[MOST_JOBS]; /* the first may be NO_JOB */
     } key;
-    const struct metric_facts *metric;
+    const struct metric_info *metric;
     struct device device;
     struct samples held;
     int32_t gap; /* the smallest so far */
@@ -26,15 +26,15 @@ struct series {
 
 struct series_entry {
     struct series_key key;
-    struct series *series;
+    struct sample_series *series;
 };
 
-struct gatherer {
+struct sample_writer {
     struct store *store;
     symbol cluster, host;
     struct map series;
     size_t held;
-    struct collection result;
+    struct sample_counts result;
     struct samples merged;
     struct buffer stored, packed;
 };
@@ -47,12 +47,13 @@ int64_t sample_time(double number)
     return is_time ? (int64_t)(milliseconds + 0.25) : UNKNOWN;
 }
 
-struct gatherer *gatherer_open(struct store *store, const char *cluster, const char *host)
+struct sample_writer *sample_writer_open(struct store *store, const char *cluster, const char *host)
 {
-    struct gatherer *gatherer = allocate(1, sizeof *gatherer);
-    *gatherer = (struct gatherer){store, symbol_of(slice_of(cluster)), host_name(slice_of(host)),
-                                  MAP_OF(struct series_entry), .result = {.first_time = UNKNOWN, .last_time = UNKNOWN}};
-    return gatherer;
+    struct sample_writer *writer = allocate(1, sizeof *writer);
+    *writer =
+        (struct sample_writer){store, symbol_of(slice_of(cluster)), host_name(slice_of(host)),
+                               MAP_OF(struct series_entry), .result = {.first_time = UNKNOWN, .last_time = UNKNOWN}};
+    return writer;
 }
 
 static int64_t run_for_device(struct db *db, const char *sql, const struct device *device)
@@ -74,7 +75,7 @@ static int64_t store_device(struct store *store, const struct device *device)
 }
 
 /* A label that is no job id, as some sites' prologs write, is no label. */
-static void read_jobs(struct slice label, struct series *series)
+static void read_jobs(struct slice label, struct sample_series *series)
 {
     for (size_t count = 0; label.length && count < MOST_JOBS;) {
         int64_t job, step;
@@ -85,17 +86,17 @@ static void read_jobs(struct slice label, struct series *series)
     }
 }
 
-const char *gatherer_series(struct gatherer *gatherer, const struct metric_facts *metric, const struct labels *labels,
-                            struct series **series)
+const char *sample_writer_series(struct sample_writer *writer, const struct metric_info *metric,
+                                 const struct labels *labels, struct sample_series **series)
 {
-    struct series fresh = {.key = {.gauge = metric->gauge, .step = NOT_GIVEN}, .metric = metric};
+    struct sample_series fresh = {.key = {.gauge = metric->gauge, .step = NOT_GIVEN}, .metric = metric};
     struct device *device = &fresh.device;
     *series = NULL;
     if (!labels_device(labels, device))
         return "nothing in it says which GPU it is of; export the metric as it is, without sum() or avg()";
-    if (gatherer->host && !labels->values[LABEL_HOST].length)
-        device->host = gatherer->host;
-    device->cluster = device->cluster ? device->cluster : gatherer->cluster;
+    if (writer->host && !labels->values[LABEL_HOST].length)
+        device->host = writer->host;
+    device->cluster = device->cluster ? device->cluster : writer->cluster;
     if (labels_are_void(labels, metric->gauge))
         return NULL;
     /* Each slice repeats the power of the whole GPU. */
@@ -103,25 +104,25 @@ const char *gatherer_series(struct gatherer *gatherer, const struct metric_facts
         device->slice = NOT_GIVEN;
     else
         read_jobs(labels->values[LABEL_JOB], &fresh);
-    fresh.key.device = store_device(gatherer->store, device);
-    struct series_entry *entry = map_put(&gatherer->series, &fresh.key);
+    fresh.key.device = store_device(writer->store, device);
+    struct series_entry *entry = map_put(&writer->series, &fresh.key);
     if (!entry->series)
         *(entry->series = allocate(1, sizeof fresh)) = fresh;
     *series = entry->series;
     return NULL;
 }
 
-static void store_day(struct gatherer *gatherer, struct series *series, int64_t job, struct samples part)
+static void store_day(struct sample_writer *writer, struct sample_series *series, int64_t job, struct samples part)
 {
-    struct db *db = &gatherer->store->db;
-    struct buffer *stored = &gatherer->stored, *packed = &gatherer->packed;
+    struct db *db = &writer->store->db;
+    struct buffer *stored = &writer->stored, *packed = &writer->packed;
     int64_t day = part.of.items->time / DAY_MS;
     stored->length = packed->length = 0;
     for (sqlite3_stmt *row = db_query(db, sql_samples, "iiii", day, series->key.device, series->key.gauge, job);
          db_next(db, row);)
         buffer_add(stored, db_bytes(row, 0));
     if (stored->length) {
-        struct samples *merged = &gatherer->merged;
+        struct samples *merged = &writer->merged;
         merged->of.count = 0;
         samples_unpack(buffer_slice(stored), day, day * DAY, (day + 1) * DAY, merged);
         samples_merge(merged, &part);
@@ -133,12 +134,12 @@ static void store_day(struct gatherer *gatherer, struct series *series, int64_t 
         return;
     db_run(db, sql_put_samples, "iiiib", day, series->key.device, series->key.gauge, job, buffer_slice(packed));
     series->has_changed = true;
-    telemetry_day_changed(gatherer->store, series->device.host, day);
+    telemetry_day_changed(writer->store, series->device.host, day);
     if (job != NO_JOB)
-        telemetry_job_changed(gatherer->store, job);
+        telemetry_job_changed(writer->store, job);
 }
 
-static void store_series(struct gatherer *gatherer, struct series *series)
+static void store_series(struct sample_writer *writer, struct sample_series *series)
 {
     struct samples *held = &series->held;
     samples_settle(held);
@@ -150,37 +151,38 @@ static void store_series(struct gatherer *gatherer, struct series *series)
     for (struct samples rest = *held; rest.of.count;) {
         int64_t midnight = (rest.of.items->time / DAY_MS + 1) * DAY;
         for (size_t i = 0; i < MOST_JOBS && (!i || series->key.jobs[i]); i++)
-            store_day(gatherer, series, series->key.jobs[i], samples_between(&rest, 0, midnight));
+            store_day(writer, series, series->key.jobs[i], samples_between(&rest, 0, midnight));
         rest = samples_between(&rest, midnight, LATEST_TIME);
     }
     /* A label such as 123.4 also tells which of the job's GPUs that step had. */
     if (series->key.step != NOT_GIVEN)
-        holding_store(gatherer->store, &(struct holding){series->key.jobs[0], series->key.step, first / SECOND_MS,
-                                                         series->device.cluster, series->device.host,
-                                                         series->device.uuid, NOT_GIVEN, series->device.position});
+        assignment_store(writer->store,
+                         &(struct gpu_assignment){series->key.jobs[0], series->key.step, first / SECOND_MS,
+                                                  series->device.cluster, series->device.host, series->device.uuid,
+                                                  NOT_GIVEN, series->device.position});
     series->has_samples = true;
-    gatherer->result.first_time = smaller_known(gatherer->result.first_time, first / SECOND_MS);
-    gatherer->result.last_time = larger(gatherer->result.last_time, last / SECOND_MS);
+    writer->result.first_time = smaller_known(writer->result.first_time, first / SECOND_MS);
+    writer->result.last_time = larger(writer->result.last_time, last / SECOND_MS);
     free(held->of.items);
     *held = (struct samples){0};
 }
 
-static struct series *series_at(const struct gatherer *gatherer, size_t index)
+static struct sample_series *series_at(const struct sample_writer *writer, size_t index)
 {
-    return ((const struct series_entry *)map_at(&gatherer->series, index))->series;
+    return ((const struct series_entry *)map_at(&writer->series, index))->series;
 }
 
-static void store_all(struct gatherer *gatherer)
+static void store_all(struct sample_writer *writer)
 {
-    for (size_t i = 0; i < gatherer->series.count; i++)
-        if (series_at(gatherer, i)->held.of.count)
-            store_series(gatherer, series_at(gatherer, i));
-    gatherer->held = 0;
+    for (size_t i = 0; i < writer->series.count; i++)
+        if (series_at(writer, i)->held.of.count)
+            store_series(writer, series_at(writer, i));
+    writer->held = 0;
 }
 
-void gatherer_add(struct gatherer *gatherer, struct series *series, int64_t time, double value)
+void sample_writer_add(struct sample_writer *writer, struct sample_series *series, int64_t time, double value)
 {
-    const struct metric_facts *metric = series->metric;
+    const struct metric_info *metric = series->metric;
     if (isnan(value) || value < 0 || value > metric->highest)
         return;
     int64_t number = (int64_t)(value * metric->factor + 0.5);
@@ -188,30 +190,30 @@ void gatherer_add(struct gatherer *gatherer, struct series *series, int64_t time
         bool is_news = series->device.minor != MINOR_STATED + number;
         series->device.minor = MINOR_STATED + number;
         if (is_news)
-            store_device(gatherer->store, &series->device);
+            store_device(writer->store, &series->device);
         return;
     }
     if (metric->gauge <= GAUGE_SM_ACTIVE)
         number = smaller(larger(number, value > 0), FULLY_BUSY);
     *ARRAY_PUSH(series->held.of) = (struct sample){time, (int32_t)number, 0};
-    if (++gatherer->held >= MOST_HELD)
-        store_all(gatherer);
+    if (++writer->held >= MOST_HELD)
+        store_all(writer);
 }
 
-struct collection gatherer_close(struct gatherer *gatherer)
+struct sample_counts sample_writer_close(struct sample_writer *writer)
 {
-    store_all(gatherer);
-    struct collection result = gatherer->result;
-    for (size_t i = 0; i < gatherer->series.count; i++) {
-        struct series *series = series_at(gatherer, i);
+    store_all(writer);
+    struct sample_counts result = writer->result;
+    for (size_t i = 0; i < writer->series.count; i++) {
+        struct sample_series *series = series_at(writer, i);
         if (series->has_samples)
             (*(!series->was_stored ? &result.new : series->has_changed ? &result.updated : &result.unchanged))++;
         free(series);
     }
-    map_release(&gatherer->series);
-    free(gatherer->merged.of.items);
-    buffer_release(&gatherer->stored);
-    buffer_release(&gatherer->packed);
-    free(gatherer);
+    map_release(&writer->series);
+    free(writer->merged.of.items);
+    buffer_release(&writer->stored);
+    buffer_release(&writer->packed);
+    free(writer);
     return result;
 }
