@@ -12,8 +12,8 @@ lint-layout:
 lint-shell:
 	shellcheck -x -P SCRIPTDIR $(SHELL_FILES)
 
-lint-layers:
-	tools/check-layers
+lint-layers: lint-strict
+	tools/check-layers $(BUILD)/strict-clang/obj
 
 lint-strict:
 	for compiler in gcc clang; do \

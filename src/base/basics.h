@@ -76,6 +76,15 @@ static inline int64_t scale(int64_t a, int64_t b, int64_t c)
     return result > INT64_MAX ? INT64_MAX : (int64_t)result;
 }
 
+/*
+ * A part's share of a total that is divided by weight. The weights of the parts before it add up to `before`, with its
+ * own to `upto`, and all of them to `whole`. The shares of all the parts add up to the total exactly.
+ */
+static inline int64_t share_by_weight(int64_t total, int64_t before, int64_t upto, int64_t whole)
+{
+    return upto - before == whole ? total : scale(total, upto, whole) - scale(total, before, whole);
+}
+
 /* a + b for quantities that are never negative, capped at the largest number. */
 static inline int64_t add_capped(int64_t a, int64_t b)
 {

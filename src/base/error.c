@@ -4,13 +4,11 @@
 
 #include <unistd.h>
 
-/* Per thread, so that a failing thread never touches what another is using. */
-static _Thread_local struct cleanup *cleanups;
-static _Thread_local bool progress_shown;
+static _Atomic bool progress_shown;
 
 bool fail(struct error *error, const char *format, ...)
 {
-    struct error fresh = {{0}};
+    struct error fresh = {0};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
@@ -37,41 +35,17 @@ void say(const char *format, ...)
     va_end(arguments);
 }
 
+void complain_with(const char *format, va_list arguments)
+{
+    print_line("slurm-analyze: ", format, arguments);
+}
+
 void complain(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_line("slurm-analyze: ", format, arguments);
+    complain_with(format, arguments);
     va_end(arguments);
-}
-
-void die(enum exit_status status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    print_line("slurm-analyze: ", format, arguments);
-    va_end(arguments);
-    while (cleanups) {
-        struct cleanup *cleanup = cleanups;
-        cleanups = cleanup->next;
-        cleanup->run(cleanup->subject);
-    }
-    _exit((int)status);
-}
-
-void cleanup_add(struct cleanup *cleanup)
-{
-    cleanup->next = cleanups;
-    cleanups = cleanup;
-}
-
-void cleanup_remove(struct cleanup *cleanup)
-{
-    struct cleanup **link = &cleanups;
-    while (*link && *link != cleanup)
-        link = &(*link)->next;
-    if (*link)
-        *link = cleanup->next;
 }
 
 void show_progress(const char *format, ...)

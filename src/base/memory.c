@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/stop.h"
+
 #include "base/error.h"
 
 enum {
@@ -15,7 +17,7 @@ struct arena_block {
 static void *or_die(void *memory)
 {
     if (!memory)
-        die(STATUS_FAILED, "out of memory");
+        fatal("out of memory");
     return memory;
 }
 

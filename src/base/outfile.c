@@ -3,65 +3,204 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+struct file_id {
+    dev_t device;
+    ino_t inode;
+};
+
+static ARRAY(struct file_id) inputs;
+static pthread_mutex_t inputs_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void add_input(const struct stat *status)
+{
+    pthread_mutex_lock(&inputs_lock);
+    *ARRAY_PUSH(inputs) = (struct file_id){status->st_dev, status->st_ino};
+    pthread_mutex_unlock(&inputs_lock);
+}
+
+void outfile_protect(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        add_input(&status);
+}
+
+void outfile_protect_descriptor(int descriptor)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink)
+        add_input(&status);
+}
+
+enum content {
+    CONTENT_OTHER,
+    CONTENT_INPUT,
+    CONTENT_DATABASE,
+    CONTENT_UNREADABLE
+};
+
+static enum content content_of(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return CONTENT_OTHER;
+    /* Inputs come first, because closing an open database's file would drop its locks. */
+    for (size_t i = 0; i < inputs.count; i++)
+        if (inputs.items[i].device == status.st_dev && inputs.items[i].inode == status.st_ino)
+            return CONTENT_INPUT;
+    char head[sizeof magic];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return CONTENT_UNREADABLE;
+    bool is_database = fread(head, sizeof head, 1, file) && memcmp(head, magic, sizeof magic) == 0;
+    fclose(file);
+    return is_database ? CONTENT_DATABASE : CONTENT_OTHER;
+}
+
+/* Whether SQLite would take a file of that name for the journal of a database that exists. */
+static bool is_journal(const char *path)
+{
+    const char *dash = strrchr(path, '-');
+    if (!dash || (strcmp(dash, "-journal") != 0 && strcmp(dash, "-wal") != 0 && strcmp(dash, "-shm") != 0))
+        return false;
+    char *database = format_text("%.*s", (int)(dash - path), path);
+    enum content content = content_of(database);
+    free(database);
+    return content != CONTENT_OTHER;
+}
+
+static bool is_stdout(const char *path)
+{
+    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+bool can_be_ordinary_file(const char *path)
+{
+    struct stat status;
+    return !is_stdout(path) && *path && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+/* Follows a link, so that the rename replaces what it points to. The caller frees the result. */
+static char *target_of(const char *path)
+{
+    char *resolved = can_be_ordinary_file(path) ? realpath(path, NULL) : NULL;
+    return resolved ? resolved : format_text("%s", path);
+}
+
+bool outfile_check(const char *path, struct outfile_options options, struct error *error)
+{
+    if (is_stdout(path))
+        return true;
+    char *target = target_of(path);
+    bool names_journal = is_journal(target);
+    free(target);
+    enum content content = content_of(path);
+    if (names_journal)
+        return fail(error, "%s is the name of a database's journal; name another file", path);
+    if (content == CONTENT_INPUT)
+        return fail(error, "writing %s would overwrite the data that is being read; name another file", path);
+    if (content == CONTENT_UNREADABLE)
+        return fail(error, "%s is not replaced, because you may not read it and it could be a database", path);
+    if (content == CONTENT_DATABASE && !options.may_replace_database)
+        return fail(error, "%s is a database, which no output replaces; name another file", path);
+    return content != CONTENT_DATABASE || options.may_replace_database(options.context, path, error);
+}
 
 static void remove_temporary(void *path)
 {
     unlink(path);
 }
 
-static _Noreturn void cannot_write(const struct outfile *file)
-{
-    die(STATUS_FAILED, "cannot write %s: %s", file->target ? file->target : "the output",
-        strerror(errno ? errno : EIO));
-}
-
-static FILE *open_temporary(struct outfile *file, const struct stat *replaced, mode_t mode)
+static FILE *open_temporary(struct outfile *file, const struct stat *replaced, struct outfile_options options)
 {
     mode_t mask = umask(0);
     umask(mask);
-    file->temporary = format_text("%s.XXXXXX", file->target);
-    int descriptor = mkstemp(file->temporary);
-    if (descriptor < 0)
+    char *temporary = format_text("%s.XXXXXX", file->target);
+    stop_defer();
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor >= 0) {
+        file->temporary = temporary;
+        file->cleanup = (struct cleanup){.run = remove_temporary, .subject = temporary};
+        cleanup_add(&file->cleanup);
+    }
+    stop_allow();
+    if (descriptor < 0) {
+        free(temporary);
         return NULL;
-    file->cleanup = (struct cleanup){.run = remove_temporary, .subject = file->temporary};
-    cleanup_add(&file->cleanup);
-    mode = replaced ? replaced->st_mode & 0777 : mode & ~mask;
+    }
+    mode_t mode = replaced ? replaced->st_mode & 0777 : (options.mode ? options.mode : 0666) & ~mask;
+    if (options.is_private)
+        mode &= 0660;
     /* The group's permissions must not pass to another group. */
     if (replaced && fchown(descriptor, (uid_t)-1, replaced->st_gid) != 0)
         mode &= ~(mode_t)S_IRWXG;
-    return fchmod(descriptor, mode) == 0 ? fdopen(descriptor, "w") : NULL;
+    FILE *stream = fchmod(descriptor, mode) == 0 ? fdopen(descriptor, "w") : NULL;
+    if (!stream)
+        close(descriptor);
+    return stream;
 }
 
-void outfile_open(struct outfile *file, const char *path, unsigned mode)
+void outfile_discard(struct outfile *file)
 {
-    *file = (struct outfile){.stream = stdout};
-    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
-        return;
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    bool is_file = exists && S_ISREG(status.st_mode);
-    /* Follow a link, so that the rename replaces what it points to. */
-    file->target = is_file ? realpath(path, NULL) : NULL;
-    if (!file->target)
-        file->target = format_text("%s", path);
-    file->stream = exists && !is_file ? fopen(path, "w") : open_temporary(file, exists ? &status : NULL, mode);
-    if (!file->stream)
-        cannot_write(file);
-}
-
-void outfile_commit(struct outfile *file)
-{
-    if (fflush(file->stream) != 0 || ferror(file->stream))
-        cannot_write(file);
-    if (file->temporary && fsync(fileno(file->stream)) != 0)
-        cannot_write(file);
-    if (file->target && fclose(file->stream) != 0)
-        cannot_write(file);
-    if (file->temporary && rename(file->temporary, file->target) != 0)
-        cannot_write(file);
-    cleanup_remove(&file->cleanup);
+    if (file->target && file->stream)
+        fclose(file->stream);
+    if (file->temporary) {
+        unlink(file->temporary);
+        cleanup_remove(&file->cleanup);
+    }
     free(file->target);
     free(file->temporary);
+    *file = (struct outfile){0};
+}
+
+static bool cannot_write(struct outfile *file, struct error *error)
+{
+    fail(error, "cannot write %s: %s", file->target ? file->target : "the output", strerror(errno ? errno : EIO));
+    outfile_discard(file);
+    return false;
+}
+
+bool outfile_open(struct outfile *file, const char *path, struct outfile_options options, struct error *error)
+{
+    *file = (struct outfile){.stream = stdout};
+    if (is_stdout(path))
+        return true;
+    if (!outfile_check(path, options, error))
+        return fail_usage(error, "%s", error->message);
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    file->target = target_of(path);
+    if (exists && !S_ISREG(status.st_mode))
+        file->stream = fopen(path, "we");
+    else
+        file->stream = open_temporary(file, exists ? &status : NULL, options);
+    return file->stream || cannot_write(file, error);
+}
+
+bool outfile_commit(struct outfile *file, struct error *error)
+{
+    FILE *stream = file->stream;
+    if (fflush(stream) != 0 || ferror(stream) || (file->temporary && fsync(fileno(stream)) != 0))
+        return cannot_write(file, error);
+    file->stream = NULL;
+    if ((file->target && fclose(stream) != 0) || (file->temporary && rename(file->temporary, file->target) != 0))
+        return cannot_write(file, error);
+    /* Nothing has the temporary name any more, so this only releases the memory and the cleanup. */
+    outfile_discard(file);
+    return true;
+}
+
+bool outfile_write(const char *path, struct slice text, struct error *error)
+{
+    struct outfile file;
+    if (!outfile_open(&file, path, (struct outfile_options){0}, error))
+        return false;
+    fwrite(text.data, 1, text.length, file.stream);
+    return outfile_commit(&file, error);
 }

@@ -1,7 +1,22 @@
-/* Output that is either whole or an error: a file is written beside its target and renamed. */
+/*
+ * The one way to write a file. It is written beside its target and renamed, so it appears whole or not at all.
+ * It never replaces a database, a database's journal, or a file that this process has read.
+ */
 #pragma once
 
 #include "base/error.h"
+#include "base/slice.h"
+#include "base/stop.h"
+
+struct outfile_options {
+    /* Only the owner and the group may ever read it. Otherwise a replaced file keeps its permissions. */
+    bool is_private;
+    /* The permissions of a new file, before the umask; 0 stands for 0666. */
+    unsigned mode;
+    /* For a copy of a database: whether it may replace the SQLite file at that path. NULL refuses them all. */
+    bool (*may_replace_database)(void *context, const char *path, struct error *error);
+    void *context;
+};
 
 struct outfile {
     FILE *stream;
@@ -10,9 +25,24 @@ struct outfile {
     struct cleanup cleanup;
 };
 
-/* A path of NULL or "-" is stdout. A file that is replaced keeps its permissions; a new one gets `mode` less the umask.
- */
-void outfile_open(struct outfile *file, const char *path, unsigned mode);
+/* Notes that the file at that path, or the open one, is an input, which no output may replace. */
+void outfile_protect(const char *path);
+void outfile_protect_descriptor(int descriptor);
 
-/* Exits, and leaves the target as it was, if any write failed. */
-void outfile_commit(struct outfile *file);
+/* Whether the path is a regular file or free to become one, rather than standard output, a device or a folder. */
+bool can_be_ordinary_file(const char *path);
+
+/* Fails if the path must not be replaced. outfile_open checks this too; call it to refuse before long work. */
+bool outfile_check(const char *path, struct outfile_options options, struct error *error);
+
+/* A path of NULL or "-" is stdout. After success the caller must commit or discard the file. */
+bool outfile_open(struct outfile *file, const char *path, struct outfile_options options, struct error *error);
+
+/* Fails, and leaves the target as it was, if any write failed. */
+bool outfile_commit(struct outfile *file, struct error *error);
+
+/* Leaves the target as it was. */
+void outfile_discard(struct outfile *file);
+
+/* Opens, writes and commits. */
+bool outfile_write(const char *path, struct slice text, struct error *error);

@@ -7,6 +7,7 @@
 struct pattern {
     pcre2_code *code;
     pcre2_match_data *match;
+    char *unanswered; /* the beginning of the first text on which a search was given up, or NULL */
 };
 
 struct pattern *pattern_compile(struct slice expression, struct error *error)
@@ -23,16 +24,25 @@ struct pattern *pattern_compile(struct slice expression, struct error *error)
     }
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
     struct pattern *pattern = allocate(1, sizeof *pattern);
-    *pattern = (struct pattern){code, pcre2_match_data_create(1, NULL)};
+    *pattern = (struct pattern){code, pcre2_match_data_create(1, NULL), NULL};
     return pattern;
 }
 
 bool pattern_matches(struct pattern *pattern, struct slice text)
 {
+    /* Each such search takes long, and the results will not be used. */
+    if (pattern->unanswered)
+        return false;
     int result = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.length, 0, 0, pattern->match, NULL);
     if (result < PCRE2_ERROR_NOMATCH)
-        die(STATUS_FAILED, "a regular expression takes too long on '%.*s'; simplify it", QUOTED(text));
+        pattern->unanswered = format_text("%.*s", QUOTED(text));
     return result >= 0;
+}
+
+bool pattern_check(const struct pattern *pattern, struct error *error)
+{
+    return !pattern || !pattern->unanswered ||
+           fail(error, "a regular expression takes too long on '%s'; simplify it", pattern->unanswered);
 }
 
 void pattern_free(struct pattern *pattern)
@@ -41,5 +51,6 @@ void pattern_free(struct pattern *pattern)
         return;
     pcre2_match_data_free(pattern->match);
     pcre2_code_free(pattern->code);
+    free(pattern->unanswered);
     free(pattern);
 }

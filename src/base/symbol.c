@@ -1,5 +1,7 @@
 #include "base/symbol.h"
 
+#include "base/stop.h"
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/map.h"
@@ -59,7 +61,7 @@ symbol symbol_of(struct slice text)
     name = find_or_add(text, hash);
     pthread_mutex_unlock(&lock);
     if (!name)
-        die(STATUS_FAILED, "more than %d different names of users, accounts, nodes and TRES", MAX_SYMBOLS);
+        fatal("more than %d different names of users, accounts, nodes and TRES", MAX_SYMBOLS);
     atomic_store_explicit(cached, name, memory_order_release);
     return name;
 }

@@ -108,3 +108,39 @@ struct slice text_fit(struct slice text, size_t cells)
     }
     return text;
 }
+
+static bool is_in_name(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '_' || (signed char)c < 0;
+}
+
+static bool is_word_edge(struct slice text, size_t at, enum word_edges edges)
+{
+    if (at == 0 || at == text.length)
+        return true;
+    char before = text.data[at - 1], after = text.data[at];
+    if (edges == EDGES_AROUND_NAMES)
+        return !is_in_name(before) || !is_in_name(after);
+    return !(is_letter(before) && is_letter(after)) && !(is_digit(before) && is_digit(after));
+}
+
+struct slice text_find_word(struct slice text, struct word_search search)
+{
+    for (size_t begin = 0; begin < text.length; begin++) {
+        if (!is_word_edge(text, begin, search.edges))
+            continue;
+        size_t end = text.length - begin > search.longest ? begin + search.longest : text.length;
+        for (; end > begin; end--) {
+            struct slice word = {text.data + begin, end - begin};
+            enum word_verdict verdict =
+                is_word_edge(text, end, search.edges) ? search.test(search.context, word) : WORD_UNKNOWN;
+            if (verdict == WORD_WANTED)
+                return word;
+            if (verdict == WORD_OTHER) {
+                begin = end - 1;
+                break;
+            }
+        }
+    }
+    return slice_of("");
+}

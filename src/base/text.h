@@ -21,3 +21,28 @@ size_t text_width(struct slice text);
 
 /* The longest beginning of the text that fits in that many cells. */
 struct slice text_fit(struct slice text, size_t cells);
+
+/* Where one word ends and the next begins. */
+enum word_edges {
+    EDGES_AROUND_NAMES, /* letters, digits and "_" run together, so li_wei does not hold li */
+    EDGES_WITHIN_NAMES  /* only letters run together, and digits, so smith_gpu2 holds smith */
+};
+
+enum word_verdict {
+    WORD_UNKNOWN,
+    WORD_WANTED,
+    WORD_OTHER /* the name of something else, so the words inside it do not count */
+};
+
+struct word_search {
+    enum word_edges edges;
+    size_t longest; /* in bytes */
+    enum word_verdict (*test)(const void *context, struct slice word);
+    const void *context;
+};
+
+/*
+ * Offers the test each piece of the text that begins and ends at an edge: from the left, and the longest first.
+ * Returns the first that is wanted, or an empty slice.
+ */
+struct slice text_find_word(struct slice text, struct word_search search);

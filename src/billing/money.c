@@ -1,5 +1,7 @@
 #include "billing/money.h"
 
+#include "base/stop.h"
+
 /* So that thousands of such numbers can still be added. */
 #define LARGEST_RESULT (INT64_C(1) << 60)
 

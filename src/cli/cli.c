@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/outfile.h"
 #include "base/text.h"
+#include "base/time/datetime.h"
 
 #include <getopt.h>
 #include <malloc.h>
@@ -209,17 +210,27 @@ static enum exit_status dispatch(struct invocation *invocation, int argc, char *
 int cli_main(int argc, char **argv)
 {
     struct invocation invocation = {0};
-    struct outfile out;
+    struct error error;
     text_init();
+    if (!clock_check(&error))
+        die(STATUS_USAGE, "%s", error.message);
     /* Freed memory is reused rather than given back: page faults are a fifth of a short report's time. */
     mallopt(M_MMAP_THRESHOLD, 4 * MIB);
     mallopt(M_TRIM_THRESHOLD, 8 * MIB);
     /* A limit on file size then gives an error, which undoes the import, instead of killing it. */
     signal(SIGXFSZ, SIG_IGN);
-    outfile_open(&out, NULL, 0);
+
     enum exit_status status = dispatch(&invocation, argc, argv);
-    outfile_commit(&out);
+    exit_unless(outfile_commit(&(struct outfile){.stream = stdout}, &error), &error);
     free(invocation.options.items);
     arena_release(&invocation.arena);
     return (int)status;
+}
+
+void expect_arguments(const struct invocation *invocation, size_t fewest, size_t most)
+{
+    if (invocation->count < fewest)
+        usage_error(invocation, "%s needs %s", invocation->command->name, invocation->command->arguments);
+    if (invocation->count > most)
+        usage_error(invocation, "unexpected argument '%s'", invocation->arguments[most]);
 }

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/stop.h"
+
+#include "base/error.h"
 #include "base/memory.h"
 
 struct option_spec {
@@ -50,8 +53,18 @@ const char *option_list(struct invocation *invocation, const char *name);
 /* A whole number above zero, or 0 if the option was not given. */
 int64_t option_count(const struct invocation *invocation, const char *name);
 
+/* Exits unless the command was given so many arguments. */
+void expect_arguments(const struct invocation *invocation, size_t fewest, size_t most);
+
 /* Exits with STATUS_USAGE, and points to the command's help. */
 _Noreturn void usage_error(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
+
+/* Exits with the error, unless the call that could set it succeeded. */
+static inline void exit_unless(bool succeeded, const struct error *error)
+{
+    if (!succeeded)
+        die(error->is_usage ? STATUS_USAGE : STATUS_FAILED, "%s", error->message);
+}
 
 /* Such as "-o, --output FILE". The caller frees it. */
 char *option_synopsis(const struct option_spec *spec);

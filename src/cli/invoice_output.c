@@ -1,5 +1,7 @@
 #include "cli/invoice_output.h"
 
+#include "cli/common.h"
+
 #include "base/outfile.h"
 #include "write/workbook.h"
 
@@ -84,16 +86,17 @@ static void write_document(const struct document *document, struct output output
     struct outfile file;
     output.path = document->path ? document->path : output.path;
     if (!has_summary(&output)) {
-        output_write(&output, &document->body);
+        write_output(&output, &document->body);
         return;
     }
-    outfile_open(&file, output.path, 0666);
+    struct error error;
+    exit_unless(outfile_open(&file, output.path, (struct outfile_options){0}, &error), &error);
     if (output_is(&output, "html"))
         invoice_write_html(&document->summary, &document->body, file.stream);
     else
         workbook_write((struct worksheet[]){{"Invoice", &document->body, false}, {"Summary", &document->summary, true}},
                        2, file.stream);
-    outfile_commit(&file);
+    exit_unless(outfile_commit(&file, &error), &error);
 }
 
 void documents_write(struct documents *documents, const struct output *output, bool split)

@@ -71,7 +71,7 @@ enum exit_status run_sheet_command(struct invocation *invocation, const struct s
     else
         show_edition(store, kind, edition, &output, &table);
     store_close(store);
-    output_write(&output, &table);
+    write_output(&output, &table);
     table_release(&table);
     return STATUS_DONE;
 }

@@ -31,13 +31,11 @@ WHERE cluster = ?1 AND command = ?2 AND ((since <= ?4 AND until >= ?3) OR since 
 -- its window, those that were under way at ?3, on day ?4.
 -- name: incomplete
 SELECT coalesce(job_id, leader), min(coalesce(submit_time, start_time, 0)) AS since FROM (
-    SELECT job_id, leader, cluster, submit_time, start_time FROM runs
-    WHERE status > 0 AND status = 1
-        AND NOT ((source_flags & 7) = ?5 AND coalesce(start_time + elapsed + coalesce(suspended, 0), 0) >= ?2)
+    SELECT job_id, leader, cluster, submit_time, start_time FROM unfinished_runs
+    WHERE NOT (source_rank = ?5 AND coalesce(start_time + elapsed + coalesce(suspended, 0), 0) >= ?2)
     UNION ALL
-    SELECT r.job_id, r.leader, r.cluster, r.submit_time, r.start_time FROM day_runs m CROSS JOIN runs r
-    WHERE m.day = ?4 AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31
-        AND r.held_from < ?3 AND r.held_from + r.held_span >= ?3)
+    SELECT r.job_id, r.leader, r.cluster, r.submit_time, r.start_time FROM runs_by_day r
+    WHERE r.day = ?4 AND r.held_from < ?3 AND r.held_until >= ?3)
 WHERE cluster IS NULL OR cluster IN (SELECT id FROM names WHERE id IN clusters AND name = ?1 COLLATE NOCASE)
     OR (?1 IS NULL AND (SELECT count(*) FROM clusters) = 1)
 GROUP BY 1

@@ -1,5 +1,7 @@
 #include "collect/process.h"
 
+#include "base/stop.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -72,24 +74,42 @@ static struct words environment_with(const struct words *settings)
     return environment;
 }
 
+static bool has_terminal(void)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    return terminal >= 0 && close(terminal) == 0;
+}
+
+static void end_child(void *subject)
+{
+    pid_t child = *(pid_t *)subject;
+    if (kill(-child, SIGKILL) != 0)
+        kill(child, SIGKILL);
+}
+
 /* Starts it with stdout and stderr on two new pipes, whose reading ends it leaves in `streams`. Returns an errno. */
 static int start(struct words *words, const struct words *settings, struct pollfd streams[2], pid_t *child)
 {
     posix_spawn_file_actions_t actions;
-    struct words environment = environment_with(settings);
     int ends[2][2];
     if (pipe2(ends[0], O_CLOEXEC) != 0 || pipe2(ends[1], O_CLOEXEC) != 0)
-        die(STATUS_FAILED, "cannot make a pipe: %s", strerror(errno));
+        return errno;
+    struct words environment = environment_with(settings);
+    /* A group of its own lets a wrapper's children be ended too. At a terminal it could not ask for a password. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, has_terminal() ? 0 : POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, ends[0][1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1][1], STDERR_FILENO);
     ARRAY_RESERVE(words->of, 1);
     words->of.items[words->of.count] = NULL;
-    int cause = posix_spawnp(child, words->of.items[0], &actions, NULL, (char *const *)words->of.items,
+    int cause = posix_spawnp(child, words->of.items[0], &actions, &attributes, (char *const *)words->of.items,
                              (char *const *)environment.of.items);
     free(environment.of.items);
     posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
     for (size_t i = 0; i < 2; i++) {
         close(ends[i][1]);
         streams[i] = (struct pollfd){ends[i][0], POLLIN, 0};
@@ -146,19 +166,31 @@ bool process_run(struct process *process, struct words *words, const struct word
     *process = (struct process){open_nameless_file(), .exit_status = -1};
     if (!process->output)
         return cannot_store(program, error);
-    struct pollfd streams[2];
-    pid_t child;
+    struct pollfd streams[2] = {{.fd = -1}, {.fd = -1}};
+    pid_t child = 0;
+    struct cleanup cleanup = {.run = end_child, .subject = &child};
+    stop_defer();
     int cause = start(words, settings, streams, &child), status = 0;
+    if (!cause)
+        cleanup_add(&cleanup);
+    stop_allow();
+    stop_wait_begin();
     bool gathered = !cause && gather(process, streams, program, patience, error);
     for (size_t i = 0; i < 2; i++)
         if (streams[i].fd >= 0)
             close(streams[i].fd);
+    if (!cause && !gathered)
+        end_child(&child);
+    /* The child is not reaped yet, so that its number cannot pass to another process while the cleanup has it. */
+    if (!cause)
+        waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    stop_wait_end();
+    cleanup_remove(&cleanup);
     if (cause) {
         process->exit_status = EXIT_NOT_FOUND;
         return fail(error, "cannot run %s: %s", program, strerror(cause));
     }
-    if (!gathered)
-        kill(child, SIGKILL);
+
     if (waitpid(child, &status, 0) != child)
         return fail(error, "cannot wait for %s: %s", program, strerror(errno));
     return gathered && judge_ending(process, program, status, error);

@@ -1,5 +1,7 @@
 #include "dashboard/report_cache.h"
 
+#include "store/open.h"
+
 #include "report/by_name.h"
 
 #include <pthread.h>
@@ -46,7 +48,9 @@ static void take_turns(struct work *work, struct store *store)
 static void *work_beside(void *context)
 {
     struct work *work = context;
-    struct store *store = store_open(work->path, STORE_READ);
+    struct store *store = store_open(work->path, (struct store_options){.access = STORE_READ}, &(struct error){0});
+    if (!store)
+        return NULL;
     store_begin_reading(store);
     take_turns(work, store);
     store_close(store);

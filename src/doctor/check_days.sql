@@ -1,9 +1,8 @@
 -- How many runs were submitted and ended on a day, up to ?3. Only an export of that day can have had them.
 -- name: own_runs
 SELECT count(*) FROM (
-    SELECT 1 FROM days d CROSS JOIN day_runs m CROSS JOIN runs r
-    WHERE d.day = ?2 AND m.day = d.day AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31
-        AND (m.members >> (r.id & 31)) & 1 AND r.cluster IS ?1 AND r.status = 0
+    SELECT 1 FROM days d CROSS JOIN runs_by_day r
+    WHERE d.day = ?2 AND r.day = d.day AND r.cluster IS ?1 AND r.is_finished
         AND coalesce(r.submit_time, r.held_from) >= d.since
         AND coalesce(r.end_time, r.held_from + r.held_span) <= d.until
     LIMIT ?3)

@@ -2,8 +2,8 @@
 SELECT 1 FROM imports WHERE steps = 0 AND exported > 0 LIMIT 1
 
 -- name: clipped_unfinished_runs
-SELECT held_from + held_span FROM runs
-WHERE status > 0 AND status = 1 AND cluster IS ?1 AND (source_flags >> 7) & ?4
+SELECT held_until FROM unfinished_runs
+WHERE cluster IS ?1 AND row_flags & ?4
     AND (?2 IS NULL OR held_from + held_span >= ?2) AND (?3 IS NULL OR held_from < ?3)
 
 -- The latest times, on a whole minute, at which an export's first run starts or its last one ends.
@@ -16,8 +16,8 @@ GROUP BY time ORDER BY time DESC LIMIT 8
 -- name: runs_at_edge
 SELECT count(*), max(other % 60 <> 0) FROM (
     SELECT CASE WHEN r.start_time = ?3 THEN r.submit_time ELSE r.start_time END AS other
-    FROM day_runs m CROSS JOIN runs r
-    WHERE m.day = ?2 AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND r.cluster IS ?1 AND r.status = 0
+    FROM runs_by_day r
+    WHERE r.day = ?2 AND r.cluster IS ?1 AND r.is_finished
         AND r.held_span > 0 AND ((r.start_time = ?3 AND r.submit_time < ?3) OR r.end_time = ?3))
 
 -- name: set_aside
@@ -26,4 +26,4 @@ WHERE (?1 IS NULL OR coalesce(i.last_time, i.imported_at) >= ?1)
     AND (?2 IS NULL OR coalesce(i.first_time, i.imported_at) < ?2)
 
 -- name: has_runs
-SELECT EXISTS (SELECT 1 FROM runs WHERE status < 2)
+SELECT EXISTS (SELECT 1 FROM decoded_runs WHERE is_visible)

@@ -204,8 +204,7 @@ static void take_readings(const struct check_context *context, struct readings_s
     struct day_range days = latest_days(context);
     if (!known(days.first_day))
         return;
-    sqlite3_stmt *row = db_query(db, sql_gpu_runs, "iiiii", context->cluster, days.first_day, days.last_day,
-                                 day_start(days.first_day), day_start(days.last_day + 1) - 1);
+    sqlite3_stmt *row = db_query(db, sql_gpu_runs, "iii", context->cluster, days.first_day, days.last_day);
     while (db_next(db, row)) {
         survey->run = (struct gpu_run){(status_bits)db_integer(row, 0),
                                        day_of_time(db_integer(row, 1)),

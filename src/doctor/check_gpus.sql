@@ -10,8 +10,6 @@ SELECT 1 FROM slurm_versions WHERE cluster IN ('', ?) LIMIT 1
 
 -- name: gpu_runs
 SELECT q.bits, r.held_from, r.user, r.nodes, r.gpus, r.seconds, r.gpu_peak_busy_ms, r.version, r.node_list
-FROM (SELECT DISTINCT block FROM day_runs WHERE day BETWEEN ?2 AND ?3) m
-CROSS JOIN runs r
-CROSS JOIN run_statuses q
-WHERE r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND r.held_from BETWEEN ?4 AND ?5
+FROM days d CROSS JOIN runs_by_day r CROSS JOIN run_statuses q
+WHERE d.day BETWEEN ?2 AND ?3 AND r.day = d.day AND r.held_from >= d.since AND r.held_from < d.until
     AND r.cluster IS ?1 AND r.gpu_peak_busy_ms IS NOT NULL AND q.id = r.statuses

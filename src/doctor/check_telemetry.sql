@@ -1,7 +1,7 @@
 -- Of the runs of a day that Slurm read as zero despite their mean, those that began in it.
 -- name: contradicted
-SELECT r.node_list FROM days d CROSS JOIN day_runs m CROSS JOIN runs r CROSS JOIN run_statuses q
-WHERE d.day = ?1 AND m.day = d.day AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1
+SELECT r.node_list FROM days d CROSS JOIN runs_by_day r CROSS JOIN run_statuses q
+WHERE d.day = ?1 AND r.day = d.day
     AND (?1 = -1 OR r.held_from >= d.since AND r.held_from < d.until) AND r.cluster IS ?2
     AND r.gpu_peak_busy_ms = 0 AND r.gpu_mean_busy_ms >= 50 * r.gpus * r.seconds AND r.gpu_mean_busy_ms > 0
     AND q.id = r.statuses AND q.gpu_peak_reason IS NOT 'mig'

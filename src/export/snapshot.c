@@ -3,30 +3,28 @@
 #include "base/outfile.h"
 #include "base/time/calendar.h"
 #include "base/time/datetime.h"
+#include "base/time/zone.h"
 #include "export/daily_table.h"
 #include "export/redaction.h"
 #include "export/snapshot.sql.h"
 #include "store/derived/sums.h"
+#include "store/open.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
-bool snapshot_would_destroy(const char *path)
+/* The target is never waited for: only an original is ever locked, or left in the middle of a write. */
+static bool is_snapshot(void *unused, const char *path, struct error *error)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
+    (void)unused;
     sqlite3 *handle;
     sqlite3_stmt *row = NULL;
-    int result = sqlite3_open_v2(path, &handle, SQLITE_OPEN_READONLY, NULL);
-    if (result == SQLITE_OK)
-        result = sqlite3_prepare_v2(handle, sql_is_original, -1, &row, NULL);
-    /* Only an original is ever locked, or left in the middle of a write. */
-    bool is_original = result == SQLITE_BUSY || result == SQLITE_READONLY ||
-                       (row && sqlite3_step(row) == SQLITE_ROW && sqlite3_column_int(row, 0));
+    bool is_one = sqlite3_open_v2(path, &handle, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK &&
+                  sqlite3_prepare_v2(handle, sql_is_snapshot, -1, &row, NULL) == SQLITE_OK &&
+                  sqlite3_step(row) == SQLITE_ROW;
     sqlite3_finalize(row);
     sqlite3_close(handle);
-    return is_original;
+    return is_one || fail(error, "%s is a database, and no snapshot; name another file", path);
 }
 
 /* One transaction, so that it shows one state of the source. Imports wait for no more than this. */
@@ -46,32 +44,38 @@ static void copy_runs(struct db *db, struct redaction *redaction)
     store_end(redaction->source);
 }
 
+void snapshot_make_tables(struct store *store)
+{
+    daily_table_make(store);
+    db_script(&store->db, sql_index_for_grafana);
+}
+
 /* The source's sums are not copied: they are differences, and may still tell of runs that were forgotten. */
 static void derive(struct store *store)
 {
     store_begin_writing(store);
+    /* Equal histories give equal snapshots. */
+    store_set(store, "created", NULL);
+    store_set(store, "changed", NULL);
     store_set(store, "snapshot", label_of_time(clock_now()).text);
-    sums_rebuild(store);
+    sums_recount(store);
     sums_flush(store);
-    daily_table_make(store);
-    db_script(&store->db, sql_index_for_grafana);
-    db_script(&store->db, "COMMIT");
+    snapshot_make_tables(store);
+    db_end(&store->db, "COMMIT");
 }
 
-static void hide_from_others(const struct outfile *file)
-{
-    struct stat status;
-    if (fstat(fileno(file->stream), &status) != 0 || fchmod(fileno(file->stream), status.st_mode & 0660) != 0)
-        die(STATUS_FAILED, "cannot set the permissions of %s: %s", file->target, strerror(errno));
-}
-
-void snapshot_publish(struct store *source, const char *path, bool anonymous)
+bool snapshot_publish(struct store *source, const char *path, bool anonymous, struct error *error)
 {
     struct outfile file;
     struct redaction redaction;
-    outfile_open(&file, path, 0640);
-    hide_from_others(&file);
-    struct store *store = store_open(file.temporary, STORE_CREATE);
+    if (!outfile_open(&file, path, (struct outfile_options){true, 0640, is_snapshot, NULL}, error))
+        return false;
+    struct store *store =
+        store_open(file.temporary, (struct store_options){STORE_CREATE, .new_zone = zone_in_use()}, error);
+    if (!store) {
+        outfile_discard(&file);
+        return false;
+    }
     redaction_init(&redaction, source, &store->db, anonymous);
     show_progress("copying the runs");
     copy_runs(&store->db, &redaction);
@@ -80,5 +84,5 @@ void snapshot_publish(struct store *source, const char *path, bool anonymous)
     hide_progress();
     store_close(store);
     redaction_release(&redaction);
-    outfile_commit(&file);
+    return outfile_commit(&file, error);
 }

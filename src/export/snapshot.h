@@ -3,8 +3,8 @@
 
 #include "store/store.h"
 
-/* Whether the path is one of our databases and no snapshot, and so must not be replaced by one. */
-bool snapshot_would_destroy(const char *path);
+/* Writes it beside `path` and renames it. The only database that it replaces is another snapshot. */
+bool snapshot_publish(struct store *source, const char *path, bool anonymous, struct error *error);
 
-/* Writes it beside `path` and renames it, or exits. */
-void snapshot_publish(struct store *source, const char *path, bool anonymous);
+/* Adds what a snapshot has for the speed of Grafana. The sums must be up to date. */
+void snapshot_make_tables(struct store *store);

@@ -38,8 +38,8 @@ WITH kept(position, tbl, rows) AS (VALUES
     (6, 'tres_lists', ''),
     (7, 'layouts', ''),
     (8, 'layout_entries', ''),
-    (9, 'runs', 'WHERE status < 2'),
-    (10, 'run_steps', 'WHERE id >> 20 NOT IN (SELECT id FROM source.runs WHERE status > 0 AND status >= 2)'),
+    (9, 'runs', 'WHERE id NOT IN (SELECT id FROM source.hidden_runs)'),
+    (10, 'run_steps', 'WHERE id NOT IN (SELECT id FROM source.hidden_steps)'),
     (11, 'names', 'LEFT JOIN pseudonyms USING (id) WHERE is_kept(id, name)')),
 rules(tbl, columns, expression) AS (VALUES
     ('settings', 'key value', '@'),
@@ -76,8 +76,7 @@ COMMIT;
 DETACH source;
 
 -- name: index_for_grafana
-CREATE INDEX runs_by_end_of_wait ON runs (coalesce(start_time, end_time));
+CREATE INDEX IF NOT EXISTS runs_by_end_of_wait ON runs (coalesce(start_time, end_time));
 
--- It cannot be prepared on another program's database.
--- name: is_original
-SELECT NOT EXISTS (SELECT 1 FROM settings WHERE key = 'snapshot'), (SELECT 1 FROM run_steps)
+-- name: is_snapshot
+SELECT 1 FROM settings WHERE key = 'snapshot'

@@ -1,5 +1,7 @@
 #include "read/feed.h"
 
+#include "base/stop.h"
+
 #include "base/text.h"
 
 #include <pthread.h>
@@ -141,9 +143,7 @@ struct feed *feed_start(reader_function *reader, struct source *source, const st
     start_batch(feed->filling = feed->batches);
     pthread_mutex_init(&feed->lock, NULL);
     pthread_cond_init(&feed->changed, NULL);
-    int cause = pthread_create(&feed->thread, NULL, run_reader, feed);
-    if (cause)
-        die(STATUS_FAILED, "cannot start a thread: %s", strerror(cause));
+    feed->thread = start_thread(run_reader, feed);
     return feed;
 }
 
@@ -158,10 +158,12 @@ struct batch *feed_next(struct feed *feed)
     feed->released += feed->lent;
     feed->queued_bytes -= done_bytes;
     pthread_cond_signal(&feed->changed);
+    stop_wait_begin();
     while (feed->released == feed->filled && !feed->ended)
         pthread_cond_wait(&feed->changed, &feed->lock);
     feed->lent = feed->released < feed->filled;
     pthread_mutex_unlock(&feed->lock);
+    stop_wait_end();
     if (!feed->lent)
         return NULL;
     struct batch *next = &feed->batches[feed->released % BATCHES];
@@ -176,7 +178,9 @@ bool feed_finish(struct feed *feed, struct error *error)
     feed->stopped = true;
     pthread_cond_signal(&feed->changed);
     pthread_mutex_unlock(&feed->lock);
+    stop_wait_begin();
     pthread_join(feed->thread, NULL);
+    stop_wait_end();
     bool succeeded = feed->succeeded;
     if (!succeeded)
         *error = feed->error;

@@ -1,5 +1,7 @@
 #include "read/source.h"
 
+#include "base/outfile.h"
+
 #include "base/buffer.h"
 
 #include <errno.h>
@@ -33,7 +35,10 @@ static bool give_up(struct source *source, const char *cause)
 static bool read_into(struct source *source, struct buffer *buffer)
 {
     struct source_state *state = source->state;
-    int count = gzread(state->file, buffer_reserve(buffer, READ_SIZE), READ_SIZE), cause = Z_OK;
+    char *room = buffer_reserve(buffer, READ_SIZE);
+    stop_wait_begin();
+    int count = gzread(state->file, room, READ_SIZE), cause = Z_OK;
+    stop_wait_end();
     gzerror(state->file, &cause);
     if (cause != Z_OK)
         return give_up(source, cause == Z_ERRNO       ? strerror(errno)
@@ -94,6 +99,7 @@ void source_open(struct source *source, const char *name, int descriptor, const 
     struct stat status;
     bool is_file = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
     *source = (struct source){name, slice_of(""), .modified = is_file ? status.st_mtime : clock_now(), .state = state};
+    outfile_protect_descriptor(descriptor);
     state->file = gzdopen(descriptor, "rb");
     if (!state->file) {
         give_up(source, strerror(errno));

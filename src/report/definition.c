@@ -1,6 +1,7 @@
 #include "report/definition.h"
 
 #include "base/assets.h"
+#include "base/stop.h"
 #include "report/site.h"
 
 static const struct {
@@ -184,19 +185,4 @@ enum exit_status definition_load(struct definition *definition, const char *name
     bool loaded = path ? read_file(definition, path, error) : unknown_report(name, &files, error);
     site_files_release(&files);
     return loaded ? STATUS_DONE : path ? STATUS_FAILED : STATUS_USAGE;
-}
-
-int list_position(const char *list, struct slice name, bool *optional)
-{
-    int position = 0;
-    for (const char *at = list; at && *(at += strspn(at, ", ")); position++) {
-        struct slice item = {at, strcspn(at, ", ?")};
-        at += item.length;
-        *optional = *at == '?';
-        at += *optional;
-        if (slice_equal(item, name))
-            return position;
-    }
-    *optional = false;
-    return -1;
 }

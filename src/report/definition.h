@@ -1,6 +1,8 @@
 /* A stored report: a file of SQL with a header comment. docs/own-reports.md describes the format. */
 #pragma once
 
+#include "base/list.h"
+
 #include "base/error.h"
 #include "write/table.h"
 
@@ -52,6 +54,3 @@ void catalogue_load(struct catalogue *catalogue);
 /* Adds those in the folders of that database's site, and complains about the ones that are wrong. */
 void catalogue_add_site(struct catalogue *catalogue, const char *database);
 void catalogue_release(struct catalogue *catalogue);
-
-/* The position of a name in a list with commas or spaces, or -1. Sets *optional if it is followed by "?". */
-int list_position(const char *list, struct slice name, bool *optional);

@@ -266,7 +266,7 @@ static int64_t segment_share(int64_t total, const struct segment *segments, size
     }
     if (!all)
         return index ? 0 : total;
-    return scale(total, add_capped(before, own), all) - scale(total, before, all);
+    return share_by_weight(total, before, add_capped(before, own), all);
 }
 
 /* A resized job's peak is set against its largest allocation, and each segment gets that ratio. */

@@ -3,5 +3,8 @@
 
 #include "store/store.h"
 
-/* Writes the copy beside its target, verifies it and renames it. Exits, and leaves the target as it was, otherwise. */
-void store_back_up(struct store *store, const char *target);
+/*
+ * Writes the copy beside its target, verifies it and renames it. The only database that it replaces is an earlier
+ * backup of this one. After a failure the target is as it was.
+ */
+bool store_back_up(struct store *store, const char *target, struct error *error);

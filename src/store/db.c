@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 enum {
+    STEPS_BETWEEN_POLLS = 2000,
     WAIT_STEP_MS = 50,
     QUIET_WAIT_MS = 1000,
     LONGEST_WAIT_MS = 3600 * 1000
@@ -43,7 +44,7 @@ static const char *advice_for(const struct db *db)
 
 void db_fail(struct db *db)
 {
-    die(STATUS_FAILED, "%s: %s: %s", db->path, sqlite3_errmsg(db->handle), advice_for(db));
+    fatal("%s: %s: %s", db->path, sqlite3_errmsg(db->handle), advice_for(db));
 }
 
 static sqlite3_stmt *prepare(struct db *db, const char *sql, unsigned flags)
@@ -131,7 +132,7 @@ static int wait_for_lock(void *context, int tries)
     if (tries == QUIET_WAIT_MS / WAIT_STEP_MS)
         complain("waiting for another command to finish with %s", ((const struct db *)context)->path);
     usleep(WAIT_STEP_MS * 1000);
-    return tries < LONGEST_WAIT_MS / WAIT_STEP_MS;
+    return tries < LONGEST_WAIT_MS / WAIT_STEP_MS && !stop_is_pending();
 }
 
 static void free_pattern(void *pattern)
@@ -160,6 +161,8 @@ static void regexp(sqlite3_context *context, int count, sqlite3_value **argument
         return;
     }
     sqlite3_result_int(context, pattern_matches(pattern, text));
+    if (!pattern_check(pattern, &error))
+        sqlite3_result_error(context, error.message, -1);
     if (!kept)
         sqlite3_set_auxdata(context, 0, pattern, free_pattern);
 }
@@ -196,11 +199,45 @@ void db_reset_all(struct db *db)
 static void roll_back(void *context)
 {
     struct db *db = context;
+    sqlite3_progress_handler(db->handle, 0, NULL, NULL);
     db_reset_all(db);
     sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
     /* After a failed write SQLite puts the old pages back only at the next read. */
     sqlite3_busy_handler(db->handle, NULL, NULL);
     sqlite3_exec(db->handle, "PRAGMA user_version", NULL, NULL, NULL);
+}
+
+static int interrupts(void *unused)
+{
+    (void)unused;
+    return stop_is_pending();
+}
+
+void db_defer_stop(struct db *db)
+{
+    stop_defer();
+    db->rollback = (struct cleanup){.run = roll_back, .subject = db};
+    cleanup_add(&db->rollback);
+    /* An interrupted statement fails, and db_fail then gives way to the thread that is stopping the program. */
+    sqlite3_progress_handler(db->handle, STEPS_BETWEEN_POLLS, interrupts, NULL);
+}
+
+void db_begin_writing(struct db *db)
+{
+    db_defer_stop(db);
+    db_script(db, "BEGIN EXCLUSIVE");
+}
+
+void db_end(struct db *db, const char *ending)
+{
+    if (!sqlite3_get_autocommit(db->handle))
+        db_script(db, ending);
+    if (!db->rollback.run)
+        return;
+    sqlite3_progress_handler(db->handle, 0, NULL, NULL);
+    cleanup_remove(&db->rollback);
+    db->rollback.run = NULL;
+    stop_allow();
 }
 
 void db_open(struct db *db, const char *path)
@@ -211,15 +248,12 @@ void db_open(struct db *db, const char *path)
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (*path ? 0 : SQLITE_OPEN_CREATE);
     if (sqlite3_open_v2(path, &db->handle, flags, NULL) != SQLITE_OK)
         db_fail(db);
-    db->rollback = (struct cleanup){.run = roll_back, .subject = db};
-    cleanup_add(&db->rollback);
     sqlite3_busy_handler(db->handle, wait_for_lock, db);
     sqlite3_create_function(db->handle, "regexp", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, regexp, NULL, NULL);
 }
 
 void db_close(struct db *db)
 {
-    cleanup_remove(&db->rollback);
     for (size_t i = 0; i < db->statements.count; i++)
         sqlite3_finalize(((struct prepared *)map_at(&db->statements, i))->statement);
     map_release(&db->statements);

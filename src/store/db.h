@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/slice.h"
+#include "base/stop.h"
 
 #include <sqlite3.h>
 
@@ -58,6 +59,15 @@ static inline const char *db_text(sqlite3_stmt *statement, int column)
 
 /* Opens a file that exists, or with an empty path a private temporary one. It waits for locks, and says so. */
 void db_open(struct db *db, const char *path);
+
+/* Makes a signal or a failure roll back what the connection writes from now until db_end. */
+void db_defer_stop(struct db *db);
+
+/* Does that, and takes the file for this connection alone. */
+void db_begin_writing(struct db *db);
+
+/* Ends the transaction, if there is one, with "COMMIT" or "ROLLBACK". */
+void db_end(struct db *db, const char *ending);
 
 /* Reads every page of the file. False, with the first fault, if it is damaged. */
 bool db_is_sound(struct db *db, struct error *damage);

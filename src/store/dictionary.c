@@ -1,5 +1,7 @@
 #include "store/dictionary.h"
 
+#include "base/stop.h"
+
 #include "store/dictionary.sql.h"
 
 enum {
@@ -49,7 +51,7 @@ static struct dictionary *dictionary_of(struct store *store)
 static size_t checked(struct store *store, int64_t id)
 {
     if (id < 0 || id > MAX_ID)
-        die(STATUS_FAILED, "%s is damaged; restore a backup", store->db.path);
+        fatal("%s is damaged; restore a backup", store->db.path);
     return (size_t)id;
 }
 
@@ -99,13 +101,11 @@ static struct dictionary *with_statuses(struct store *store)
     return dictionary;
 }
 
-uint32_t statuses_id(struct store *store, status_bits bits)
+/* Stores the words for the bits, under a new id if `id` is UNKNOWN. */
+static void write_statuses(struct store *store, int64_t id, status_bits bits)
 {
-    const struct statuses_entry *entry = map_find(&with_statuses(store)->id_of_statuses, &bits);
-    if (entry)
-        return entry->id;
-    sqlite3_stmt *insert = db_query(&store->db, sql_add_statuses, "i", (int64_t)bits);
-    int position = 2;
+    sqlite3_stmt *insert = db_query(&store->db, sql_add_statuses, "ii", id, (int64_t)bits);
+    int position = 3;
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         enum verdict verdict = verdict_of(bits, metric);
         sqlite3_bind_text(insert, position++, verdict_status(verdict), -1, SQLITE_STATIC);
@@ -113,6 +113,23 @@ uint32_t statuses_id(struct store *store, status_bits bits)
     }
     sqlite3_bind_int(insert, position, (bits & STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY)) != 0);
     db_next(&store->db, insert);
+}
+
+void statuses_reword(struct store *store)
+{
+    const struct map *entries = &with_statuses(store)->id_of_statuses;
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct statuses_entry *entry = map_at(entries, i);
+        write_statuses(store, entry->id, entry->key);
+    }
+}
+
+uint32_t statuses_id(struct store *store, status_bits bits)
+{
+    const struct statuses_entry *entry = map_find(&with_statuses(store)->id_of_statuses, &bits);
+    if (entry)
+        return entry->id;
+    write_statuses(store, UNKNOWN, bits);
     return remember_statuses(store, sqlite3_last_insert_rowid(store->db.handle), bits);
 }
 

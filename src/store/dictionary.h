@@ -16,6 +16,9 @@ symbol name_of_id(struct store *store, int64_t id);
 uint32_t statuses_id(struct store *store, status_bits bits);
 status_bits statuses_of_id(struct store *store, int64_t id);
 
+/* Gives each stored combination of statuses the words that the present rules have for it. */
+void statuses_reword(struct store *store);
+
 /* An id as it is stored: NULL for none. */
 static inline int64_t id_or_null(uint32_t id)
 {

@@ -1,5 +1,7 @@
 #include "store/packing.h"
 
+#include "base/stop.h"
+
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "store/dictionary.h"
@@ -48,7 +50,7 @@ static struct packing *packing_of(struct store *store)
 
 static _Noreturn void damaged(const struct store *store)
 {
-    die(STATUS_FAILED, "%s is damaged: TRES values do not fit their layout; restore a backup", store->db.path);
+    fatal("%s is damaged: TRES values do not fit their layout; restore a backup", store->db.path);
 }
 
 static int64_t fingerprint_of(const struct layout *layout)

@@ -1,4 +1,4 @@
-/* Readings as they are stored: a layout and packed numbers. schema/001-core.sql has the format. */
+/* Readings as they are stored: a layout and packed numbers. schema/core.sql has the format. */
 #pragma once
 
 #include "slurm/readings.h"

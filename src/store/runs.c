@@ -198,8 +198,9 @@ static int64_t expected_end(const struct row *row)
     return known_or(row->start, 0) + known_or(row->elapsed, 0);
 }
 
-void run_load_steps(struct store *store, struct run *run, struct arena *arena)
+bool run_load_steps(struct store *store, struct run *run, struct arena *arena)
 {
+    bool are_current = true;
     struct record *record = &run->record;
     size_t room = (size_t)known_or(db_run(&store->db, sql_count_steps, "i", run->id), 0);
     record->steps = arena_take(arena, room * sizeof *record->steps);
@@ -217,7 +218,9 @@ void run_load_steps(struct store *store, struct run *run, struct arena *arena)
             step->node_list = record->row.node_list;
         if (record->step_count < room)
             record->steps[record->step_count++] = stored.step;
+        are_current &= stored.cpu_ms == step_cpu_ms(&stored.step).value;
     }
+    return are_current;
 }
 
 static void add_rows(struct store *store, sqlite3_stmt *rows, struct run_list *list, struct arena *arena)
@@ -295,7 +298,7 @@ void run_write(struct store *store, struct run *run, bool with_steps)
     struct run_writer *writer = writer_of(store);
     const struct figures *figures = &run->figures;
     if (run->record.step_count > MAX_STEPS)
-        die(STATUS_FAILED, "job %s has more than the limit of %d steps", label_of_job(&run->record.id).text, MAX_STEPS);
+        fatal("job %s has more than the limit of %d steps", label_of_job(&run->record.id).text, MAX_STEPS);
     if (!run->id) {
         run->id = writer->next_id++;
     } else if (with_steps && run->record.orphans) {

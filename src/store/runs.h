@@ -39,13 +39,30 @@ struct run {
 
 symbol run_dimension(const struct run *run, enum dimension dimension);
 
+/* An array task as one number, as the tables of telemetry and the view decoded_runs have it. */
+static inline int64_t task_key(int64_t leader, int64_t index)
+{
+    return (index + 1) << 32 | leader;
+}
+
+static inline int64_t task_key_leader(int64_t key)
+{
+    return key & UINT32_MAX;
+}
+
+static inline int64_t task_key_index(int64_t key)
+{
+    return (key >> 32) - 1;
+}
+
 struct run_list {
     ARRAY(struct run) of;
 };
 
 /* These load into the arena. All but run_load_steps leave the steps out. */
 bool run_load(struct store *store, int64_t id, struct run *run, struct arena *arena);
-void run_load_steps(struct store *store, struct run *run, struct arena *arena);
+/* Returns whether the figures that are stored with the steps are those that the rules give. */
+bool run_load_steps(struct store *store, struct run *run, struct arena *arena);
 
 /* Reads a row of "SELECT * FROM runs". */
 void run_from_row(struct store *store, sqlite3_stmt *row, struct run *run, struct arena *arena);

@@ -1,14 +1,3 @@
--- name: new_file
-PRAGMA page_size = 16384;
-
--- name: connection
-PRAGMA cache_size = -16384;
-PRAGMA secure_delete = FAST;
-
--- name: identity
-SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_master)
-FROM pragma_application_id, pragma_user_version
-
 -- name: setting
 SELECT value FROM settings WHERE key = ?
 
@@ -17,3 +6,11 @@ INSERT OR REPLACE INTO settings VALUES (?, ?)
 
 -- name: unset
 DELETE FROM settings WHERE key = ?
+
+-- A backup that is written to has become an original. store/backup.c reads these settings.
+-- name: note_change
+INSERT OR REPLACE INTO settings
+SELECT 'changed', max(?, coalesce((SELECT value + 1 FROM settings WHERE key = 'changed'), 0))
+
+-- name: unmark_backup
+DELETE FROM settings WHERE key = 'backup'

@@ -84,9 +84,10 @@ static void find_namesakes(struct inquiry *inquiry)
 {
     struct store *store = inquiry->reader->store;
     struct host_names nodes = {0};
-    sqlite3_stmt *row = db_query(&store->db, sql_namesakes, "iiiii", inquiry->job.raw, inquiry->job.task,
-                                 id_or_null(name_find(store, symbol_slice(inquiry->run->record.cluster))),
-                                 inquiry->since, inquiry->until);
+    sqlite3_stmt *row =
+        db_query(&store->db, sql_namesakes, "iiiiii", inquiry->job.raw, task_key_leader(inquiry->job.task),
+                 id_or_null(name_find(store, symbol_slice(inquiry->run->record.cluster))), inquiry->since,
+                 inquiry->until, task_key_index(inquiry->job.task));
     for (; db_next(&store->db, row); inquiry->has_namesakes = true) {
         host_names_expand(&nodes, db_bytes(row, 0));
         for (size_t i = 0; i < nodes.of.count; i++)

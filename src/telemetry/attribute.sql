@@ -5,7 +5,7 @@ SELECT DISTINCT device FROM gpu_samples WHERE job > 0 AND job IN (?, ?) AND day 
 -- name: namesakes
 SELECT node_list FROM runs
 WHERE id IN (SELECT id FROM runs WHERE job_id = ?1
-             UNION SELECT id FROM runs WHERE leader = ?2 & 4294967295 AND task = (?2 >> 32) - 1 AND id_form = 2)
+             UNION SELECT id FROM decoded_runs WHERE leader = ?2 AND task = ?6 AND is_array_task)
     AND cluster IS NOT ?3 AND gpus > 0 AND held_from < ?5 AND held_from + held_span > ?4
 
 -- Each record with the row of the site's map that explains its index, if there is one.

@@ -1,5 +1,7 @@
 #include "telemetry/devices.h"
 
+#include "store/runs.h"
+
 #include "base/buffer.h"
 #include "slurm/hostlist.h"
 #include "slurm/syntax.h"
@@ -73,7 +75,7 @@ struct job_names job_names_of(const struct job_id *id)
     bool has_index = id->leader > 0 && id->leader <= UINT32_MAX && id->index >= 0 && id->index < INT32_MAX;
     int64_t raw = known_or(id->raw, has_index && id->form == ID_COMPONENT ? id->leader + id->index : NO_JOB);
     return (struct job_names){raw <= UINT32_MAX ? raw : NO_JOB,
-                              has_index && id->form == ID_ARRAY_TASK ? (id->index + 1) << 32 | id->leader : NO_JOB};
+                              has_index && id->form == ID_ARRAY_TASK ? task_key(id->leader, id->index) : NO_JOB};
 }
 
 bool job_name_parse(struct slice text, int64_t *job, int64_t *step)

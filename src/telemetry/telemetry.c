@@ -34,7 +34,7 @@ struct telemetry_changes {
     struct host_names nodes;
 };
 
-struct telemetry_changes *overlay_open(struct store *store)
+static struct telemetry_changes *open_changes(struct store *store)
 {
     struct telemetry_changes *changes = allocate(1, sizeof *changes);
     *changes =
@@ -45,7 +45,7 @@ struct telemetry_changes *overlay_open(struct store *store)
     return changes;
 }
 
-void overlay_close(struct telemetry_changes *changes)
+static void close_changes(struct telemetry_changes *changes)
 {
     map_release(&changes->hosts);
     map_release(&changes->host_days);
@@ -73,7 +73,7 @@ static int64_t mean_of_attributions(struct store *store, const struct run *run, 
     return gpu_mean_ppm(&mean, gpus * seconds);
 }
 
-int64_t overlay_mean_ppm(struct telemetry_changes *changes, const struct run *run)
+static int64_t run_mean_ppm(struct telemetry_changes *changes, const struct run *run)
 {
     const struct record *record = &run->record;
     bool may_have_attributions = run->id && changes->until;
@@ -128,7 +128,7 @@ static void mark_run(struct telemetry_changes *changes, const struct run *run, i
         mark_span(changes, changes->nodes.of.items[i], larger(since, run->figures.from), run->figures.until);
 }
 
-void overlay_run_changed(struct telemetry_changes *changes, const struct run *before, const struct run *after)
+static void note_run_change(struct telemetry_changes *changes, const struct run *before, const struct run *after)
 {
     bool was_covered = is_covered(changes, before), is_now = is_covered(changes, after);
     int64_t since = UNKNOWN;
@@ -145,12 +145,12 @@ void overlay_run_changed(struct telemetry_changes *changes, const struct run *be
 
 void telemetry_host_changed(struct store *store, symbol host)
 {
-    map_put(&refresh_overlay(store)->hosts, &host);
+    map_put(&refresh_telemetry(store)->hosts, &host);
 }
 
 void telemetry_node_listed(struct store *store, struct slice node, int64_t gpus)
 {
-    struct telemetry_changes *changes = refresh_overlay(store);
+    struct telemetry_changes *changes = refresh_telemetry(store);
     if (gpus <= 0 || !changes->until)
         return;
     if (!changes->sizes.entry_size)
@@ -163,7 +163,7 @@ void telemetry_node_listed(struct store *store, struct slice node, int64_t gpus)
 
 void telemetry_day_changed(struct store *store, symbol host, int64_t day)
 {
-    struct telemetry_changes *changes = refresh_overlay(store);
+    struct telemetry_changes *changes = refresh_telemetry(store);
     changes->since = changes->until ? smaller(changes->since, day * DAY) : day * DAY;
     changes->until = larger(changes->until, (day + 1) * DAY);
     changes->has_new_samples = true;
@@ -172,7 +172,7 @@ void telemetry_day_changed(struct store *store, symbol host, int64_t day)
 
 void telemetry_job_changed(struct store *store, int64_t job)
 {
-    map_put(&refresh_overlay(store)->jobs, &job);
+    map_put(&refresh_telemetry(store)->jobs, &job);
 }
 
 static bool days_are_the_sites(struct db *db)
@@ -197,7 +197,7 @@ static void mark_all_hosts(struct telemetry_changes *changes, int64_t since, int
     gpu_inventory_release(&inventory);
 }
 
-void overlay_review(struct telemetry_changes *changes)
+static void review_attributions(struct telemetry_changes *changes)
 {
     struct db *db = &changes->store->db;
     for (sqlite3_stmt *row = db_query(db, sql_baseless_attributions, ""); db_next(db, row);) {
@@ -210,9 +210,17 @@ void overlay_review(struct telemetry_changes *changes)
     mark_all_hosts(changes, changes->since, changes->until);
 }
 
-void telemetry_forget_before(struct store *store, int64_t time)
+static void erase_derived(struct telemetry_changes *changes)
 {
-    struct telemetry_changes *changes = refresh_overlay(store);
+    db_run(&changes->store->db, sql_erase_totals, "");
+    db_run(&changes->store->db, sql_erase_all_attributions, "");
+    changes->has_new_samples = true;
+    mark_all_hosts(changes, changes->since, changes->until);
+}
+
+static void forget_before(struct store *store, int64_t time)
+{
+    struct telemetry_changes *changes = refresh_telemetry(store);
     int64_t day = smaller(time, known_or(db_run(&store->db, sql_first_attribution, "i", time), time)) / DAY;
     db_run(&store->db, sql_forget_samples, "i", day);
     db_run(&store->db, sql_forget_totals, "i", day * DAY);
@@ -220,7 +228,7 @@ void telemetry_forget_before(struct store *store, int64_t time)
     mark_all_hosts(changes, day * DAY, day * DAY + 1);
 }
 
-void telemetry_forget_cluster(struct store *store, struct slice cluster)
+static void forget_cluster(struct store *store, struct slice cluster)
 {
     static const char *const removals[] = {sql_forget_cluster_attributions, sql_forget_cluster_samples,
                                            sql_forget_cluster_totals, sql_forget_cluster_assignments,
@@ -338,7 +346,7 @@ static void settle_run(struct settlement *settlement, int64_t id)
     refresh_mark(store, id);
 }
 
-void overlay_settle(struct telemetry_changes *changes)
+static void attribute_changes(struct telemetry_changes *changes)
 {
     struct db *db = &changes->store->db;
     if (!changes->runs.count &&
@@ -349,8 +357,10 @@ void overlay_settle(struct telemetry_changes *changes)
     occupancy_init(&settlement.occupancy, changes->store);
     mark_days_of_changed_hosts(&settlement);
     mark_occupants(&settlement);
-    for (size_t i = 0; i < changes->jobs.count; i++)
-        mark_rows(changes, db_query(db, sql_runs_of_job, "i", ((const struct mark *)map_at(&changes->jobs, i))->key));
+    for (size_t i = 0; i < changes->jobs.count; i++) {
+        int64_t job = ((const struct mark *)map_at(&changes->jobs, i))->key;
+        mark_rows(changes, db_query(db, sql_runs_of_job, "iii", job, task_key_leader(job), task_key_index(job)));
+    }
     map_sort(&changes->runs, by_first_number);
     for (size_t i = 0; i < changes->runs.count; i++)
         settle_run(&settlement, ((const struct mark *)map_at(&changes->runs, i))->key);
@@ -366,3 +376,15 @@ void overlay_settle(struct telemetry_changes *changes)
     free(settlement.old.of.items);
     free(settlement.new.of.items);
 }
+
+const struct telemetry_hooks telemetry_hooks = {
+    .open = open_changes,
+    .mean_ppm = run_mean_ppm,
+    .run_changed = note_run_change,
+    .review = review_attributions,
+    .erase_derived = erase_derived,
+    .attribute = attribute_changes,
+    .forget_before = forget_before,
+    .forget_cluster = forget_cluster,
+    .close = close_changes,
+};

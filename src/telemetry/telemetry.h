@@ -1,7 +1,11 @@
 /* Keeps the attribution of telemetry in step with the facts. What changes is only marked, and settled at the commit. */
 #pragma once
 
+#include "store/derived/telemetry_hooks.h"
+
 #include "telemetry/devices.h"
+
+extern const struct telemetry_hooks telemetry_hooks;
 
 /* What is known about the host's GPUs has changed, for all time. */
 void telemetry_host_changed(struct store *store, symbol host);
@@ -14,9 +18,3 @@ void telemetry_day_changed(struct store *store, symbol host, int64_t day);
 
 /* Samples or a record name the job. */
 void telemetry_job_changed(struct store *store, int64_t job);
-
-/* After runs were deleted: removes the whole days of samples, and the device records, that no other run needs. */
-void telemetry_forget_before(struct store *store, int64_t time);
-
-/* Removes the devices, samples and records that name the cluster. */
-void telemetry_forget_cluster(struct store *store, struct slice cluster);

@@ -11,18 +11,15 @@ SELECT evidence, since, until, observed, busy FROM gpu_attributions WHERE run = 
 -- name: runs_of_job
 SELECT id FROM runs WHERE job_id = ?1
 UNION ALL
-SELECT id FROM runs WHERE leader = ?1 & 4294967295 AND task = (?1 >> 32) - 1
+SELECT id FROM runs WHERE leader = ?2 AND task = ?3
 UNION ALL
-SELECT id FROM runs INDEXED BY runs_by_task
-WHERE leader BETWEEN ?1 - 127 AND ?1 AND leader + task = ?1 AND id_form = 3
+SELECT id FROM decoded_runs WHERE leader BETWEEN ?1 - 127 AND ?1 AND leader + task = ?1 AND is_component
 
 -- The runs of a day that have device records, and that the host of their telemetry does not lead to: it is an address,
 -- say, or they have no list of nodes.
 -- name: runs_by_record
-SELECT r.id FROM day_runs m CROSS JOIN runs r CROSS JOIN gpu_assignments h
-WHERE EXISTS (SELECT 1 FROM gpu_assignments) AND m.day = ?
-    AND r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1 AND r.gpus > 0
-    AND h.job IN (r.job_id, (r.task + 1) << 32 | r.leader)
+SELECT r.id FROM runs_by_day r CROSS JOIN gpu_assignments h
+WHERE EXISTS (SELECT 1 FROM gpu_assignments) AND r.day = ? AND r.gpus > 0 AND h.job IN (r.job_id, r.task_key)
     AND (r.node_list IS NULL OR EXISTS (SELECT 1 FROM gpu_devices WHERE h.uuid <> '' AND uuid = h.uuid AND host <> h.host))
 
 -- name: erase_attributions
@@ -49,10 +46,10 @@ DELETE FROM gpu_samples WHERE day < ?
 DELETE FROM gpu_days WHERE since < ?
 
 -- name: forget_assignments
-DELETE FROM gpu_assignments
-WHERE job > 0 AND time < ?
-    AND NOT EXISTS (SELECT 1 FROM runs WHERE job_id = job)
-    AND NOT EXISTS (SELECT 1 FROM runs WHERE leader = job & 4294967295 AND task = (job >> 32) - 1)
+DELETE FROM gpu_assignments WHERE time < ?1 AND job IN (
+    SELECT job FROM job_gpu_assignments a
+    WHERE time < ?1 AND NOT EXISTS (SELECT 1 FROM runs WHERE job_id = a.job)
+        AND NOT EXISTS (SELECT 1 FROM runs r WHERE r.leader = a.leader AND r.task = a.task))
 
 -- The samples of runs that are kept must stay.
 -- name: first_attribution
@@ -78,3 +75,6 @@ DELETE FROM gpu_assignments WHERE cluster = ?
 
 -- name: forget_cluster_devices
 DELETE FROM gpu_devices WHERE cluster = ?
+
+-- name: erase_all_attributions
+DELETE FROM gpu_attributions

@@ -61,8 +61,7 @@ void groups_share(struct groups *groups, const uint32_t names[DIMENSION_COUNT], 
 
 static inline int64_t share_of(const struct group_share *share, int64_t total)
 {
-    return share->whole == 1 ? total
-                             : scale(total, share->upto, share->whole) - scale(total, share->before, share->whole);
+    return share_by_weight(total, share->before, share->upto, share->whole);
 }
 
 /* The group that has this one's names, and that span's buckets of time. */

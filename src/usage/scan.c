@@ -52,20 +52,6 @@ unsigned amounts_for(unsigned measures)
     return amounts;
 }
 
-static void bit_or_step(sqlite3_context *context, int count, sqlite3_value **values)
-{
-    (void)count;
-    int64_t *bits = sqlite3_aggregate_context(context, sizeof *bits);
-    if (bits)
-        *bits |= sqlite3_value_int64(values[0]);
-}
-
-static void bit_or_result(sqlite3_context *context)
-{
-    const int64_t *bits = sqlite3_aggregate_context(context, 0);
-    sqlite3_result_int64(context, bits ? *bits : 0);
-}
-
 /* Whether a filter keeps only states that no finished run has. There are few such runs, and they have an index. */
 static bool keeps_only_unfinished(const struct selection *selection)
 {
@@ -88,7 +74,8 @@ static void add_source(const struct run_filter *run_filter, enum scanned_runs ru
         buffer_add_text(sql, sql_from_unstarted_runs);
     else
         buffer_format(sql, "%s\n%s\n%s",
-                      keeps_only_unfinished(run_filter->selection) ? sql_from_unfinished_runs : sql_from_runs_of_days,
+                      keeps_only_unfinished(run_filter->selection) ? sql_from_unfinished_runs
+                                                                   : from_runs_of_days(run_filter->store),
                       sql_and_held, runs == RUNS_HELD ? sql_and_held_in_window : sql_and_present_in_window);
     buffer_add_text(sql, run_filter->only_array_tasks ? sql_and_array_task : "");
 }
@@ -105,7 +92,7 @@ static sqlite3_stmt *prepare_scan(struct run_filter *run_filter, const struct sc
         buffer_format(&sql, ", r.%s", amount_columns[__builtin_ctz(rest)]);
     buffer_format(&sql, ", %s ", run_filter->filters_job_names ? "r.name" : "NULL");
     add_source(run_filter, scan->runs, &sql);
-    sqlite3_create_function(db->handle, "bit_or", 1, SQLITE_UTF8, NULL, NULL, bit_or_step, bit_or_result);
+
     sqlite3_stmt *rows = db_prepare(db, buffer_text(&sql));
     buffer_release(&sql);
 

@@ -1,5 +1,7 @@
 /* A sheet has the CSV's columns under a frozen header, with numbers as numbers, dates as dates and text as text. */
 #include "base/text.h"
+
+#include "base/stop.h"
 #include "base/time/calendar.h"
 #include "base/time/datetime.h"
 #include "write/output.h"

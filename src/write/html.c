@@ -1,5 +1,7 @@
 #include "write/html.h"
 
+#include "base/stop.h"
+
 #include "base/assets.h"
 #include "base/error.h"
 #include "write/render.h"

@@ -53,12 +53,15 @@ bool output_is(const struct output *output, const char *format_name)
     return strcmp(output->format->name, format_name) == 0;
 }
 
-void output_write(const struct output *output, const struct table *table)
+bool output_write(const struct output *output, const struct table *table, struct error *error)
 {
     struct outfile file;
-    outfile_open(&file, output->path, 0666);
+    if (!outfile_open(&file, output->path, (struct outfile_options){0}, error))
+        return false;
     output->format->write(table, output, file.stream);
-    outfile_commit(&file);
+    if (!outfile_commit(&file, error))
+        return false;
     for (size_t i = 0; i < table->notes.count && !output->format->carries_notes; i++)
         say("Note: %s", table->notes.items[i]);
+    return true;
 }

@@ -27,5 +27,5 @@ bool output_choose(struct output *output, const char *name, const char *path, st
 void output_list_formats(struct buffer *names);
 bool output_is(const struct output *output, const char *format_name);
 
-/* Writes all of it, or exits. */
-void output_write(const struct output *output, const struct table *table);
+/* Writes all of it. After a failure a file is as it was. */
+bool output_write(const struct output *output, const struct table *table, struct error *error);

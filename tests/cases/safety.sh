@@ -131,7 +131,7 @@ test_a_backup_is_complete_private_and_replaces_only_when_whole() {
     expect_status 0 config fiscal-year-start 7
     expect_status 0 backup copy.db
     expect_equal "$(($(stat -c 0%a copy.db) & 0027))" 0
-    sql .dump | cmp - <(SLURM_ANALYZE_DB=copy.db sql .dump)
+    sql .dump | cmp - <(SLURM_ANALYZE_DB=copy.db sql .dump | grep -vF "settings VALUES('backup'")
     cp copy.db good.db
     (ulimit -f 100 && expect_status 1 backup copy.db)
     dd if=/dev/zero of=test.db bs=16384 seek=$(($(stat -c %s test.db) / 16384 - 1)) count=1 conv=notrunc status=none

@@ -1,6 +1,7 @@
 /* What the fuzz targets share. Each defines LLVMFuzzerTestOneInput, which begins with fuzz_begin. */
 #pragma once
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "read/feed.h"
 

@@ -3,14 +3,17 @@
 #include "fuzz.h"
 
 #include "import/import.h"
+#include "store/open.h"
+#include "telemetry/telemetry.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct slice files = fuzz_begin(data, size);
     struct read_options options = fuzz_options();
-    struct store *store = store_open("", STORE_TEMPORARY);
-    struct importer importer;
     struct error error;
+    struct store *store =
+        store_open("", (struct store_options){STORE_TEMPORARY, .telemetry = &telemetry_hooks}, &error);
+    struct importer importer;
     options.node = "node1";
     importer_init(&importer, store, &options, NULL);
     for (int count = 0; files.length && count < 8; count++)

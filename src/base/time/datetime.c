@@ -188,13 +188,20 @@ struct instants datetime_instants(const struct datetime *datetime, const struct 
     return zone_instants(zone, datetime->seconds);
 }
 
-int64_t clock_now(void)
+static bool read_pinned_clock(struct datetime *now)
+{
+    return datetime_parse(slice_of(getenv("SLURM_ANALYZE_NOW")), DATE_ORDER_UNKNOWN, now) == DATETIME_READ;
+}
+
+bool clock_check(struct error *error)
 {
     const char *pinned = getenv("SLURM_ANALYZE_NOW");
+    return !pinned || !*pinned || read_pinned_clock(&(struct datetime){0}) ||
+           fail(error, "cannot read SLURM_ANALYZE_NOW='%s'; use 2026-11-03T14:00:00Z or Unix seconds", pinned);
+}
+
+int64_t clock_now(void)
+{
     struct datetime now;
-    if (!pinned || !*pinned)
-        return time(NULL);
-    if (datetime_parse(slice_of(pinned), DATE_ORDER_UNKNOWN, &now) != DATETIME_READ)
-        die(STATUS_USAGE, "cannot read SLURM_ANALYZE_NOW='%s'; use 2026-11-03T14:00:00Z or Unix seconds", pinned);
-    return datetime_instants(&now, NULL).first;
+    return read_pinned_clock(&now) ? datetime_instants(&now, NULL).first : time(NULL);
 }

@@ -30,5 +30,8 @@ enum datetime_outcome datetime_parse(struct slice text, enum date_order order, s
 /* What it means when it is read in that zone. */
 struct instants datetime_instants(const struct datetime *datetime, const struct zone *zone);
 
-/* The present, or what SLURM_ANALYZE_NOW pins it to. Exits if that cannot be read. */
+/* Fails if SLURM_ANALYZE_NOW is set and is no time. */
+bool clock_check(struct error *error);
+
+/* The present, or the time that SLURM_ANALYZE_NOW pins it to. */
 int64_t clock_now(void);

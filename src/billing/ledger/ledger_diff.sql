@@ -2,8 +2,8 @@
 SELECT min(job_id) FROM runs
 
 -- name: finished_runs_of_job
-SELECT (SELECT name FROM names WHERE id = cluster), submit_time, held_from, held_span FROM runs
-WHERE status = 0 AND id IN (
+SELECT (SELECT name FROM names WHERE id = cluster), submit_time, held_from, held_span FROM decoded_runs
+WHERE is_finished AND id IN (
     SELECT id FROM runs WHERE job_id = ?1
     UNION ALL
     SELECT id FROM runs WHERE leader = ?2 AND task = ?3)

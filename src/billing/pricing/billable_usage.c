@@ -61,7 +61,7 @@ static symbol list_other_tres(struct store *store, int64_t list_id)
 static const char *const extra_columns[] = {
     [BILLABLE_FOR_PRICES] = NULL,
     [BILLABLE_OTHER_TRES] = "r.alloc",
-    [BILLABLE_WHOLE] = "r.alloc, r.job_id, r.id_form, r.leader, r.task, r.submit_time, r.status, r.name",
+    [BILLABLE_WHOLE] = "r.alloc, r.job_id, r.id_form, r.leader, r.task, r.submit_time, r.is_finished, r.name",
 };
 
 enum {
@@ -71,7 +71,7 @@ enum {
     LEADER,
     TASK,
     SUBMIT,
-    STANDING,
+    IS_FINISHED,
     JOB_NAME
 };
 
@@ -99,7 +99,7 @@ static void visit_run(void *context, const struct scanned_run *run)
                                    db_integer(run->row, TASK),
                                    {0}};
         usage.submit = db_integer(run->row, SUBMIT);
-        usage.is_finished = sqlite3_column_int64(run->row, STANDING) == RUN_FINISHED;
+        usage.is_finished = sqlite3_column_int(run->row, IS_FINISHED);
         usage.job_name = db_bytes(run->row, JOB_NAME);
     }
     scanning->visit(scanning->context, &usage);

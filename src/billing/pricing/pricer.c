@@ -1,7 +1,7 @@
 #include "billing/pricing/pricer.h"
 
+#include "base/list.h"
 #include "billing/money.h"
-#include "report/definition.h"
 
 /* A resource that the card prices; for GPUs, one of a run's types. */
 struct item {

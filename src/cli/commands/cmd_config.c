@@ -100,16 +100,15 @@ static void change(struct invocation *invocation, const struct setting *setting)
     const char *value = setting->read(invocation, invocation->arguments[1]);
     if (setting->read != read_version && (option(invocation, "cluster") || option(invocation, "since")))
         usage_error(invocation, "--cluster and --since go only with slurm-version");
-    struct store *store = open_store(invocation, STORE_CREATE);
+    /* The store changes the zone itself, because it must count the days again. */
+    struct store *store = open_store_with(
+        invocation, (struct store_options){STORE_CREATE, .new_zone = setting->read == read_zone ? value : NULL});
     store_begin_writing(store);
     if (setting->read == read_version)
         declare_version(invocation, store, value);
     else
         store_set(store, setting->key, value);
-    if (setting->read == read_zone && strcmp(value, zone_in_use()) != 0) {
-        zone_use(value);
-        refresh_everything(store);
-    }
+
     store_commit(store);
     store_close(store);
 }
@@ -140,7 +139,9 @@ static enum exit_status run(struct invocation *invocation)
         return STATUS_DONE;
     }
     struct output output = output_of(invocation);
-    struct store *store = open_store(invocation, has_database(invocation) ? STORE_READ : STORE_TEMPORARY);
+    struct store *store =
+        open_store_with(invocation, (struct store_options){has_database(invocation) ? STORE_AS_IT_IS : STORE_TEMPORARY,
+                                                           .needs_no_zone = true});
     struct table table = EMPTY_TABLE;
     const char *value = NULL;
     table_add_column(&table, "setting", UNIT_NONE)->label = "Setting";
@@ -154,7 +155,7 @@ static enum exit_status run(struct invocation *invocation)
     if (chosen && value && output_is(&output, "table") && !output.path)
         puts(value);
     else
-        output_write(&output, &table);
+        write_output(&output, &table);
     table_release(&table);
     return STATUS_DONE;
 }

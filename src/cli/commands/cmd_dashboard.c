@@ -20,15 +20,13 @@ static enum exit_status run(struct invocation *invocation)
     enum exit_status status = STATUS_DONE;
     struct store *store = open_store_or_export(invocation, &status);
     struct buffer page = {0};
-    struct outfile file;
+    struct error error;
     store_begin_reading(store);
     struct request request = request_of(invocation, store, &output);
     dashboard_render(&page, store, &request,
                      (struct dashboard_options){option(invocation, "title"), option(invocation, "all-runs")});
     store_close(store);
-    outfile_open(&file, output.path, 0666);
-    fwrite(page.data, 1, page.length, file.stream);
-    outfile_commit(&file);
+    exit_unless(outfile_write(output.path, buffer_slice(&page), &error), &error);
     buffer_release(&page);
     selection_release(&request.selection);
     return status;

@@ -28,7 +28,8 @@ static void write_for_people(const struct output *output, const struct table *fi
 {
     struct outfile file;
     struct buffer out = {0};
-    outfile_open(&file, output->path, 0666);
+    struct error error;
+    exit_unless(outfile_open(&file, output->path, (struct outfile_options){0}, &error), &error);
     size_t width = stream_width(file.stream), notices = findings->rows.count - problems;
     width = width > WIDEST_TEXT && width != SIZE_MAX ? WIDEST_TEXT : width;
     for (size_t i = 0; i < findings->rows.count; i++) {
@@ -47,15 +48,14 @@ static void write_for_people(const struct output *output, const struct table *fi
         buffer_format(&out, ", %zu notice%s", notices, PLURAL(notices));
     buffer_add_text(&out, ".\n");
     render_flush(&out, file.stream, true);
-    outfile_commit(&file);
+    exit_unless(outfile_commit(&file, &error), &error);
     buffer_release(&out);
 }
 
 static size_t examine(struct invocation *invocation, struct table *findings)
 {
-    char *path = store_path(option(invocation, "db"));
+    const char *path = database_path(invocation);
     bool is_damaged = !option(invocation, "quick") && access(path, R_OK) == 0 && !doctor_check_file(path, findings);
-    free(path);
     if (is_damaged)
         return 1;
     struct store *store = open_store(invocation, STORE_READ);
@@ -73,7 +73,7 @@ static enum exit_status run(struct invocation *invocation)
     struct table findings = EMPTY_TABLE;
     size_t problems = examine(invocation, &findings);
     if (!output_is(&output, "table"))
-        output_write(&output, &findings);
+        write_output(&output, &findings);
     else if (problems || !option(invocation, "quiet"))
         write_for_people(&output, &findings, problems);
     table_release(&findings);

@@ -30,25 +30,6 @@ static void refuse_options(const struct invocation *invocation, const struct opt
             usage_error(invocation, "--%s does not go with 'export %s'", options->name, invocation->arguments[0]);
 }
 
-/* The database under any of its names, and the journal that it may need to recover. */
-static bool belongs_to(struct invocation *invocation, const char *path, const char *database)
-{
-    struct slice name = slice_of(path), suffix = slice_of("-journal");
-    if (name.length > suffix.length && slice_equal(slice_after(name, name.length - suffix.length), suffix))
-        name.length -= suffix.length;
-    return is_same_file(arena_text(&invocation->arena, name), database);
-}
-
-static struct store *open_for_export(struct invocation *invocation, const char *path)
-{
-    struct store *store = open_store(invocation, STORE_READ);
-    if (path && belongs_to(invocation, path, store->db.path))
-        usage_error(invocation, "%s would overwrite the data that is being read", path);
-    if (path && snapshot_would_destroy(path))
-        usage_error(invocation, "%s is a slurm-analyze database, and no snapshot; name another file", path);
-    return store;
-}
-
 static void export_snapshot(struct invocation *invocation, const char *path)
 {
     refuse_options(invocation, window_options);
@@ -56,8 +37,9 @@ static void export_snapshot(struct invocation *invocation, const char *path)
     refuse_options(invocation, label_options);
     if (!path || !can_be_ordinary_file(path))
         usage_error(invocation, "a snapshot needs the name of an ordinary file");
-    struct store *store = open_for_export(invocation, path);
-    snapshot_publish(store, path, option(invocation, "anonymize"));
+    struct error error;
+    struct store *store = open_store(invocation, STORE_READ);
+    exit_unless(snapshot_publish(store, path, option(invocation, "anonymize"), &error), &error);
     store_close(store);
 }
 
@@ -65,8 +47,9 @@ static void export_prometheus(struct invocation *invocation, const char *path)
 {
     struct buffer text = {0};
     struct outfile file;
+    struct error error;
     refuse_options(invocation, snapshot_options);
-    struct store *store = open_for_export(invocation, path);
+    struct store *store = open_store(invocation, STORE_READ);
     store_begin_reading(store);
     struct request request = request_of(invocation, store, &(struct output){.format = &(struct format){0}});
     struct window *window = &request.selection.window;
@@ -75,9 +58,9 @@ static void export_prometheus(struct invocation *invocation, const char *path)
     request.by = request.by ? request.by : "cluster,partition";
     prometheus_render(&text, store, &request);
     store_close(store);
-    outfile_open(&file, path, 0644);
+    exit_unless(outfile_open(&file, path, (struct outfile_options){.mode = 0644}, &error), &error);
     fputs(buffer_text(&text), file.stream);
-    outfile_commit(&file);
+    exit_unless(outfile_commit(&file, &error), &error);
     buffer_release(&text);
     selection_release(&request.selection);
 }

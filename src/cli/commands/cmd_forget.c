@@ -1,5 +1,6 @@
 #include "cli/common.h"
-#include "store/forget.h"
+#include "store/forget/erased_users.h"
+#include "store/forget/forget.h"
 
 static const struct option_spec options[] = {
     {"cluster", "LIST", "the runs of these clusters, with commas between", 0},
@@ -71,7 +72,7 @@ static enum exit_status readmit(struct invocation *invocation, struct store *sto
         if (!strstr("readmit db yes", invocation->options.items[i].spec->name))
             usage_error(invocation, "--readmit does not go with --%s", invocation->options.items[i].spec->name);
     store_begin_writing(store);
-    if (!forget_readmit(store, slice_of(user)))
+    if (!readmit_user(store, slice_of(user)))
         die(STATUS_FAILED, "'%s' is not among the erased users", user);
     store_commit(store);
     say("Later imports take the runs of %s again.", user);
@@ -88,7 +89,7 @@ static enum exit_status forget(struct invocation *invocation, struct store *stor
     if (!forget_find(store, &what, &counts, &error))
         die(STATUS_FAILED, "%s", error.message);
     if (is_meant)
-        forget_found(store, &what);
+        exit_unless(forget_found(store, &what, &error), &error);
     else
         store_end(store);
     describe(&what, &counts, is_meant);

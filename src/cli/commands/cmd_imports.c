@@ -78,7 +78,7 @@ static enum exit_status run(struct invocation *invocation)
     if (!rejected && output.format->for_people)
         note_markers(&table, &store->db);
     store_close(store);
-    output_write(&output, &table);
+    write_output(&output, &table);
     table_release(&table);
     return STATUS_DONE;
 }

@@ -75,14 +75,12 @@ static enum exit_status run(struct invocation *invocation)
     store_close(store);
 
     if (as_pages) {
-        struct outfile file;
-        outfile_open(&file, output.path, 0666);
-        render_flush(&pages.text, file.stream, true);
-        outfile_commit(&file);
+        exit_unless(outfile_write(output.path, buffer_slice(&pages.text), &error), &error);
+        buffer_release(&pages.text);
     } else {
         if (is_default_view)
             label_overview(&keys.table);
-        output_write(&output, &keys.table);
+        write_output(&output, &keys.table);
     }
     job_keys_release(&keys);
     return status;

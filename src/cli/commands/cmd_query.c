@@ -14,7 +14,7 @@ static enum exit_status run(struct invocation *invocation)
     store_close(store);
     if (!done)
         die(STATUS_FAILED, "%s", error.message);
-    output_write(&output, &table);
+    write_output(&output, &table);
     table_release(&table);
     return status;
 }

@@ -21,7 +21,7 @@ static enum exit_status list_reports(const struct output *output, const char *da
             table_add_row(&table,
                           (struct value[]){text_value(slice_of(each->name)), text_value(slice_of(each->about))});
     if (table.rows.count)
-        output_write(output, &table);
+        write_output(output, &table);
     table_release(&table);
     catalogue_release(&catalogue);
     return STATUS_DONE;
@@ -73,7 +73,7 @@ static enum exit_status run_report(struct invocation *invocation, const struct d
     store_close(store);
     if (failure)
         die(failure, "%s", error.message);
-    output_write(output, &table);
+    write_output(output, &table);
     table_release(&table);
     selection_release(&request.selection);
     return status;
@@ -88,9 +88,8 @@ static enum exit_status run(struct invocation *invocation)
         return STATUS_DONE;
     }
     struct output output = output_of(invocation);
-    char *path = store_path(option(invocation, "db"));
+    const char *path = database_path(invocation);
     const char *database = arena_text(&invocation->arena, slice_of(path));
-    free(path);
     if (!invocation->count)
         return list_reports(&output, database);
     struct definition definition;

@@ -5,8 +5,10 @@
 #include "import/jobs/ingest.sql.h"
 #include "import/jobs/orphan_steps.h"
 #include "slurm/usage.h"
+#include "store/derived/rebuild.h"
 #include "store/derived/refresh.h"
 #include "store/dictionary.h"
+#include "store/forget/erased_users.h"
 
 /* Past these, an import would take time out of all proportion to its size. */
 enum {
@@ -15,10 +17,6 @@ enum {
 };
 
 #define SEEN_BITS (UINT64_C(1) << 26)
-
-struct fingerprint {
-    int64_t key;
-};
 
 struct listed_run {
     int64_t id;
@@ -33,7 +31,6 @@ struct ingest {
     struct reading_lists scratch;
     struct run_list neighbours;
     struct orphan_steps orphans;
-    struct map erased;
 
     /* Most records are new, and these spare them a search of the database. */
     int64_t lowest_stored, highest_stored; /* job ids, before this file */
@@ -51,29 +48,10 @@ struct ingest {
     bool several_moved, some_unmoved;
 };
 
-static bool is_in_name(char c)
-{
-    return is_letter(c) || is_digit(c) || (signed char)c < 0 || c == '.' || c == '_' || c == '-' || c == '@';
-}
-
-static bool names_erased_user(struct db *db, struct slice text)
-{
-    if (!db_run(db, sql_any_erased, ""))
-        return false;
-    for (size_t begin = 0, end = 0; begin < text.length; begin = ++end) {
-        while (end < text.length && is_in_name(text.data[end]))
-            end++;
-        if (end > begin &&
-            db_run(db, sql_is_erased, "i", erased_user_fingerprint((struct slice){text.data + begin, end - begin})))
-            return true;
-    }
-    return false;
-}
-
 void import_file_reject(struct import_file *file, int64_t line, const char *path, const char *reason, struct slice text)
 {
     /* A spoilt row must not bring an erased name back. */
-    if (names_erased_user(&file->store->db, text) || names_erased_user(&file->store->db, slice_of(reason))) {
+    if (names_erased_user(file->store, text) || names_erased_user(file->store, slice_of(reason))) {
         reason = "a row of an erased user cannot be read";
         text.length = 0;
     }
@@ -97,11 +75,6 @@ bool import_file_default_cluster(struct import_file *file, symbol *cluster, stru
              file->source->name, buffer_text(&names));
     buffer_release(&names);
     return count <= 1;
-}
-
-int64_t erased_user_fingerprint(struct slice user)
-{
-    return (int64_t)(hash_bytes(user.data, user.length, 0) >> 1);
 }
 
 static bool name_cluster(struct ingest *ingest, struct record *record)
@@ -302,8 +275,7 @@ static bool is_within_limits(struct ingest *ingest, const struct record *record)
 static bool take_record(struct ingest *ingest, struct feed_item *item)
 {
     struct record *record = &item->record;
-    if (ingest->erased.count &&
-        map_find(&ingest->erased, &(int64_t){erased_user_fingerprint(symbol_slice(record->user))})) {
+    if (user_is_erased(ingest->store, symbol_slice(record->user))) {
         ingest->file->counts.erased++;
         return true;
     }
@@ -364,7 +336,7 @@ static bool finish(struct ingest *ingest)
     if (ingest->adopted_cluster) {
         runs_flush(ingest->store);
         db_run(&ingest->store->db, sql_adopt_cluster, "i", (int64_t)name_id(ingest->store, ingest->adopted_cluster));
-        refresh_everything(ingest->store);
+        recount_all_runs(ingest->store);
     }
     return true;
 }
@@ -376,12 +348,11 @@ static struct ingest *begin(struct import_file *file, struct error *error)
     ingest->file = file;
     ingest->store = file->store;
     ingest->error = error;
-    ingest->erased = MAP_OF(struct fingerprint);
+
     ingest->written = allocate(SEEN_BITS / 64, sizeof *ingest->written);
     ingest->first_new_run = runs_next_id(file->store);
     orphan_steps_init(&ingest->orphans, file, &ingest->scratch);
-    for (sqlite3_stmt *row = db_query(db, sql_erased_users, ""); db_next(db, row);)
-        map_put(&ingest->erased, &(int64_t){db_integer(row, 0)});
+
     for (sqlite3_stmt *row = db_query(db, sql_stored_ids, ""); db_next(db, row);) {
         ingest->lowest_stored = known_or(db_integer(row, 0), INT64_MAX);
         ingest->highest_stored = db_integer(row, 1);
@@ -409,7 +380,7 @@ bool ingest_jobs(struct import_file *file, reader_function *reader, struct error
     hide_progress();
     orphan_steps_release(&ingest->orphans);
     arena_release(&ingest->arena);
-    map_release(&ingest->erased);
+
     free(ingest->neighbours.of.items);
     free(ingest->in_reply.items);
     free(ingest->written);

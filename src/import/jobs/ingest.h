@@ -38,6 +38,3 @@ bool import_file_default_cluster(struct import_file *file, symbol *cluster, stru
 
 /* Runs the reader and merges what it gives. False if the file is refused. */
 bool ingest_jobs(struct import_file *file, reader_function *reader, struct error *error);
-
-/* What erased_users holds for a user. */
-int64_t erased_user_fingerprint(struct slice user);

@@ -10,14 +10,7 @@ INSERT OR IGNORE INTO clusters VALUES (?)
 -- name: adopt_cluster
 UPDATE runs SET cluster = ? WHERE cluster IS NULL
 
--- name: erased_users
-SELECT fingerprint FROM erased_users
 
--- name: any_erased
-SELECT EXISTS (SELECT 1 FROM erased_users)
-
--- name: is_erased
-SELECT EXISTS (SELECT 1 FROM erased_users WHERE fingerprint = ?)
 
 -- name: stored_ids
 SELECT (SELECT min(job_id) FROM runs WHERE job_id IS NOT NULL), (SELECT max(job_id) FROM runs),

@@ -43,7 +43,8 @@ static void load(struct relation *relation, const struct scope *scope)
                         &listing,
                         RUNS_HELD};
     scan_runs(scope->run_filter, &scan);
-    scan.extra = "r.id, coalesce(r.submit_time, r.end_time), iif(r.status, NULL, coalesce(r.end_time, r.submit_time))";
+    scan.extra =
+        "r.id, coalesce(r.submit_time, r.end_time), iif(r.is_finished, coalesce(r.end_time, r.submit_time), NULL)";
     scan.runs = RUNS_UNSTARTED;
     if (!scope->only_gpu_runs)
         scan_runs(scope->run_filter, &scan);

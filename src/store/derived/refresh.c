@@ -29,11 +29,11 @@ static struct refresher *refresher_of(struct store *store)
         *ARRAY_PUSH(refresher->versions) =
             (struct declared_version){symbol_of(db_bytes(row, 0)), db_integer(row, 1), db_integer(row, 2)};
     blind_groups_load(store, &refresher->blind);
-    refresher->changes = overlay_open(store);
+    refresher->changes = store->telemetry->open(store);
     return refresher;
 }
 
-struct telemetry_changes *refresh_overlay(struct store *store)
+struct telemetry_changes *refresh_telemetry(struct store *store)
 {
     return refresher_of(store)->changes;
 }
@@ -49,11 +49,23 @@ static int64_t version_of(const struct refresher *refresher, const struct record
     return version;
 }
 
+/* A snapshot has no samples and no comments, so its means are facts. This undoes the rounding of derive_figures. */
+static int64_t stored_mean_ppm(const struct figures *figures)
+{
+    const int64_t *amounts = figures->amounts;
+    if (!known(amounts[AMOUNT_GPU_MEAN_BUSY_MS]) || amounts[AMOUNT_GPUS] <= 0 || amounts[AMOUNT_SECONDS] <= 0)
+        return UNKNOWN;
+    int64_t seconds = amounts[AMOUNT_GPUS] * amounts[AMOUNT_SECONDS];
+    return (int64_t)(((wide_int)amounts[AMOUNT_GPU_MEAN_BUSY_MS] * 1000 + seconds - 1) / seconds);
+}
+
 static struct segment segment_of(struct store *store, struct run *run)
 {
     struct refresher *refresher = refresher_of(store);
     struct derive_context context = {.version = version_of(refresher, &run->record),
-                                     .gpu_mean_ppm = overlay_mean_ppm(refresher->changes, run),
+                                     .gpu_mean_ppm = store->is_snapshot
+                                                         ? stored_mean_ppm(&run->figures)
+                                                         : store->telemetry->mean_ppm(refresher->changes, run),
                                      .blind_group = blind_groups_hold(store, &refresher->blind, &run->record),
                                      .superseded = run->status == RUN_SUPERSEDED};
     return (struct segment){&run->record, context, &run->figures};
@@ -72,7 +84,7 @@ static void store_run(struct store *store, struct run *run, const struct run *ol
         sums_count(store, old, -1);
     run_write(store, run, with_steps);
     sums_count(store, run, 1);
-    overlay_run_changed(refresh_overlay(store), old, run);
+    store->telemetry->run_changed(refresh_telemetry(store), old, run);
 }
 
 void refresh_save(struct store *store, struct run *run, const struct run *old)
@@ -87,7 +99,7 @@ void refresh_remove(struct store *store, const struct run *run)
 {
     sums_count(store, run, -1);
     run_erase(store, run->id);
-    overlay_run_changed(refresh_overlay(store), run, NULL);
+    store->telemetry->run_changed(refresh_telemetry(store), run, NULL);
 }
 
 void refresh_mark(struct store *store, int64_t run_id)
@@ -194,14 +206,14 @@ static void refresh_dirty(struct store *store, struct refresher *refresher)
     sums_flush(store);
 }
 
-void refresh_settle(struct store *store)
+void refresh_derived(struct store *store)
 {
     if (!store->refresher && !store->pending_sums)
         return;
     struct refresher *refresher = refresher_of(store);
     refresh_dirty(store, refresher);
     /* A mean changes neither when nor where a run ran, so the runs that it marks leave the attribution as it is. */
-    overlay_settle(refresher->changes);
+    store->telemetry->attribute(refresher->changes);
     refresh_dirty(store, refresher);
     /* Being in a blind group changes a run's status, but not whether the group is blind: one more round is enough. */
     blind_groups_review(store, &refresher->blind);
@@ -209,13 +221,24 @@ void refresh_settle(struct store *store)
     map_clear(sums_changed_gpu_months(store));
 }
 
-void refresh_everything(struct store *store)
+void refresh_from_facts(struct store *store, struct run *run, bool steps_are_current)
 {
-    sums_rebuild(store);
-    db_script(&store->db, sql_list_clusters);
+    struct run old = *run;
+    run->status = run_status_of(&run->record, false);
+    struct segment segment = segment_of(store, run);
+    derive_figures(&segment, 1);
+    if (!steps_are_current || run->status != old.status || !figures_equal(&run->figures, &old.figures))
+        run_write(store, run, !steps_are_current);
+    sums_count(store, run, 1);
+    store->telemetry->run_changed(refresh_telemetry(store), NULL, run);
+    /* These depend on the job's other records. */
+    if (state_is(run->record.row.state, "RESIZING") || !record_anchor(&run->record))
+        refresh_mark(store, run->id);
+}
+
+void refresh_forget_blind_groups(struct store *store)
+{
     blind_groups_forget(store, &refresher_of(store)->blind);
-    refresh_mark_rows(store, db_query(&store->db, sql_superseded_runs, ""));
-    overlay_review(refresh_overlay(store));
 }
 
 void refresh_gpu_runs(struct store *store)
@@ -228,7 +251,7 @@ void refresher_release(struct store *store)
     struct refresher *refresher = store->refresher;
     if (!refresher)
         return;
-    overlay_close(refresher->changes);
+    store->telemetry->close(refresher->changes);
     free(refresher->dirty.items);
     free(refresher->versions.items);
     free(refresher->neighbours.of.items);

@@ -17,15 +17,21 @@ void refresh_mark(struct store *store, int64_t run_id);
 /* Marks the runs whose ids are the first column of the query. */
 void refresh_mark_rows(struct store *store, sqlite3_stmt *rows);
 
-/* After runs were renamed or deleted in bulk, or the time zone changed: works out all sums and groups again. */
-void refresh_everything(struct store *store);
+/*
+ * For rebuild: derives a stored run that has its steps and is in no sum, and counts it. It is written back if it has
+ * changed, or if `steps_are_current` is false.
+ */
+void refresh_from_facts(struct store *store, struct run *run, bool steps_are_current);
+
+/* Drops the blind groups and marks their runs dirty, so that refresh_derived finds them again. */
+void refresh_forget_blind_groups(struct store *store);
 
 /* After the site's declared releases of Slurm changed. */
 void refresh_gpu_runs(struct store *store);
 
-/* The transaction's state of GPU telemetry; see overlay.h. */
-struct telemetry_changes *refresh_overlay(struct store *store);
+/* What the transaction has changed for GPU telemetry; see telemetry_hooks.h. */
+struct telemetry_changes *refresh_telemetry(struct store *store);
 
-/* Refreshes the dirty runs and stores the sums. store_commit calls it. */
-void refresh_settle(struct store *store);
+/* Derives the dirty runs again, attributes telemetry, finds blind groups and stores the sums. Commits call it. */
+void refresh_derived(struct store *store);
 void refresher_release(struct store *store);

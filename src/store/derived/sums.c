@@ -363,12 +363,37 @@ struct map *sums_changed_gpu_months(struct store *store)
     return &pending_of(store)->gpu_months;
 }
 
-void sums_rebuild(struct store *store)
+static void bit_or_step(sqlite3_context *context, int count, sqlite3_value **values)
 {
-    struct arena arena = {0};
+    (void)count;
+    int64_t *bits = sqlite3_aggregate_context(context, sizeof *bits);
+    if (bits)
+        *bits |= sqlite3_value_int64(values[0]);
+}
+
+static void bit_or_result(sqlite3_context *context)
+{
+    const int64_t *bits = sqlite3_aggregate_context(context, 0);
+    sqlite3_result_int64(context, bits ? *bits : 0);
+}
+
+const char *from_runs_of_days(struct store *store)
+{
+    sqlite3_create_function(store->db.handle, "bit_or", 1, SQLITE_UTF8, NULL, NULL, bit_or_step, bit_or_result);
+    return sql_from_runs_of_days;
+}
+
+void sums_erase(struct store *store)
+{
     runs_flush(store);
     pending_sums_release(store);
     db_script(&store->db, sql_erase_all);
+}
+
+void sums_recount(struct store *store)
+{
+    struct arena arena = {0};
+    sums_erase(store);
     for (sqlite3_stmt *row = db_query(&store->db, sql_all_runs, ""); db_next(&store->db, row); arena_clear(&arena)) {
         struct run run;
         run_from_row(store, row, &run, &arena);

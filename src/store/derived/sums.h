@@ -39,6 +39,12 @@ void sums_visit(struct store *store, bool by_month, int64_t period, const struct
 /* The first and last day on which a run held an allocation. False if none did. */
 bool sums_extent(struct store *store, int64_t *first_day, int64_t *last_day);
 
+/*
+ * The FROM and WHERE of a statement over the runs that may have waited or run on the days from ?1 to ?2. Each comes
+ * once, as a row `r` of the view decoded_runs.
+ */
+const char *from_runs_of_days(struct store *store);
+
 /* Counts a run in (+1) or out (-1). Nothing is stored before sums_flush. */
 void sums_count(struct store *store, const struct run *run, int64_t sign);
 void sums_flush(struct store *store);
@@ -50,6 +56,8 @@ struct changed_month {
 /* The months whose GPU sums were flushed since the caller last cleared this map. */
 struct map *sums_changed_gpu_months(struct store *store);
 
-/* Throws all sums away and counts every run again. */
-void sums_rebuild(struct store *store);
+void sums_erase(struct store *store);
+
+/* Erases the sums and counts every run again, with the figures that it has. */
+void sums_recount(struct store *store);
 void pending_sums_release(struct store *store);

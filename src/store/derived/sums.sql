@@ -29,5 +29,10 @@ DELETE FROM sums;
 DELETE FROM days;
 DELETE FROM day_runs;
 
+-- name: from_runs_of_days
+FROM (SELECT block, bit_or(members) AS members FROM day_runs WHERE day BETWEEN ?1 AND ?2 GROUP BY block) m
+CROSS JOIN decoded_runs r
+WHERE r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1
+
 -- name: all_runs
 SELECT * FROM runs

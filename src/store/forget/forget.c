@@ -1,27 +1,27 @@
-#include "store/forget.h"
+#include "store/forget/forget.h"
 
-#include "import/jobs/ingest.h"
 #include "slurm/hostlist.h"
+#include "store/derived/rebuild.h"
 #include "store/derived/refresh.h"
+#include "store/derived/telemetry_hooks.h"
 #include "store/dictionary.h"
-#include "store/forget.sql.h"
-#include "telemetry/telemetry.h"
+#include "store/forget/erased_users.h"
+#include "store/forget/forget.sql.h"
 
-static bool is_in_word(char c)
+static bool names_one_of(struct store *store, sqlite3_value *text, const char *list)
 {
-    return is_letter(c) || is_digit(c);
+    struct user_set names = user_set_of(store, list);
+    bool is_named = user_set_named_in(&names, slice_of((const char *)sqlite3_value_text(text)));
+    map_release(&names.fingerprints);
+    return is_named;
 }
 
-/* has_word(TEXT, WORD): it is there, and not as a part of a longer word. */
-static void has_word(sqlite3_context *context, int count, sqlite3_value **arguments)
+/* In SQL, names_one_of(TEXT, LIST) says whether a name of the list, which has commas between, stands in the text. */
+static void call_names_one_of(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    const char *text = (const char *)sqlite3_value_text(arguments[0]);
-    const char *word = (const char *)sqlite3_value_text(arguments[1]);
-    bool found = false;
-    for (const char *at = text; at && word && *word && !found && (at = strstr(at, word)); at++)
-        found = (at == text || !is_in_word(at[-1])) && !is_in_word(at[strlen(word)]);
-    sqlite3_result_int(context, found);
+    sqlite3_result_int(context, names_one_of(sqlite3_user_data(context), arguments[0],
+                                             (const char *)sqlite3_value_text(arguments[1])));
 }
 
 static void choose(struct db *db, const char *kind, const char *list)
@@ -43,7 +43,7 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
                  struct error *error)
 {
     struct db *db = &store->db;
-    sqlite3_create_function(db->handle, "has_word", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, has_word, NULL, NULL);
+    sqlite3_create_function(db->handle, "names_one_of", 2, SQLITE_UTF8, store, call_names_one_of, NULL, NULL);
     db_script(db, sql_make_lists);
     choose(db, "cluster", what->clusters);
     choose(db, "user", what->users);
@@ -53,6 +53,8 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
     db_run(db, sql_spare_crossing_runs, "");
     counts->crossing_runs = sqlite3_changes(db->handle);
     db_run(db, sql_find_hidden_runs, "");
+    if (forget_filter_erases(what))
+        db_run(db, sql_find_steps_without_job_row, "t", what->users);
     db_run(db, sql_find_rows, "ttii", what->clusters, what->users, what->since, what->until);
     counts->closed_months = db_run(db, sql_closed_months, "");
     for (sqlite3_stmt *row = db_query(db, sql_counts, ""); db_next(db, row);) {
@@ -120,11 +122,12 @@ static void remove_unused_names(struct doomed_names *names)
     }
 }
 
-static void erase_users(struct db *db, const char *users)
+static void erase_names(struct store *store, const char *list)
 {
-    db_script(db, sql_remove_users);
-    for (struct slice rest = slice_of(users); rest.length;)
-        db_run(db, sql_erase_user, "i", erased_user_fingerprint(slice_trim(take_until(&rest, ','))));
+    struct user_set users = user_set_of(store, list);
+    db_script(&store->db, sql_erase_names);
+    erase_users(store, &users);
+    map_release(&users.fingerprints);
 }
 
 static void remove_cluster_state(struct store *store, const struct forget_filter *what)
@@ -136,13 +139,13 @@ static void remove_cluster_state(struct store *store, const struct forget_filter
     if (!known(what->since) && !known(what->until)) {
         db_script(db, sql_remove_clusters);
         for (struct slice rest = slice_of(what->clusters); rest.length;)
-            telemetry_forget_cluster(store, slice_trim(take_until(&rest, ',')));
+            store->telemetry->forget_cluster(store, slice_trim(take_until(&rest, ',')));
     }
     if (forget_filter_takes_telemetry(what) && !what->clusters)
-        telemetry_forget_before(store, what->until);
+        store->telemetry->forget_before(store, what->until);
 }
 
-void forget_found(struct store *store, const struct forget_filter *what)
+bool forget_found(struct store *store, const struct forget_filter *what, struct error *error)
 {
     struct db *db = &store->db;
     struct doomed_names names = {store, MAP_OF(struct doomed_name), MAP_OF(struct doomed_name)};
@@ -150,11 +153,11 @@ void forget_found(struct store *store, const struct forget_filter *what)
     list_doomed_names(&names);
     db_script(db, sql_remove_runs);
     if (forget_filter_erases(what))
-        erase_users(db, what->users);
+        erase_names(store, what->users);
     if (!what->users)
         remove_cluster_state(store, what);
-    refresh_everything(store);
-    refresh_settle(store);
+    recount_all_runs(store);
+    refresh_derived(store);
     remove_unused_names(&names);
     map_release(&names.by_id);
     map_release(&names.by_text);
@@ -162,15 +165,13 @@ void forget_found(struct store *store, const struct forget_filter *what)
     db_script(db, sql_drop_lists);
     store_commit(store);
     /* Pages that earlier imports set free were not overwritten. */
-    if (sqlite3_exec(db->handle, "VACUUM", NULL, NULL, NULL) != SQLITE_OK)
-        die(STATUS_FAILED,
-            "the runs are gone, but %s could not be rewritten (%s), and its free pages may hold traces of them; make "
-            "room for a copy of it in its folder and in TMPDIR, and run this again",
-            db->path, sqlite3_errmsg(db->handle));
-}
-
-bool forget_readmit(struct store *store, struct slice user)
-{
-    db_run(&store->db, sql_readmit_user, "i", erased_user_fingerprint(user));
-    return sqlite3_changes(store->db.handle);
+    db_defer_stop(db);
+    bool is_rewritten =
+        sqlite3_exec(db->handle, "VACUUM", NULL, NULL, NULL) == SQLITE_OK ||
+        fail(error,
+             "the runs are gone, but %s could not be rewritten (%s), and its free pages may hold traces of them; make "
+             "room for a copy of it in its folder and in TMPDIR, and run this again",
+             db->path, sqlite3_errmsg(db->handle));
+    db_end(db, "ROLLBACK");
+    return is_rewritten;
 }

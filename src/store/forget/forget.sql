@@ -5,6 +5,7 @@ CREATE TEMP TABLE forgotten_rows (id INTEGER PRIMARY KEY);
 CREATE TEMP VIEW chosen_cluster_names AS SELECT name FROM chosen WHERE kind = 'cluster';
 CREATE TEMP VIEW chosen_clusters AS SELECT id, name FROM names WHERE name IN chosen_cluster_names;
 CREATE TEMP VIEW chosen_users AS SELECT name FROM chosen WHERE kind = 'user';
+CREATE TEMP VIEW user_list AS SELECT group_concat(name) AS list FROM chosen_users;
 CREATE TEMP VIEW forgotten_runs AS SELECT r.* FROM forgotten f CROSS JOIN runs r WHERE r.id = f.id;
 
 -- name: choose
@@ -41,13 +42,21 @@ WHERE h.status > 0 AND h.status >= 2 AND EXISTS (
     SELECT 1 FROM runs r
     WHERE r.job_id = h.job_id AND (h.cluster IS NULL OR r.cluster = h.cluster) AND r.status < 2 AND r.id IN (SELECT id FROM forgotten))
 
+-- Steps that still wait for their job row have no user, and may name one in a path.
+-- name: find_steps_without_job_row
+INSERT OR IGNORE INTO forgotten
+SELECT r.id, 1 FROM hidden_runs r CROSS JOIN run_steps s
+WHERE s.id BETWEEN r.id << 20 AND (r.id << 20) + 1048575 AND r.user IS NULL AND names_one_of(s.name, ?1)
+UNION
+SELECT run, 1 FROM rejected_rows WHERE run IS NOT NULL AND names_one_of(text, ?1)
+
 -- name: find_rows
 INSERT INTO forgotten_rows
 SELECT r.id FROM rejected_rows r JOIN imports i ON i.id = r.import
 WHERE r.run IN (SELECT id FROM forgotten) OR (r.run IS NULL
     AND (?1 IS NULL OR i.cluster IN (SELECT id FROM chosen_clusters)
-        OR EXISTS (SELECT 1 FROM chosen_clusters WHERE has_word(r.text, name)))
-    AND (?2 IS NULL OR EXISTS (SELECT 1 FROM chosen_users WHERE has_word(r.text, name) OR has_word(r.reason, name)))
+        OR names_one_of(r.text, ?1))
+    AND (?2 IS NULL OR names_one_of(r.text, ?2) OR names_one_of(r.reason, ?2))
     AND (?3 IS NULL OR coalesce(i.first_time, i.imported_at) >= ?3)
     AND (?4 IS NULL OR coalesce(i.last_time, i.imported_at) <= ?4))
 
@@ -63,9 +72,9 @@ SELECT count(*) FROM closed_months m
 WHERE EXISTS (SELECT 1 FROM forgotten_runs WHERE held_from < m.until AND held_from + max(held_span, 1) > m.since)
 
 -- name: names_of_forgotten_runs
-SELECT DISTINCT cluster, account, user, grp, wckey, reservation FROM forgotten_runs
+SELECT DISTINCT cluster, account, user, grp, part, qos, wckey, reason, reservation FROM forgotten_runs
 UNION ALL
-SELECT id, id, id, id, id, id FROM names WHERE name IN (SELECT name FROM chosen)
+SELECT id, id, id, id, id, id, id, id, id FROM names WHERE name IN (SELECT name FROM chosen)
 
 -- name: names_in_use
 SELECT node_list, cluster, account, user, grp, part, qos, wckey, state, gpu_mix, reason, reservation FROM runs
@@ -110,23 +119,32 @@ DELETE FROM node_snapshots WHERE (?1 IS NULL OR cluster IN chosen_cluster_names)
 -- name: remove_unused_configs
 DELETE FROM node_configs WHERE config NOT IN (SELECT config FROM node_snapshots)
 
--- name: remove_users
-UPDATE node_events SET reason = '(erased)' WHERE EXISTS (SELECT 1 FROM chosen_users WHERE has_word(reason, name));
-UPDATE billed_names SET name = '(erased)' WHERE field IN ('user', 'group', 'wckey') AND name IN chosen_users;
+-- Every column of free text or logins that is no part of a run. A new table that has one needs a line here.
+-- name: erase_names
+UPDATE node_events SET reason = '(erased)' WHERE names_one_of(reason, (SELECT list FROM user_list));
 UPDATE imports SET imported_by = '(erased)' WHERE imported_by IN chosen_users;
-UPDATE imports SET source = '(erased)' WHERE EXISTS (SELECT 1 FROM chosen_users WHERE has_word(source, name));
+UPDATE imports SET source = '(erased)' WHERE names_one_of(source, (SELECT list FROM user_list));
+UPDATE billed_names SET name = '(erased)' WHERE field IN ('user', 'group', 'wckey') AND names_one_of(name, (SELECT list FROM user_list));
+UPDATE sheets SET imported_by = '(erased)' WHERE imported_by IN chosen_users;
+UPDATE sheets SET source = '(erased)' WHERE names_one_of(source, (SELECT list FROM user_list));
+UPDATE postings SET posted_by = '(erased)' WHERE posted_by IN chosen_users;
+UPDATE postings SET remark = '(erased)' WHERE names_one_of(remark, (SELECT list FROM user_list));
+UPDATE credits SET granted_by = '(erased)' WHERE granted_by IN chosen_users;
+UPDATE credits SET cancelled_by = '(erased)' WHERE cancelled_by IN chosen_users;
+UPDATE credits SET reason = '(erased)' WHERE names_one_of(reason, (SELECT list FROM user_list));
+DELETE FROM job_metrics WHERE names_one_of(key, (SELECT list FROM user_list)) OR names_one_of(value, (SELECT list FROM user_list));
+DELETE FROM account_parents
+WHERE names_one_of(account, (SELECT list FROM user_list)) AND account NOT IN (SELECT parent FROM account_parents)
+    AND account NOT IN (SELECT name FROM names WHERE id IN (SELECT account FROM runs));
 
 -- name: remove_name
 DELETE FROM names WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM imports WHERE cluster = ?1)
 
--- name: erase_user
-INSERT OR IGNORE INTO erased_users VALUES (?)
 
--- name: readmit_user
-DELETE FROM erased_users WHERE fingerprint = ?
 
 -- name: drop_lists
 DROP VIEW forgotten_runs;
+DROP VIEW user_list;
 DROP VIEW chosen_users;
 DROP VIEW chosen_clusters;
 DROP VIEW chosen_cluster_names;

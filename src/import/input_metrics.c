@@ -1,8 +1,8 @@
 /* A CSV of job_id,key,value, and optionally cluster. A value may come before its job does. */
 #include "import/counting.h"
 #include "import/import.h"
+#include "import/input_metrics.sql.h"
 #include "import/sheet_input.h"
-#include "job/input_metrics.sql.h"
 #include "job/job.h"
 #include "slurm/syntax.h"
 

@@ -1,5 +1,5 @@
 -- Format version 1: the accounting history. Times are Unix seconds. NULL means unknown, never zero.
--- Only the views in 001-views.sql are public; these tables may change with the format version.
+-- Only the views in views.sql are public; these tables may change with the format version.
 
 CREATE TABLE settings (
     key TEXT PRIMARY KEY,

@@ -33,7 +33,4 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
                  struct error *error);
 
 /* Removes what was found, commits, and rewrites the file so that no free page holds any of it. */
-void forget_found(struct store *store, const struct forget_filter *what);
-
-/* Lets later imports bring in an erased user's runs again. False if that user was not erased. */
-bool forget_readmit(struct store *store, struct slice user);
+bool forget_found(struct store *store, const struct forget_filter *what, struct error *error);

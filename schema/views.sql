@@ -110,7 +110,7 @@ SELECT s.run_id, s.step, l.layout, l.packed FROM labelled_steps s CROSS JOIN tre
 UNION ALL
 SELECT run_id, step, layout, packed FROM labelled_steps;
 
--- Unpacks the numbers as 001-core.sql describes them. A missing digit is 0, whose code point is 1.
+-- Unpacks the numbers as core.sql describes them. A missing digit is 0, whose code point is 1.
 CREATE VIEW tres AS
 SELECT p.run_id,
     p.step,

@@ -1,0 +1,43 @@
+-- Views for the program's own SQL. They decode what the tables pack, so that no SQL outside schema/ and src/store/
+-- depends on an encoding. They are not public.
+
+-- Every row of runs, the hidden ones too.
+CREATE VIEW decoded_runs AS
+SELECT *,
+    status = 0 AS is_finished,
+    +status < 2 AS is_visible, -- the plus keeps SQLite from choosing runs_unsettled
+    held_from + held_span AS held_until,
+    source_flags & 7 AS source_rank, -- enum rank
+    source_flags & 7 >= 2 AS is_from_accounting,
+    source_flags >> 7 AS row_flags, -- enum row_flag
+    id_form = 1 AS is_array_remainder,
+    id_form = 2 AS is_array_task,
+    id_form = 3 AS is_component,
+    (task + 1) << 32 | leader AS task_key
+FROM runs;
+
+-- The first condition is that of the index runs_unsettled.
+CREATE VIEW unfinished_runs AS SELECT * FROM decoded_runs WHERE status > 0 AND status = 1;
+
+-- The rows that no report or public view shows, and their steps.
+CREATE VIEW hidden_runs AS SELECT * FROM decoded_runs WHERE status > 0 AND status >= 2;
+
+CREATE VIEW hidden_steps AS
+SELECT s.id FROM hidden_runs r CROSS JOIN run_steps s WHERE s.id BETWEEN r.id << 20 AND (r.id << 20) + 1048575;
+
+-- The runs that never held an allocation. A condition on waits_until uses the index runs_unstarted.
+CREATE VIEW unstarted_runs AS
+SELECT *, coalesce(end_time, 1099511627776) AS waits_until FROM decoded_runs WHERE statuses IS NULL AND is_visible;
+
+CREATE VIEW waiting_runs AS SELECT * FROM unstarted_runs WHERE waits_until = 1099511627776;
+
+-- Each run under every day on which it waited or ran, and perhaps under more. Day -1 has the runs without times.
+CREATE VIEW runs_by_day AS
+SELECT m.day, r.*
+FROM day_runs m
+CROSS JOIN decoded_runs r
+WHERE r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id & 31)) & 1;
+
+-- The assignments of GPUs to jobs. `leader` and `task` match a run only if the job is named as an array task.
+CREATE VIEW job_gpu_assignments AS
+SELECT *, job & 4294967295 AS leader, (job >> 32) - 1 AS task FROM gpu_assignments WHERE job > 0;

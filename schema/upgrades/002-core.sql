@@ -1,0 +1,12 @@
+-- Turns the tables of format version 1 into those of version 2. The views are dropped before, and made again after.
+ALTER TABLE runs RENAME COLUMN standing TO status;
+ALTER TABLE runs RENAME COLUMN quality TO statuses;
+ALTER TABLE runs RENAME COLUMN marks TO source_flags;
+ALTER TABLE runs RENAME COLUMN borrowed TO field_ranks;
+ALTER TABLE run_steps RENAME COLUMN marks TO source_flags;
+ALTER TABLE run_steps RENAME COLUMN borrowed TO field_ranks;
+ALTER TABLE qualities RENAME TO run_statuses;
+ALTER TABLE gpu_holdings RENAME TO gpu_assignments;
+ALTER TABLE gpu_claims RENAME TO gpu_attributions;
+DROP INDEX gpu_claims_by_device;
+CREATE INDEX gpu_attributions_by_device ON gpu_attributions (device, until, since);

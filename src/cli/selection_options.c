@@ -1,0 +1,113 @@
+#include "cli/selection_options.h"
+
+#include "base/time/datetime.h"
+#include "job/job.h"
+
+#define ENTRY(name) extern const struct group_field field_##name;
+#include "field_list.h"
+#undef ENTRY
+
+const struct group_field *const all_fields[] = {
+#define ENTRY(name) &field_##name,
+#include "field_list.h"
+#undef ENTRY
+    NULL};
+
+#define ENTRY(name) extern const struct extension extension_##name;
+#include "extension_list.h"
+#undef ENTRY
+
+static const struct extension *const extensions[] = {
+#define ENTRY(name) &extension_##name,
+#include "extension_list.h"
+#undef ENTRY
+    NULL};
+
+const struct option_spec window_options[] = {
+    {"since", "TIME", "from a date, a date and time, or an age: 12h, 30d, 4w, 6mo, 1y", 0},
+    {"until", "TIME", "up to, and not including, such a time", 0},
+    {"period", "PERIOD", "2026-11, 2026-Q4, 2026, FY2026, yesterday, this-month or last-month", 0},
+    {0},
+};
+
+const struct option_spec filter_options[] = {
+    {"cluster", "LIST", "only these clusters; each LIST has commas between", 0},
+    {"account", "LIST", "only these accounts", 0},
+    {"user", "LIST", "only these users", 0},
+    {"group", "LIST", "only these Unix groups", 0},
+    {"partition", "LIST", "only these partitions", 0},
+    {"qos", "LIST", "only these QOS", 0},
+    {"wckey", "LIST", "only these wckeys", 0},
+    {"state", "LIST", "only runs in these states", 0},
+    {"gpu-type", "LIST", "only these types of GPU", 0},
+    {"cost-center", "LIST", "only these cost centres", 0},
+    {"parent-account", "LIST", "only the accounts directly under these", 0},
+    {"match", "FIELD=REGEX", "only where one of those fields, or name, matches a PCRE2 expression", 0},
+    {0},
+};
+
+const struct option_spec ranking_options[] = {
+    {"by", "LIST", "group by any of the fields above, by hour, day, week, month, quarter or year, or by none", 0},
+    {"sort", "COLUMN", "order by this, largest first; COLUMN:asc for smallest first", 0},
+    {"top", "N", "only the first N rows", 0},
+    {0},
+};
+
+int64_t option_time(const struct invocation *invocation, const char *name)
+{
+    const char *text = option(invocation, name);
+    char flag[32];
+    struct error error;
+    int64_t time = UNKNOWN;
+    snprintf(flag, sizeof flag, "--%s", name);
+    if (text && !parse_instant(flag, text, clock_now(), &time, &error))
+        usage_error(invocation, "%s", error.message);
+    return time;
+}
+
+struct window window_of(const struct invocation *invocation, struct store *store)
+{
+    struct window window = {option_time(invocation, "since"), option_time(invocation, "until")};
+    const char *period = option(invocation, "period");
+    struct error error;
+    int64_t fiscal_month = 1;
+    slice_to_number(slice_of(store_setting(store, "fiscal-year-start", "1")), &fiscal_month);
+    if (period && (known(window.since) || known(window.until)))
+        usage_error(invocation, "--period stands for --since and --until together; give one or the others");
+    if (period && !parse_period(period, clock_now(), fiscal_month, &window, &error))
+        usage_error(invocation, "%s", error.message);
+    if (known(window.since) && known(window.until) && window.until <= window.since)
+        usage_error(
+            invocation,
+            "--until (%s) is not after --since (%s); a date stands for its midnight, so for one day use --period",
+            label_of_moment(window.until).text, label_of_moment(window.since).text);
+    return window;
+}
+
+struct selection selection_of(struct invocation *invocation, struct store *store)
+{
+    struct selection selection = {window_of(invocation, store), .fields = all_fields};
+    struct error error;
+    for (const struct option_spec *spec = filter_options; spec->name; spec++) {
+        const struct group_field *field = selection_field(&selection, slice_of(spec->name));
+        if (field && option(invocation, spec->name))
+            *ARRAY_PUSH(selection.filters) = (struct filter){field, option_list(invocation, spec->name), NULL};
+    }
+    for (size_t i = 0; i < invocation->options.count; i++) {
+        const struct given_option *given = &invocation->options.items[i];
+        if (strcmp(given->spec->name, "match") == 0 && !selection_match(&selection, given->value, &error))
+            usage_error(invocation, "%s", error.message);
+    }
+    return selection;
+}
+
+struct request request_of(struct invocation *invocation, struct store *store, const struct output *output)
+{
+    return (struct request){.selection = selection_of(invocation, store),
+                            .by = option_list(invocation, "by"),
+                            .sort = option_list(invocation, "sort"),
+                            .top = option_count(invocation, "top"),
+                            .wants_total = output->format->for_people,
+                            .extensions = extensions,
+                            .is_built_in_key = job_key_is_built_in};
+}

@@ -1,0 +1,20 @@
+/* The options that choose and group runs. These functions exit on wrong usage. */
+#pragma once
+
+#include "cli/cli.h"
+#include "report/report.h"
+#include "write/output.h"
+
+extern const struct option_spec window_options[];  /* --since, --until, --period */
+extern const struct option_spec filter_options[];  /* --cluster, --user, --match and so on */
+extern const struct option_spec ranking_options[]; /* --by, --sort, --top */
+
+extern const struct group_field *const all_fields[]; /* ended by NULL */
+
+/* These need the store for its time zone and fiscal year. The caller releases the selection. */
+struct window window_of(const struct invocation *invocation, struct store *store);
+struct selection selection_of(struct invocation *invocation, struct store *store);
+struct request request_of(struct invocation *invocation, struct store *store, const struct output *output);
+
+/* The time that an option gives, or UNKNOWN. */
+int64_t option_time(const struct invocation *invocation, const char *name);

@@ -1,0 +1,19 @@
+-- name: new_file
+PRAGMA page_size = 16384;
+
+-- name: for_writing
+PRAGMA cache_size = -16384;
+PRAGMA secure_delete = FAST;
+
+-- It tells this database and its backups from any other.
+-- name: note_creation
+INSERT INTO settings VALUES ('created', hex(randomblob(16)))
+
+-- name: identity
+SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_master) FROM pragma_application_id, pragma_user_version
+
+-- A snapshot has a table in place of the view usage_daily.
+-- name: drop_views
+SELECT group_concat(printf('DROP %s "%w"', type, name), ';') FROM sqlite_master
+WHERE name IN ('jobs', 'steps', 'tres', 'usage_daily', 'labelled_steps', 'packed_values', 'run_days', 'run_day_shares')
+    OR (type = 'view' AND instr(?, 'CREATE VIEW ' || name || ' AS'))
