@@ -9,6 +9,12 @@
  */
 int list_position(const char *list, struct slice name, bool *optional);
 
+/* Takes the next name, without its "?". It is empty at the end. */
+struct slice take_list_item(struct slice *list);
+
+/* The name at that position. */
+struct slice list_item(const char *list, int position);
+
 static inline bool list_has(const char *list, struct slice name)
 {
     return list_position(list, name, NULL) >= 0;

@@ -75,13 +75,6 @@ enum fact {
     ALLOCATED_GPUS
 };
 
-static int64_t requested_gpus(const struct record *record)
-{
-    int64_t gpus = known_or(listed_gpus(&record->request, KIND_REQ), listed_gpus(&record->request, KIND_COLUMN));
-    bool has_list = record->request.layout && record->request.layout->entries[0].kind == KIND_REQ;
-    return known_or(gpus, has_list ? 0 : UNKNOWN);
-}
-
 static struct value get_fact(const struct subject *subject, int which, struct buffer *scratch)
 {
     (void)scratch;
@@ -96,7 +89,7 @@ static struct value get_fact(const struct subject *subject, int which, struct bu
                              [END] = row->end,
                              [ELAPSED] = seconds,
                              [EXIT_CODE] = known(row->exit_code) ? row->exit_code & 255 : UNKNOWN,
-                             [REQUESTED_GPUS] = requested_gpus(&subject->run->record),
+                             [REQUESTED_GPUS] = gpus_in_list(&subject->run->record.request),
                              [ALLOCATED_GPUS] = amounts[AMOUNT_GPUS]};
     return integer_value(facts[which]);
 }

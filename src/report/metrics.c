@@ -89,7 +89,7 @@ void metrics_read(struct metrics *metrics, int64_t run_id, struct value *values)
         struct metric_query *source = &metrics->sources.items[metric->source];
         if (!i || metric[-1].source != metric->source)
             has_row = step_to_run(metrics, source, run_id);
-        values[i] = has_row ? sandbox_value(source->statement, metric->column) : NULL_VALUE;
+        values[i] = has_row ? value_of_column(source->statement, metric->column) : NULL_VALUE;
     }
 }
 

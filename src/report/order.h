@@ -1,12 +1,10 @@
 /* The order of a report's rows. */
 #pragma once
 
+#include "write/ranking.h"
+
 #include "report/definition.h"
 #include "usage/selection.h"
-
-enum {
-    MAX_SORT_KEYS = 40
-};
 
 struct order {
     struct sort_key keys[MAX_SORT_KEYS + MAX_GROUPINGS];

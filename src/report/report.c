@@ -54,15 +54,6 @@ static enum exit_status run_with_previous(struct store *store, const struct defi
     return status;
 }
 
-static void keep_top(struct table *table, size_t top)
-{
-    if (!top || table->rows.count <= top)
-        return;
-    if (table->total)
-        table_add_note(table, "The first %zu of %zu rows; the total is of all.", top, table->rows.count);
-    table->rows.count = top;
-}
-
 enum exit_status report_run(struct store *store, const struct definition *definition, const struct request *request,
                             struct table *table, struct error *error)
 {
@@ -75,6 +66,6 @@ enum exit_status report_run(struct store *store, const struct definition *defini
     if (!order_choose(&order, table, definition, request->sort, error))
         return STATUS_USAGE;
     table_sort(table, order.keys, order.count);
-    keep_top(table, (size_t)request->top);
+    table_keep_top(table, request->top);
     return STATUS_DONE;
 }

@@ -22,6 +22,3 @@ struct request {
 /* Fills an empty table, inside the caller's transaction. A failure is STATUS_USAGE if the request is at fault. */
 enum exit_status report_run(struct store *store, const struct definition *definition, const struct request *request,
                             struct table *table, struct error *error);
-
-/* Orders a table as --sort says. */
-bool report_sort(struct table *table, const char *sort, struct error *error);

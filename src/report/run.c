@@ -29,42 +29,6 @@ struct execution {
     int run_column;                   /* that the custom metrics are for */
 };
 
-static bool unknown_grouping(const struct execution *run, struct slice name)
-{
-    struct buffer names = {0};
-    selection_list_groupings(&run->selection, &names);
-    for (struct slice keys = slice_of(run->definition->keys); keys.length;) {
-        struct slice key = take_until(&keys, ' ');
-        if (slice_has(key, '?'))
-            buffer_format(&names, ", %.*s", SLICE(take_until(&(struct slice){key.data, key.length}, '?')));
-    }
-    fail(run->error, "cannot group by '%.*s'; --by takes %s, or none", QUOTED(name), buffer_text(&names));
-    buffer_release(&names);
-    return false;
-}
-
-/* --by may spell exit_code as exit-code, and job_id as job. */
-static bool names_key(struct slice name, struct slice key)
-{
-    size_t same = 0;
-    while (same < name.length && same < key.length &&
-           (name.data[same] == '-' ? '_' : name.data[same]) == key.data[same])
-        same++;
-    return same == name.length && (same == key.length || slice_is(slice_after(key, same), "_id"));
-}
-
-static bool choose_key(struct execution *run, struct slice name)
-{
-    for (struct slice keys = slice_of(run->definition->keys); keys.length;) {
-        struct slice listed = take_until(&keys, ' '), key = take_until(&listed, '?');
-        if (key.length && names_key(name, key)) {
-            buffer_format(&run->chosen_keys, "%.*s ", SLICE(key));
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_chosen(struct execution *run, const char *key)
 {
     bool optional;
@@ -74,17 +38,17 @@ static bool is_chosen(struct execution *run, const char *key)
 static bool choose_groupings(struct execution *run)
 {
     const struct definition *definition = run->definition;
-    run->selection.by_count = 0;
-    for (struct slice list = slice_of(run->request->by ? run->request->by : definition->by); list.length;) {
-        struct slice name = slice_trim(take_until(&list, ','));
-        const struct group_field *field = selection_field(&run->selection, name);
-        if (choose_key(run, name) || slice_is(name, "none"))
-            continue;
-        if (field && definition->groups && list_position(definition->groups, slice_of(field->name), &(bool){false}) < 0)
+    struct by_list chosen;
+    if (!selection_group_by(&run->selection, run->request->by ? run->request->by : definition->by, definition->keys,
+                            &chosen, run->error))
+        return false;
+    for (const struct by_entry *entry = chosen.of; entry < chosen.of + chosen.count; entry++) {
+        const struct group_field *field = entry->grouping.field;
+        if (entry->own_key >= 0)
+            buffer_format(&run->chosen_keys, "%.*s ", SLICE(list_item(definition->keys, entry->own_key)));
+        if (field && definition->groups && !list_has(definition->groups, slice_of(field->name)))
             return fail(run->error, "report %s cannot group by %s, only by time and by %s", definition->name,
                         field->name, definition->groups);
-        if (!selection_group_by(&run->selection, name))
-            return unknown_grouping(run, name);
     }
     for (struct slice keys = slice_of(definition->keys); keys.length;) {
         struct slice listed = take_until(&keys, ' '),
@@ -254,7 +218,7 @@ static bool read_rows(struct execution *run)
         if (!is_total && group < run->groups.labels.count)
             groups_labels(&run->groups, group, values);
         for (size_t i = 0; i < run->sources.count; i++)
-            values[by_count + i] = sandbox_value(row, run->sources.items[i]);
+            values[by_count + i] = value_of_column(row, run->sources.items[i]);
         if (run->metrics.of.count)
             metrics_read(&run->metrics, sqlite3_column_int64(row, run->run_column),
                          values + by_count + run->sources.count);

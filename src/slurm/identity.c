@@ -1,6 +1,7 @@
 #include "slurm/merge.h"
 
 #include "slurm/spans.h"
+#include "slurm/states.h"
 
 /* The controller stamps the next attempt a moment after the last one's End. */
 #define REQUEUE_DELAY 5
@@ -94,16 +95,10 @@ static enum run_match match_by_span(const struct record *a, const struct record 
                                                                                                     : MATCH_NONE;
 }
 
-/* Whether the job went on after this run, in a record of its own. */
-static bool has_successor(const struct row *row)
-{
-    return state_is(row->state, "REQUEUED") || state_is(row->state, "RESIZING") || state_is(row->state, "PREEMPTED") ||
-           state_is(row->state, "NODE_FAIL");
-}
-
 static bool outlasts_attempt(const struct row *row, const struct row *attempt)
 {
-    return has_successor(attempt) && known(attempt->elapsed) && row->elapsed > attempt->elapsed;
+    return state_has_successor(symbol_slice(attempt->state)) && known(attempt->elapsed) &&
+           row->elapsed > attempt->elapsed;
 }
 
 static enum run_match match_without_times(const struct row *a, const struct row *b)
@@ -151,6 +146,7 @@ bool step_began_during(const struct step *step, const struct record *job)
     if (start + slack < known_or(job->row.start, job->submit))
         return false;
     /* The second in which one attempt ends is the first of the next. */
-    bool hands_over = start == job->row.end + slack && start > job->row.start && has_successor(&job->row);
+    bool hands_over =
+        start == job->row.end + slack && start > job->row.start && state_has_successor(symbol_slice(job->row.state));
     return !known(job->row.end) || (start - slack <= job->row.end && !hands_over);
 }

@@ -1,5 +1,7 @@
 #include "slurm/record.h"
 
+#include "slurm/states.h"
+
 bool job_id_same(const struct job_id *a, const struct job_id *b)
 {
     if (known(a->raw) && known(b->raw))
@@ -24,37 +26,6 @@ void record_init(struct record *record)
                               .version = UNKNOWN,
                               .seen = UNKNOWN};
     row_init(&record->row);
-}
-
-enum phase {
-    PHASE_UNKNOWN, /* no state, or a word that Slurm has added */
-    PHASE_ENDED,
-    PHASE_WAITING,
-    PHASE_RUNNING,
-    PHASE_NEVER_RAN,
-    PHASE_CALLED_OFF /* it may have been in the queue */
-};
-
-static enum phase phase_of(symbol state)
-{
-    static const struct {
-        const char *state;
-        enum phase phase;
-    } phases[] = {
-        {"COMPLETED", PHASE_ENDED},       {"CANCELLED", PHASE_CALLED_OFF}, {"FAILED", PHASE_ENDED},
-        {"TIMEOUT", PHASE_ENDED},         {"RUNNING", PHASE_RUNNING},      {"PENDING", PHASE_WAITING},
-        {"SUSPENDED", PHASE_RUNNING},     {"REVOKED", PHASE_NEVER_RAN},    {"DEADLINE", PHASE_CALLED_OFF},
-        {"COMPLETING", PHASE_RUNNING},    {"CONFIGURING", PHASE_RUNNING},  {"STAGE_OUT", PHASE_RUNNING},
-        {"STOPPED", PHASE_RUNNING},       {"SIGNALING", PHASE_RUNNING},    {"REQUEUE_HOLD", PHASE_WAITING},
-        {"RESV_DEL_HOLD", PHASE_WAITING}, {"SPECIAL_EXIT", PHASE_WAITING}, {"EXPEDITING", PHASE_WAITING},
-        {"OUT_OF_MEMORY", PHASE_ENDED},   {"REQUEUED", PHASE_ENDED},       {"PREEMPTED", PHASE_ENDED},
-        {"NODE_FAIL", PHASE_ENDED},       {"RESIZING", PHASE_ENDED},       {"BOOT_FAIL", PHASE_ENDED},
-    };
-#pragma GCC unroll 32
-    for (size_t i = 0; i < COUNT_OF(phases); i++)
-        if (state_is(state, phases[i].state))
-            return phases[i].phase;
-    return PHASE_UNKNOWN;
 }
 
 static enum rank rank_of(const struct row *row, enum phase phase, struct allocation_evidence evidence)
@@ -110,7 +81,7 @@ static bool counts_are_possible(const struct row *row)
 
 const char *row_complete(struct row *row, struct allocation_evidence evidence)
 {
-    enum phase phase = phase_of(row->state);
+    enum phase phase = phase_of(symbol_slice(row->state));
     row->rank = rank_of(row, phase, evidence);
     if (row->elapsed > MAX_ELAPSED || row->suspended > MAX_ELAPSED ||
         (known(row->start) && row->end > row->start + MAX_ELAPSED))

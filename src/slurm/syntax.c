@@ -1,5 +1,7 @@
 #include "slurm/syntax.h"
 
+#include "base/decimal.h"
+
 /* Groups of three digits after the first, as in 1,234,567. A point is no such mark: 2.000 may be two. */
 static bool take_thousands(struct slice *text, int64_t *number)
 {
@@ -23,18 +25,19 @@ static bool has_exponent(struct slice text)
 /* Spreadsheets write a long number as 1.23457E+11. */
 static bool parse_scientific(struct slice text, int64_t *number)
 {
-    char copy[32], *end;
+    char copy[32];
+    double value;
     if (text.length >= sizeof copy)
         return false;
     for (size_t i = 0; i < text.length; i++)
         copy[i] = (char)(text.data[i] == ',' ? '.' : text.data[i]);
-    copy[text.length] = '\0';
-    double value = strtod(copy, &end);
+    if (!decimal_parse((struct slice){copy, text.length}, &value))
+        return false;
     *number = value < 1e18 ? (int64_t)(value + 0.5) : 0;
     /* The only larger numbers that Slurm prints are its sentinels. */
     if (value > 1.8e19 && value < 1.9e19)
         *number = UINT32_MAX;
-    return end == copy + text.length && (value < 1e18 || *number);
+    return value < 1e18 || *number;
 }
 
 bool parse_integer(struct slice text, int64_t *number)

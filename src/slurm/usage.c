@@ -98,6 +98,13 @@ static symbol mix_of_shares(struct gpu_share *shares, size_t count)
     return mix;
 }
 
+int64_t gpus_in_list(const struct readings *list)
+{
+    enum reading_kind kind = readings_count(list) ? list->layout->entries[0].kind : KIND_COLUMN;
+    return known_or(listed_gpus(list, kind),
+                    known_or(listed_gpus(list, KIND_COLUMN), kind == KIND_COLUMN ? UNKNOWN : 0));
+}
+
 symbol row_gpu_mix(const struct row *row)
 {
     bool in_tres = known(listed_gpus(&row->alloc, KIND_ALLOC));

@@ -15,6 +15,9 @@ int64_t row_allocated(const struct row *row, enum tres tres);
 /* gres/gpu if it is listed, else the sum of the typed entries, else UNKNOWN. */
 int64_t listed_gpus(const struct readings *readings, enum reading_kind kind);
 
+/* The GPUs of a ReqTRES or AllocTRES list, which are 0 if it names none. UNKNOWN if no list and no column says. */
+int64_t gpus_in_list(const struct readings *list);
+
 /* The row's GPU type, or the proportions of several; see struct figures. */
 symbol row_gpu_mix(const struct row *row);
 

@@ -1,5 +1,8 @@
 #include "usage/scan.h"
 
+#include "slurm/states.h"
+#include "slurm/syntax.h"
+
 #include "store/dictionary.h"
 #include "usage/scan.sql.h"
 
@@ -59,8 +62,9 @@ static bool keeps_only_unfinished(const struct selection *selection)
         const struct filter *filter = &selection->filters.items[i];
         bool is_unfinished = filter->field == &plain_fields[BY_STATE] && filter->list && *filter->list;
         for (struct slice list = slice_of(filter->list); list.length && is_unfinished;) {
-            struct slice state = slice_trim(take_until(&list, ','));
-            is_unfinished = slice_is(state, "PENDING") || slice_is(state, "RUNNING") || slice_is(state, "SUSPENDED");
+            symbol state;
+            is_unfinished =
+                parse_state(slice_trim(take_until(&list, ',')), &state) && state_is_unfinished(symbol_slice(state));
         }
         if (is_unfinished)
             return true;

@@ -1,5 +1,7 @@
 #include "usage/selection.h"
 
+#include "base/list.h"
+
 const struct group_field plain_fields[] = {
     {"cluster", "cluster", "Cluster", .source = BY_CLUSTER},
     {"account", "account", "Account", .source = BY_ACCOUNT},
@@ -27,18 +29,61 @@ const struct group_field *selection_field(const struct selection *selection, str
     return field;
 }
 
-bool selection_group_by(struct selection *selection, struct slice name)
+/* --by may spell exit_code as exit-code, and job_id as job. */
+static int own_key_named(struct slice name, const char *own_keys)
 {
-    struct grouping grouping = {selection_field(selection, name), NULL};
-    for (const struct time_unit *unit = time_units; unit->name; unit++)
-        if (slice_is(name, unit->name))
-            grouping.unit = unit;
-    for (size_t i = 0; i < selection->by_count; i++)
-        if (selection->by[i].field == grouping.field && selection->by[i].unit == grouping.unit)
+    char *spelled = format_text("%.*s_id", SLICE(name));
+    for (char *at = spelled; *at; at++)
+        *at = (char)(*at == '-' ? '_' : is_letter(*at) ? *at | 0x20 : *at);
+    int position = list_position(own_keys, (struct slice){spelled, name.length}, NULL);
+    position = position < 0 ? list_position(own_keys, slice_of(spelled), NULL) : position;
+    free(spelled);
+    return position;
+}
+
+static bool unknown_grouping(const struct selection *selection, struct slice name, const char *own_keys,
+                             struct error *error)
+{
+    struct buffer names = {0};
+    selection_list_groupings(selection, &names);
+    for (struct slice rest = slice_of(own_keys), key; (key = take_list_item(&rest)).length;)
+        buffer_format(&names, ", %.*s", SLICE(key));
+    (void)fail_usage(error, "cannot group by '%.*s'; --by takes %s, or none", QUOTED(name), buffer_text(&names));
+    buffer_release(&names);
+    return false;
+}
+
+static bool is_chosen(const struct by_list *chosen, struct by_entry entry)
+{
+    for (const struct by_entry *each = chosen->of; each < chosen->of + chosen->count; each++)
+        if (each->own_key == entry.own_key && each->grouping.field == entry.grouping.field &&
+            each->grouping.unit == entry.grouping.unit)
             return true;
-    if ((!grouping.field && !grouping.unit) || selection->by_count == MAX_GROUPINGS)
-        return false;
-    selection->by[selection->by_count++] = grouping;
+    return false;
+}
+
+bool selection_group_by(struct selection *selection, const char *by, const char *own_keys, struct by_list *chosen,
+                        struct error *error)
+{
+    selection->by_count = chosen->count = 0;
+    for (struct slice rest = slice_of(by); rest.length;) {
+        struct slice name = slice_trim(take_until(&rest, ','));
+        struct by_entry entry = {own_key_named(name, own_keys), {NULL, NULL}};
+        if (entry.own_key < 0)
+            entry.grouping.field = selection_field(selection, name);
+        for (const struct time_unit *unit = time_units; unit->name && entry.own_key < 0; unit++)
+            if (slice_is(name, unit->name))
+                entry.grouping.unit = unit;
+        if (slice_is(name, "none") || is_chosen(chosen, entry))
+            continue;
+        if (entry.own_key < 0 && !entry.grouping.field && !entry.grouping.unit)
+            return unknown_grouping(selection, name, own_keys, error);
+        if (chosen->count == MAX_GROUPINGS)
+            return fail_usage(error, "--by takes at most %d names", MAX_GROUPINGS);
+        chosen->of[chosen->count++] = entry;
+        if (entry.own_key < 0)
+            selection->by[selection->by_count++] = entry.grouping;
+    }
     return true;
 }
 

@@ -65,8 +65,18 @@ struct selection {
 /* The facet with that name or column, or NULL. */
 const struct group_field *selection_field(const struct selection *selection, struct slice name);
 
-/* Adds one name of --by. False if it is neither a facet nor a unit of time. */
-bool selection_group_by(struct selection *selection, struct slice name);
+/* The names of --by in their order. Each is one of the selection's groupings, or a key that only the caller has. */
+struct by_list {
+    struct by_entry {
+        int own_key; /* its position in the caller's list, or -1 */
+        struct grouping grouping;
+    } of[MAX_GROUPINGS];
+    size_t count;
+};
+
+/* Sets the selection's groupings from the value of --by. `own_keys` is NULL, or a list as base/list.h reads it. */
+bool selection_group_by(struct selection *selection, const char *by, const char *own_keys, struct by_list *chosen,
+                        struct error *error);
 
 /* Adds the names that --by takes to a list. */
 void selection_list_groupings(const struct selection *selection, struct buffer *names);

@@ -1,5 +1,8 @@
 #include "write/table.h"
 
+#include "base/decimal.h"
+#include "store/db.h"
+
 #include "base/text.h"
 
 #include <math.h>
@@ -21,8 +24,9 @@ struct value text_value(struct slice text)
 
 double value_number(const struct value *value)
 {
+    double number;
     if (value->type == VALUE_DECIMAL)
-        return strtod(value->text.data, NULL);
+        return decimal_parse(value->text, &number) ? number : NAN;
     if (value->type == VALUE_INTEGER || value->type == VALUE_BOOLEAN)
         return (double)value->integer;
     return value->type == VALUE_REAL ? value->real : NAN;
@@ -169,4 +173,19 @@ void table_release(struct table *table)
     arena_release(&table->arena);
     buffer_release(&table->packing);
     *table = EMPTY_TABLE;
+}
+
+struct value value_of_column(sqlite3_stmt *row, int column)
+{
+    sqlite3_value *value = sqlite3_column_value(row, column);
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER:
+        return (struct value){VALUE_INTEGER, .integer = sqlite3_value_int64(value)};
+    case SQLITE_FLOAT:
+        return real_value(sqlite3_value_double(value));
+    case SQLITE_NULL:
+        return NULL_VALUE;
+    default:
+        return (struct value){VALUE_TEXT, .text = db_bytes(row, column)};
+    }
 }

@@ -3,6 +3,8 @@
 
 #include "base/buffer.h"
 
+#include <sqlite3.h>
+
 enum value_type {
     VALUE_NULL, /* unavailable */
     VALUE_INTEGER,
@@ -28,6 +30,9 @@ struct value {
 struct value integer_value(int64_t number);
 struct value real_value(double number);
 struct value text_value(struct slice text);
+
+/* A column of a statement's current row. Its text lasts until the statement steps. */
+struct value value_of_column(sqlite3_stmt *row, int column);
 
 /* What a column's numbers mean. It changes how people see them, and never the numbers in a file. */
 enum unit {

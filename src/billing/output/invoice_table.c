@@ -1,7 +1,7 @@
 #include "billing/output/invoice_table.h"
 
 #include "billing/money.h"
-#include "report/report.h"
+#include "write/ranking.h"
 
 static const struct table_column columns[DETAIL_COLUMNS] = {
     {"period", "Period", UNIT_DATE, .is_key = true},
@@ -28,43 +28,20 @@ static const struct table_column columns[DETAIL_COLUMNS] = {
     {"end_time", "End", UNIT_TIME, .is_key = true, .is_detail = true},
 };
 
-static const enum invoice_column own_groupings[] = {INVOICE_PERIOD, INVOICE_KIND, INVOICE_RESOURCE, INVOICE_CORRECTS,
-                                                    INVOICE_STATUS};
-
-static bool add_grouping(struct invoice_view *view, struct selection *selection, struct slice name)
-{
-    size_t before = selection->by_count;
-    if (view->by_count == MAX_GROUPINGS)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(own_groupings); i++)
-        if (slice_is(name, columns[own_groupings[i]].name)) {
-            view->by[view->by_count++] = (struct invoice_grouping){.column = own_groupings[i]};
-            return true;
-        }
-    if (slice_is(name, "none") || slice_is(name, "currency"))
-        return true;
-    if (!selection_group_by(selection, name))
-        return false;
-    if (selection->by_count > before)
-        view->by[view->by_count++] = (struct invoice_grouping){selection->by[before], INVOICE_COLUMNS};
-    return true;
-}
-
 bool view_group_by(struct invoice_view *view, struct selection *selection, const char *list, struct error *error)
 {
-    view->form = VIEW_SUMS;
-    view->by_count = selection->by_count = 0;
-    for (struct slice rest = slice_of(list); rest.length;) {
-        struct slice name = slice_trim(take_until(&rest, ','));
-        if (add_grouping(view, selection, name))
-            continue;
-        struct buffer names = {0};
-        selection_list_groupings(selection, &names);
-        for (size_t i = 0; i < COUNT_OF(own_groupings); i++)
-            buffer_add_item(&names, ", ", columns[own_groupings[i]].name);
-        fail(error, "cannot group by '%.*s'; --by takes %s, or none", QUOTED(name), buffer_text(&names));
-        buffer_release(&names);
+    static const enum invoice_column own_columns[] = {INVOICE_PERIOD,   INVOICE_KIND,   INVOICE_RESOURCE,
+                                                      INVOICE_CORRECTS, INVOICE_STATUS, INVOICE_CURRENCY};
+    struct by_list chosen;
+    if (!selection_group_by(selection, list, "period kind resource corrects status currency", &chosen, error))
         return false;
+    view->form = VIEW_SUMS;
+    view->by_count = 0;
+    for (const struct by_entry *entry = chosen.of; entry < chosen.of + chosen.count; entry++) {
+        enum invoice_column column = entry->own_key < 0 ? INVOICE_COLUMNS : own_columns[entry->own_key];
+        /* Sums are always by currency. */
+        if (column != INVOICE_CURRENCY)
+            view->by[view->by_count++] = (struct invoice_grouping){entry->grouping, column};
     }
     return true;
 }
@@ -334,7 +311,7 @@ enum exit_status invoice_table(const struct invoice *invoice, const struct invoi
     add_title(invoice, view, table);
     (view->form == VIEW_SUMS ? add_sums : view->form == VIEW_DETAIL ? add_detail : add_lines)(&presenting);
     add_total(&presenting);
-    if ((view->sort || view->top) && !report_sort(table, view->sort ? view->sort : "amount", error))
+    if ((view->sort || view->top) && !table_sort_by(table, view->sort ? view->sort : "amount", error))
         return STATUS_USAGE;
     if (view->form != VIEW_SUMS) {
         /* A total line leaves keys blank. */
@@ -344,9 +321,6 @@ enum exit_status invoice_table(const struct invoice *invoice, const struct invoi
         if (view->for_people && table->rows.count)
             leave_out_repeats(&presenting);
     }
-    if (view->top && table->rows.count > (size_t)view->top) {
-        table_add_note(table, "The first %" PRId64 " of %zu rows; the total is of all.", view->top, table->rows.count);
-        table->rows.count = (size_t)view->top;
-    }
+    table_keep_top(table, view->top);
     return invoice_annotate(invoice, view, table) ? STATUS_ATTENTION : STATUS_DONE;
 }

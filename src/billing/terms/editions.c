@@ -1,7 +1,6 @@
 #include "billing/terms/editions.h"
 
 #include "billing/terms/editions.sql.h"
-#include "report/sql/sandbox.h"
 
 int64_t edition_in_force(struct store *store, const struct sheet_kind *kind)
 {
@@ -45,7 +44,7 @@ void editions_list(struct store *store, const struct sheet_kind *kind, struct ta
     for (sqlite3_stmt *row = db_query(&store->db, sql_history, "ti", kind->name, UNKNOWN); db_next(&store->db, row);) {
         struct value values[COUNT_OF(columns)];
         for (size_t i = 0; i < COUNT_OF(columns); i++)
-            values[i] = sandbox_value(row, (int)i);
+            values[i] = value_of_column(row, (int)i);
         table_add_row(table, values);
     }
 }

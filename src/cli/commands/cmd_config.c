@@ -1,5 +1,6 @@
 #include "cli/commands/cmd_config.sql.h"
 #include "cli/common.h"
+#include "slurm/states.h"
 #include "slurm/syntax.h"
 #include "store/derived/refresh.h"
 
@@ -52,15 +53,15 @@ static const char *read_charge(struct invocation *invocation, const char *value)
 
 static const char *read_states(struct invocation *invocation, const char *value)
 {
-    static const char endings[] =
-        "BOOT_FAIL, CANCELLED, COMPLETED, DEADLINE, FAILED, NODE_FAIL, OUT_OF_MEMORY, PREEMPTED, "
-        "REQUEUED, RESIZING, TIMEOUT";
+    struct buffer final_states = {0};
+    list_final_states(&final_states);
+    const char *endings = arena_text(&invocation->arena, buffer_slice(&final_states));
+    buffer_release(&final_states);
     const char *states = NULL;
     for (struct slice list = slice_of(strcasecmp(value, "none") == 0 ? "" : value); list.length;) {
         struct slice word = slice_trim(take_until(&list, ','));
         symbol state;
-        bool optional;
-        if (!parse_state(word, &state) || list_position(endings, symbol_slice(state), &optional) < 0)
+        if (!parse_state(word, &state) || !list_has(endings, symbol_slice(state)))
             usage_error(invocation, "unknown state '%.*s'; refund-states takes none, or any of %s", QUOTED(word),
                         endings);
         states = states ? arena_format(&invocation->arena, "%s,%s", states, symbol_text(state)) : symbol_text(state);

@@ -1,3 +1,4 @@
+#include "base/decimal.h"
 #include "cli/common.h"
 
 static const struct option_spec options[] = {
@@ -51,10 +52,8 @@ static void describe(const struct definition *definition)
 static void read_floor(const struct invocation *invocation, struct request *request)
 {
     const char *text = option(invocation, "floor");
-    char *end = NULL;
     request->has_floor = text;
-    request->floor = text ? strtod(text, &end) : 0;
-    if (text && (!is_digit(*text) || *end))
+    if (text && (!is_digit(*text) || !decimal_parse(slice_of(text), &request->floor)))
         usage_error(invocation, "--floor takes a number of hours, not '%s'", text);
 }
 

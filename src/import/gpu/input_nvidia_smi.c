@@ -1,6 +1,6 @@
 /* Logs of nvidia-smi --query-gpu=timestamp,index,... --format=csv, with or without units and header. */
+#include "base/decimal.h"
 #include "import/gpu/gpu_import.h"
-#include "read/decimal.h"
 #include "read/table/locale_number.h"
 #include "read/table/quoted.h"
 

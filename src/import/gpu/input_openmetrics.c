@@ -1,7 +1,7 @@
 /* OpenMetrics and Prometheus' text format: name{label="value",...} number time */
+#include "base/decimal.h"
 #include "base/hash.h"
 #include "import/gpu/gpu_import.h"
-#include "read/decimal.h"
 
 /* The text before the number is the same on every line of a series, so it is read once. */
 struct known_series {

@@ -1,6 +1,6 @@
 /* Replies of Prometheus' /api/v1/query_range and /api/v1/query. */
+#include "base/decimal.h"
 #include "import/gpu/gpu_import.h"
-#include "read/decimal.h"
 #include "read/json/stream.h"
 #include "read/readers.h"
 

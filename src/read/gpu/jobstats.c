@@ -1,6 +1,6 @@
 #include "read/gpu/jobstats.h"
 
-#include "read/decimal.h"
+#include "base/decimal.h"
 #include "read/json/stream.h"
 #include "slurm/usage.h"
 

@@ -70,7 +70,7 @@ static void count_list(const struct readings *list, int64_t counts[LISTED_COUNT]
 {
     enum reading_kind kind = readings_count(list) ? list->layout->entries[0].kind : KIND_COLUMN;
     counts[LISTED_CPUS] = readings_get(list, kind, TRES_CPU).value;
-    counts[LISTED_GPUS] = known_or(listed_gpus(list, kind), kind == KIND_COLUMN ? UNKNOWN : 0);
+    counts[LISTED_GPUS] = gpus_in_list(list);
     counts[LISTED_SHARDS] = listed_gres(list, "gres/shard");
     counts[LISTED_MPS] = listed_gres(list, "gres/mps");
 }

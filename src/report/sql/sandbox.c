@@ -145,21 +145,6 @@ bool sandbox_wrap(struct store *store, const char *path, sqlite3_stmt *inner, co
     return prepared;
 }
 
-struct value sandbox_value(sqlite3_stmt *row, int column)
-{
-    sqlite3_value *value = sqlite3_column_value(row, column);
-    switch (sqlite3_value_type(value)) {
-    case SQLITE_INTEGER:
-        return (struct value){VALUE_INTEGER, .integer = sqlite3_value_int64(value)};
-    case SQLITE_FLOAT:
-        return real_value(sqlite3_value_double(value));
-    case SQLITE_NULL:
-        return NULL_VALUE;
-    default:
-        return (struct value){VALUE_TEXT, .text = db_bytes(row, column)};
-    }
-}
-
 static bool read_rows(struct store *store, sqlite3_stmt *statement, struct table *table, struct error *error)
 {
     int count = sqlite3_column_count(statement), result;
@@ -168,7 +153,7 @@ static bool read_rows(struct store *store, sqlite3_stmt *statement, struct table
         table_add_column(table, sqlite3_column_name(statement, i), UNIT_NONE);
     while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
         for (int i = 0; i < count; i++)
-            values[i] = sandbox_value(statement, i);
+            values[i] = value_of_column(statement, i);
         table_add_row(table, values);
     }
     free(values);

@@ -18,8 +18,5 @@ bool sandbox_wrap(struct store *store, const char *path, sqlite3_stmt *inner, co
 /* The line of `text` on which one of its statements has the word, or else begins. */
 int sandbox_line(const char *text, sqlite3_stmt *statement, const char *word);
 
-/* A column of the current row. Its text lasts until the statement steps. */
-struct value sandbox_value(sqlite3_stmt *row, int column);
-
 /* Runs one statement into an empty table. */
 bool sandbox_query(struct store *store, const char *sql, struct table *table, struct error *error);
