@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/buffer.h"
+#include "base/nearest.h"
 #include "base/outfile.h"
 #include "base/text.h"
 #include "base/time/datetime.h"
@@ -124,25 +125,40 @@ static int find_command_word(int argc, char **argv)
     return at < argc ? at : argc;
 }
 
-static const struct command *command_named(const struct invocation *invocation, const char *name)
+void unknown_word(const struct invocation *invocation, const char *what, const char *word, const char *const *valid,
+                  size_t count)
 {
     struct buffer names = {0};
-    for (const struct command *const *command = all_commands(); *command; command++) {
-        if (strcmp((*command)->name, name) == 0) {
-            buffer_release(&names);
-            return *command;
-        }
-        buffer_add_item(&names, ", ", (*command)->name);
-    }
-    usage_error(invocation, "unknown command '%s'; the commands are %s", name, buffer_text(&names));
+    add_nearest_names(&names, slice_of(word), valid, count);
+    if (names.length)
+        usage_error(invocation, "unknown %s '%s'; did you mean %s?", what, word, buffer_text(&names));
+    for (size_t i = 0; i < count; i++)
+        buffer_add_item(&names, ", ", valid[i]);
+    usage_error(invocation, "unknown %s '%s'; the %ss are %s", what, word, what, buffer_text(&names));
 }
 
-static _Noreturn void unknown_option(const struct invocation *invocation, const struct specs *specs, const char *word)
+static const struct command *command_named(const struct invocation *invocation, const char *name)
 {
-    struct buffer names = {0};
+    const char *names[COUNT_OF(commands)];
+    size_t count = 0;
+    for (const struct command *const *command = all_commands(); *command; command++) {
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+        names[count++] = (*command)->name;
+    }
+    unknown_word(invocation, "command", name, names, count);
+}
+
+static _Noreturn void unknown_option(struct invocation *invocation, const struct specs *specs, const char *word)
+{
+    const char **names = arena_take(&invocation->arena, specs->of.count * sizeof *names);
     for (size_t i = 0; i < specs->of.count; i++)
-        buffer_format(&names, "%s--%s", i ? ", " : "", specs->of.items[i]->name);
-    usage_error(invocation, "unknown option '%s'; the options are %s", word, buffer_text(&names));
+        names[i] = arena_format(&invocation->arena, "--%s", specs->of.items[i]->name);
+    const char *name = arena_text(&invocation->arena, (struct slice){word, strcspn(word, "=")});
+    for (size_t i = 0; i < specs->of.count; i++)
+        if (strcmp(names[i], name) == 0)
+            usage_error(invocation, "%s takes no value", name);
+    unknown_word(invocation, "option", name, names, specs->of.count);
 }
 
 static void parse_options(struct invocation *invocation, int argc, char **argv)

@@ -59,6 +59,10 @@ void expect_arguments(const struct invocation *invocation, size_t fewest, size_t
 /* Exits with STATUS_USAGE, and points to the command's help. */
 _Noreturn void usage_error(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
 
+/* A usage error that suggests the nearest of the valid words, or else lists them all. `what` is such as "option". */
+_Noreturn void unknown_word(const struct invocation *invocation, const char *what, const char *word,
+                            const char *const *valid, size_t count);
+
 /* Exits with the error, unless the call that could set it succeeded. */
 static inline void exit_unless(bool succeeded, const struct error *error)
 {

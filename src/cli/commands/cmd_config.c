@@ -76,13 +76,13 @@ static const struct setting settings[] = {
 
 static const struct setting *setting_named(const struct invocation *invocation, const char *key)
 {
-    struct buffer keys = {0};
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
+    const char *keys[COUNT_OF(settings)];
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
         if (strcmp(settings[i].key, key) == 0)
             return &settings[i];
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        buffer_add_item(&keys, ", ", settings[i].key);
-    usage_error(invocation, "unknown setting '%s'; the settings are %s", key, buffer_text(&keys));
+        keys[i] = settings[i].key;
+    }
+    unknown_word(invocation, "setting", key, keys, COUNT_OF(keys));
 }
 
 static void declare_version(struct invocation *invocation, struct store *store, const char *value)
