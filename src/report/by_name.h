@@ -1,4 +1,4 @@
-/* Stored reports, run by name. */
+/* Stored reports, run by name. report_run_by_name and report_column in report/report.h do this without exiting. */
 #pragma once
 
 #include "report/report.h"

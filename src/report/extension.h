@@ -15,4 +15,7 @@ struct extension {
     void (*add_changes)(void *state, struct times *changes);
 
     const struct relation_kind *relation; /* optional; with it, attach and detach are too */
+
+    /* Optional: fails if a result was not sound. It is called after the SQL ran, and its error wins over SQLite's. */
+    bool (*check)(void *state, struct error *error);
 };

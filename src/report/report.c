@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/assets.h"
 #include "base/time/datetime.h"
 #include "report/compare.h"
 #include "report/order.h"
@@ -68,4 +69,23 @@ enum exit_status report_run(struct store *store, const struct definition *defini
     table_sort(table, order.keys, order.count);
     table_keep_top(table, request->top);
     return STATUS_DONE;
+}
+
+bool report_run_by_name(struct store *store, const char *name, const struct request *request, struct table *table,
+                        struct error *error)
+{
+    struct definition definition;
+    if (!definition_find(&definition, name, error))
+        return false;
+    enum exit_status failure = report_run(store, &definition, request, table, error);
+    definition_release(&definition);
+    error->is_usage = failure == STATUS_USAGE;
+    return !failure;
+}
+
+size_t report_column(const struct table *table, const char *name)
+{
+    int position = table_find_column(table, slice_of(name));
+    assert(position >= 0);
+    return (size_t)position;
 }

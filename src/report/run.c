@@ -359,8 +359,14 @@ enum exit_status execute_report(struct store *store, const struct definition *de
         *ARRAY_PUSH(run.extension_states) =
             !request->extensions[i]->attach ? NULL : request->extensions[i]->attach(store, &run.selection);
     enum exit_status status = prepare(&run);
-    if (!status && !fill(&run, outcome))
-        status = STATUS_FAILED;
+    if (!status) {
+        bool done = fill(&run, outcome);
+        done = groups_check(&run.groups, error) && functions_check(&run.functions, error) && done;
+        for (size_t i = 0; i < run.extension_states.count; i++)
+            done &=
+                !request->extensions[i]->check || request->extensions[i]->check(run.extension_states.items[i], error);
+        status = done ? STATUS_DONE : error->is_usage ? STATUS_USAGE : STATUS_FAILED;
+    }
     for (size_t i = 0; i < run.statements.count; i++)
         sqlite3_finalize(run.statements.items[i]);
     metrics_close(&run.metrics);

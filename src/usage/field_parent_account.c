@@ -40,5 +40,6 @@ static void free_parents(void *state)
     free(parents);
 }
 
-const struct group_field field_parent_account = {"parent-account", "parent_account", "Parent account", BY_ACCOUNT,
-                                                 find_parent,      load_parents,     free_parents};
+const struct group_field field_parent_account = {"parent-account",     "parent_account",     "Parent account",
+                                                 BY_ACCOUNT,           .split = find_parent, .open = load_parents,
+                                                 .close = free_parents};

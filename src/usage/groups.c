@@ -214,6 +214,14 @@ void groups_labels(const struct groups *groups, size_t group, struct value *valu
     }
 }
 
+bool groups_check(const struct groups *groups, struct error *error)
+{
+    for (const struct open_field *open = groups->splitting; open < groups->splitting + groups->splitting_count; open++)
+        if (open->field->check && !open->field->check(open->state, error))
+            return false;
+    return selection_check(groups->selection, error);
+}
+
 void groups_release(struct groups *groups)
 {
     for (size_t i = 0; i < groups->splitting_count; i++)

@@ -75,4 +75,7 @@ void groups_walk(struct groups *groups, const uint32_t names[DIMENSION_COUNT], s
 
 /* Fills a value for each of the selection's groupings. */
 void groups_labels(const struct groups *groups, size_t group, struct value *values);
+
+/* Does selection_check, and the `check` of each field in use. */
+bool groups_check(const struct groups *groups, struct error *error);
 void groups_release(struct groups *groups);

@@ -141,6 +141,14 @@ bool selection_keeps(const struct selection *selection, const struct group_field
     return true;
 }
 
+bool selection_check(const struct selection *selection, struct error *error)
+{
+    for (size_t i = 0; i < selection->filters.count; i++)
+        if (!pattern_check(selection->filters.items[i].pattern, error))
+            return false;
+    return true;
+}
+
 void selection_release(struct selection *selection)
 {
     for (size_t i = 0; i < selection->filters.count; i++)

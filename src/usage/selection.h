@@ -38,6 +38,9 @@ struct group_field {
     /* Optional: makes the state, and adds to `changes` the times at which the result of `split` can change. */
     void *(*open)(struct store *store, struct times *changes);
     void (*close)(void *state);
+
+    /* Optional: fails if a result of `split` was not sound. It is called before the results are used. */
+    bool (*check)(void *state, struct error *error);
 };
 
 /* One for each dimension but the GPU mix. */
@@ -86,6 +89,9 @@ bool selection_match(struct selection *selection, const char *expression, struct
 
 /* Whether all the filters on that facet keep the value. */
 bool selection_keeps(const struct selection *selection, const struct group_field *field, struct slice value);
+
+/* Fails if PCRE2 gave up on a --match. Call this before using results that the filters chose. */
+bool selection_check(const struct selection *selection, struct error *error);
 void selection_release(struct selection *selection);
 
 static inline const char *grouping_column(const struct grouping *grouping)

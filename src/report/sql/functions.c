@@ -176,13 +176,11 @@ void add_name_stem(struct buffer *stem, struct slice name)
 static void load_rules(struct functions *functions)
 {
     struct db *db = &functions->store->db;
-    struct error error;
     functions->has_rules = true;
     for (sqlite3_stmt *row = db_query(db, sql_application_rules, ""); db_next(db, row);) {
-        struct pattern *pattern = pattern_compile(db_bytes(row, 0), &error);
-        if (!pattern)
-            die(STATUS_FAILED, "%s; import the application rules again", error.message);
-        *ARRAY_PUSH(functions->rules) = (struct application_rule){pattern, symbol_of(db_bytes(row, 1))};
+        struct pattern *pattern = pattern_compile(db_bytes(row, 0), &functions->bad_rule);
+        if (pattern)
+            *ARRAY_PUSH(functions->rules) = (struct application_rule){pattern, symbol_of(db_bytes(row, 1))};
     }
 }
 
@@ -310,6 +308,15 @@ void functions_attach(struct functions *functions, struct store *store, const st
         sqlite3_create_function(store->db.handle, scalars[i].name, scalars[i].count, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
                                 functions, scalars[i].call, NULL, NULL);
     sqlite3_create_function(store->db.handle, "arg_max", 2, SQLITE_UTF8, NULL, NULL, arg_max_step, arg_max_result);
+}
+
+bool functions_check(const struct functions *functions, struct error *error)
+{
+    for (size_t i = 0; i < functions->rules.count; i++)
+        if (!pattern_check(functions->rules.items[i].pattern, error))
+            return false;
+    return !*functions->bad_rule.message ||
+           fail(error, "%s; import the application rules again", functions->bad_rule.message);
 }
 
 void functions_release(struct functions *functions)

@@ -13,11 +13,15 @@ struct functions {
     bool has_rules, has_shared_nodes;
     ARRAY(struct application_rule) rules;
     struct buffer scratch;
+    struct error bad_rule;
 };
 
 /* The scope need not be ready before SQL runs. */
 void functions_attach(struct functions *functions, struct store *store, const struct scope *scope,
                       const struct relations *relations);
+
+/* Fails if an application rule is wrong, or if PCRE2 gave up on one. */
+bool functions_check(const struct functions *functions, struct error *error);
 
 /* The statements that use them must have been finalized. */
 void functions_release(struct functions *functions);
