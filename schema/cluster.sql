@@ -18,12 +18,12 @@ CREATE TABLE node_configs (
     PRIMARY KEY (config, node)
 ) WITHOUT ROWID;
 
--- While a node was out of service or, without a node, while the whole cluster had that size.
+-- The times for which a node was out of service. A row without a node gives the size of the whole cluster.
 CREATE TABLE node_events (
     cluster TEXT NOT NULL,
     node TEXT NOT NULL,
     since INTEGER NOT NULL,
-    from_snapshot INTEGER NOT NULL, -- a listing of nodes showed it, and not accounting
+    from_snapshot INTEGER NOT NULL, -- 1 if it comes from a listing of nodes, and 0 if from accounting
     until INTEGER, -- NULL while it is open
     seen INTEGER NOT NULL, -- when it was last exported
     state TEXT,

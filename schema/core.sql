@@ -1,6 +1,7 @@
--- Format version 1: the accounting history. Times are Unix seconds. NULL means unknown, never zero.
--- Only the views in views.sql are public; these tables may change with the format version.
+-- The accounting history. Times are Unix seconds, and NULL means unknown, never zero. Only the views in views.sql are
+-- public. A change to a table needs a file in upgrades/.
 
+-- The site's settings, and the program's own: rules (their version), created, changed, backup and snapshot.
 CREATE TABLE settings (
     key TEXT PRIMARY KEY,
     value TEXT NOT NULL
@@ -113,10 +114,10 @@ CREATE TABLE runs (
     node_list TEXT,
     request INTEGER, -- tres_lists.id
     alloc INTEGER,
-    digest INTEGER, -- of the text that was merged last, to pass over it next time
+    digest INTEGER, -- a hash of the text that was merged last, so that the same text is skipped next time
     layout INTEGER,
     packed TEXT,
-    field_ranks INTEGER,
+    field_ranks INTEGER, -- the rank of each field's source; see src/slurm/merge.c
     derived_exit_code INTEGER,
     priority INTEGER,
     reason INTEGER, -- names.id
@@ -135,7 +136,7 @@ CREATE INDEX runs_by_job ON runs (job_id, coalesce(submit_time, start_time, end_
 CREATE INDEX runs_by_task ON runs (leader, task) WHERE leader IS NOT NULL;
 CREATE INDEX runs_unsettled ON runs (status) WHERE status > 0;
 
--- Times are differences, which are mostly 0 and then take no room.
+-- One row per step. Its times are stored as differences, which are mostly 0 and then take no room.
 CREATE TABLE run_steps (
     id INTEGER PRIMARY KEY, -- runs.id << 20 | position
     step INTEGER, -- -4 batch, -3 extern, -2 interactive, -1 TBD; (component + 1) << 32 | number in a heterogeneous step
@@ -147,7 +148,7 @@ CREATE TABLE run_steps (
     tasks INTEGER,
     cpu_ms INTEGER, -- derived
     source_flags INTEGER,
-    field_ranks INTEGER,
+    field_ranks INTEGER, -- the rank of each field's source; see src/slurm/merge.c
     exit_code INTEGER,
     alloc INTEGER,
     layout INTEGER,
@@ -173,8 +174,8 @@ CREATE TABLE imports (
     first_time INTEGER, -- the earliest and latest activity in it
     last_time INTEGER,
     cluster INTEGER, -- names.id, if its runs are all of one
-    first_end INTEGER, -- its window began no later than this, and ended no earlier than the next
-    last_submit INTEGER
+    first_end INTEGER, -- the earliest End in the file; sacct's -S cannot have been later
+    last_submit INTEGER -- the latest Submit in the file; sacct's -E cannot have been earlier
 );
 
 CREATE TABLE rejected_rows (

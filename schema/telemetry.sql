@@ -1,5 +1,5 @@
--- Format version 1: GPU telemetry. Samples and device records are facts that do not depend on any run.
--- A job is its raw id, or (task + 1) << 32 | array id. Empty text and -1 stand for what a source did not say.
+-- GPU telemetry. Samples and assignments are facts that do not depend on any run. A job is its raw id, or (task + 1) <<
+-- 32 | array id. Empty text and -1 stand for what a source did not say.
 
 -- Each way in which a source has described a GPU. Several rows can be one GPU; see src/telemetry/devices.c.
 CREATE TABLE gpu_devices (
@@ -20,7 +20,7 @@ CREATE TABLE gpu_samples (
     device INTEGER NOT NULL,
     gauge INTEGER NOT NULL, -- enum gauge
     job INTEGER NOT NULL, -- its label, or 0
-    samples BLOB NOT NULL, -- see src/telemetry/samples/samples.c
+    samples BLOB NOT NULL, -- see src/store/sample_blocks.c
     UNIQUE (day, device, gauge, job)
 );
 

@@ -21,5 +21,5 @@ static inline const char *symbol_text(symbol name)
     return symbol_slice(name).data;
 }
 
-/* Where a module can keep what it has worked out from the symbol's text. */
+/* A slot in which one module may cache a value that it has derived from the symbol's text. */
 _Atomic(void *) *symbol_attachment(symbol name);

@@ -8,7 +8,7 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
     [VERDICT_NONE] = {UNAVAILABLE, NULL, "nothing was allocated"},
     [VERDICT_MEASURED] = {MEASURED, NULL, NULL},
     [VERDICT_ZERO] = {ZERO, NULL, NULL},
-    [VERDICT_IMPLAUSIBLE] = {DOUBTFUL, "implausible", "more than twice the CPU time that the allocation had"},
+    [VERDICT_IMPLAUSIBLE] = {DOUBTFUL, "implausible", "far more than the allocation could have used"},
     [VERDICT_MIG] = {DOUBTFUL, "mig", "NVML cannot measure MIG slices; import DCGM telemetry"},
     [VERDICT_BLIND] = {DOUBTFUL, "blind",
                        "every run on this partition and GPU type read zero that month; check AutoDetect in gres.conf"},
@@ -25,11 +25,13 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
     [VERDICT_ROUNDED] = {UNAVAILABLE, "rounded", "--units rounded it to nothing; export with --noconvert"},
 };
 
+/* No real run reaches this in any measure: it is 144 PB, or 4 PiB of memory for a year. */
+#define MAX_TOTAL (INT64_C(1) << 57)
 #define WHOLE_IN_PPM INT64_C(1000000)
 #define CONTRADICTING_MEAN_PPM (WHOLE_IN_PPM / 20)
 
-/* What the steps of a job say about one metric. */
-struct tally {
+/* The sum or the largest value of one metric over a job's steps. */
+struct step_total {
     int64_t value;
     bool rounded_away;
 };
@@ -39,21 +41,21 @@ struct job_usage {
     int64_t exported; /* enum row_flag */
     bool has_steps, has_running_step, finished, partial, memory_is_lower_bound;
     int64_t seconds, lost_seconds, cpu_seconds, gpu_seconds, largest_gpus;
-    struct tally cpu_ms, memory, gpu_total, gpu_memory, read, written;
+    struct step_total cpu_ms, memory, gpu_total, gpu_memory, read, written;
     int64_t gpu_busy_ms;
 };
 
-static void tally_sum(struct tally *tally, struct finding finding)
+static void add_to_total(struct step_total *total, struct finding finding)
 {
     if (known(finding.value))
-        tally->value = add_capped(known_or(tally->value, 0), finding.value);
-    tally->rounded_away |= finding.rounded_away;
+        total->value = add_capped(known_or(total->value, 0), finding.value);
+    total->rounded_away |= finding.rounded_away;
 }
 
-static void tally_largest(struct tally *tally, struct finding finding)
+static void keep_largest(struct step_total *total, struct finding finding)
 {
-    tally->value = larger(tally->value, finding.value);
-    tally->rounded_away |= finding.rounded_away;
+    total->value = larger(total->value, finding.value);
+    total->rounded_away |= finding.rounded_away;
 }
 
 static int64_t product(int64_t count, int64_t seconds)
@@ -109,7 +111,11 @@ static void derive_allocation(const struct segment *segment)
     amounts[AMOUNT_CPUS] = row_allocated(row, TRES_CPU);
     amounts[AMOUNT_GPUS] = row_allocated(row, TRES_GPU);
     amounts[AMOUNT_BILLING] = row_allocated(row, TRES_BILLING);
-    amounts[AMOUNT_MEMORY_MIB] = known(memory) ? smaller((memory / (MIB / 2) + 1) / 2, MAX_COUNT) : UNKNOWN;
+    amounts[AMOUNT_MEMORY_MIB] = known(memory) && memory < INT64_MAX ? (memory / (MIB / 2) + 1) / 2 : UNKNOWN;
+    /* No reader lets such a run in whole, but columns can multiply to one. It must not make a sum wrap. */
+    for (enum amount amount = AMOUNT_NODES; amount <= AMOUNT_BILLING; amount++)
+        if (amounts[amount] > MAX_TOTAL / larger(row->elapsed, 1))
+            amounts[amount] = UNKNOWN;
     amounts[AMOUNT_LIMIT_SECONDS] = record->time_limit;
     figures->gpu_mix = row_gpu_mix(row);
     figures->from = record_held_from(record);
@@ -123,8 +129,8 @@ static void derive_allocation(const struct segment *segment)
 
 static void add_gpu_usage(struct job_usage *usage, const struct step *step, int64_t gpus)
 {
-    tally_largest(&usage->gpu_total, step_gpu_total(step, gpus));
-    tally_largest(&usage->gpu_memory, row_any_usage(&step->row, TRES_GPU_MEMORY));
+    keep_largest(&usage->gpu_total, step_gpu_total(step, gpus));
+    keep_largest(&usage->gpu_memory, row_any_usage(&step->row, TRES_GPU_MEMORY));
     usage->gpu_busy_ms = add_capped(usage->gpu_busy_ms, step_gpu_busy_ms(step, gpus, known_or(usage->seconds, 0)));
     usage->partial |= row_is_partial(&step->row);
 }
@@ -134,9 +140,12 @@ static void add_steps(struct job_usage *usage, const struct record *record, int6
     struct step own;
     size_t count;
     const struct step *steps = record_usage_steps(record, &own, &count);
-    struct tally cpu_ms = {UNKNOWN, false};
+    struct step_total cpu_ms = {UNKNOWN, false};
     usage->has_steps |= count > 0;
-    /* The zeros of sacct -X say nothing about steps that came from another export. */
+    /*
+     * A job row from sacct -X has zeros in its usage columns, so those columns count as exported only if it has no
+     * steps or shows use.
+     */
     if (!count || row_has_usage(&record->row))
         usage->exported |= record->row.flags;
     for (const struct step *step = steps; step < steps + count; step++) {
@@ -144,20 +153,20 @@ static void add_steps(struct job_usage *usage, const struct record *record, int6
         if (step->id != STEP_EXTERN && step_is_lost(step))
             usage->lost_seconds += known_or(step->row.elapsed, known_or(usage->seconds, 0));
         usage->has_running_step |= step->id != STEP_EXTERN && !row_finished(&step->row);
-        tally_sum(&cpu_ms, row_cpu_ms(&step->row));
-        tally_largest(&usage->memory, step_memory(step));
+        add_to_total(&cpu_ms, row_cpu_ms(&step->row));
+        keep_largest(&usage->memory, step_memory(step));
         usage->memory_is_lower_bound |= step_memory_is_lower_bound(step);
-        tally_sum(&usage->read, step_disk_bytes(step, KIND_IN_TOT));
-        tally_sum(&usage->written, step_disk_bytes(step, KIND_OUT_TOT));
+        add_to_total(&usage->read, step_disk_bytes(step, KIND_IN_TOT));
+        add_to_total(&usage->written, step_disk_bytes(step, KIND_OUT_TOT));
         if (gpus > 0)
             add_gpu_usage(usage, step, gpus);
     }
-    tally_sum(&usage->cpu_ms, (struct finding){.value = larger(cpu_ms.value, row_cpu_ms(&record->row).value)});
+    add_to_total(&usage->cpu_ms, (struct finding){.value = larger(cpu_ms.value, row_cpu_ms(&record->row).value)});
 }
 
 static struct job_usage gather_usage(const struct segment *segments, size_t count)
 {
-    const struct tally none = {UNKNOWN, false};
+    const struct step_total none = {UNKNOWN, false};
     const struct row *last = &segments[count - 1].record->row;
     struct job_usage usage = {.finished = row_finished(last) && !state_is(last->state, "RESIZING"),
                               .cpu_ms = none,
@@ -178,8 +187,8 @@ static struct job_usage gather_usage(const struct segment *segments, size_t coun
     return usage;
 }
 
-/* The rules that all usage shares. */
-static enum verdict judge(const struct job_usage *usage, enum row_flag needed, struct tally tally)
+/* The verdict by the rules that every metric shares. `needed` names the columns that an export must have had. */
+static enum verdict usage_verdict(const struct job_usage *usage, enum row_flag needed, struct step_total total)
 {
     if (!usage->finished)
         return VERDICT_RUNNING;
@@ -192,19 +201,19 @@ static enum verdict judge(const struct job_usage *usage, enum row_flag needed, s
     /* The job's end came from an export without steps. */
     if (usage->has_running_step)
         return VERDICT_RUNNING;
-    if (tally.value > 0)
-        return VERDICT_MEASURED;
-    return tally.rounded_away ? VERDICT_ROUNDED : known(tally.value) ? VERDICT_ZERO : VERDICT_NOT_GATHERED;
+    if (total.value > 0)
+        return total.value > MAX_TOTAL ? VERDICT_IMPLAUSIBLE : VERDICT_MEASURED;
+    return total.rounded_away ? VERDICT_ROUNDED : known(total.value) ? VERDICT_ZERO : VERDICT_NOT_GATHERED;
 }
 
-static enum verdict judge_cpu(const struct job_usage *usage)
+static enum verdict cpu_verdict(const struct job_usage *usage)
 {
-    enum verdict verdict = judge(usage, EXPORTED_CPU, usage->cpu_ms);
+    enum verdict verdict = usage_verdict(usage, EXPORTED_CPU, usage->cpu_ms);
     if (!verdict_counts(verdict))
         return verdict;
     if (!known(usage->cpu_seconds))
         return VERDICT_NOT_EXPORTED;
-    /* Elapsed is in whole seconds, so a run of none may have had most of one. */
+    /* Elapsed is in whole seconds, so a run of 0 seconds may have run for most of one. */
     return usage->cpu_ms.value > scale(larger(usage->cpu_seconds, 1), 2000, 1) ? VERDICT_IMPLAUSIBLE : verdict;
 }
 
@@ -214,7 +223,7 @@ static bool hit_by_slurm_bug(int64_t version, bool read_zero, int64_t gpus)
            (version >= 231100 && version <= 240500 && (read_zero || gpus > 1));
 }
 
-static enum verdict doubt_gpu_peak(const struct job_usage *usage, const struct segment *segment, enum verdict verdict)
+static enum verdict gpu_peak_verdict(const struct job_usage *usage, const struct segment *segment, enum verdict verdict)
 {
     const struct derive_context *context = &segment->context;
     status_bits *bits = &segment->figures->statuses;
@@ -284,9 +293,9 @@ static void derive_gpu(const struct job_usage *usage, const struct segment *segm
     struct figures *figures = segment->figures;
     int64_t seconds = product(figures->amounts[AMOUNT_GPUS], figures->amounts[AMOUNT_SECONDS]);
     int64_t mean = known(seconds) ? segment->context.gpu_mean_ppm : UNKNOWN;
-    enum verdict peak = judge(usage, known(usage->gpu_seconds) ? EXPORTED_GPU_UTIL : 0, usage->gpu_total);
+    enum verdict peak = usage_verdict(usage, known(usage->gpu_seconds) ? EXPORTED_GPU_UTIL : 0, usage->gpu_total);
     if (verdict_counts(peak))
-        peak = doubt_gpu_peak(usage, segment, peak);
+        peak = gpu_peak_verdict(usage, segment, peak);
     int64_t busy = smaller(usage->gpu_busy_ms, scale(known_or(usage->gpu_seconds, 0), 1000, 1));
     set_metric(figures, METRIC_GPU_PEAK, peak, AMOUNT_GPU_PEAK_BUSY_MS,
                segment_share(busy, segments, count, index, AMOUNT_GPUS));
@@ -294,15 +303,15 @@ static void derive_gpu(const struct job_usage *usage, const struct segment *segm
         figures->amounts[AMOUNT_GPU_MEAN_BUSY_MS] = scale(seconds, mean, WHOLE_IN_PPM / 1000);
     set_verdict(figures, METRIC_GPU, !known(mean) ? peak : mean ? VERDICT_MEASURED : VERDICT_ZERO);
 
-    /* Whatever keeps Slurm from reading utilization keeps it from reading memory. */
-    enum verdict memory = judge(usage, EXPORTED_GPU_MEMORY, usage->gpu_memory);
+    /* A fault that keeps Slurm from reading a GPU's utilization also keeps it from reading the GPU's memory. */
+    enum verdict memory = usage_verdict(usage, EXPORTED_GPU_MEMORY, usage->gpu_memory);
     set_verdict(figures, METRIC_GPU_MEMORY,
                 memory == VERDICT_ZERO && verdicts[peak].status == DOUBTFUL ? peak : memory);
     if (gpu_type_is_amd(symbol_slice(figures->gpu_mix)))
         figures->statuses |= STATUS_BITS_OF_TRAIT(TRAIT_AMD);
 }
 
-/* A meter covers the whole node, so steps that share one would count it twice. Only extern spans the job alone. */
+/* A meter covers the whole node, so adding up steps would count energy twice. The extern step spans the whole job. */
 static struct finding record_energy(const struct record *record)
 {
     for (size_t i = 0; i < record->step_count && record->steps[i].id <= STEP_EXTERN; i++)
@@ -315,6 +324,7 @@ static void derive_energy(const struct record *record, struct figures *figures)
 {
     struct finding energy = record_energy(record);
     enum verdict verdict = !row_finished(&record->row)           ? VERDICT_RUNNING
+                           : energy.value > MAX_TOTAL            ? VERDICT_IMPLAUSIBLE
                            : known(energy.value)                 ? VERDICT_MEASURED
                            : record->row.flags & EXPORTED_ENERGY ? VERDICT_NOT_GATHERED
                                                                  : VERDICT_NOT_EXPORTED;
@@ -324,17 +334,19 @@ static void derive_energy(const struct record *record, struct figures *figures)
 static void derive_use(const struct job_usage *usage, const struct segment *segments, size_t count, size_t index)
 {
     struct figures *figures = segments[index].figures;
-    set_metric(figures, METRIC_CPU, judge_cpu(usage), AMOUNT_CPU_MS,
+    set_metric(figures, METRIC_CPU, cpu_verdict(usage), AMOUNT_CPU_MS,
                segment_share(usage->cpu_ms.value, segments, count, index, AMOUNT_CPUS));
 
-    enum verdict memory = judge(usage, EXPORTED_MEMORY, usage->memory);
+    enum verdict memory = usage_verdict(usage, EXPORTED_MEMORY, usage->memory);
+    if (verdict_counts(memory) && scale(usage->memory.value, known_or(usage->seconds, 0), MIB) > MAX_TOTAL)
+        memory = VERDICT_IMPLAUSIBLE;
     set_metric(figures, METRIC_MEMORY,
                verdict_counts(memory) && usage->memory_is_lower_bound ? VERDICT_TASKS_UNKNOWN : memory,
                AMOUNT_PEAK_MEMORY_BYTES, segment_peak_memory(usage->memory.value, segments, count, index));
 
-    struct tally traffic = {larger(usage->read.value, usage->written.value),
-                            usage->read.rounded_away || usage->written.rounded_away};
-    enum verdict io = judge(usage, EXPORTED_IO, traffic);
+    struct step_total traffic = {larger(usage->read.value, usage->written.value),
+                                 usage->read.rounded_away || usage->written.rounded_away};
+    enum verdict io = usage_verdict(usage, EXPORTED_IO, traffic);
     set_metric(figures, METRIC_IO, io, AMOUNT_READ_BYTES,
                segment_share(usage->read.value, segments, count, index, AMOUNT_CPUS));
     set_metric(figures, METRIC_IO, io, AMOUNT_WRITTEN_BYTES,

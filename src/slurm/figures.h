@@ -69,7 +69,7 @@ enum metric {
     METRIC_COUNT
 };
 
-/* Each may be UNKNOWN. A used amount is kept even when it is doubtful. */
+/* What a run was allocated and what it used. Each may be UNKNOWN. A used amount is kept even when it is doubtful. */
 enum amount {
     AMOUNT_SECONDS, /* Elapsed, cut to the time limit for a runaway */
     AMOUNT_NODES,
@@ -97,7 +97,7 @@ enum trait {
     TRAIT_COUNT
 };
 
-/* All that reports need to know about a run besides names and numbers, as bits: see the functions below. */
+/* A run's verdicts, its traits and which of its amounts are unknown, packed into one word by the macros below. */
 typedef uint64_t status_bits;
 
 enum {
@@ -128,7 +128,7 @@ struct figures {
 struct derive_context {
     int64_t version;      /* the release of Slurm that ran it, or UNKNOWN */
     int64_t gpu_mean_ppm; /* true mean utilization in millionths, or UNKNOWN */
-    bool blind_group;     /* the runs like it all read nothing */
+    bool blind_group;     /* every GPU run of its month, partition and GPU type read zero */
     bool superseded;      /* it has no times, and another record of the job is counted instead */
 };
 

@@ -6,7 +6,7 @@ enum {
     MAX_HOST_NAME = 255
 };
 
-struct expansion {
+struct hostlist_expansion {
     host_visitor *visit;
     void *context;
     size_t hosts;
@@ -14,7 +14,8 @@ struct expansion {
 };
 
 /* Expands the first brackets of the pattern, after `length` characters of the name. It recurses once for each pair. */
-static bool expand(struct expansion *expansion, size_t length, struct slice pattern) /* NOLINT(misc-no-recursion) */
+static bool expand(struct hostlist_expansion *expansion, size_t length,
+                   struct slice pattern) /* NOLINT(misc-no-recursion) */
 {
     bool has_ranges = slice_has(pattern, '[');
     struct slice prefix = take_until(&pattern, '[');
@@ -46,7 +47,7 @@ static bool expand(struct expansion *expansion, size_t length, struct slice patt
 
 bool hostlist_expand(struct slice list, host_visitor *visit, void *context)
 {
-    struct expansion expansion = {.visit = visit, .context = context};
+    struct hostlist_expansion expansion = {.visit = visit, .context = context};
     while (list.length) {
         size_t length = 0;
         for (bool in_brackets = false; length < list.length && (in_brackets || list.data[length] != ','); length++)

@@ -24,13 +24,13 @@ enum measure {
     ALLOCATION_MEASURES = MEASURE_SECONDS + 1 /* the first so many need no usage */
 };
 
-/* The bits of a quality that say whether the measure is known. */
+/* The status bits that say whether the measure is known. */
 status_bits measure_depends_on(enum measure measure);
 
 /* The amounts, as bits, that the measure is made of. */
 unsigned measure_amounts(enum measure measure);
 
-/* Whether runs of that quality contribute to the measure: its amounts are known, and its metric counts. */
+/* Whether runs with those statuses count in the measure: its amounts are known, and its metric is measured or zero. */
 bool measure_is_known(enum measure measure, status_bits bits);
 
 /* A run's total; 0 where measure_is_known is false. */
@@ -46,7 +46,7 @@ static inline int64_t share_before(int64_t total, int64_t from, int64_t until, i
     return time >= until ? total : scale(total, time - from, until - from);
 }
 
-/* The part of a run's total that falls in [since, until). A run without times has it all. */
+/* The part of a run's total that falls in [since, until). A run without times has its whole total in every span. */
 static inline int64_t share_between(int64_t total, const struct figures *figures, int64_t since, int64_t until)
 {
     if (!known(figures->from))

@@ -3,8 +3,8 @@
 #include "slurm/spans.h"
 
 /*
- * Each field keeps the value from the highest-ranked row that had one, and ties are settled by value. A row therefore
- * remembers in `borrowed`, three bits a field, how far below its own rank each field's source stood.
+ * Each field keeps the value from the highest-ranked row that had one, and ties are settled by value. For that,
+ * `field_ranks` has three bits for each field: how far the rank of the field's source is below the row's own rank.
  */
 enum field_type {
     NUMBER,
@@ -19,7 +19,7 @@ struct field {
     size_t offset;
 };
 
-/* The order of these tables is part of the database format, through `borrowed`. Together they have at most 21 rows. */
+/* The order of these tables is part of the database format, because `field_ranks` is stored. */
 static const struct field row_fields[] = {
     {TIMES, 0},
     {NAME, offsetof(struct row, state)},
@@ -40,17 +40,17 @@ static const struct field job_fields[] = {
     {NAME, offsetof(struct record, reason)},
 };
 
-_Static_assert(COUNT_OF(row_fields) + COUNT_OF(job_fields) <= 21, "the ranks must fit in `borrowed`");
+_Static_assert(COUNT_OF(row_fields) + COUNT_OF(job_fields) <= 21, "the ranks must fit in field_ranks");
 
 /* One merge of two rows. */
-struct contest {
+struct row_merge {
     const struct row *kept, *other;
     int64_t rank, field_ranks; /* of the result */
-    unsigned shift;            /* of the next field in `borrowed` */
+    unsigned shift;            /* of the next field in `field_ranks` */
     bool changed;
 };
 
-/* The longer wins, because exports cut text and never lengthen it. */
+/* The longer text wins, because exports cut text and never lengthen it. */
 static int compare_text(struct slice a, struct slice b)
 {
     if (a.length != b.length)
@@ -120,10 +120,10 @@ static void copy_value(enum field_type type, void *to, const void *from)
         memcpy(to, from, sizes[type]);
 }
 
-static void merge_field(struct contest *contest, enum field_type type, void *kept, const void *other)
+static void merge_field(struct row_merge *merge, enum field_type type, void *kept, const void *other)
 {
-    int64_t kept_rank = contest->kept->rank - (contest->kept->field_ranks >> contest->shift & 7);
-    int64_t other_rank = contest->other->rank - (contest->other->field_ranks >> contest->shift & 7);
+    int64_t kept_rank = merge->kept->rank - (merge->kept->field_ranks >> merge->shift & 7);
+    int64_t other_rank = merge->other->rank - (merge->other->field_ranks >> merge->shift & 7);
     if (!is_present(type, kept))
         kept_rank = -1;
     if (!is_present(type, other))
@@ -140,17 +140,17 @@ static void merge_field(struct contest *contest, enum field_type type, void *kep
     }
     if (replace)
         copy_value(type, kept, other);
-    contest->changed |= replace;
+    merge->changed |= replace;
     if (larger(kept_rank, other_rank) >= 0)
-        contest->field_ranks |= (contest->rank - larger(kept_rank, other_rank)) << contest->shift;
-    contest->shift += 3;
+        merge->field_ranks |= (merge->rank - larger(kept_rank, other_rank)) << merge->shift;
+    merge->shift += 3;
 }
 
-static void merge_fields(struct contest *contest, const struct field *fields, size_t count, void *kept,
+static void merge_fields(struct row_merge *merge, const struct field *fields, size_t count, void *kept,
                          const void *other)
 {
     for (size_t i = 0; i < count; i++)
-        merge_field(contest, fields[i].type, (char *)kept + fields[i].offset, (const char *)other + fields[i].offset);
+        merge_field(merge, fields[i].type, (char *)kept + fields[i].offset, (const char *)other + fields[i].offset);
 }
 
 static bool set_number(int64_t *kept, int64_t value)
@@ -160,26 +160,26 @@ static bool set_number(int64_t *kept, int64_t value)
     return changed;
 }
 
-static struct contest begin_contest(struct row *kept, const struct row *other, struct merger merger)
+static struct row_merge begin_merge(struct row *kept, const struct row *other, struct merger merger)
 {
-    struct contest contest = {kept, other, .rank = larger(kept->rank, other->rank)};
-    merge_fields(&contest, row_fields, COUNT_OF(row_fields), kept, other);
-    contest.changed |= set_number(&kept->flags, kept->flags | (other->flags & ~TIME_FLAGS));
-    contest.changed |= readings_unite(&kept->usage, &other->usage, merger.scratch, merger.arena);
-    return contest;
+    struct row_merge merge = {kept, other, .rank = larger(kept->rank, other->rank)};
+    merge_fields(&merge, row_fields, COUNT_OF(row_fields), kept, other);
+    merge.changed |= set_number(&kept->flags, kept->flags | (other->flags & ~TIME_FLAGS));
+    merge.changed |= readings_unite(&kept->usage, &other->usage, merger.scratch, merger.arena);
+    return merge;
 }
 
-static bool end_contest(struct contest *contest, struct row *kept)
+static bool end_merge(struct row_merge *merge, struct row *kept)
 {
-    contest->changed |= set_number(&kept->rank, contest->rank);
-    return set_number(&kept->field_ranks, contest->field_ranks) || contest->changed;
+    merge->changed |= set_number(&kept->rank, merge->rank);
+    return set_number(&kept->field_ranks, merge->field_ranks) || merge->changed;
 }
 
 static bool merge_step(struct step *kept, const struct step *other, struct merger merger)
 {
-    struct contest contest = begin_contest(&kept->row, &other->row, merger);
-    contest.changed |= set_number(&kept->tasks, larger(kept->tasks, other->tasks));
-    return end_contest(&contest, &kept->row);
+    struct row_merge merge = begin_merge(&kept->row, &other->row, merger);
+    merge.changed |= set_number(&kept->tasks, larger(kept->tasks, other->tasks));
+    return end_merge(&merge, &kept->row);
 }
 
 /* Steps without a job row may be from several attempts, which only their start tells apart. */
@@ -245,7 +245,7 @@ static bool merge_text(struct slice *kept, struct slice other)
 static bool merge_identity(struct record *kept, const struct record *other)
 {
     bool changed = set_number(&kept->id.raw, larger(kept->id.raw, other->id.raw));
-    /* With --array, sacct prints that record once for each task, and any of them may be the one. */
+    /* With --array, sacct prints the record of unstarted tasks once for each task, so the furthest task names it. */
     bool is_further =
         other->row.rank != kept->row.rank ? other->row.rank > kept->row.rank : other->id.index > kept->id.index;
     if (other->id.form > kept->id.form ||
@@ -270,20 +270,20 @@ static bool merge_identity(struct record *kept, const struct record *other)
 bool record_merge(struct record *kept, const struct record *other, struct merger merger)
 {
     struct record latest = *other;
-    /* The reason for waiting changes, so the later snapshot of the controller has it. */
+    /* A job's reason for waiting changes over time, so the later snapshot of the controller wins. */
     if (known(other->seen) && other->seen < kept->seen)
         latest.reason = 0;
     else if (known(kept->seen) && other->seen > kept->seen && other->reason && kept->row.rank <= RANK_PENDING)
         kept->reason = other->reason;
 
-    struct contest contest = begin_contest(&kept->row, &other->row, merger);
-    merge_fields(&contest, job_fields, COUNT_OF(job_fields), kept, &latest);
-    contest.changed |= merge_identity(kept, other);
-    contest.changed |= set_number(&kept->derived_exit_code, larger(kept->derived_exit_code, other->derived_exit_code));
-    contest.changed |= set_number(&kept->version, smaller_known(kept->version, other->version));
-    contest.changed |= set_number(&kept->seen, larger(kept->seen, other->seen));
-    contest.changed |= merge_text(&kept->constraints, other->constraints);
-    contest.changed |= merge_text(&kept->submit_line, other->submit_line);
-    contest.changed |= record_add_steps(kept, other->steps, other->step_count, merger);
-    return end_contest(&contest, &kept->row);
+    struct row_merge merge = begin_merge(&kept->row, &other->row, merger);
+    merge_fields(&merge, job_fields, COUNT_OF(job_fields), kept, &latest);
+    merge.changed |= merge_identity(kept, other);
+    merge.changed |= set_number(&kept->derived_exit_code, larger(kept->derived_exit_code, other->derived_exit_code));
+    merge.changed |= set_number(&kept->version, smaller_known(kept->version, other->version));
+    merge.changed |= set_number(&kept->seen, larger(kept->seen, other->seen));
+    merge.changed |= merge_text(&kept->constraints, other->constraints);
+    merge.changed |= merge_text(&kept->submit_line, other->submit_line);
+    merge.changed |= record_add_steps(kept, other->steps, other->step_count, merger);
+    return end_merge(&merge, &kept->row);
 }

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/symbol.h"
 
-/* Each MAX and MIN kind is followed by its NODE and TASK kinds. */
+/* The lists and columns that a reading can come from. Each MAX and MIN kind is followed by its NODE and TASK kinds. */
 enum reading_kind {
     KIND_REQ,
     KIND_ALLOC,
@@ -143,7 +143,7 @@ static inline struct reading readings_get(const struct readings *readings, enum 
     return number ? reading_at(readings, number - 1) : (struct reading){UNKNOWN, 0};
 }
 
-/* Whether rounding left nothing of it, as in 0.00G. */
+/* Whether rounding left nothing of the value, as in 0.00G. */
 static inline bool reading_is_lost(struct reading reading)
 {
     return reading.rounding && reading.value == 0;

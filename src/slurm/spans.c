@@ -7,7 +7,7 @@ struct bound {
     int64_t time, precision;
 };
 
-/* Whether `time`, given with that precision, can stand for `other`. */
+/* Whether `time` can be the same instant as `other`. A time whose seconds were dropped stands for its whole minute. */
 static bool can_mean(int64_t time, int64_t precision, int64_t other)
 {
     return other == time || ((precision & TIME_ROUGH) && time % MINUTE == 0 && other > time && other < time + MINUTE);
@@ -42,7 +42,7 @@ static bool are_parts(struct ranked_times better, struct ranked_times worse)
 {
     if (!row_started(better.row) || !row_started(worse.row) || !known(worse.row->start))
         return false;
-    /* An export without Start and End has the length of a run whose beginning another saw. */
+    /* A finished row without Start and End gives the length, and an earlier, unfinished row gives the Start. */
     if (!known(better.row->start))
         return better.rank == RANK_FINISHED && worse.rank < RANK_FINISHED && !known(better.row->end) &&
                has_accounted_start(worse);
@@ -55,7 +55,10 @@ static bool are_parts(struct ranked_times better, struct ranked_times worse)
     return has_accounted_start(better) && has_accounted_start(worse);
 }
 
-/* The earlier or the later of two bounds; but of two that are one time, the one that the other stands for. */
+/*
+ * The earlier or the later of two bounds. If both can be the same instant, it is the later, because an inexact time
+ * errs early.
+ */
 static struct bound outer(struct bound a, struct bound b, bool later)
 {
     if (a.time == b.time)
@@ -84,7 +87,7 @@ bool times_unite(struct ranked_times a, struct ranked_times b, struct row *unite
          both_reach = !has_end || (better.rank == worse.rank && known(second->end));
     struct bound start = {first->start, first->precision}, other_start = {second->start, second->precision};
     struct bound reach = {row_reach(first), first->precision};
-    /* A job-completion record lends only its End to what accounting has. */
+    /* Accounting's Start is trusted more than a job-completion record's, which then gives only the End. */
     if (!has_accounted_start(better))
         start = other_start;
     else if (has_accounted_start(worse))

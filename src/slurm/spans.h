@@ -15,5 +15,8 @@ struct ranked_times {
     int64_t rank;
 };
 
-/* Sets the times of `united` to span both. False if they are no parts of one span, so that the better one must win. */
+/*
+ * Sets the times of `united` to span both rows. False if the rows are not parts of one span; the caller then keeps the
+ * better row's times.
+ */
 bool times_unite(struct ranked_times a, struct ranked_times b, struct row *united);

@@ -22,11 +22,11 @@ static struct reading usage_of(const struct row *row, enum reading_kind kind, en
     return readings_get(&row->usage, kind, tres);
 }
 
-/* A column such as MaxRSS and the TRES entry that says the same: whichever is more exact. */
-static struct reading column_or_twin(const struct row *row, enum tres column, enum reading_kind kind, enum tres tres)
+/* The more exact of a column such as MaxRSS and the TRES entry with the same meaning. */
+static struct reading column_or_tres(const struct row *row, enum tres column, enum reading_kind kind, enum tres tres)
 {
-    struct reading own = usage_of(row, KIND_COLUMN, column), twin = usage_of(row, kind, tres);
-    return !known(own.value) || (known(twin.value) && twin.rounding < own.rounding) ? twin : own;
+    struct reading own = usage_of(row, KIND_COLUMN, column), listed = usage_of(row, kind, tres);
+    return !known(own.value) || (known(listed.value) && listed.rounding < own.rounding) ? listed : own;
 }
 
 int64_t listed_gpus(const struct readings *readings, enum reading_kind kind)
@@ -157,7 +157,7 @@ struct finding row_cpu_ms(const struct row *row)
 
 struct finding row_max_rss(const struct row *row)
 {
-    return finding_of(column_or_twin(row, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM), 1, "MaxRSS");
+    return finding_of(column_or_tres(row, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM), 1, "MaxRSS");
 }
 
 struct finding row_energy(const struct row *row)
@@ -182,8 +182,8 @@ struct finding step_memory(const struct step *step)
     struct finding total = finding_of(usage_of(row, KIND_IN_TOT, TRES_MEM), 1, "TRESUsageInTot");
     if (known(total.value))
         return total;
-    struct reading average = column_or_twin(row, COLUMN_AVE_RSS, KIND_IN_AVE, TRES_MEM);
-    struct reading largest = column_or_twin(row, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);
+    struct reading average = column_or_tres(row, COLUMN_AVE_RSS, KIND_IN_AVE, TRES_MEM);
+    struct reading largest = column_or_tres(row, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);
     return first_of(total, first_of(finding_of(average, tasks_or_one(step), "AveRSS x NTasks"),
                                     finding_of(largest, tasks_or_one(step), "MaxRSS x NTasks")));
 }
@@ -215,7 +215,7 @@ struct finding step_gpu_total(const struct step *step, int64_t run_gpus)
         return first_of(listed, finding_of(average, 1, "TRESUsageInAve"));
     if (known(step->tasks) || step->id == STEP_BATCH)
         return finding_of(average, tasks_or_one(step), "TRESUsageInAve x NTasks");
-    /* As many tasks as the step's GPUs allow, which errs high. */
+    /* Without NTasks, assume as many tasks as the step's GPUs allow. This can only overstate the utilization. */
     int64_t gpus_per_task = larger(1, (average.value - 1) / 100 + 1);
     return (struct finding){scale(average.value, step_gpus(step, run_gpus), gpus_per_task),
                             "TRESUsageInAve x inferred tasks", false};
@@ -246,7 +246,7 @@ bool row_is_partial(const struct row *row)
     for (size_t i = 0; i < COUNT_OF(gathered); i++) {
         struct reading average = usage_of(row, KIND_IN_AVE, gathered[i]),
                        least = usage_of(row, KIND_IN_MIN, gathered[i]);
-        /* Rounding alone never moves a size by a hundredth of the other. */
+        /* Two values that were rounded to different units may differ by up to 1% and still be equal. */
         int64_t slack = average.rounding == least.rounding ? 0 : least.value / 100;
         if (known(reading_value(average)) && known(least.value) && average.value < least.value - slack)
             return true;
@@ -260,8 +260,8 @@ struct finding step_disk_bytes(const struct step *step, enum reading_kind kind)
     if (known(total.value) || (!known(step->tasks) && step->id >= 0))
         return total;
     struct reading average = kind == KIND_IN_TOT
-                                 ? column_or_twin(&step->row, COLUMN_AVE_READ, KIND_IN_AVE, TRES_DISK)
-                                 : column_or_twin(&step->row, COLUMN_AVE_WRITE, KIND_OUT_AVE, TRES_DISK);
+                                 ? column_or_tres(&step->row, COLUMN_AVE_READ, KIND_IN_AVE, TRES_DISK)
+                                 : column_or_tres(&step->row, COLUMN_AVE_WRITE, KIND_OUT_AVE, TRES_DISK);
     return first_of(total, finding_of(average, tasks_or_one(step), "AveDisk x NTasks"));
 }
 

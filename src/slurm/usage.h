@@ -28,7 +28,7 @@ struct finding row_energy(const struct row *row);
 /* The peak of all a step's tasks together, in bytes. */
 struct finding step_memory(const struct step *step);
 
-/* Whether step_memory had to take one task for a step that may have had more. */
+/* Whether step_memory counted only one task, because NTasks was not exported and the step had several nodes. */
 bool step_memory_is_lower_bound(const struct step *step);
 
 /* The GPUs of a step, in a run that has `run_gpus`. */

@@ -37,6 +37,6 @@ static inline struct bulk_value bulk_text(struct bulk *bulk, struct slice text)
     return (struct bulk_value){(int64_t)text.length, arena_copy(&bulk->texts, text.data, text.length)};
 }
 
-/* Until this is called, queries do not see the latest rows. */
+/* Writes the rows that are waiting. Until then, queries do not see them. */
 void bulk_flush(struct bulk *bulk);
 void bulk_release(struct bulk *bulk);

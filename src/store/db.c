@@ -195,7 +195,7 @@ void db_reset_all(struct db *db)
         sqlite3_reset(each);
 }
 
-/* Leaving a journal behind would lock out those who may only read. */
+/* A journal that is left behind locks out everyone who may only read the file. */
 static void roll_back(void *context)
 {
     struct db *db = context;

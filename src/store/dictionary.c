@@ -77,7 +77,7 @@ symbol name_of_id(struct store *store, int64_t id)
     uint64_t *name = lookup_at(&dictionary_of(store)->symbol_of_id, checked(store, id));
     if (*name)
         return (symbol)*name;
-    /* Whoever has wanted many names will want their neighbours too. */
+    /* A caller that has looked up many names will probably want more, so they are then read in blocks. */
     int64_t block = ++store->dictionary->names_read < NAMES_READ_SINGLY ? 1 : NAMES_READ_TOGETHER,
             first = id - id % block;
     for (sqlite3_stmt *row = db_query(&store->db, sql_names, "ii", first, first + block); db_next(&store->db, row);)

@@ -1,4 +1,4 @@
-/* The small numbers that stand for names and qualities in the database. 0 stands for none. */
+/* The ids that stand for names, and for combinations of statuses, in the database. 0 stands for none. */
 #pragma once
 
 #include "slurm/figures.h"

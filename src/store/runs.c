@@ -302,7 +302,7 @@ void run_write(struct store *store, struct run *run, bool with_steps)
     if (!run->id) {
         run->id = writer->next_id++;
     } else if (with_steps && run->record.orphans) {
-        /* Only a run of orphans ever loses steps. In any other, each position is written again. */
+        /* Only a run without a job row can lose steps. Any other run overwrites each of its stored steps. */
         runs_flush(store);
         db_run(&store->db, sql_erase_steps, "i", run->id);
     }

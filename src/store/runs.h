@@ -7,8 +7,8 @@
 enum run_status {
     RUN_FINISHED,
     RUN_UNFINISHED,
-    RUN_SUPERSEDED,     /* it has no times, and a run that has them has its id */
-    RUN_WITHOUT_JOB_ROW /* steps that wait for their job row */
+    RUN_SUPERSEDED,     /* hidden: it has no times, and a run with times has the same id */
+    RUN_WITHOUT_JOB_ROW /* hidden: it holds steps whose job row has not been imported */
 };
 
 /* The columns by which reports group. The order is part of the database format. */
@@ -59,7 +59,7 @@ struct run_list {
     ARRAY(struct run) of;
 };
 
-/* These load into the arena. All but run_load_steps leave the steps out. */
+/* These functions load text and readings into the arena. Only run_load_steps loads steps. */
 bool run_load(struct store *store, int64_t id, struct run *run, struct arena *arena);
 /* Returns whether the figures that are stored with the steps are those that the rules give. */
 bool run_load_steps(struct store *store, struct run *run, struct arena *arena);
@@ -74,7 +74,10 @@ void run_from_row(struct store *store, sqlite3_stmt *row, struct run *run, struc
 bool runs_near(struct store *store, const struct record *record, int64_t time, bool by_task, struct run_list *list,
                struct arena *arena);
 
-/* The id of the run with that record's key, if the text that was merged into it last had that digest; else UNKNOWN. */
+/*
+ * The id of the run with that record's job id, time and cluster, if the text last merged into it had that digest; else
+ * UNKNOWN.
+ */
 int64_t run_with_digest(struct store *store, const struct record *record, int64_t digest);
 
 /* Stores the run as it is, and gives it an id if it has none. Loading sees it only after runs_flush. */

@@ -4,7 +4,7 @@ SELECT * FROM runs WHERE id = ?
 -- name: last_id
 SELECT max(id) FROM runs
 
--- Nine rows mean that there may be more.
+-- A ninth row tells the caller that the id has more runs than this returns.
 -- name: with_job_id
 SELECT * FROM runs WHERE job_id = ?1 AND (cluster IS NULL OR cluster = ?2) LIMIT 9
 

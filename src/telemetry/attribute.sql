@@ -2,7 +2,7 @@
 SELECT DISTINCT device FROM gpu_samples WHERE job > 0 AND job IN (?, ?) AND day BETWEEN ? AND ?
 
 -- The runs of other clusters that had the same id at the same time.
--- name: namesakes
+-- name: same_id_elsewhere
 SELECT node_list FROM runs
 WHERE id IN (SELECT id FROM runs WHERE job_id = ?1
              UNION SELECT id FROM decoded_runs WHERE leader = ?2 AND task = ?6 AND is_array_task)

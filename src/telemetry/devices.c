@@ -121,7 +121,7 @@ static struct gpu gpu_of(const struct device *device, symbol cluster, int64_t po
  * dcgm-exporter makes its `device` label from NVML's index, not from the device file. So minor numbers that all equal
  * the positions on a host prove nothing, unless the source stated them as such, which it marks with MINOR_STATED.
  */
-static void learn_minor_numbers(struct gpu *gpus, size_t count)
+static void set_minor_numbers(struct gpu *gpus, size_t count)
 {
     bool differ = false;
     for (size_t i = 0; i < count; i++)
@@ -137,7 +137,7 @@ static void learn_minor_numbers(struct gpu *gpus, size_t count)
     }
 }
 
-static void link_up(struct gpu_inventory *inventory)
+static void link_devices(struct gpu_inventory *inventory)
 {
     struct device *device = inventory->devices.items;
     for (size_t i = 0; i < inventory->gpus.count; i++) {
@@ -149,7 +149,7 @@ static void link_up(struct gpu_inventory *inventory)
             ((struct device_by_id *)map_put(&inventory->ids, &device->id))->device = device;
         }
         if (i + 1 == inventory->gpus.count || gpu[1].host != gpu->host)
-            learn_minor_numbers(gpu + 1 - host->gpu_count, host->gpu_count);
+            set_minor_numbers(gpu + 1 - host->gpu_count, host->gpu_count);
     }
 }
 
@@ -172,7 +172,7 @@ void gpu_inventory_load(struct gpu_inventory *inventory, struct store *store)
         last->device_count++;
         *ARRAY_PUSH(inventory->devices) = device;
     }
-    link_up(inventory);
+    link_devices(inventory);
 }
 
 void gpu_inventory_release(struct gpu_inventory *inventory)

@@ -15,7 +15,7 @@ struct device {
     int64_t id;
     symbol uuid, host, cluster, model;
     int64_t position, slice, minor;
-    const struct gpu *gpu; /* the one that it is, in a fleet */
+    const struct gpu *gpu; /* the GPU that this description is of, in an inventory */
 };
 
 /* A whole GPU or a MIG slice, over all the ways in which it was described. */
@@ -25,9 +25,9 @@ struct gpu {
     symbol parent; /* the name without the slice */
     symbol title;  /* with its host */
     int64_t position, slice;
-    int64_t minor;        /* only where it is evidence */
+    int64_t minor;        /* NOT_GIVEN unless it is known to be the real minor number */
     bool minor_is_stated; /* and not taken from the name of a device file */
-    int64_t device;       /* the id that stands for it */
+    int64_t device;       /* the id of its fullest description */
     const struct device *devices;
     size_t device_count;
 };
@@ -68,7 +68,7 @@ struct host_names {
 void host_names_expand(struct host_names *hosts, struct slice list);
 bool host_names_have(const struct host_names *hosts, symbol host);
 
-/* What names no cluster may belong to any. */
+/* A record without a cluster may belong to any cluster. */
 static inline bool clusters_agree(symbol a, symbol b)
 {
     return !a || !b || a == b;

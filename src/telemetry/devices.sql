@@ -1,5 +1,5 @@
--- A row without a position borrows that of its UUID, and one without a cluster its host's, if that has only one.
--- Of the rows of a GPU, the fullest comes first.
+-- A row without a position takes that of another row with its UUID. A row without a cluster takes its host's cluster,
+-- if the host has only one. Of the rows of a GPU, the fullest comes first.
 -- name: devices
 SELECT id, uuid, d.host, d.cluster, model, position, slice, minor,
     CASE WHEN d.cluster = '' AND h.first = h.last THEN h.first ELSE d.cluster END AS place,

@@ -3,7 +3,10 @@
 
 #include "telemetry/devices.h"
 
-/* It names the GPU by `slurm_index`, `uuid` or `position`. A row of the map has NO_JOB, the first and one other. */
+/*
+ * One GPU of a job, named by `slurm_index`, `uuid` or `position`. A row of the site's map has NO_JOB, a `slurm_index`,
+ * and the `uuid` or `position` that it stands for.
+ */
 struct gpu_assignment {
     int64_t job, step, time;
     symbol cluster, host, uuid;

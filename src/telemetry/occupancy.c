@@ -8,35 +8,35 @@ enum {
     DAY_IS_READ = -1 /* in place of a host */
 };
 
-struct list {
+struct host_day_list {
     struct list_key {
         int64_t day, host;
     } key;
     uint32_t first;
 };
 
-struct size {
+struct host_gpu_count {
     symbol key;
     int64_t gpus;
 };
 
 struct map host_sizes_load(struct store *store)
 {
-    struct map sizes = MAP_OF(struct size);
+    struct map sizes = MAP_OF(struct host_gpu_count);
     for (sqlite3_stmt *row = db_query(&store->db, sql_sizes, ""); db_next(&store->db, row);)
-        ((struct size *)map_put(&sizes, &(symbol){host_name(db_bytes(row, 0))}))->gpus = db_integer(row, 1);
+        ((struct host_gpu_count *)map_put(&sizes, &(symbol){host_name(db_bytes(row, 0))}))->gpus = db_integer(row, 1);
     return sizes;
 }
 
 int64_t host_size(const struct map *sizes, symbol host)
 {
-    const struct size *size = map_find(sizes, &host);
+    const struct host_gpu_count *size = map_find(sizes, &host);
     return size ? size->gpus : 0;
 }
 
 void occupancy_init(struct occupancy *occupancy, struct store *store)
 {
-    *occupancy = (struct occupancy){store, .lists = MAP_OF(struct list), .sizes = host_sizes_load(store)};
+    *occupancy = (struct occupancy){store, .lists = MAP_OF(struct host_day_list), .sizes = host_sizes_load(store)};
 }
 
 static void read_day(struct occupancy *occupancy, int64_t day)
@@ -51,7 +51,7 @@ static void read_day(struct occupancy *occupancy, int64_t day)
         host_names_expand(&occupancy->hosts, db_bytes(row, 4));
         for (size_t i = 0; i < occupancy->hosts.of.count; i++) {
             symbol host = occupancy->hosts.of.items[i];
-            struct list *list = map_put(&occupancy->lists, &(struct list_key){day, host});
+            struct host_day_list *list = map_put(&occupancy->lists, &(struct list_key){day, host});
             *ARRAY_PUSH(occupancy->occupants) =
                 (struct occupant){db_integer(row, 0), db_integer(row, 1),
                                   db_integer(row, 2), name_of_id(occupancy->store, db_integer(row, 3)),
@@ -65,7 +65,7 @@ const struct occupant *occupancy_first(struct occupancy *occupancy, symbol host,
 {
     if (!map_find(&occupancy->lists, &(struct list_key){day, DAY_IS_READ}))
         read_day(occupancy, day);
-    const struct list *list = map_find(&occupancy->lists, &(struct list_key){day, host});
+    const struct host_day_list *list = map_find(&occupancy->lists, &(struct list_key){day, host});
     return list ? &occupancy->occupants.items[list->first - 1] : NULL;
 }
 

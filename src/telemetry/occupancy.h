@@ -19,7 +19,7 @@ struct occupancy {
 
 void occupancy_init(struct occupancy *occupancy, struct store *store);
 
-/* The first on a day of the site's calendar, or NULL. It and those after it are valid until the next call. */
+/* The first GPU run on the host that day, or NULL. It and the next ones are valid until the next call. */
 const struct occupant *occupancy_first(struct occupancy *occupancy, symbol host, int64_t day);
 
 static inline const struct occupant *occupancy_next(const struct occupancy *occupancy, const struct occupant *occupant)

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-static bool has_claims(struct store *store, int64_t run)
+static bool has_attributions(struct store *store, int64_t run)
 {
     return known(db_run(&store->db, sql_has_attributions, "i", run));
 }
@@ -18,7 +18,7 @@ static double mean_of(struct integral integral, double unit)
 }
 
 /* Each sample is spread over the cells that it stands in. */
-static void draw_timeline(struct run_gpu *gpu_use, const struct attribution *attribution, const struct samples *util)
+static void fill_timeline(struct run_gpu *gpu_use, const struct attribution *attribution, const struct samples *util)
 {
     int64_t start = attribution->since * SECOND_MS, span = (attribution->until - attribution->since) * SECOND_MS;
     size_t first = 0;
@@ -58,8 +58,8 @@ static double total_of_parts(const struct samples gauges[GAUGE_COUNT])
     return NAN;
 }
 
-static struct run_gpu draw(struct sample_reader *reader, const struct attribution *attribution,
-                           const struct job_id *job)
+static struct run_gpu measure_gpu(struct sample_reader *reader, const struct attribution *attribution,
+                                  const struct job_id *job)
 {
     struct sample_range range = attribution_range(attribution, job);
     struct samples gauges[GAUGE_COUNT] = {0};
@@ -75,13 +75,13 @@ static struct run_gpu draw(struct sample_reader *reader, const struct attributio
                               .total_mib = peak_of(samples_integrate(&gauges[GAUGE_MEMORY_TOTAL]))};
     if (isnan(gpu_use.total_mib))
         gpu_use.total_mib = total_of_parts(gauges);
-    draw_timeline(&gpu_use, attribution, &gauges[GAUGE_UTIL]);
+    fill_timeline(&gpu_use, attribution, &gauges[GAUGE_UTIL]);
     for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
         free(gauges[gauge].of.items);
     return gpu_use;
 }
 
-static void draw_from_jobstats(struct run_gpus *run_gpus, const struct record *record)
+static void load_from_jobstats(struct run_gpus *run_gpus, const struct record *record)
 {
     struct jobstats summary = jobstats_decode(record->admin_comment);
     run_gpus->mean_ppm = jobstats_mean_ppm(&summary, &record->row);
@@ -105,7 +105,7 @@ static int64_t gpu_seconds_of(const struct row *row, int64_t seconds)
     return larger(row_allocated(row, TRES_GPU), 0) * known_or(seconds, 0);
 }
 
-static void draw_from_telemetry(struct run_gpus *run_gpus, struct store *store, const struct run *run,
+static void load_from_telemetry(struct run_gpus *run_gpus, struct store *store, const struct run *run,
                                 const struct step *step)
 {
     struct sample_reader reader;
@@ -117,7 +117,7 @@ static void draw_from_telemetry(struct run_gpus *run_gpus, struct store *store, 
         attributions_of_run(&reader, run->id, &attributions);
     for (size_t i = 0; i < attributions.of.count; i++)
         if (attributions.of.items[i].evidence != EVIDENCE_NONE)
-            *ARRAY_PUSH(run_gpus->of) = draw(&reader, &attributions.of.items[i], &run->record.id);
+            *ARRAY_PUSH(run_gpus->of) = measure_gpu(&reader, &attributions.of.items[i], &run->record.id);
     struct gpu_mean mean = attributions_mean(&attributions);
     int64_t gpu_seconds = step ? gpu_seconds_of(&step->row, step->row.elapsed)
                                : gpu_seconds_of(&run->record.row, run->figures.amounts[AMOUNT_SECONDS]);
@@ -129,10 +129,10 @@ static void draw_from_telemetry(struct run_gpus *run_gpus, struct store *store, 
 
 struct run_gpus run_gpus_load(struct store *store, const struct run *run, const struct step *step)
 {
-    struct run_gpus run_gpus = {.mean_ppm = UNKNOWN, .has_telemetry = has_claims(store, run->id)};
+    struct run_gpus run_gpus = {.mean_ppm = UNKNOWN, .has_telemetry = has_attributions(store, run->id)};
     if (run_gpus.has_telemetry)
-        draw_from_telemetry(&run_gpus, store, run, step);
+        load_from_telemetry(&run_gpus, store, run, step);
     if (!known(run_gpus.mean_ppm) && !step)
-        draw_from_jobstats(&run_gpus, &run->record);
+        load_from_jobstats(&run_gpus, &run->record);
     return run_gpus;
 }

@@ -1,4 +1,4 @@
-/* Each GPU of one run or step, for showing it. */
+/* What each GPU of one run or step did, for the page of `job`. */
 #pragma once
 
 #include "store/runs.h"

@@ -8,13 +8,13 @@
 #include "telemetry/telemetry.sql.h"
 #include "telemetry/totals.h"
 
-struct mark {
+struct changed_id {
     int64_t key;
 };
 
 struct changed_host {
     symbol key;
-    bool is_resized; /* which matters to runs of several nodes also on days without its samples */
+    bool is_resized; /* its GPU count changed, which affects multi-node runs even on days without its samples */
 };
 
 /* A host on a day of the site's calendar. */
@@ -39,7 +39,7 @@ static struct telemetry_changes *open_changes(struct store *store)
     struct telemetry_changes *changes = allocate(1, sizeof *changes);
     *changes =
         (struct telemetry_changes){store, .hosts = MAP_OF(struct changed_host), .host_days = MAP_OF(struct host_day),
-                                   .jobs = MAP_OF(struct mark), .runs = MAP_OF(struct mark)};
+                                   .jobs = MAP_OF(struct changed_id), .runs = MAP_OF(struct changed_id)};
     changes->since = known_or(db_run(&store->db, sql_next_day, "i", (int64_t)0), 0) * DAY;
     changes->until = (known_or(db_run(&store->db, sql_last_day, ""), -1) + 1) * DAY;
     return changes;
@@ -67,7 +67,7 @@ static int64_t mean_of_attributions(struct store *store, const struct run *run, 
                                           .observed = db_integer(row, 3),
                                           .busy = sqlite3_column_double(row, 4)};
         gpu_mean_add(&mean, &attribution);
-        /* A runaway counts only up to its limit, where its claims end too. */
+        /* A runaway counts only up to its limit, where its attributions end too. */
         seconds = smaller(seconds, attribution.until - attribution.since);
     }
     return gpu_mean_ppm(&mean, gpus * seconds);
@@ -107,8 +107,8 @@ static bool has_peak(const struct run *run)
     return run->figures.amounts[AMOUNT_GPU_PEAK_BUSY_MS] > 0;
 }
 
-/* Whether they differ at most in where they end. */
-static bool begin_alike(const struct run *a, const struct run *b)
+/* Whether two versions of a run are the same for attribution, except perhaps in where they end. */
+static bool differ_only_in_end(const struct run *a, const struct run *b)
 {
     struct job_names a_job = job_names_of(&a->record.id), b_job = job_names_of(&b->record.id);
     return a->figures.from == b->figures.from && a->figures.amounts[AMOUNT_GPUS] == b->figures.amounts[AMOUNT_GPUS] &&
@@ -117,7 +117,7 @@ static bool begin_alike(const struct run *a, const struct run *b)
            has_peak(a) == has_peak(b) && slice_equal(a->record.row.node_list, b->record.row.node_list);
 }
 
-/* Marks the run, those that share its id, and from `since` those that share its nodes. */
+/* Marks for attribution the run, the runs with the same job id, and the runs on its nodes from `since` on. */
 static void mark_run(struct telemetry_changes *changes, const struct run *run, int64_t since)
 {
     struct job_names job = job_names_of(&run->record.id);
@@ -132,7 +132,7 @@ static void note_run_change(struct telemetry_changes *changes, const struct run 
 {
     bool was_covered = is_covered(changes, before), is_now = is_covered(changes, after);
     int64_t since = UNKNOWN;
-    if (was_covered && is_now && begin_alike(before, after)) {
+    if (was_covered && is_now && differ_only_in_end(before, after)) {
         if (before->figures.until == after->figures.until)
             return;
         since = smaller(before->figures.until, after->figures.until);
@@ -175,7 +175,7 @@ void telemetry_job_changed(struct store *store, int64_t job)
     map_put(&refresh_telemetry(store)->jobs, &job);
 }
 
-static bool days_are_the_sites(struct db *db)
+static bool totals_fit_zone(struct db *db)
 {
     for (int64_t since = 0;;) {
         sqlite3_stmt *row = db_query(db, sql_next_total, "i", since);
@@ -200,11 +200,11 @@ static void mark_all_hosts(struct telemetry_changes *changes, int64_t since, int
 static void review_attributions(struct telemetry_changes *changes)
 {
     struct db *db = &changes->store->db;
-    for (sqlite3_stmt *row = db_query(db, sql_baseless_attributions, ""); db_next(db, row);) {
+    for (sqlite3_stmt *row = db_query(db, sql_stale_attributions, ""); db_next(db, row);) {
         map_put(&changes->runs, &(int64_t){db_integer(row, 0)});
         mark_span(changes, symbol_of(db_bytes(row, 1)), db_integer(row, 2), db_integer(row, 3));
     }
-    if (days_are_the_sites(db))
+    if (totals_fit_zone(db))
         return;
     db_run(db, sql_erase_totals, "");
     mark_all_hosts(changes, changes->since, changes->until);
@@ -236,12 +236,12 @@ static void forget_cluster(struct store *store, struct slice cluster)
     struct db *db = &store->db;
     for (sqlite3_stmt *row = db_query(db, sql_hosts_of_cluster, "s", cluster); db_next(db, row);)
         telemetry_host_changed(store, symbol_of(db_bytes(row, 0)));
-    refresh_mark_rows(store, db_query(db, sql_claimants_of_cluster, "s", cluster));
+    refresh_mark_rows(store, db_query(db, sql_runs_on_cluster_gpus, "s", cluster));
     for (size_t i = 0; i < COUNT_OF(removals); i++)
         db_run(db, removals[i], "s", cluster);
 }
 
-struct settlement {
+struct attribution_pass {
     struct telemetry_changes *changes;
     struct sample_reader reader;
     struct occupancy occupancy;
@@ -263,14 +263,14 @@ static bool has_samples_on(struct sample_reader *reader, symbol name, int64_t da
     return false;
 }
 
-static void mark_days_of_changed_hosts(struct settlement *settlement)
+static void mark_days_of_changed_hosts(struct attribution_pass *pass)
 {
-    struct telemetry_changes *changes = settlement->changes;
+    struct telemetry_changes *changes = pass->changes;
     struct db *db = &changes->store->db;
     for (int64_t day = 0; changes->hosts.count && known(day = db_run(db, sql_next_day, "i", day));)
         for (size_t i = 0; i < changes->hosts.count; i++) {
             const struct changed_host *host = map_at(&changes->hosts, i);
-            if (host->is_resized || has_samples_on(&settlement->reader, host->key, day))
+            if (host->is_resized || has_samples_on(&pass->reader, host->key, day))
                 mark_span(changes, host->key, day * DAY, (day + 1) * DAY);
         }
 }
@@ -281,18 +281,18 @@ static void mark_rows(struct telemetry_changes *changes, sqlite3_stmt *row)
         map_put(&changes->runs, &(int64_t){db_integer(row, 0)});
 }
 
-static void mark_occupants(struct settlement *settlement)
+static void mark_occupants(struct attribution_pass *pass)
 {
-    struct telemetry_changes *changes = settlement->changes;
+    struct telemetry_changes *changes = pass->changes;
     int64_t last_day = UNKNOWN;
     map_sort(&changes->host_days, by_first_number);
     for (size_t i = 0; i < changes->host_days.count; i++) {
         struct host_day_key at = ((const struct host_day *)map_at(&changes->host_days, i))->key;
-        if (!gpu_inventory_host(&settlement->reader.inventory, (symbol)at.host) &&
-            !host_size(&settlement->occupancy.sizes, (symbol)at.host))
+        if (!gpu_inventory_host(&pass->reader.inventory, (symbol)at.host) &&
+            !host_size(&pass->occupancy.sizes, (symbol)at.host))
             continue;
-        for (const struct occupant *occupant = occupancy_first(&settlement->occupancy, (symbol)at.host, at.day);
-             occupant; occupant = occupancy_next(&settlement->occupancy, occupant))
+        for (const struct occupant *occupant = occupancy_first(&pass->occupancy, (symbol)at.host, at.day); occupant;
+             occupant = occupancy_next(&pass->occupancy, occupant))
             map_put(&changes->runs, &occupant->run);
         if (at.day != last_day && (changes->has_new_samples || changes->hosts.count))
             mark_rows(changes, db_query(&changes->store->db, sql_runs_by_record, "i", at.day));
@@ -300,13 +300,16 @@ static void mark_occupants(struct settlement *settlement)
     }
 }
 
-static bool hold_alike(const struct attribution *a, const struct attribution *b)
+static bool begin_alike(const struct attribution *a, const struct attribution *b)
 {
     return a->gpu == b->gpu && a->evidence == b->evidence && a->only_labelled == b->only_labelled &&
            a->since == b->since;
 }
 
-/* Marks the days whose totals change because these claims replace, or are replaced by, the others. */
+/*
+ * Marks the days whose totals change when one list of attributions replaces the other. Returns whether the lists
+ * differ.
+ */
 static bool mark_differences(struct telemetry_changes *changes, const struct attributions *attributions,
                              const struct attributions *others)
 {
@@ -314,7 +317,7 @@ static bool mark_differences(struct telemetry_changes *changes, const struct att
     for (size_t i = 0; i < attributions->of.count; i++) {
         const struct attribution *attribution = &attributions->of.items[i],
                                  *other = i < others->of.count ? &others->of.items[i] : NULL;
-        bool alike = other && hold_alike(attribution, other);
+        bool alike = other && begin_alike(attribution, other);
         mark_span(changes, attribution->gpu->host, alike ? other->until : attribution->since, attribution->until);
         differ |= !alike || attribution->until != other->until || attribution->observed != other->observed ||
                   attribution->busy != other->busy;
@@ -322,21 +325,21 @@ static bool mark_differences(struct telemetry_changes *changes, const struct att
     return differ;
 }
 
-static void settle_run(struct settlement *settlement, int64_t id)
+static void attribute_again(struct attribution_pass *pass, int64_t id)
 {
-    struct store *store = settlement->changes->store;
+    struct store *store = pass->changes->store;
     struct run run;
-    arena_clear(&settlement->arena);
-    attributions_of_run(&settlement->reader, id, &settlement->old);
-    settlement->new.of.count = 0;
-    if (run_load(store, id, &run, &settlement->arena))
-        attribute_run(&settlement->reader, &settlement->occupancy, &run, &settlement->new);
-    bool lost = mark_differences(settlement->changes, &settlement->old, &settlement->new);
-    if (!mark_differences(settlement->changes, &settlement->new, &settlement->old) && !lost)
+    arena_clear(&pass->arena);
+    attributions_of_run(&pass->reader, id, &pass->old);
+    pass->new.of.count = 0;
+    if (run_load(store, id, &run, &pass->arena))
+        attribute_run(&pass->reader, &pass->occupancy, &run, &pass->new);
+    bool lost = mark_differences(pass->changes, &pass->old, &pass->new);
+    if (!mark_differences(pass->changes, &pass->new, &pass->old) && !lost)
         return;
     db_run(&store->db, sql_erase_attributions, "i", id);
-    for (size_t i = 0; i < settlement->new.of.count; i++) {
-        const struct attribution *attribution = &settlement->new.of.items[i];
+    for (size_t i = 0; i < pass->new.of.count; i++) {
+        const struct attribution *attribution = &pass->new.of.items[i];
         sqlite3_stmt *insert = db_query(&store->db, sql_insert_attribution, "iiiiiii", id, attribution->gpu->device,
                                         (int64_t)attribution->evidence, (int64_t)attribution->only_labelled,
                                         attribution->since, attribution->until, attribution->observed);
@@ -352,29 +355,29 @@ static void attribute_changes(struct telemetry_changes *changes)
     if (!changes->runs.count &&
         (!changes->until || !(changes->hosts.count + changes->host_days.count + changes->jobs.count)))
         return;
-    struct settlement settlement = {.changes = changes};
-    sample_reader_open(&settlement.reader, changes->store);
-    occupancy_init(&settlement.occupancy, changes->store);
-    mark_days_of_changed_hosts(&settlement);
-    mark_occupants(&settlement);
+    struct attribution_pass pass = {.changes = changes};
+    sample_reader_open(&pass.reader, changes->store);
+    occupancy_init(&pass.occupancy, changes->store);
+    mark_days_of_changed_hosts(&pass);
+    mark_occupants(&pass);
     for (size_t i = 0; i < changes->jobs.count; i++) {
-        int64_t job = ((const struct mark *)map_at(&changes->jobs, i))->key;
+        int64_t job = ((const struct changed_id *)map_at(&changes->jobs, i))->key;
         mark_rows(changes, db_query(db, sql_runs_of_job, "iii", job, task_key_leader(job), task_key_index(job)));
     }
     map_sort(&changes->runs, by_first_number);
     for (size_t i = 0; i < changes->runs.count; i++)
-        settle_run(&settlement, ((const struct mark *)map_at(&changes->runs, i))->key);
+        attribute_again(&pass, ((const struct changed_id *)map_at(&changes->runs, i))->key);
     for (size_t i = 0; i < changes->host_days.count; i++) {
         struct host_day_key at = ((const struct host_day *)map_at(&changes->host_days, i))->key;
-        const struct gpu_host *host = gpu_inventory_host(&settlement.reader.inventory, (symbol)at.host);
+        const struct gpu_host *host = gpu_inventory_host(&pass.reader.inventory, (symbol)at.host);
         if (host)
-            totals_store_day(&settlement.reader, host, at.day);
+            totals_store_day(&pass.reader, host, at.day);
     }
-    occupancy_release(&settlement.occupancy);
-    sample_reader_close(&settlement.reader);
-    arena_release(&settlement.arena);
-    free(settlement.old.of.items);
-    free(settlement.new.of.items);
+    occupancy_release(&pass.occupancy);
+    sample_reader_close(&pass.reader);
+    arena_release(&pass.arena);
+    free(pass.old.of.items);
+    free(pass.new.of.items);
 }
 
 const struct telemetry_hooks telemetry_hooks = {

@@ -1,4 +1,7 @@
-/* Keeps the attribution of telemetry in step with the facts. What changes is only marked, and settled at the commit. */
+/*
+ * Keeps the attribution of telemetry in step with the facts. Changes are only noted, and are worked through at the
+ * commit.
+ */
 #pragma once
 
 #include "store/derived/telemetry_hooks.h"

@@ -15,8 +15,8 @@ SELECT id FROM runs WHERE leader = ?2 AND task = ?3
 UNION ALL
 SELECT id FROM decoded_runs WHERE leader BETWEEN ?1 - 127 AND ?1 AND leader + task = ?1 AND is_component
 
--- The runs of a day that have device records, and that the host of their telemetry does not lead to: it is an address,
--- say, or they have no list of nodes.
+-- The runs of a day that have GPU assignments but cannot be found by host: the telemetry names the host otherwise, such
+-- as by its address, or the run has no list of nodes.
 -- name: runs_by_record
 SELECT r.id FROM runs_by_day r CROSS JOIN gpu_assignments h
 WHERE EXISTS (SELECT 1 FROM gpu_assignments) AND r.day = ? AND r.gpus > 0 AND h.job IN (r.job_id, r.task_key)
@@ -28,7 +28,7 @@ DELETE FROM gpu_attributions WHERE run = ?
 -- name: insert_attribution
 INSERT INTO gpu_attributions VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 
--- name: baseless_attributions
+-- name: stale_attributions
 SELECT DISTINCT c.run, d.host, c.since, c.until
 FROM gpu_attributions c CROSS JOIN gpu_devices d LEFT JOIN runs r ON r.id = c.run
 WHERE d.id = c.device AND (r.id IS NULL OR (d.cluster <> '' AND d.cluster <> (SELECT name FROM names WHERE id = r.cluster)))
@@ -58,7 +58,7 @@ SELECT min(c.since) FROM gpu_attributions c CROSS JOIN runs r WHERE r.id = c.run
 -- name: hosts_of_cluster
 SELECT DISTINCT host FROM gpu_devices WHERE cluster = ?
 
--- name: claimants_of_cluster
+-- name: runs_on_cluster_gpus
 SELECT run FROM gpu_attributions WHERE device IN (SELECT id FROM gpu_devices WHERE cluster = ?)
 
 -- name: forget_cluster_attributions

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* All of one GPU in one span. */
-struct history {
+/* The samples and attributions of one GPU in one span. */
+struct gpu_series {
     struct samples util, labelled, sm, power, memory;
     struct attributions attributions;
 };
@@ -23,11 +23,11 @@ static struct integral integral_between(const struct samples *samples, int64_t s
     return samples_integrate(&part);
 }
 
-static struct gpu_totals totals_between(const struct history *history, int64_t since, int64_t until)
+static struct gpu_totals totals_between(const struct gpu_series *series, int64_t since, int64_t until)
 {
-    struct integral util = integral_between(&history->util, since, until);
-    struct integral sm = integral_between(&history->sm, since, until);
-    struct integral power = integral_between(&history->power, since, until);
+    struct integral util = integral_between(&series->util, since, until);
+    struct integral sm = integral_between(&series->sm, since, until);
+    struct integral power = integral_between(&series->power, since, until);
     return (struct gpu_totals){
         {[TOTAL_OBSERVED] = util.observed,
          [TOTAL_BUSY] = llround(util.sum / FULLY_BUSY),
@@ -35,14 +35,14 @@ static struct gpu_totals totals_between(const struct history *history, int64_t s
          [TOTAL_SM_ACTIVE] = llround(sm.sum / FULLY_BUSY),
          [TOTAL_POWER_OBSERVED] = power.observed,
          [TOTAL_MILLIJOULES] = llround(power.sum / WATT),
-         [TOTAL_PEAK_MEMORY_MIB] = known_or(integral_between(&history->memory, since, until).peak, -1) + 1}};
+         [TOTAL_PEAK_MEMORY_MIB] = known_or(integral_between(&series->memory, since, until).peak, -1) + 1}};
 }
 
 /* The time in which the samples themselves show that some job had the GPU. */
-static int64_t time_in_use(const struct history *history, int64_t since, int64_t until)
+static int64_t time_in_use(const struct gpu_series *series, int64_t since, int64_t until)
 {
-    struct samples util = samples_between(&history->util, since, until);
-    struct samples labelled = samples_between(&history->labelled, since, until);
+    struct samples util = samples_between(&series->util, since, until);
+    struct samples labelled = samples_between(&series->labelled, since, until);
     int64_t time = 0;
     for (size_t i = 0, at = 0; i < util.of.count; i++) {
         const struct sample *sample = &util.of.items[i];
@@ -63,15 +63,15 @@ static struct gpu_totals share_among(const struct gpu_totals *totals, int64_t in
 {
     struct gpu_totals share = *totals;
     for (size_t i = 0; i < TOTAL_PEAK_MEMORY_MIB; i++)
-        share.of[i] = scale(totals->of[i], index + 1, count) - scale(totals->of[i], index, count);
+        share.of[i] = share_by_weight(totals->of[i], index, index + 1, count);
     return share;
 }
 
-/* Visits the stretch from `since` in which no claim begins or ends, and returns its end. */
-static int64_t visit_stretch(const struct history *history, const struct device *device, int64_t since, int64_t until,
+/* Visits the stretch from `since` in which no attribution begins or ends, and returns its end. */
+static int64_t visit_stretch(const struct gpu_series *series, const struct device *device, int64_t since, int64_t until,
                              totals_visitor *visit, void *context)
 {
-    const struct attributions *attributions = &history->attributions;
+    const struct attributions *attributions = &series->attributions;
     int64_t holders = 0, visited = 0;
     bool is_doubtful = false;
     for (size_t i = 0; i < attributions->of.count; i++) {
@@ -81,11 +81,11 @@ static int64_t visit_stretch(const struct history *history, const struct device 
         holders += holds_at(attribution, since) && attribution->evidence != EVIDENCE_NONE;
         is_doubtful |= holds_at(attribution, since);
     }
-    struct gpu_totals totals = totals_between(history, since, until);
+    struct gpu_totals totals = totals_between(series, since, until);
     if (holders) {
         totals.of[TOTAL_ALLOCATED] = (until - since) * SECOND_MS;
     } else {
-        totals.of[TOTAL_UNATTRIBUTED] = is_doubtful ? totals.of[TOTAL_OBSERVED] : time_in_use(history, since, until);
+        totals.of[TOTAL_UNATTRIBUTED] = is_doubtful ? totals.of[TOTAL_OBSERVED] : time_in_use(series, since, until);
         if (memcmp(&totals, &(struct gpu_totals){0}, sizeof totals) != 0)
             visit(context, device, 0, &totals);
     }
@@ -103,23 +103,23 @@ static void measure(struct sample_reader *reader, const struct gpu *gpu, int64_t
     const struct device *device = sample_reader_device(reader, gpu, since, until);
     if (!device)
         return;
-    struct history history = {0};
+    struct gpu_series series = {0};
     struct sample_range range = {gpu, since, until, .other_jobs = true};
-    sample_reader_read(reader, &range, GAUGE_UTIL, &history.labelled);
+    sample_reader_read(reader, &range, GAUGE_UTIL, &series.labelled);
     range.unlabelled = true;
-    sample_reader_read(reader, &range, GAUGE_UTIL, &history.util);
-    sample_reader_read(reader, &range, GAUGE_SM_ACTIVE, &history.sm);
-    sample_reader_read(reader, &range, GAUGE_POWER, &history.power);
-    sample_reader_read(reader, &range, GAUGE_MEMORY_USED, &history.memory);
-    attributions_on_gpu(reader, gpu, since, until, &history.attributions);
+    sample_reader_read(reader, &range, GAUGE_UTIL, &series.util);
+    sample_reader_read(reader, &range, GAUGE_SM_ACTIVE, &series.sm);
+    sample_reader_read(reader, &range, GAUGE_POWER, &series.power);
+    sample_reader_read(reader, &range, GAUGE_MEMORY_USED, &series.memory);
+    attributions_on_gpu(reader, gpu, since, until, &series.attributions);
     while (since < until)
-        since = visit_stretch(&history, device, since, until, visit, context);
-    free(history.util.of.items);
-    free(history.labelled.of.items);
-    free(history.sm.of.items);
-    free(history.power.of.items);
-    free(history.memory.of.items);
-    free(history.attributions.of.items);
+        since = visit_stretch(&series, device, since, until, visit, context);
+    free(series.util.of.items);
+    free(series.labelled.of.items);
+    free(series.sm.of.items);
+    free(series.power.of.items);
+    free(series.memory.of.items);
+    free(series.attributions.of.items);
 }
 
 void totals_measure_all(struct sample_reader *reader, int64_t since, int64_t until, totals_visitor *visit,
@@ -150,14 +150,14 @@ void totals_store_day(struct sample_reader *reader, const struct gpu_host *host,
     int64_t since = day_start(day), until = day_start(day + 1);
     for (const struct gpu *gpu = host->gpus; gpu < host->gpus + host->gpu_count; gpu++) {
         struct day_totals sum = {0};
-        char packed[TOTAL_COUNT * VARINT_WIDTH], *end = packed;
+        struct buffer packed = {0};
         for (size_t i = 0; i < gpu->device_count; i++)
             db_run(db, sql_erase, "ii", since, gpu->devices[i].id);
         measure(reader, gpu, since, until, add_to_day, &sum);
-        for (size_t i = 0; i < TOTAL_COUNT; i++)
-            end = put_varint(end, (uint64_t)sum.totals.of[i]);
+        totals_pack(sum.totals.of, TOTAL_COUNT, &packed);
         if (sum.device)
-            db_run(db, sql_insert, "iiib", since, sum.device->id, until, slice_between(packed, end));
+            db_run(db, sql_insert, "iiib", since, sum.device->id, until, buffer_slice(&packed));
+        buffer_release(&packed);
     }
 }
 
@@ -166,11 +166,8 @@ void totals_visit_day(struct sample_reader *reader, int64_t day, totals_visitor 
     struct db *db = &reader->store->db;
     for (sqlite3_stmt *row = db_query(db, sql_of_day, "i", day_start(day)); db_next(db, row);) {
         const struct device *device = gpu_inventory_device(&reader->inventory, db_integer(row, 0));
-        struct slice packed = db_bytes(row, 1);
-        const char *cursor = packed.data;
         struct gpu_totals totals;
-        for (size_t i = 0; i < TOTAL_COUNT; i++)
-            totals.of[i] = (int64_t)(take_varint(&cursor, slice_end(packed)) & INT64_MAX);
+        totals_unpack(db_bytes(row, 1), totals.of, TOTAL_COUNT);
         if (device)
             visit(context, device, 0, &totals);
     }

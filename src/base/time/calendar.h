@@ -31,7 +31,7 @@ static inline int64_t month_start(int64_t month)
     return day_start(month_first_day(month));
 }
 
-/* Returned by value, so that one printf can take several. */
+/* A short text. It is returned by value, so that one printf can take several. */
 struct label {
     char text[48];
 };

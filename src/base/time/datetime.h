@@ -22,12 +22,12 @@ struct datetime {
     bool has_offset;       /* also for Unix seconds */
     bool has_time;         /* more than a date */
     bool has_seconds;      /* more than hours and minutes */
-    enum date_order order; /* what its spelling proves about the file's other dates */
+    enum date_order order; /* DAY_FIRST or MONTH_FIRST if this date can be read in only one way */
 };
 
 enum datetime_outcome datetime_parse(struct slice text, enum date_order order, struct datetime *out);
 
-/* What it means when it is read in that zone. */
+/* The instants that the date and time can mean in that zone. */
 struct instants datetime_instants(const struct datetime *datetime, const struct zone *zone);
 
 /* Fails if SLURM_ANALYZE_NOW is set and is no time. */

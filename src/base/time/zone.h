@@ -16,7 +16,7 @@ bool zone_check(const char *name, struct error *error);
 void zone_use(const char *name);
 const char *zone_in_use(void);
 
-/* Changes whenever the site's zone does, for those who remember its days. */
+/* A number that changes whenever the site's zone does, so that caches of days can tell that they are stale. */
 unsigned zone_generation(void);
 
 /* The caller frees the result. */

@@ -15,13 +15,13 @@ struct group_key {
     int64_t month, cluster, partition, gpu_mix;
 };
 
-struct group {
+struct blind_candidate {
     struct group_key key;
     bool blind, changed;
     int64_t silent_runs, active_runs, silent_users;
 };
 
-struct member {
+struct user_count {
     struct {
         struct group_key group;
         int64_t user;
@@ -29,7 +29,7 @@ struct member {
     int64_t silent_runs, active_runs;
 };
 
-struct census {
+struct month_count {
     struct store *store;
     int64_t month;
     struct map members;
@@ -37,10 +37,10 @@ struct census {
 
 void blind_groups_load(struct store *store, struct blind_groups *blind)
 {
-    blind->groups = MAP_OF(struct group);
+    blind->groups = MAP_OF(struct blind_candidate);
     for (sqlite3_stmt *row = db_query(&store->db, sql_groups, ""); db_next(&store->db, row);) {
         struct group_key key = {db_integer(row, 0), db_integer(row, 1), db_integer(row, 2), db_integer(row, 3)};
-        ((struct group *)map_put(&blind->groups, &key))->blind = true;
+        ((struct blind_candidate *)map_put(&blind->groups, &key))->blind = true;
     }
 }
 
@@ -51,52 +51,52 @@ bool blind_groups_hold(struct store *store, const struct blind_groups *blind, co
     int64_t start = record_held_from(record);
     struct group_key key = {known(start) ? month_of_time(start) : UNDATED, name_id(store, record->cluster),
                             name_id(store, record->partition), name_id(store, row_gpu_mix(&record->row))};
-    const struct group *group = map_find(&blind->groups, &key);
+    const struct blind_candidate *group = map_find(&blind->groups, &key);
     return group && group->blind;
 }
 
 static void count_sum(void *context, const struct sum *sum)
 {
-    struct census *census = context;
+    struct month_count *count = context;
     const uint32_t *names = sum->key.names;
-    status_bits bits = statuses_of_id(census->store, sum->key.statuses);
+    status_bits bits = statuses_of_id(count->store, sum->key.statuses);
     bool silent = bits & STATUS_BITS_OF_TRAIT(TRAIT_GPU_SILENT);
     if (!silent && !(bits & STATUS_BITS_OF_TRAIT(TRAIT_GPU_ACTIVE)))
         return;
-    struct member key = {.key = {{census->month, names[BY_CLUSTER], names[BY_PARTITION], names[BY_GPU_MIX]},
-                                 silent ? names[BY_USER] : 0}};
-    struct member *member = map_put(&census->members, &key.key);
+    struct user_count key = {.key = {{count->month, names[BY_CLUSTER], names[BY_PARTITION], names[BY_GPU_MIX]},
+                                     silent ? names[BY_USER] : 0}};
+    struct user_count *member = map_put(&count->members, &key.key);
     *(silent ? &member->silent_runs : &member->active_runs) += sum->values[VALUE_STARTED];
 }
 
-static void take_census(struct store *store, struct blind_groups *blind, int64_t month)
+static void count_month(struct store *store, struct blind_groups *blind, int64_t month)
 {
     const struct sum_needs needs = {1U << BY_CLUSTER | 1U << BY_PARTITION | 1U << BY_GPU_MIX | 1U << BY_USER, 0,
                                     STATUS_BITS_OF_TRAIT(TRAIT_GPU_SILENT) | STATUS_BITS_OF_TRAIT(TRAIT_GPU_ACTIVE),
                                     true};
-    struct census census = {store, month, MAP_OF(struct member)};
-    sums_visit(store, true, month, &needs, count_sum, &census);
-    for (size_t i = 0; i < census.members.count; i++) {
-        const struct member *member = map_at(&census.members, i);
-        struct group *group = map_put(&blind->groups, &member->key.group);
+    struct month_count count = {store, month, MAP_OF(struct user_count)};
+    sums_visit(store, true, month, &needs, count_sum, &count);
+    for (size_t i = 0; i < count.members.count; i++) {
+        const struct user_count *member = map_at(&count.members, i);
+        struct blind_candidate *group = map_put(&blind->groups, &member->key.group);
         group->silent_runs += member->silent_runs;
         group->active_runs += member->active_runs;
         group->silent_users += member->silent_runs > 0;
     }
-    map_release(&census.members);
+    map_release(&count.members);
 }
 
-static bool judge_month(struct store *store, struct blind_groups *blind, int64_t month)
+static bool review_month(struct store *store, struct blind_groups *blind, int64_t month)
 {
     bool changed = false;
-    take_census(store, blind, month);
+    count_month(store, blind, month);
     for (size_t i = 0; i < blind->groups.count; i++) {
-        struct group *group = map_at(&blind->groups, i);
+        struct blind_candidate *group = map_at(&blind->groups, i);
         struct group_key key = group->key;
         bool is_blind = !group->active_runs && group->silent_runs >= FEWEST_RUNS && group->silent_users >= FEWEST_USERS;
         if (key.month != month)
             continue;
-        *group = (struct group){key, is_blind, .changed = is_blind != group->blind};
+        *group = (struct blind_candidate){key, is_blind, .changed = is_blind != group->blind};
         if (group->changed)
             db_run(&store->db, is_blind ? sql_add_group : sql_remove_group, "iiii", key.month, key.cluster,
                    key.partition, key.gpu_mix);
@@ -112,7 +112,7 @@ static void mark_changed_groups(struct store *store, const struct blind_groups *
     for (sqlite3_stmt *row = db_query(&store->db, sql_zeros_of_days, "ii", first, last); db_next(&store->db, row);) {
         struct group_key key = {month, sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
                                 sqlite3_column_int64(row, 3)};
-        const struct group *group = map_find(&blind->groups, &key);
+        const struct blind_candidate *group = map_find(&blind->groups, &key);
         if (group && group->changed)
             refresh_mark(store, db_integer(row, 0));
     }
@@ -123,7 +123,7 @@ void blind_groups_review(struct store *store, struct blind_groups *blind)
     const struct map *months = sums_changed_gpu_months(store);
     for (size_t i = 0; i < months->count; i++) {
         int64_t month = ((const struct changed_month *)map_at(months, i))->key;
-        if (judge_month(store, blind, month))
+        if (review_month(store, blind, month))
             mark_changed_groups(store, blind, month);
     }
 }

@@ -140,7 +140,7 @@ static bool is_superseded(struct store *store, struct refresher *refresher, cons
 }
 
 /* Replaces the run with the segment of its resized job that comes before or after it, if there is one. */
-static bool step_along(struct store *store, struct refresher *refresher, struct run *run, bool forward)
+static bool move_to_segment(struct store *store, struct refresher *refresher, struct run *run, bool forward)
 {
     if (!row_started(&run->record.row) || (forward && !state_is(run->record.row.state, "RESIZING")))
         return false;
@@ -171,12 +171,12 @@ static void refresh(struct store *store, struct refresher *refresher, int64_t id
     arena_clear(&refresher->arena);
     if (!run_load(store, id, &run, &refresher->arena) || run.record.orphans)
         return;
-    while (step_along(store, refresher, &run, false))
+    while (move_to_segment(store, refresher, &run, false))
         continue;
     refresher->chain.of.count = 0;
     do
         *ARRAY_PUSH(refresher->chain.of) = run;
-    while (step_along(store, refresher, &run, true));
+    while (move_to_segment(store, refresher, &run, true));
 
     size_t count = refresher->chain.of.count;
     struct run *old = refresher->chain.of.items, *fresh = arena_copy(&refresher->arena, old, count * sizeof *old);
@@ -212,10 +212,12 @@ void refresh_derived(struct store *store)
         return;
     struct refresher *refresher = refresher_of(store);
     refresh_dirty(store, refresher);
-    /* A mean changes neither when nor where a run ran, so the runs that it marks leave the attribution as it is. */
+    /*
+     * A new mean changes no run's times or nodes, so refreshing the runs that this marks cannot change the attribution.
+     */
     store->telemetry->attribute(refresher->changes);
     refresh_dirty(store, refresher);
-    /* Being in a blind group changes a run's status, but not whether the group is blind: one more round is enough. */
+    /* Being in a blind group changes a run's status, but not whether the group is blind, so this round is the last. */
     blind_groups_review(store, &refresher->blind);
     refresh_dirty(store, refresher);
     map_clear(sums_changed_gpu_months(store));

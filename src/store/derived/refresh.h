@@ -1,6 +1,6 @@
 /*
- * Keeps what is derived in step with the facts. Whatever can change a run's figures from outside only marks it dirty;
- * before a commit each dirty run is taken out of the sums, derived again and put back.
+ * Keeps what is derived in step with the facts. Anything else that changes a run's figures, such as telemetry, only
+ * marks the run dirty. Before a commit, each dirty run is taken out of the sums, derived again and put back.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
- * A row of the sums table holds many groups, because a report then spends nanoseconds on each instead of a step of
- * SQLite. An entry is varints: the tier's dimensions, the quality, and the length of what follows; then a bit for each
- * value that is not zero, and those values, zigzag-coded.
+ * A row of the sums table holds many groups, because a report then spends nanoseconds on each group instead of a step
+ * of SQLite. An entry is varints: the tier's dimensions, the id of the statuses, and the length of what follows; then a
+ * bit for each value that is not zero, and those values, zigzag-coded.
  */
 #include "store/derived/sums.h"
 
@@ -29,7 +29,10 @@ enum {
      STATUS_BITS_UNKNOWN(AMOUNT_GPUS) | STATUS_BITS_UNKNOWN(AMOUNT_GPU_PEAK_BUSY_MS) |                                 \
      STATUS_BITS_UNKNOWN(AMOUNT_GPU_MEAN_BUSY_MS))
 
-/* A tier's number is part of the database format. Readers take the last tier that serves them. */
+/*
+ * Each tier sums by day or by month, and keeps some dimensions, measures and statuses. Readers take the last tier that
+ * has all that they need. A tier's number is part of the database format.
+ */
 static const struct tier {
     bool by_month;
     struct sum_needs keeps;
@@ -45,7 +48,7 @@ enum {
     TIER_COUNT = COUNT_OF(tiers)
 };
 
-/* Entries of the first tier that have not been summed yet. */
+/* One day's entries of the first tier, as they were counted and before they are added up. */
 struct pending_day {
     int64_t key;
     struct buffer shards[SHARDS];
@@ -152,6 +155,27 @@ void sums_visit(struct store *store, bool by_month, int64_t period, const struct
                  visit, context);
 }
 
+struct stored_piece {
+    stored_sum_visitor *visit;
+    void *context;
+    int64_t tier, period;
+};
+
+static void visit_entry(void *context, const struct sum *sum)
+{
+    const struct stored_piece *piece = context;
+    piece->visit(piece->context, piece->tier, piece->period, sum);
+}
+
+void sums_visit_all(struct store *store, stored_sum_visitor *visit, void *context)
+{
+    for (sqlite3_stmt *row = db_query(&store->db, sql_all_pieces, "i", (int64_t)TIER_COUNT);
+         db_next(&store->db, row);) {
+        struct stored_piece piece = {visit, context, db_integer(row, 0), db_integer(row, 1)};
+        decode(db_bytes(row, 2), &tiers[piece.tier], EVERY(VALUE_COUNT), visit_entry, &piece);
+    }
+}
+
 bool sums_extent(struct store *store, int64_t *first_day, int64_t *last_day)
 {
     for (sqlite3_stmt *row = db_query(&store->db, sql_extent, "i", (int64_t)FULL_DAYS); db_next(&store->db, row);) {
@@ -229,8 +253,12 @@ void sums_count(struct store *store, const struct run *run, int64_t sign)
 static void add_to_map(void *map, const struct sum *sum)
 {
     struct sum *total = map_put(map, &sum->key);
+    bool overflows = false;
     for (size_t i = 0; i < VALUE_COUNT; i++)
-        total->values[i] = (int64_t)((uint64_t)total->values[i] + (uint64_t)sum->values[i]);
+        overflows |= __builtin_add_overflow(total->values[i], sum->values[i], &total->values[i]);
+    if (overflows)
+        fatal("the runs of one user and month add up to more than the database can count; they cannot be real, so "
+              "check the export's AllocTRES and usage");
 }
 
 /* Adds a day's total to a smaller tier. */
@@ -286,7 +314,7 @@ static void store_totals(struct store *store, size_t tier, int64_t period, int64
     map_clear(totals);
 }
 
-static int64_t month_holding(int64_t day)
+static int64_t month_of_day_or_undated(int64_t day)
 {
     return day == UNDATED ? UNDATED : month_of_day(day);
 }
@@ -298,7 +326,7 @@ static void flush_day(struct store *store, struct pending_day *day, int64_t shar
     decode(buffer_slice(&day->shards[shard]), &tiers[FULL_DAYS], EVERY(VALUE_COUNT), add_to_map, totals);
     buffer_release(&day->shards[shard]);
     if (totals->count && shard >= USER_SHARDS)
-        map_put(&store->pending_sums->gpu_months, &(int64_t){month_holding(day->key)});
+        map_put(&store->pending_sums->gpu_months, &(int64_t){month_of_day_or_undated(day->key)});
     for (size_t tier = FULL_DAYS + 1; tier < TIER_COUNT; tier++)
         for (size_t i = 0; i < totals->count && (shard >= USER_SHARDS || !tiers[tier].keeps.only_gpu_runs); i++)
             add_to_tier(store, tier, map_at(totals, i), opens_month || !tiers[tier].by_month);
@@ -346,9 +374,9 @@ void sums_flush(struct store *store)
     for (int64_t shard = 0; shard < SHARDS; shard++)
         for (size_t i = 0; i < pending->days.count; i++) {
             struct pending_day *day = map_at(&pending->days, i);
-            int64_t month = month_holding(day->key);
+            int64_t month = month_of_day_or_undated(day->key);
             flush_day(store, day, shard);
-            if (i + 1 < pending->days.count && month_holding(day[1].key) == month)
+            if (i + 1 < pending->days.count && month_of_day_or_undated(day[1].key) == month)
                 continue;
             for (size_t tier = 0; tier < TIER_COUNT; tier++)
                 if (tiers[tier].by_month)

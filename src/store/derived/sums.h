@@ -22,7 +22,10 @@ struct sum {
     int64_t values[VALUE_COUNT];
 };
 
-/* What a reader of sums looks at. The less that is, the smaller the tier that can serve it. */
+/*
+ * The dimensions, measures and statuses that a reader needs. The fewer they are, the smaller the tier that can serve
+ * it.
+ */
 struct sum_needs {
     unsigned dimensions, measures; /* a bit for each */
     status_bits statuses;
@@ -35,6 +38,10 @@ typedef void sum_visitor(void *context, const struct sum *sum);
 /* Visits the sums of one day or one month. Values beyond those needed are not set. */
 void sums_visit(struct store *store, bool by_month, int64_t period, const struct sum_needs *needs, sum_visitor *visit,
                 void *context);
+
+/* Visits every entry of every tier. */
+typedef void stored_sum_visitor(void *context, int64_t tier, int64_t period, const struct sum *sum);
+void sums_visit_all(struct store *store, stored_sum_visitor *visit, void *context);
 
 /* The first and last day on which a run held an allocation. False if none did. */
 bool sums_extent(struct store *store, int64_t *first_day, int64_t *last_day);

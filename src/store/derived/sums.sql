@@ -1,6 +1,9 @@
 -- name: pieces
 SELECT entries FROM sums WHERE tier = ? AND period = ? AND shard BETWEEN ? AND ?
 
+-- name: all_pieces
+SELECT tier, period, entries FROM sums WHERE tier >= 0 AND tier < ?
+
 -- name: stored_size
 SELECT count(*), sum(length(entries)) FROM sums WHERE tier = ? AND period = ? AND shard = ?
 

@@ -68,18 +68,18 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
     return true;
 }
 
-/* The names that the forgotten runs had, each of which goes unless another run has it too. */
-struct doomed_names {
+/* The names that the forgotten runs had. Each is deleted unless a remaining run or node has it too. */
+struct unused_names {
     struct store *store;
     struct map by_id, by_text;
 };
 
-struct doomed_name {
+struct unused_name {
     int64_t key;
-    bool is_spared;
+    bool is_used;
 };
 
-static void list_doomed_names(struct doomed_names *names)
+static void list_candidate_names(struct unused_names *names)
 {
     struct db *db = &names->store->db;
     for (sqlite3_stmt *row = db_query(db, sql_names_of_forgotten_runs, ""); db_next(db, row);)
@@ -92,32 +92,32 @@ static void list_doomed_names(struct doomed_names *names)
         }
 }
 
-static void spare(struct map *names, int64_t key)
+static void mark_used(struct map *names, int64_t key)
 {
-    struct doomed_name *name = map_find(names, &key);
+    struct unused_name *name = map_find(names, &key);
     if (name)
-        name->is_spared = true;
+        name->is_used = true;
 }
 
-/* Readings name nodes through the same table, and a cluster of one node is often called after it. */
-static void spare_host(void *by_text, struct slice host)
+/* The table of names holds nodes too, and a cluster of one node often has that node's name. */
+static void mark_host_used(void *by_text, struct slice host)
 {
-    spare(by_text, symbol_of(host));
+    mark_used(by_text, symbol_of(host));
 }
 
-static void remove_unused_names(struct doomed_names *names)
+static void remove_unused_names(struct unused_names *names)
 {
     struct db *db = &names->store->db;
     for (sqlite3_stmt *row = db_query(db, sql_names_in_use, ""); db_next(db, row);) {
-        hostlist_expand(db_bytes(row, 0), spare_host, &names->by_text);
+        hostlist_expand(db_bytes(row, 0), mark_host_used, &names->by_text);
         for (int i = 1; i < sqlite3_column_count(row); i++)
-            spare(&names->by_id, db_integer(row, i));
+            mark_used(&names->by_id, db_integer(row, i));
     }
     for (sqlite3_stmt *row = db_query(db, sql_names_of_nodes, ""); db_next(db, row);)
-        hostlist_expand(db_bytes(row, 0), spare_host, &names->by_text);
+        hostlist_expand(db_bytes(row, 0), mark_host_used, &names->by_text);
     for (size_t i = 0; i < names->by_id.count; i++) {
-        const struct doomed_name *name = map_at(&names->by_id, i), *as_host = map_at(&names->by_text, i);
-        if (!name->is_spared && !as_host->is_spared)
+        const struct unused_name *name = map_at(&names->by_id, i), *as_host = map_at(&names->by_text, i);
+        if (!name->is_used && !as_host->is_used)
             db_run(db, sql_remove_name, "i", name->key);
     }
 }
@@ -148,9 +148,9 @@ static void remove_cluster_state(struct store *store, const struct forget_filter
 bool forget_found(struct store *store, const struct forget_filter *what, struct error *error)
 {
     struct db *db = &store->db;
-    struct doomed_names names = {store, MAP_OF(struct doomed_name), MAP_OF(struct doomed_name)};
+    struct unused_names names = {store, MAP_OF(struct unused_name), MAP_OF(struct unused_name)};
     db_script(db, "PRAGMA secure_delete = ON");
-    list_doomed_names(&names);
+    list_candidate_names(&names);
     db_script(db, sql_remove_runs);
     if (forget_filter_erases(what))
         erase_names(store, what->users);
@@ -164,7 +164,7 @@ bool forget_found(struct store *store, const struct forget_filter *what, struct 
     db_reset_all(db);
     db_script(db, sql_drop_lists);
     store_commit(store);
-    /* Pages that earlier imports set free were not overwritten. */
+    /* Pages that earlier imports set free may still hold the data, so the whole file is rewritten. */
     db_defer_stop(db);
     bool is_rewritten =
         sqlite3_exec(db->handle, "VACUUM", NULL, NULL, NULL) == SQLITE_OK ||

@@ -9,13 +9,16 @@ struct forget_filter {
     int64_t since, until; /* a run must lie wholly between them; either may be UNKNOWN */
 };
 
-/* Whether it is the erasure of people, which later imports respect. */
+/* True if only users were named. They are then erased: later imports leave them out too. */
 static inline bool forget_filter_erases(const struct forget_filter *what)
 {
     return what->users && !what->clusters && !known(what->since) && !known(what->until);
 }
 
-/* Samples are about devices, so they go only with a whole cluster, or with all that is older than a time. */
+/*
+ * Samples belong to devices and not to users, so they are removed only with a whole cluster, or with everything before
+ * a time.
+ */
 static inline bool forget_filter_takes_telemetry(const struct forget_filter *what)
 {
     return !what->users && !known(what->since) && (!what->clusters || !known(what->until));

@@ -34,7 +34,7 @@ WHERE (?1 IS NULL OR cluster IN (SELECT id FROM chosen_clusters))
 -- name: spare_crossing_runs
 DELETE FROM forgotten WHERE NOT is_inside
 
--- Hidden records of the same jobs would otherwise come to light.
+-- A record without times is hidden only while its job has a dated run, so it must go with that run.
 -- name: find_hidden_runs
 INSERT OR IGNORE INTO forgotten
 SELECT h.id, 1 FROM runs h
@@ -110,7 +110,7 @@ DELETE FROM job_metrics WHERE cluster IN chosen_cluster_names;
 DELETE FROM node_events WHERE (?1 IS NULL OR cluster IN chosen_cluster_names)
     AND (?2 IS NULL OR since >= ?2) AND (?3 IS NULL OR until <= ?3)
 
--- The last listing of a period also says what there was after it.
+-- The period's last listing of nodes stays, because it also describes the time after the period.
 -- name: remove_snapshots
 DELETE FROM node_snapshots WHERE (?1 IS NULL OR cluster IN chosen_cluster_names) AND (?2 IS NULL OR taken_at >= ?2)
     AND (?3 IS NULL OR taken_at < (

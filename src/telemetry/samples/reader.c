@@ -114,11 +114,11 @@ void attributions_on_gpu(struct sample_reader *reader, const struct gpu *gpu, in
 }
 
 void attribution_measure(struct sample_reader *reader, struct attribution *attribution, const struct job_id *job,
-                         struct samples *room)
+                         struct samples *scratch)
 {
     struct sample_range range = attribution_range(attribution, job);
-    sample_reader_read(reader, &range, GAUGE_UTIL, room);
-    struct integral integral = samples_integrate(room);
+    sample_reader_read(reader, &range, GAUGE_UTIL, scratch);
+    struct integral integral = samples_integrate(scratch);
     attribution->observed = integral.observed;
     attribution->busy = integral.sum / FULLY_BUSY;
 }

@@ -1,4 +1,4 @@
-/* Reads stored samples back, and the claims that runs have on them. */
+/* Reads stored samples, and the attributions that say which run had which GPU. */
 #pragma once
 
 #include "telemetry/devices.h"
@@ -56,7 +56,9 @@ void sample_reader_read(struct sample_reader *reader, const struct sample_range 
 const struct device *sample_reader_device(struct sample_reader *reader, const struct gpu *gpu, int64_t since,
                                           int64_t until);
 
-/* These replace `out`: a run's claims in the order of the fleet, or those on a GPU during a span. */
+/*
+ * These replace `out` with a run's attributions in the order of the inventory, or with those on one GPU during a span.
+ */
 void attributions_of_run(struct sample_reader *reader, int64_t run, struct attributions *out);
 void attributions_on_gpu(struct sample_reader *reader, const struct gpu *gpu, int64_t since, int64_t until,
                          struct attributions *out);
@@ -69,11 +71,11 @@ static inline struct sample_range attribution_range(const struct attribution *at
 
 void attributions_sort(struct attributions *attributions);
 
-/* Sets `observed` and `busy` from the samples of the claim's span. `room` is left holding them. */
+/* Sets `observed` and `busy` from the utilization samples in the attribution's span, which it leaves in `scratch`. */
 void attribution_measure(struct sample_reader *reader, struct attribution *attribution, const struct job_id *job,
-                         struct samples *room);
+                         struct samples *scratch);
 
-/* What some claims say together. */
+/* The totals of several attributions, from which a run's mean follows. */
 struct gpu_mean {
     int64_t gpus;
     int64_t covered; /* milliseconds, each GPU's cut to its span */

@@ -6,17 +6,6 @@ enum {
     GAPS_IN_OUTAGE = 10
 };
 
-/*
- * The stored form is varints: a unit that divides every value, then a word for each sample or run of equal samples.
- * A word is a number above one of these marks.
- */
-enum mark {
-    MARK_VALUE,  /* the change of the value, zigzagged; the sample is as far from the last as that was from its own */
-    MARK_TIMING, /* the same, followed by a new distance and a new gap */
-    MARK_REPEAT, /* how many samples change nothing */
-    MARK_BITS = 2
-};
-
 static int by_time(const void *first, const void *second)
 {
     return compare_numbers(((const struct sample *)first)->time, ((const struct sample *)second)->time);
@@ -27,7 +16,7 @@ static int32_t smaller_gap(int32_t a, int32_t b)
     return a && (a < b || !b) ? a : b;
 }
 
-void samples_settle(struct samples *samples)
+void samples_sort(struct samples *samples)
 {
     struct sample *items = samples->of.items;
     size_t count = samples->of.count, ordered = 1, kept = 0;
@@ -65,7 +54,7 @@ void samples_merge(struct samples *samples, const struct samples *other)
         return;
     size_t untouched = mine ? mine - 1 : 0;
     struct samples tail = {{items + untouched, samples->of.count - untouched, 0}};
-    samples_settle(&tail);
+    samples_sort(&tail);
     samples->of.count = untouched + tail.of.count;
 }
 
@@ -127,7 +116,7 @@ void samples_fill_from(struct samples *samples, const struct samples *other)
             *ARRAY_PUSH(samples->of) = sample;
     }
     if (samples->of.count > count)
-        samples_settle(samples);
+        samples_sort(samples);
 }
 
 static size_t first_from(const struct samples *samples, int64_t seconds)
@@ -147,72 +136,6 @@ struct samples samples_between(const struct samples *samples, int64_t since, int
 {
     size_t first = first_from(samples, since), end = first_from(samples, until);
     return end > first ? (struct samples){{samples->of.items + first, end - first, 0}} : (struct samples){0};
-}
-
-static int32_t common_unit(const struct sample *samples, size_t count)
-{
-    int32_t unit = 0;
-    for (size_t i = 0; i < count && unit != 1; i++)
-        for (int32_t rest = unit ? samples[i].value % unit : samples[i].value; rest;) {
-            int32_t next = unit % rest;
-            unit = rest;
-            rest = next;
-        }
-    return unit ? unit : 1;
-}
-
-void samples_pack(const struct sample *samples, size_t count, int64_t day, struct buffer *out)
-{
-    int32_t unit = common_unit(samples, count);
-    char *end = put_varint(buffer_reserve(out, (3 * count + 1) * VARINT_WIDTH), (uint64_t)unit);
-    struct sample last = {.time = day * DAY_MS};
-    int64_t distance = 0;
-    uint64_t repeats = 0;
-    for (const struct sample *sample = samples; sample < samples + count; last = *sample++) {
-        bool same_timing = sample->time - last.time == distance && sample->gap == last.gap;
-        if (same_timing && sample->value == last.value) {
-            repeats++;
-            continue;
-        }
-        if (repeats)
-            end = put_varint(end, repeats << MARK_BITS | MARK_REPEAT);
-        repeats = 0;
-        int64_t change = (sample->value - last.value) / unit;
-        uint64_t zigzag = (uint64_t)(change < 0 ? -2 * change - 1 : 2 * change);
-        end = put_varint(end, zigzag << MARK_BITS | (same_timing ? MARK_VALUE : MARK_TIMING));
-        distance = sample->time - last.time;
-        if (!same_timing)
-            end = put_varint(put_varint(end, (uint64_t)distance), (uint64_t)sample->gap);
-    }
-    if (repeats)
-        end = put_varint(end, repeats << MARK_BITS | MARK_REPEAT);
-    out->length = (size_t)(end - out->data);
-}
-
-void samples_unpack(struct slice packed, int64_t day, int64_t since, int64_t until, struct samples *out)
-{
-    const char *cursor = packed.data, *end = slice_end(packed);
-    uint64_t unit = take_varint(&cursor, end);
-    int64_t first = since * SECOND_MS, last = smaller(until * SECOND_MS, (day + 1) * DAY_MS), distance = 0;
-    struct sample sample = {.time = day * DAY_MS};
-    while (cursor < end) {
-        uint64_t word = take_varint(&cursor, end), number = word >> MARK_BITS, count = 1;
-        if (word & MARK_REPEAT)
-            count = distance ? number : 1;
-        else
-            sample.value = (int32_t)((uint64_t)sample.value + (number >> 1 ^ -(number & 1)) * unit);
-        if (word & MARK_TIMING) {
-            distance = (int64_t)(take_varint(&cursor, end) & INT32_MAX);
-            sample.gap = (int32_t)(take_varint(&cursor, end) & INT32_MAX);
-        }
-        for (; count; count--) {
-            sample.time += distance;
-            if (sample.time >= last)
-                return;
-            if (sample.time >= first)
-                *ARRAY_PUSH(out->of) = sample;
-        }
-    }
 }
 
 struct integral samples_integrate(const struct samples *samples)

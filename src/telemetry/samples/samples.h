@@ -1,10 +1,7 @@
-/* Readings of one gauge over time, and the compact form in which they are stored. */
+/* Readings of one gauge over time. */
 #pragma once
 
-#include "base/buffer.h"
-
-#define SECOND_MS INT64_C(1000)
-#define DAY_MS (DAY * SECOND_MS)
+#include "store/sample_blocks.h"
 
 /* The numbers are part of the database format. */
 enum gauge {
@@ -25,39 +22,23 @@ enum {
     WATT = 10
 };
 
-struct sample {
-    int64_t time; /* Unix milliseconds */
-    int32_t value;
-    int32_t gap; /* the milliseconds that it stands for; 0 if its series had no other sample */
-};
+/* Sorts the samples by time and merges those with the same time. The result does not depend on their earlier order. */
+void samples_sort(struct samples *samples);
 
-struct samples {
-    ARRAY(struct sample) of;
-};
-
-/* Orders them by time, and makes one of those that have the same, in a way that no order can change. */
-void samples_settle(struct samples *samples);
-
-/* Adds settled samples to settled ones, and settles them. */
+/* Adds sorted samples to sorted ones, and keeps the result sorted. */
 void samples_merge(struct samples *samples, const struct samples *other);
 
-/* The smallest gap between settled samples, or 0. A few stray ones, as a restarted logger leaves, are passed over. */
+/* The smallest gap between sorted samples, or 0. A few shorter gaps, as a restarted logger leaves, are ignored. */
 int32_t samples_smallest_gap(const struct samples *samples);
 
-/* Gives each settled sample a gap, if any can be told, and lets none reach past the next. */
+/* Gives each sorted sample its series' usual gap if it has none, and cuts any gap that reaches past the next sample. */
 void samples_fit_gaps(struct samples *samples);
 
-/* Adds the samples of `other` that fall where none of `samples` stands. Both are settled and fitted. */
+/* Adds the samples of `other` for the times that `samples` does not cover. Both must be sorted, with fitted gaps. */
 void samples_fill_from(struct samples *samples, const struct samples *other);
 
-/* The part of settled samples in [since, until), in seconds. It is a view, and is not to be freed. */
+/* The sorted samples in [since, until), in seconds. The result points into them, and must not be freed. */
 struct samples samples_between(const struct samples *samples, int64_t since, int64_t until);
-
-/* Adds the stored form of settled samples of that UTC day. */
-void samples_pack(const struct sample *samples, size_t count, int64_t day, struct buffer *out);
-
-/* Adds the stored samples that lie in [since, until), in seconds. */
-void samples_unpack(struct slice packed, int64_t day, int64_t since, int64_t until, struct samples *out);
 
 struct integral {
     int64_t observed; /* milliseconds */

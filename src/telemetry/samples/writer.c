@@ -74,7 +74,7 @@ static int64_t store_device(struct store *store, const struct device *device)
     return id;
 }
 
-/* A label that is no job id, as some sites' prologs write, is no label. */
+/* Some sites' prologs write other text into the job label. Such text is ignored. */
 static void read_jobs(struct slice label, struct sample_series *series)
 {
     for (size_t count = 0; label.length && count < MOST_JOBS;) {
@@ -142,7 +142,7 @@ static void store_day(struct sample_writer *writer, struct sample_series *series
 static void store_series(struct sample_writer *writer, struct sample_series *series)
 {
     struct samples *held = &series->held;
-    samples_settle(held);
+    samples_sort(held);
     int64_t first = held->of.items->time, last = held->of.items[held->of.count - 1].time;
     int32_t gap = samples_smallest_gap(held);
     series->gap = gap && (gap < series->gap || !series->gap) ? gap : series->gap;
@@ -187,9 +187,9 @@ void sample_writer_add(struct sample_writer *writer, struct sample_series *serie
         return;
     int64_t number = (int64_t)(value * metric->factor + 0.5);
     if (metric->gauge == GAUGE_COUNT) {
-        bool is_news = series->device.minor != MINOR_STATED + number;
+        bool is_new = series->device.minor != MINOR_STATED + number;
         series->device.minor = MINOR_STATED + number;
-        if (is_news)
+        if (is_new)
             store_device(writer->store, &series->device);
         return;
     }
