@@ -17,7 +17,7 @@ ml1,,GRANT-AI-17,40%
 CSV
 first_day() {
     slurm-analyze query --format csv "SELECT date(max(submit_time), 'unixepoch', 'start of month', '$1 months') FROM jobs" |
-        tail -n 1 | tr -d '\r'
+        tail -n 1
 }
 from=$(first_day -3)
 cat >budgets.csv <<CSV

@@ -1,12 +1,12 @@
 /* A sheet has the CSV's columns under a frozen header, with numbers as numbers, dates as dates and text as text. */
-#include "base/text.h"
-
 #include "base/stop.h"
+#include "base/text.h"
 #include "base/time/calendar.h"
 #include "base/time/datetime.h"
 #include "write/output.h"
 #include "write/render.h"
 #include "write/workbook.h"
+#include "write/xlsx_check.h"
 
 #include <errno.h>
 #include <math.h>
@@ -43,17 +43,21 @@ static const char *const number_formats[STYLES] = {
     [STYLE_MONEY] = "#,##0.00_)",        [STYLE_EXACT] = "#,##0.00##########_)", [STYLE_DATE] = "yyyy-mm-dd",
     [STYLE_TIME] = "yyyy-mm-dd hh:mm:ss"};
 
+static const char needs_room[] = "its temporary files could not be written whole; set TMPDIR to a folder with room";
+
 struct book {
     lxw_workbook *workbook;
     lxw_format *formats[2][STYLES]; /* the second are bold */
     lxw_format *heading, *prose;
     struct buffer text;
+    int64_t row_bytes; /* the size of the XML of all finished sheets' rows */
+    const char *fault; /* the first failure, after which no more rows are written */
 };
 
-static void check(lxw_error outcome)
+static void check(struct book *book, lxw_error outcome)
 {
-    if (outcome != LXW_NO_ERROR)
-        die(STATUS_FAILED, "cannot write the workbook: %s", lxw_strerror(outcome));
+    if (outcome != LXW_NO_ERROR && !book->fault)
+        book->fault = lxw_strerror(outcome);
 }
 
 static void add_formats(struct book *book)
@@ -93,7 +97,7 @@ static void write_text(struct book *book, lxw_worksheet *sheet, lxw_row_t row, l
             buffer_add_char(&book->text, text.data[0]);
         text = slice_after(text, 1);
     }
-    check(worksheet_write_string(sheet, row, column, buffer_text(&book->text), format));
+    check(book, worksheet_write_string(sheet, row, column, buffer_text(&book->text), format));
 }
 
 /* The style in which a value is a number, and that number; STYLES for text. */
@@ -128,9 +132,9 @@ static void write_row(struct book *book, lxw_worksheet *sheet, lxw_row_t row, co
         double number;
         enum style style = number_of(&values[i], table->columns.items[i].unit, &number);
         if (values[i].type == VALUE_BOOLEAN)
-            check(worksheet_write_boolean(sheet, row, i, (int)values[i].integer, NULL));
+            check(book, worksheet_write_boolean(sheet, row, i, (int)values[i].integer, NULL));
         else if (style != STYLES)
-            check(worksheet_write_number(sheet, row, i, number, book->formats[is_bold][style]));
+            check(book, worksheet_write_number(sheet, row, i, number, book->formats[is_bold][style]));
         else if (values[i].type != VALUE_NULL)
             write_text(book, sheet, row, i, values[i].text, book->formats[is_bold][STYLE_PLAIN]);
     }
@@ -152,19 +156,34 @@ static void set_widths(struct book *book, lxw_worksheet *sheet, const struct tab
     }
     for (lxw_col_t i = 0; i < table->columns.count; i++) {
         double heading = (double)strlen(table->columns.items[i].name) + 4;
-        check(worksheet_set_column(sheet, i, i, fmin(fmax((double)widths[i], heading), WIDEST_COLUMN), NULL));
+        check(book, worksheet_set_column(sheet, i, i, fmin(fmax((double)widths[i], heading), WIDEST_COLUMN), NULL));
     }
     free(widths);
 }
 
+/* Returns NULL after a failure. */
 static lxw_worksheet *add_sheet(struct book *book, const char *name, size_t number)
 {
     char numbered[64];
+    if (book->fault)
+        return NULL;
     snprintf(numbered, sizeof numbered, number > 1 ? "%s %zu" : "%s", name, number);
+    /* The library creates a temporary file and unlinks it at once. A signal must not come between the two. */
+    stop_defer();
     lxw_worksheet *sheet = workbook_add_worksheet(book->workbook, numbered);
+    stop_allow();
     if (!sheet)
-        die(STATUS_FAILED, "cannot write the workbook: it needs a temporary file; set TMPDIR to a folder with room");
+        book->fault = needs_room;
     return sheet;
+}
+
+/* The library keeps a sheet's rows in a temporary file, and ignores errors in writing it. */
+static void finish_sheet(struct book *book, lxw_worksheet *sheet)
+{
+    lxw_worksheet_write_single_row(sheet);
+    if (fflush(sheet->optimize_tmpfile) != 0 || ferror(sheet->optimize_tmpfile))
+        book->fault = needs_room;
+    book->row_bytes += ftello(sheet->optimize_tmpfile);
 }
 
 /* Rows beyond what a sheet holds go on in the next. */
@@ -172,10 +191,12 @@ static void write_sheets(struct book *book, const struct worksheet *given)
 {
     const struct table *table = given->table;
     if (table->columns.count > MOST_COLUMNS)
-        die(STATUS_FAILED, "cannot write the workbook: a sheet takes at most %d columns", MOST_COLUMNS);
+        book->fault = "a sheet takes at most 16384 columns";
     struct value *values = allocate(table->columns.count, sizeof *values);
     for (size_t first = 0; !first || first < table->rows.count; first += ROWS_IN_SHEET) {
         lxw_worksheet *sheet = add_sheet(book, given->name, first / ROWS_IN_SHEET + 1);
+        if (!sheet)
+            break;
         lxw_row_t row = 0;
         set_widths(book, sheet, table, values);
         for (lxw_col_t i = 0; i < table->columns.count; i++)
@@ -185,7 +206,7 @@ static void write_sheets(struct book *book, const struct worksheet *given)
             write_row(book, sheet, row + 1, table, values, false);
         }
         if (table->columns.count)
-            check(worksheet_autofilter(sheet, 0, 0, row, (lxw_col_t)(table->columns.count - 1)));
+            check(book, worksheet_autofilter(sheet, 0, 0, row, (lxw_col_t)(table->columns.count - 1)));
         if (given->with_total && table->total && first + row == table->rows.count) {
             table_row(table, table->total, values);
             values[0] = values[0].type == VALUE_NULL ? text_value(slice_of("Total")) : values[0];
@@ -194,58 +215,87 @@ static void write_sheets(struct book *book, const struct worksheet *given)
         worksheet_freeze_panes(sheet, 1, 0);
         worksheet_set_landscape(sheet);
         worksheet_fit_to_pages(sheet, 1, 0);
-        check(worksheet_repeat_rows(sheet, 0, 0));
+        check(book, worksheet_repeat_rows(sheet, 0, 0));
+        finish_sheet(book, sheet);
     }
     free(values);
 }
 
 static void write_notes(struct book *book, const struct table *table)
 {
-    if (!table->title && !table->notes.count)
+    lxw_worksheet *sheet = table->title || table->notes.count ? add_sheet(book, "Notes", 1) : NULL;
+    if (!sheet)
         return;
     struct buffer title = {0};
-    lxw_worksheet *sheet = add_sheet(book, "Notes", 1);
-    check(worksheet_set_column(sheet, 0, 0, NOTE_WIDTH + 10, NULL));
+    check(book, worksheet_set_column(sheet, 0, 0, NOTE_WIDTH + 10, NULL));
     worksheet_fit_to_pages(sheet, 1, 0);
     if (table->title)
         render_title(&title, table);
     write_text(book, sheet, 0, 0, buffer_slice(&title), book->formats[true][STYLE_PLAIN]);
     for (lxw_row_t i = 0; i < table->notes.count; i++) {
         size_t lines = strlen(table->notes.items[i]) / NOTE_WIDTH + 1;
-        check(worksheet_set_row(sheet, i + 2, fmin((double)lines * LXW_DEF_ROW_HEIGHT + 1, TALLEST_ROW), NULL));
+        check(book, worksheet_set_row(sheet, i + 2, fmin((double)lines * LXW_DEF_ROW_HEIGHT + 1, TALLEST_ROW), NULL));
         write_text(book, sheet, i + 2, 0, slice_of(table->notes.items[i]), book->prose);
     }
+    finish_sheet(book, sheet);
     buffer_release(&title);
 }
 
-void workbook_write(const struct worksheet *sheets, size_t count, FILE *stream)
+static void copy_if_whole(struct book *book, int descriptor, FILE *stream)
+{
+    size_t size = (size_t)lseek(descriptor, 0, SEEK_END);
+    char *archive = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (archive == MAP_FAILED) {
+        book->fault = strerror(errno);
+        return;
+    }
+    if (xlsx_is_whole((struct slice){archive, size}, book->row_bytes))
+        fwrite(archive, 1, size, stream);
+    else
+        book->fault = needs_room;
+    munmap(archive, size);
+}
+
+bool workbook_save(const struct worksheet *sheets, size_t count, FILE *stream, struct error *error)
 {
     /* The library writes only to a file that it opens itself. */
     int descriptor = memfd_create("workbook", MFD_CLOEXEC);
-    char path[32], block[1 << 16];
+    if (descriptor < 0)
+        return fail(error, "cannot write the workbook: %s", strerror(errno));
+    char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
     lxw_workbook_options options = {.constant_memory = LXW_TRUE, .tmpdir = getenv("TMPDIR")};
-    struct book book = {.workbook = descriptor < 0 ? NULL : workbook_new_opt(path, &options)};
-    if (!book.workbook)
-        die(STATUS_FAILED, "cannot write the workbook: %s", strerror(errno));
-    /* So that the same figures make the same file. */
-    check(workbook_set_properties(book.workbook,
-                                  &(lxw_doc_properties){.created = known_or(sheets->table->until, clock_now())}));
+    struct book book = {.workbook = workbook_new_opt(path, &options)};
+    if (!book.workbook) {
+        close(descriptor);
+        return fail(error, "cannot write the workbook: out of memory");
+    }
+    /* The period's end stands for the time of creation, so that the same data makes the same file. */
+    check(&book, workbook_set_properties(
+                     book.workbook, &(lxw_doc_properties){.created = known_or(sheets->table->until, clock_now())}));
     add_formats(&book);
     for (size_t i = 0; i < count; i++)
         write_sheets(&book, &sheets[i]);
     write_notes(&book, sheets->table);
-    check(workbook_close(book.workbook));
-    for (ssize_t length; (length = read(descriptor, block, sizeof block)) > 0;)
-        fwrite(block, 1, (size_t)length, stream);
+    check(&book, workbook_close(book.workbook));
+    if (!book.fault)
+        copy_if_whole(&book, descriptor, stream);
     close(descriptor);
     buffer_release(&book.text);
+    return !book.fault || fail(error, "cannot write the workbook: %s", book.fault);
 }
 
-static void write_xlsx(const struct table *table, const struct output *output, FILE *stream)
+void workbook_write(const struct worksheet *sheets, size_t count, FILE *stream)
+{
+    struct error error;
+    if (!workbook_save(sheets, count, stream, &error))
+        die(STATUS_FAILED, "%s", error.message);
+}
+
+static bool write_xlsx(const struct table *table, const struct output *output, FILE *stream, struct error *error)
 {
     (void)output;
-    workbook_write(&(struct worksheet){"Data", table, false}, 1, stream);
+    return workbook_save(&(struct worksheet){"Data", table, false}, 1, stream, error);
 }
 
-const struct format format_xlsx = {"xlsx", "xlsx", .carries_notes = true, .is_binary = true, .write = write_xlsx};
+const struct format format_xlsx = {"xlsx", "xlsx", .carries_notes = true, .is_binary = true, .try_write = write_xlsx};

@@ -1,6 +1,7 @@
 /* An Excel workbook of several tables. */
 #pragma once
 
+#include "base/error.h"
 #include "write/table.h"
 
 struct worksheet {
@@ -9,5 +10,11 @@ struct worksheet {
     bool with_total;
 };
 
-/* A last sheet has the first table's title and notes. Exits on failure. */
+/*
+ * Writes a sheet for each table, and a last one with the first table's title and notes. If the workbook cannot be made
+ * whole, as when TMPDIR is full, this fails and writes nothing to the stream.
+ */
+bool workbook_save(const struct worksheet *sheets, size_t count, FILE *stream, struct error *error);
+
+/* Like workbook_save, but exits on failure. */
 void workbook_write(const struct worksheet *sheets, size_t count, FILE *stream);

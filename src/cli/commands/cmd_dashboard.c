@@ -1,4 +1,3 @@
-#include "base/outfile.h"
 #include "cli/common.h"
 #include "dashboard/dashboard.h"
 
@@ -14,20 +13,18 @@ static const struct option_spec options[] = {
 static enum exit_status run(struct invocation *invocation)
 {
     expect_arguments(invocation, 0, 0);
-    struct output output = output_of(invocation);
+    struct output output = text_output_of(invocation, option(invocation, "output"), "html,htm");
     if (!option(invocation, "output") && isatty(STDOUT_FILENO))
         usage_error(invocation, "a web page is not for a terminal; name a file with -o");
     enum exit_status status = STATUS_DONE;
     struct store *store = open_store_or_export(invocation, &status);
     struct buffer page = {0};
-    struct error error;
     store_begin_reading(store);
     struct request request = request_of(invocation, store, &output);
     dashboard_render(&page, store, &request,
                      (struct dashboard_options){option(invocation, "title"), option(invocation, "all-runs")});
     store_close(store);
-    exit_unless(outfile_write(output.path, buffer_slice(&page), &error), &error);
-    buffer_release(&page);
+    write_output_text(&output, &page);
     selection_release(&request.selection);
     return status;
 }

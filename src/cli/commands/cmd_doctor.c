@@ -1,4 +1,3 @@
-#include "base/outfile.h"
 #include "cli/common.h"
 #include "doctor/doctor.h"
 #include "write/render.h"
@@ -26,11 +25,8 @@ static void add_paragraph(struct buffer *out, const char *lead, struct slice tex
 /* Sentences do not fit the cells of a table. */
 static void write_for_people(const struct output *output, const struct table *findings, size_t problems)
 {
-    struct outfile file;
     struct buffer out = {0};
-    struct error error;
-    exit_unless(outfile_open(&file, output->path, (struct outfile_options){0}, &error), &error);
-    size_t width = stream_width(file.stream), notices = findings->rows.count - problems;
+    size_t width = output->path ? SIZE_MAX : stream_width(stdout), notices = findings->rows.count - problems;
     width = width > WIDEST_TEXT && width != SIZE_MAX ? WIDEST_TEXT : width;
     for (size_t i = 0; i < findings->rows.count; i++) {
         struct value values[FINDING_COLUMNS];
@@ -47,9 +43,7 @@ static void write_for_people(const struct output *output, const struct table *fi
     if (notices)
         buffer_format(&out, ", %zu notice%s", notices, PLURAL(notices));
     buffer_add_text(&out, ".\n");
-    render_flush(&out, file.stream, true);
-    exit_unless(outfile_commit(&file, &error), &error);
-    buffer_release(&out);
+    write_output_text(output, &out);
 }
 
 static size_t examine(struct invocation *invocation, struct table *findings)

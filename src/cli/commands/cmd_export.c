@@ -1,4 +1,3 @@
-#include "base/outfile.h"
 #include "base/time/datetime.h"
 #include "cli/common.h"
 #include "export/prometheus.h"
@@ -37,7 +36,9 @@ static void export_snapshot(struct invocation *invocation, const char *path)
     refuse_options(invocation, label_options);
     if (!path || !can_be_ordinary_file(path))
         usage_error(invocation, "a snapshot needs the name of an ordinary file");
-    struct error error;
+    if (output_is_compressed(path))
+        usage_error(invocation, "a snapshot is a database, which cannot be read compressed; leave out .gz");
+    struct error error = {0};
     struct store *store = open_store(invocation, STORE_READ);
     exit_unless(snapshot_publish(store, path, option(invocation, "anonymize"), &error), &error);
     store_close(store);
@@ -46,8 +47,8 @@ static void export_snapshot(struct invocation *invocation, const char *path)
 static void export_prometheus(struct invocation *invocation, const char *path)
 {
     struct buffer text = {0};
-    struct outfile file;
-    struct error error;
+    struct output output = text_output_of(invocation, path, "prom,txt");
+    output.mode = 0644;
     refuse_options(invocation, snapshot_options);
     struct store *store = open_store(invocation, STORE_READ);
     store_begin_reading(store);
@@ -58,10 +59,7 @@ static void export_prometheus(struct invocation *invocation, const char *path)
     request.by = request.by ? request.by : "cluster,partition";
     prometheus_render(&text, store, &request);
     store_close(store);
-    exit_unless(outfile_open(&file, path, (struct outfile_options){.mode = 0644}, &error), &error);
-    fputs(buffer_text(&text), file.stream);
-    exit_unless(outfile_commit(&file, &error), &error);
-    buffer_release(&text);
+    write_output_text(&output, &text);
     selection_release(&request.selection);
 }
 

@@ -1,4 +1,3 @@
-#include "base/outfile.h"
 #include "cli/common.h"
 #include "job/job.h"
 #include "write/render.h"
@@ -75,8 +74,7 @@ static enum exit_status run(struct invocation *invocation)
     store_close(store);
 
     if (as_pages) {
-        exit_unless(outfile_write(output.path, buffer_slice(&pages.text), &error), &error);
-        buffer_release(&pages.text);
+        write_output_text(&output, &pages.text);
     } else {
         if (is_default_view)
             label_overview(&keys.table);
