@@ -12,7 +12,7 @@ addEventListener("DOMContentLoaded", () => {
     tooltip.hidden = true;
   }
 
-  // Beside the period, on the side that has more room.
+  // The tooltip goes beside the period, on the side that has more room.
   function place() {
     const box = chosen.getBoundingClientRect(), page = document.documentElement.clientWidth, width = tooltip.offsetWidth;
     const left = box.left > page - box.right ? box.left - width - 10 : box.right + 10;
@@ -52,5 +52,5 @@ addEventListener("DOMContentLoaded", () => {
   }
 });
 
-// Paper cannot be unfolded, and the notes say what the numbers leave out.
+// Open all notes before printing, because they say what the numbers leave out.
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach(notes => notes.open = true));

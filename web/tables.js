@@ -20,7 +20,7 @@ function compareKeys(a, b, direction) {
   return direction * (typeof a === "number" && typeof b === "number" ? a - b : byText(a, b));
 }
 
-function enliven(grid) {
+function makeInteractive(grid) {
   const table = grid.querySelector("table"), body = table.tBodies[0], headings = [...table.tHead.rows[0].cells];
   const rows = [...body.rows].map(row => ({row, text: [...row.cells].map(c => c.textContent).join("\n").toLowerCase()}));
   const filter = element("input", {type: "search", placeholder: "Filter", ariaLabel: "Filter the rows"});
@@ -62,4 +62,4 @@ function enliven(grid) {
   show();
 }
 
-document.querySelectorAll(".grid.lively").forEach(enliven);
+document.querySelectorAll(".grid.interactive").forEach(makeInteractive);

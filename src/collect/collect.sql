@@ -17,13 +17,13 @@ SELECT 1 FROM collected WHERE (cluster = ?1 OR (cluster = '' AND command = ?2)) 
 -- name: name_cluster
 UPDATE collected SET cluster = ?1 WHERE cluster = '' AND command = ?2
 
--- The new stretch takes in those that it touches. None may end in the future, as after a wrong clock.
--- name: add_stretch
+-- The new period is merged with those that it touches. No period may end in the future, as after a wrong clock.
+-- name: add_period
 INSERT INTO collected
 SELECT ?1, ?2, min(?3, coalesce(min(since), ?3)), min(?5, max(?4, coalesce(max(until), ?4)))
 FROM collected WHERE cluster = ?1 AND command = ?2 AND since <= ?4 AND until >= ?3
 
--- name: drop_touched_stretches
+-- name: drop_merged_periods
 DELETE FROM collected
 WHERE cluster = ?1 AND command = ?2 AND ((since <= ?4 AND until >= ?3) OR since > ?5) AND rowid <> last_insert_rowid()
 

@@ -13,7 +13,7 @@
 enum {
     MESSAGE_BYTES = 64 << 10,
     MESSAGE_BYTES_SHOWN = 1000,
-    LONGEST_PATIENCE = 7 * 86400
+    LONGEST_TIMEOUT = 7 * 86400
 };
 
 bool words_split(struct words *words, const char *line, struct arena *arena)
@@ -52,9 +52,11 @@ static bool cannot_store(const char *program, struct error *error)
 static FILE *open_nameless_file(void)
 {
     char *path = format_text("%s/slurm-analyze.XXXXXX", temporary_folder());
+    stop_defer();
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor >= 0)
         unlink(path);
+    stop_allow();
     free(path);
     return descriptor < 0 ? NULL : fdopen(descriptor, "w+");
 }
@@ -80,14 +82,29 @@ static bool has_terminal(void)
     return terminal >= 0 && close(terminal) == 0;
 }
 
-static void end_child(void *subject)
+/* Each process is paused first, so that it can neither start nor reap a child while its children are listed. */
+static void kill_with_descendants(pid_t process)
 {
-    pid_t child = *(pid_t *)subject;
-    if (kill(-child, SIGKILL) != 0)
-        kill(child, SIGKILL);
+    char path[64], number[NUMBER_WIDTH + 1];
+    kill(process, SIGSTOP);
+    snprintf(path, sizeof path, "/proc/%d/task/%d/children", process, process);
+    FILE *children = fopen(path, "re");
+    for (int64_t child; children && fscanf(children, "%20s", number) == 1 && slice_to_number(slice_of(number), &child);)
+        kill_with_descendants((pid_t)child);
+    if (children)
+        fclose(children);
+    kill(process, SIGKILL);
 }
 
-/* Starts it with stdout and stderr on two new pipes, whose reading ends it leaves in `streams`. Returns an errno. */
+/* At a terminal the child has no process group of its own, so its descendants are looked up too. */
+static void end_child(void *child)
+{
+    kill_with_descendants(*(pid_t *)child);
+    kill(-*(pid_t *)child, SIGKILL);
+}
+
+/* Starts the program with stdout and stderr on two new pipes, whose reading ends it leaves in `streams`. Returns an
+ * errno. */
 static int start(struct words *words, const struct words *settings, struct pollfd streams[2], pid_t *child)
 {
     posix_spawn_file_actions_t actions;
@@ -95,7 +112,8 @@ static int start(struct words *words, const struct words *settings, struct pollf
     if (pipe2(ends[0], O_CLOEXEC) != 0 || pipe2(ends[1], O_CLOEXEC) != 0)
         return errno;
     struct words environment = environment_with(settings);
-    /* A group of its own lets a wrapper's children be ended too. At a terminal it could not ask for a password. */
+    /* A group of its own lets a wrapper's children be ended too. At a terminal, ssh could then not ask for a password.
+     */
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, has_terminal() ? 0 : POSIX_SPAWN_SETPGROUP);
@@ -118,18 +136,18 @@ static int start(struct words *words, const struct words *settings, struct pollf
 }
 
 /* The output passes through here because sacct does not notice a full disk. */
-static bool gather(struct process *process, struct pollfd streams[2], const char *program, int64_t patience,
-                   struct error *error)
+static bool read_output(struct process *process, struct pollfd streams[2], const char *program, int64_t timeout,
+                        struct error *error)
 {
     char bytes[64 << 10];
     while (streams[0].fd >= 0 || streams[1].fd >= 0) {
         /* An ssh that stays behind to share its connection keeps stderr open. */
         bool is_over = streams[0].fd < 0;
-        int ready = poll(streams, 2, is_over ? 1000 : (int)smaller(patience, LONGEST_PATIENCE) * 1000);
+        int ready = poll(streams, 2, is_over ? 1000 : (int)smaller(timeout, LONGEST_TIMEOUT) * 1000);
         if (!ready && is_over)
             break;
         if (!ready)
-            return fail(error, "%s printed nothing for %" PRId64 " seconds, and was stopped", program, patience);
+            return fail(error, "%s printed nothing for %" PRId64 " seconds, and was stopped", program, timeout);
         for (size_t i = 0; i < 2 && ready > 0; i++) {
             if (!streams[i].revents)
                 continue;
@@ -147,7 +165,7 @@ static bool gather(struct process *process, struct pollfd streams[2], const char
     return (fflush(process->output) == 0 && fseek(process->output, 0, SEEK_SET) == 0) || cannot_store(program, error);
 }
 
-static bool judge_ending(struct process *process, const char *program, int status, struct error *error)
+static bool check_exit_status(struct process *process, const char *program, int status, struct error *error)
 {
     if (WIFSIGNALED(status))
         return fail(error, "%s was killed by signal %d", program, WTERMSIG(status));
@@ -159,7 +177,7 @@ static bool judge_ending(struct process *process, const char *program, int statu
                 process->messages.length ? ": " : "", MESSAGE_BYTES_SHOWN, buffer_text(&process->messages));
 }
 
-bool process_run(struct process *process, struct words *words, const struct words *settings, int64_t patience,
+bool process_run(struct process *process, struct words *words, const struct words *settings, int64_t timeout,
                  struct error *error)
 {
     const char *program = words->of.items[0];
@@ -175,11 +193,11 @@ bool process_run(struct process *process, struct words *words, const struct word
         cleanup_add(&cleanup);
     stop_allow();
     stop_wait_begin();
-    bool gathered = !cause && gather(process, streams, program, patience, error);
+    bool has_output = !cause && read_output(process, streams, program, timeout, error);
     for (size_t i = 0; i < 2; i++)
         if (streams[i].fd >= 0)
             close(streams[i].fd);
-    if (!cause && !gathered)
+    if (!cause && !has_output)
         end_child(&child);
     /* The child is not reaped yet, so that its number cannot pass to another process while the cleanup has it. */
     if (!cause)
@@ -193,7 +211,7 @@ bool process_run(struct process *process, struct words *words, const struct word
 
     if (waitpid(child, &status, 0) != child)
         return fail(error, "cannot wait for %s: %s", program, strerror(errno));
-    return gathered && judge_ending(process, program, status, error);
+    return has_output && check_exit_status(process, program, status, error);
 }
 
 void process_release(struct process *process)

@@ -25,10 +25,10 @@ struct process {
 };
 
 /*
- * Runs it with the settings (NAME=VALUE) in its environment, until it ends or is silent for `patience` seconds.
+ * Runs the program with the settings (NAME=VALUE) in its environment, until it ends or is silent for `timeout` seconds.
  * False, with the cause, unless it succeeded and all its output was stored.
  * The caller releases the process either way.
  */
-bool process_run(struct process *process, struct words *words, const struct words *settings, int64_t patience,
+bool process_run(struct process *process, struct words *words, const struct words *settings, int64_t timeout,
                  struct error *error);
 void process_release(struct process *process);

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 enum {
-    ANSWER_BYTES = 256 << 10,
-    PROBE_PATIENCE = 120,
+    PROBE_OUTPUT_BYTES = 256 << 10,
+    PROBE_TIMEOUT = 120,
     SSH_CANNOT_CONNECT = 255
 };
 
@@ -62,7 +62,7 @@ static void locate_programs(struct slurm *slurm)
 }
 
 /* Runs sacct as it was given if `path` is NULL, and otherwise that program in its place. */
-static bool run(struct slurm *slurm, const char *path, const char *arguments, int64_t patience, struct process *process,
+static bool run(struct slurm *slurm, const char *path, const char *arguments, int64_t timeout, struct process *process,
                 struct error *error)
 {
     struct words words = {0};
@@ -80,7 +80,7 @@ static bool run(struct slurm *slurm, const char *path, const char *arguments, in
     else
         words_add(&words, &slurm->words, slurm->program, slurm->words.of.count);
     words_split(&words, arguments, &arena);
-    bool succeeded = process_run(process, &words, &slurm->settings, patience, error);
+    bool succeeded = process_run(process, &words, &slurm->settings, timeout, error);
     free(words.of.items);
     arena_release(&arena);
     return succeeded;
@@ -110,31 +110,31 @@ bool slurm_run(struct slurm *slurm, const char *program, const char *arguments, 
     *process = (struct process){.exit_status = EXIT_NOT_FOUND};
     if (!is_sacct && !slurm->folder)
         return fail(error, "there is no %s beside %s", program, slurm->command);
-    return run(slurm, is_sacct ? NULL : path_of(slurm, program), arguments, slurm->patience, process, error) &&
+    return run(slurm, is_sacct ? NULL : path_of(slurm, program), arguments, slurm->timeout, process, error) &&
            has_no_new_error(slurm, process, error);
 }
 
-struct answer {
+struct probe_result {
     const char *text; /* NULL if the program failed */
     const char *messages;
     int exit_status;
 };
 
-static struct answer ask(struct slurm *slurm, const char *path, const char *arguments)
+static struct probe_result probe(struct slurm *slurm, const char *path, const char *arguments)
 {
     struct process process;
     struct error ignored;
     struct buffer text = {0};
-    bool answered = run(slurm, path, arguments, smaller(slurm->patience, PROBE_PATIENCE), &process, &ignored);
-    if (answered) {
-        char *bytes = buffer_reserve(&text, ANSWER_BYTES);
-        text.length = fread(bytes, 1, ANSWER_BYTES, process.output);
+    bool succeeded = run(slurm, path, arguments, smaller(slurm->timeout, PROBE_TIMEOUT), &process, &ignored);
+    if (succeeded) {
+        char *bytes = buffer_reserve(&text, PROBE_OUTPUT_BYTES);
+        text.length = fread(bytes, 1, PROBE_OUTPUT_BYTES, process.output);
     }
-    struct answer answer = {answered ? arena_text(&slurm->arena, buffer_slice(&text)) : NULL,
-                            arena_text(&slurm->arena, buffer_slice(&process.messages)), process.exit_status};
+    struct probe_result result = {succeeded ? arena_text(&slurm->arena, buffer_slice(&text)) : NULL,
+                                  arena_text(&slurm->arena, buffer_slice(&process.messages)), process.exit_status};
     buffer_release(&text);
     process_release(&process);
-    return answer;
+    return result;
 }
 
 /* The next run of characters that are not among `separators`, or nothing at the end. */
@@ -154,20 +154,20 @@ static bool has_token(const char *text, struct slice wanted)
 }
 
 /* Also finds out whether env may stand after the prefix, as it may after ssh but not after a restricted sudo. */
-static void learn_version(struct slurm *slurm)
+static void detect_version(struct slurm *slurm)
 {
     slurm->prefix_takes_settings = slurm->program > 0;
-    struct answer answer = ask(slurm, NULL, "--version");
-    if (slurm->prefix_takes_settings && answer.exit_status > 0 && answer.exit_status != SSH_CANNOT_CONNECT) {
+    struct probe_result result = probe(slurm, NULL, "--version");
+    if (slurm->prefix_takes_settings && result.exit_status > 0 && result.exit_status != SSH_CANNOT_CONNECT) {
         slurm->prefix_takes_settings = false;
-        answer = ask(slurm, NULL, "--version");
-        slurm->prefix_takes_settings = !answer.text;
+        result = probe(slurm, NULL, "--version");
+        slurm->prefix_takes_settings = !result.text;
         /* Failing both ways says nothing about the prefix, so it gets a program that cannot fail. */
-        if (slurm->prefix_takes_settings && !ask(slurm, "true", "").text)
+        if (slurm->prefix_takes_settings && !probe(slurm, "true", "").text)
             slurm->prefix_takes_settings = false;
     }
     /* "slurm 23.11.4", "slurm-wlm 22.05.8" or "slurm 26.11.0-0rc1" */
-    const char *text = answer.text ? strstr(answer.text, "slurm") : NULL;
+    const char *text = result.text ? strstr(result.text, "slurm") : NULL;
     slurm->version = UNKNOWN;
     for (struct slice token; text && !known(slurm->version) && (token = take_token(&text, " \r\n-")).length;)
         if (!slice_has(token, '.') || !parse_version(token, &slurm->version))
@@ -190,12 +190,12 @@ static void add_columns(const struct slurm *slurm, struct buffer *columns, const
     }
 }
 
-static void learn_columns(struct slurm *slurm, bool with_commands)
+static void detect_columns(struct slurm *slurm, bool with_commands)
 {
-    struct answer answer = ask(slurm, NULL, "--helpformat");
-    const char *available = answer.text && has_token(answer.text, slice_of("JobID")) ? answer.text : NULL;
+    struct probe_result result = probe(slurm, NULL, "--helpformat");
+    const char *available = result.text && has_token(result.text, slice_of("JobID")) ? result.text : NULL;
     struct buffer columns = {0};
-    slurm->usual_messages = answer.text ? answer.messages : "";
+    slurm->usual_messages = result.text ? result.messages : "";
     add_columns(slurm, &columns, recommended_columns, available);
     add_columns(slurm, &columns, more_columns, available);
     add_columns(slurm, &columns, with_commands ? command_columns : "", available);
@@ -203,14 +203,14 @@ static void learn_columns(struct slurm *slurm, bool with_commands)
     buffer_release(&columns);
 }
 
-static void learn_login(struct slurm *slurm)
+static void detect_login(struct slurm *slurm)
 {
-    const char *answer = !slurm->program ? store_operator() : slurm->folder ? ask(slurm, "id", "-un").text : NULL;
-    struct slice login = answer ? take_token(&answer, "\r\n") : slice_of("");
+    const char *result = !slurm->program ? store_operator() : slurm->folder ? probe(slurm, "id", "-un").text : NULL;
+    struct slice login = result ? take_token(&result, "\r\n") : slice_of("");
     slurm->login = is_plain_word(login) ? arena_text(&slurm->arena, login) : NULL;
 }
 
-static const char *after_setting(struct slurm *slurm, const char *name, const char *command)
+static const char *prefix_with_variable(struct slurm *slurm, const char *name, const char *command)
 {
     const char *value = getenv(name);
     return value ? arena_format(&slurm->arena, "%s=%s %s", name, value, command) : command;
@@ -221,13 +221,14 @@ bool slurm_open(struct slurm *slurm, const char *zone, bool with_commands, struc
     if (!words_split(&slurm->words, slurm->command, &slurm->arena) || !slurm->words.of.count)
         return fail(error, "--sacct takes a command with its quotes closed, such as 'ssh HOST sacct'");
     locate_programs(slurm);
-    slurm->identity = after_setting(slurm, "SLURM_CONF", after_setting(slurm, "SLURM_CLUSTERS", slurm->command));
+    slurm->identity =
+        prefix_with_variable(slurm, "SLURM_CONF", prefix_with_variable(slurm, "SLURM_CLUSTERS", slurm->command));
     *ARRAY_PUSH(slurm->settings.of) = "SLURM_TIME_FORMAT=%s";
     *ARRAY_PUSH(slurm->settings.of) = "SLURM_BITSTR_LEN=0";
     *ARRAY_PUSH(slurm->settings.of) = arena_format(&slurm->arena, "TZ=%s", zone);
-    learn_version(slurm);
-    learn_columns(slurm, with_commands);
-    learn_login(slurm);
+    detect_version(slurm);
+    detect_columns(slurm, with_commands);
+    detect_login(slurm);
     return true;
 }
 
@@ -247,18 +248,18 @@ enum visibility slurm_visibility(struct slurm *slurm)
 {
     const char *configuration = NULL, *private_data = NULL;
     for (size_t i = 0; i < 2 && slurm->folder && !private_data; i++) {
-        configuration = ask(slurm, path_of(slurm, i ? "scontrol" : "sacctmgr"), "show config").text;
+        configuration = probe(slurm, path_of(slurm, i ? "scontrol" : "sacctmgr"), "show config").text;
         private_data = setting_in(slurm, configuration, "PrivateData");
     }
     if (private_data && !has_token(private_data, slice_of("jobs")))
         return SEES_ALL_JOBS;
     if (!private_data || !slurm->login)
         return private_data ? VISIBILITY_DOUBTFUL : VISIBILITY_UNKNOWN;
-    const char *question = arena_format(&slurm->arena, "-n -P show user %s format=AdminLevel", slurm->login);
-    const char *level = ask(slurm, path_of(slurm, "sacctmgr"), question).text;
+    const char *arguments = arena_format(&slurm->arena, "-n -P show user %s format=AdminLevel", slurm->login);
+    const char *level = probe(slurm, path_of(slurm, "sacctmgr"), arguments).text;
     if (level && (has_token(level, slice_of("Operator")) || has_token(level, slice_of("Administrator"))))
         return SEES_ALL_JOBS;
-    /* SlurmUser reads "slurm(64030)". It and root need no AdminLevel, and what sacct then shows will bear that out. */
+    /* SlurmUser reads "slurm(64030)". That user and root need no AdminLevel; sacct's output is checked later. */
     struct slice slurm_user = slice_of(setting_in(slurm, configuration, "SlurmUser"));
     bool is_privileged = strcmp(slurm->login, "root") == 0 || slice_is(take_until(&slurm_user, '('), slurm->login);
     return is_privileged ? VISIBILITY_UNKNOWN : level ? SEES_OWN_JOBS : VISIBILITY_DOUBTFUL;
@@ -267,7 +268,7 @@ enum visibility slurm_visibility(struct slurm *slurm)
 bool slurm_lacks_cluster(struct slurm *slurm, const char *cluster)
 {
     const char *list =
-        slurm->folder ? ask(slurm, path_of(slurm, "sacctmgr"), "-n -P show cluster format=Cluster").text : NULL;
+        slurm->folder ? probe(slurm, path_of(slurm, "sacctmgr"), "-n -P show cluster format=Cluster").text : NULL;
     return list && *list && !has_token(list, slice_of(cluster));
 }
 

@@ -5,7 +5,7 @@
 
 struct slurm {
     const char *command;  /* as the user gave it */
-    int64_t patience;     /* in seconds */
+    int64_t timeout;      /* seconds of silence after which a program is stopped */
     const char *identity; /* the command, with whatever in the environment chooses its cluster */
     int64_t version;      /* or UNKNOWN */
     const char *columns;  /* those that are wanted and that its sacct has */
@@ -15,12 +15,12 @@ struct slurm {
     size_t program;             /* the position of sacct among the words, after a prefix such as "ssh HOST" */
     const char *folder;         /* of its other programs, empty or with the slash; NULL if they are out of reach */
     struct words settings;      /* NAME=VALUE, for the form of times */
-    bool prefix_takes_settings; /* so they go after it, through env */
+    bool prefix_takes_settings; /* the prefix can run env, which passes the settings on to sacct */
     const char *usual_messages; /* what its sacct always says, such as a remark on slurm.conf */
     struct arena arena;
 };
 
-/* Asks for its release and columns, and manages without the answers. False only if the command is malformed. */
+/* Asks sacct for its release and columns, and uses defaults if that fails. False only if the command is malformed. */
 bool slurm_open(struct slurm *slurm, const char *zone, bool with_commands, struct error *error);
 
 /*

@@ -1,16 +1,16 @@
-/* What accounting does not have. A night without any of it is still a good one. */
+/* Fetches the nodes, the queue, node events and accounts. A failure here does not fail the collection. */
 #include "collect/collect.h"
 
-static void take(const struct collection *collection, struct importer *importer, const char *program,
-                 const char *arguments)
+static void import_program_output(const struct collection *collection, struct importer *importer, const char *program,
+                                  const char *arguments)
 {
     struct process process;
     struct error error;
     char *name = format_text("%s %s", program, arguments);
     importer->options.at = clock_now();
-    bool taken = slurm_run(collection->slurm, program, arguments, &process, &error) &&
-                 collect_output(importer, name, process.output, &error);
-    if (!taken && process.exit_status != EXIT_NOT_FOUND && !collection->is_quiet)
+    bool imported = slurm_run(collection->slurm, program, arguments, &process, &error) &&
+                    collect_output(importer, name, process.output, &error);
+    if (!imported && process.exit_status != EXIT_NOT_FOUND && !collection->is_quiet)
         say("Going on without %s: %s", program, error.message);
     process_release(&process);
     free(name);
@@ -27,13 +27,14 @@ void collect_cluster_state(const struct collection *collection, bool is_named)
     const char *cluster = collection->cluster && is_plain_word(slice_of(collection->cluster))
                               ? arena_format(&arena, " Clusters=%s", collection->cluster)
                               : "";
-    take(collection, &importer, "scontrol", arena_format(&arena, "%sshow nodes", controller));
-    take(collection, &importer, "squeue", arena_format(&arena, "%s--all --json", controller));
-    take(collection, &importer, "sacctmgr",
-         arena_format(&arena, "-P show event%s Start=%s format=Cluster,Event,NodeName,Start,End,State,Reason,TRES",
-                      cluster, label_for_slurm(collection->window.since, importer.zone).text));
-    take(collection, &importer, "sacctmgr",
-         arena_format(&arena, "-P show assoc%s format=Cluster,Account,User,ParentName", cluster));
+    import_program_output(collection, &importer, "scontrol", arena_format(&arena, "%sshow nodes", controller));
+    import_program_output(collection, &importer, "squeue", arena_format(&arena, "%s--all --json", controller));
+    import_program_output(
+        collection, &importer, "sacctmgr",
+        arena_format(&arena, "-P show event%s Start=%s format=Cluster,Event,NodeName,Start,End,State,Reason,TRES",
+                     cluster, label_for_slurm(collection->window.since, importer.zone).text));
+    import_program_output(collection, &importer, "sacctmgr",
+                          arena_format(&arena, "-P show assoc%s format=Cluster,Account,User,ParentName", cluster));
     importer_finish(&importer, true);
     arena_release(&arena);
 }

@@ -12,51 +12,51 @@ enum {
     ROWS_AT_FIRST = 10
 };
 
-struct page {
-    struct page_model page_model;
+struct dashboard {
+    struct page_model model;
     struct buffer *out, body, links;
-    const struct table *last_noted; /* paper has its notes once */
+    const struct table *table_with_last_notes; /* a printed page does not repeat the notes of the panel before */
     size_t cluster_count;
     const char *recent; /* says which part of the window the reports on single runs cover; else empty */
 };
 
-static const char *period_of(const struct page *page, const struct panel *panel)
+static const char *period_of(const struct dashboard *page, const struct panel *panel)
 {
-    return panel->query && panel->query->reach == RECENT_RUNS ? page->recent : "";
+    return panel->query && panel->query->span == RECENT_RUNS ? page->recent : "";
 }
 
-static void add_notes(struct page *page, const struct table *table)
+static void add_notes(struct dashboard *page, const struct table *table)
 {
     struct buffer notes = {0};
     if (table && table->notes.count) {
         html_add_notes(&notes, table);
         html_fill(&page->body, "panel-notes",
-                  SLOTS("class", table == page->last_noted ? "again" : "", "notes", buffer_text(&notes)));
+                  SLOTS("class", table == page->table_with_last_notes ? "again" : "", "notes", buffer_text(&notes)));
     }
-    page->last_noted = table;
+    page->table_with_last_notes = table;
     buffer_release(&notes);
 }
 
-static void add_chart(struct page *page, const struct panel *panel)
+static void add_chart(struct dashboard *page, const struct panel *panel)
 {
-    struct chart chart = chart_of(&page->page_model, panel);
+    struct chart chart = chart_of(&page->model, panel);
     bool has_values = chart_has_values(&chart);
     if (has_values)
         svg_add_chart(&page->body, &chart, panel->title);
     else
         html_fill(&page->body, "nothing", SLOTS("needs", panel->needs));
-    for (const struct series *each = chart.series; each < chart.series + chart.count && has_values; each++)
+    for (const struct chart_series *each = chart.series; each < chart.series + chart.count && has_values; each++)
         if (!series_has_values(&chart, each))
             html_fill(&page->body, "missing-series", SLOTS("label", each->label, "needs", each->needs));
     add_notes(page, chart.table);
 }
 
-static void add_table(struct page *page, const struct panel *panel)
+static void add_table(struct dashboard *page, const struct panel *panel)
 {
-    const struct table *cached = page_model_ask(&page->page_model, panel->query, NULL);
+    const struct table *cached = page_model_table(&page->model, panel->query, NULL);
     struct table table = *cached;
     size_t size = table.columns.count * sizeof *table.columns.items;
-    table.columns.items = arena_copy(&page->page_model.arena, table.columns.items, size);
+    table.columns.items = arena_copy(&page->model.arena, table.columns.items, size);
     for (struct table_column *each = table.columns.items; each < table.columns.items + table.columns.count; each++) {
         struct slice name = slice_of(each->name);
         each->has_bar |= list_position(panel->bars, name, &each->hide_if_empty) >= 0;
@@ -64,31 +64,28 @@ static void add_table(struct page *page, const struct panel *panel)
                          (slice_is(name, "cluster") && page->cluster_count > 1);
         each->is_detail = !is_listed && (!each->is_key || !panel->query->by);
     }
-    if (table.rows.count)
-        html_add_table(&page->body, &table, (struct html_table_style){.fold_at = ROWS_AT_FIRST});
-    else
+    if (!table.rows.count) {
         html_fill(&page->body, panel->empty ? "no-rows" : "nothing",
                   SLOTS("text", panel->empty, "needs", panel->needs));
-    if (table.rows.count && (int64_t)table.rows.count == panel->query->top && !table.total)
-        html_fill(
-            &page->body, "note",
-            SLOTS("text", arena_format(&page->page_model.arena, "The table ends after %zu rows.", table.rows.count)));
-    if (table.rows.count)
-        add_notes(page, cached);
+        return;
+    }
+    html_add_table(&page->body, &table, (struct html_table_style){.fold_at = ROWS_AT_FIRST});
+    if ((int64_t)table.rows.count == panel->query->top && !table.total)
+        html_fill(&page->body, "table-cut", SLOTS("rows", arena_format(&page->model.arena, "%zu", table.rows.count)));
+    add_notes(page, cached);
 }
 
 /* Findings are about everyone's jobs, and may name some. A filtered page says only whether runs may be missing. */
-static void add_health(struct page *page)
+static void add_health(struct dashboard *page)
 {
-    const struct selection *selection = &page->page_model.request->selection;
+    const struct selection *selection = &page->model.request->selection;
     struct table findings = EMPTY_TABLE;
-    struct value values[FINDING_COLUMNS];
     bool is_filtered = selection->filters.count;
     size_t shown = 0;
-    doctor_check(page->page_model.store, selection->window, NULL, is_filtered ? DOCTOR_COMPLETENESS : DOCTOR_EVERYTHING,
+    doctor_check(page->model.store, selection->window, NULL, is_filtered ? DOCTOR_COMPLETENESS : DOCTOR_EVERYTHING,
                  &findings);
-    for (size_t i = 0; i < findings.rows.count; i++) {
-        table_row(&findings, findings.rows.items[i], values);
+    for (struct table_cursor row = {.table = &findings}; table_next(&row);) {
+        const struct value *values = row.values;
         if (values[FINDING_CLUSTER].type == VALUE_TEXT &&
             !selection_keeps(selection, &plain_fields[BY_CLUSTER], values[FINDING_CLUSTER].text))
             continue;
@@ -103,17 +100,16 @@ static void add_health(struct page *page)
     table_release(&findings);
 }
 
-static const char *caption_of(struct page *page, const struct panel *panel)
+static const char *caption_of(struct dashboard *page, const struct panel *panel)
 {
-    const struct time_unit *unit =
-        panel_is_chart(panel) ? page_model_axis(&page->page_model, panel->query)->unit : NULL;
-    return unit ? arena_format(&page->page_model.arena, "%s, by %s", panel->caption, unit->name) : panel->caption;
+    const struct time_unit *unit = panel_is_chart(panel) ? page_model_axis(&page->model, panel->query)->unit : NULL;
+    return unit ? arena_format(&page->model.arena, "%s, by %s", panel->caption, unit->name) : panel->caption;
 }
 
-static void add_panel(struct page *page, const struct panel *panel)
+static void add_panel(struct dashboard *page, const struct panel *panel)
 {
-    const char *width = arena_format(&page->page_model.arena, "%d", panel->width);
-    const char *anchor = arena_format(&page->page_model.arena, "part-%d", (int)(panel - panels));
+    const char *width = arena_format(&page->model.arena, "%d", panel->width);
+    const char *anchor = arena_format(&page->model.arena, "part-%d", (int)(panel - panels));
     page->body.length = 0;
     switch (panel->kind) {
     case PANEL_SECTION:
@@ -121,7 +117,7 @@ static void add_panel(struct page *page, const struct panel *panel)
         html_fill(&page->links, "section-link", SLOTS("title", panel->title, "anchor", anchor));
         return;
     case PANEL_STAT_TILE:
-        stat_tile_add(page->out, &page->page_model, panel, period_of(page, panel));
+        stat_tile_add(page->out, &page->model, panel, period_of(page, panel));
         return;
     case PANEL_TABLE:
         add_table(page, panel);
@@ -137,25 +133,24 @@ static void add_panel(struct page *page, const struct panel *panel)
                     period_of(page, panel), "body", buffer_text(&page->body)));
 }
 
-static void add_title(struct buffer *title, struct page *page)
+static void add_title(struct buffer *title, struct dashboard *page)
 {
-    const struct page_model *page_model = &page->page_model;
-    struct db *db = &page_model->store->db;
+    const struct page_model *model = &page->model;
+    struct db *db = &model->store->db;
     for (sqlite3_stmt *row = db_query(db, sql_clusters, ""); db_next(db, row);)
-        if (selection_keeps(&page_model->request->selection, &plain_fields[BY_CLUSTER], db_bytes(row, 0))) {
+        if (selection_keeps(&model->request->selection, &plain_fields[BY_CLUSTER], db_bytes(row, 0))) {
             buffer_add_item(title, ", ", db_text(row, 0));
             page->cluster_count++;
         }
     buffer_add_text(title, title->length ? ": usage and efficiency" : "Usage and efficiency");
 }
 
-static void add_subtitle(struct buffer *text, const struct page_model *page_model)
+static void add_subtitle(struct buffer *text, const struct page_model *model)
 {
-    const struct selection *selection = &page_model->request->selection;
-    int64_t last_import = db_run(&page_model->store->db, sql_last_import, "");
-    if (page_model->whole.periods.count)
-        describe_period(text, page_model->whole.window.since,
-                        known_or(selection->window.until, page_model->extent.until));
+    const struct selection *selection = &model->request->selection;
+    int64_t last_import = db_run(&model->store->db, sql_last_import, "");
+    if (model->whole.periods.count)
+        describe_period(text, model->whole.window.since, known_or(selection->window.until, model->extent.until));
     else
         buffer_add_text(text, "The database has no dated runs in this period");
     for (size_t i = 0; i < selection->filters.count; i++) {
@@ -167,33 +162,35 @@ static void add_subtitle(struct buffer *text, const struct page_model *page_mode
         buffer_format(text, " · last import %s", label_of_moment(last_import - last_import % MINUTE).text);
 }
 
-void dashboard_render(struct buffer *out, struct store *store, const struct request *request,
-                      struct dashboard_options options)
+bool dashboard_render(struct buffer *out, struct store *store, const struct request *request,
+                      struct dashboard_options options, struct error *error)
 {
     struct buffer content = {0}, title = {0}, subtitle = {0};
-    struct page page = {.out = &content, .recent = ""};
-    struct page_model *page_model = &page.page_model;
+    struct dashboard page = {.out = &content, .recent = ""};
+    struct page_model *model = &page.model;
     show_progress("running the reports");
-    page_model_init(page_model, store, request, options.reads_all_runs ? INT64_MAX : MOST_RUNS_TO_READ);
-    if (page_model->is_capped)
-        page.recent =
-            arena_format(&page_model->arena, "only from %s on", label_of_moment(page_model->recent.window.since).text);
+    if (!page_model_init(model, store, request, options.reads_all_runs ? INT64_MAX : MOST_RUNS_TO_READ, error)) {
+        page_model_release(model);
+        return false;
+    }
+    if (model->is_capped)
+        page.recent = arena_format(&model->arena, "only from %s on", label_of_moment(model->recent.window.since).text);
     add_title(&title, &page);
     for (const struct panel *panel = panels; panel->title; panel++)
-        if (page_model_shows(page_model, panel))
+        if (page_model_shows(model, panel))
             add_panel(&page, panel);
     hide_progress();
-    if (page_model->is_capped)
+    if (model->is_capped)
         html_fill(&content, "capped", SLOTS("period", page.recent));
-    add_subtitle(&subtitle, page_model);
+    add_subtitle(&subtitle, model);
     html_begin_page(out, options.title ? options.title : buffer_text(&title), buffer_text(&subtitle));
     html_fill(out, "dashboard",
               SLOTS("links", buffer_text(&page.links), "comparison",
-                    page_model->can_compare ? "▲ ▼ change from the period before" : "", "panels",
-                    buffer_text(&content)));
+                    model->can_compare ? "▲ ▼ change from the period before" : "", "panels", buffer_text(&content)));
     html_end_page(out);
-    page_model_release(page_model);
+    page_model_release(model);
     struct buffer *buffers[] = {&content, &title, &subtitle, &page.body, &page.links};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_release(buffers[i]);
+    return selection_check(&request->selection, error);
 }

@@ -1,4 +1,4 @@
-/* The page that shows a window at a glance. */
+/* One web page with the charts and tables of a window. */
 #pragma once
 
 #include "report/report.h"
@@ -9,5 +9,5 @@ struct dashboard_options {
 };
 
 /* Adds the whole page, inside the caller's transaction. Only the request's selection and extensions matter. */
-void dashboard_render(struct buffer *out, struct store *store, const struct request *request,
-                      struct dashboard_options options);
+bool dashboard_render(struct buffer *out, struct store *store, const struct request *request,
+                      struct dashboard_options options, struct error *error);

@@ -2,7 +2,6 @@
 
 #include "base/time/datetime.h"
 #include "dashboard/page_model.sql.h"
-#include "report/by_name.h"
 #include "usage/aggregate.h"
 
 enum {
@@ -19,16 +18,16 @@ static bool is_on_cluster(const struct filter *filter)
     return filter->field == &plain_fields[BY_CLUSTER];
 }
 
-static struct selection selection_for(const struct page_model *page_model, const struct report_query *query)
+static struct selection selection_for(const struct page_model *model, const struct report_query *query)
 {
-    const struct selection *given = &page_model->request->selection;
+    const struct selection *given = &model->request->selection;
     struct selection selection = {given->window, .fields = given->fields};
     if (query->compares)
-        selection.window = page_model->recorded;
-    if (query->reach == LAST_SEEN)
+        selection.window = model->recorded;
+    if (query->span == LAST_SEEN)
         selection.window = ALL_HISTORY;
-    else if (query->reach == RECENT_RUNS && page_model->is_capped)
-        selection.window.since = page_model->recent.window.since;
+    else if (query->span == RECENT_RUNS && model->is_capped)
+        selection.window.since = model->recent.window.since;
     for (size_t i = 0; i < given->filters.count; i++)
         if (!query->ignores_filters || is_on_cluster(&given->filters.items[i]))
             *ARRAY_PUSH(selection.filters) = given->filters.items[i];
@@ -37,62 +36,51 @@ static struct selection selection_for(const struct page_model *page_model, const
     return selection;
 }
 
-static bool has_other_filters(const struct selection *selection)
-{
-    for (size_t i = 0; i < selection->filters.count; i++)
-        if (!is_on_cluster(&selection->filters.items[i]))
-            return true;
-    return false;
-}
-
-static struct cached_report *plan(struct page_model *page_model, struct report_query query, const struct axis *axis)
+static struct cached_report *queue_report(struct page_model *model, struct report_query query, const struct axis *axis)
 {
     const struct time_unit *unit = axis ? axis->unit : NULL;
-    query.ignores_filters &= has_other_filters(&page_model->request->selection);
-    struct cached_report *cached = report_cache_put(&page_model->cache, &query, unit);
+    query.ignores_filters &= model->filters_within_cluster;
+    struct cached_report *cached = report_cache_put(&model->cache, &query, unit);
     if (cached->request.extensions)
         return cached;
     cached->request = (struct request){
-        selection_for(page_model, &query),
-        unit ? arena_format(&page_model->arena, "%s,%s", unit->name, query.by ? query.by : "none") : query.by,
+        selection_for(model, &query),
+        unit ? arena_format(&model->arena, "%s,%s", unit->name, query.by ? query.by : "none") : query.by,
         query.sort,
         query.top,
         .wants_total = !unit,
-        .extensions = page_model->request->extensions,
-        .compares = query.compares && page_model->can_compare,
-        .only_sums = query.reach == WHOLE_WINDOW && (unit || query.compares || page_model->is_capped)};
+        .extensions = model->request->extensions,
+        .compares = query.compares && model->can_compare,
+        .only_sums = query.span == WHOLE_WINDOW && (unit || query.compares || model->is_capped)};
     return cached;
 }
 
-const struct table *page_model_ask(struct page_model *page_model, const struct report_query *query,
-                                   const struct axis *axis)
+const struct table *page_model_table(struct page_model *model, const struct report_query *query,
+                                     const struct axis *axis)
 {
-    const struct cached_report *cached = plan(page_model, *query, axis);
-    report_cache_fill(&page_model->cache, page_model->store);
-    return &cached->table;
+    return &queue_report(model, *query, axis)->table;
 }
 
-bool page_model_shows(const struct page_model *page_model, const struct panel *panel)
+bool page_model_shows(const struct page_model *model, const struct panel *panel)
 {
-    return !panel->is_of_machine || !page_model->is_for_group;
+    return !panel->is_cluster_wide || !model->filters_people_or_jobs;
 }
 
-/* Reports that are planned ahead run side by side. Only the charts of the whole window can before it is known what is
- * recent. */
-static void plan_panels(struct page_model *page_model, bool knows_recent)
+/* Queued reports run two at a time. Until the recent part is known, only charts of the whole window can be queued. */
+static void queue_panel_reports(struct page_model *model, bool knows_recent)
 {
     for (const struct panel *panel = panels; panel->title; panel++) {
-        if (!panel->query || !page_model_shows(page_model, panel))
+        if (!panel->query || !page_model_shows(model, panel))
             continue;
-        const struct axis *axis = panel_is_chart(panel) ? page_model_axis(page_model, panel->query) : NULL;
-        if (axis ? axis->periods.count && (knows_recent || panel->query->reach == WHOLE_WINDOW) : knows_recent)
-            plan(page_model, *panel->query, axis);
+        const struct axis *axis = panel_is_chart(panel) ? page_model_axis(model, panel->query) : NULL;
+        if (axis ? axis->periods.count && (knows_recent || panel->query->span == WHOLE_WINDOW) : knows_recent)
+            queue_report(model, *panel->query, axis);
     }
 }
 
-const struct axis *page_model_axis(const struct page_model *page_model, const struct report_query *query)
+const struct axis *page_model_axis(const struct page_model *model, const struct report_query *query)
 {
-    return query->reach == RECENT_RUNS && page_model->is_capped ? &page_model->recent : &page_model->whole;
+    return query->span == RECENT_RUNS && model->is_capped ? &model->recent : &model->whole;
 }
 
 const struct period *axis_find(const struct axis *axis, const struct value *label, const struct period *near)
@@ -108,38 +96,38 @@ const struct period *axis_find(const struct axis *axis, const struct value *labe
 
 bool panel_keeps(const struct panel *panel, const struct table *table, const struct value *values)
 {
-    const struct value *resource = panel->resource ? &values[column_of(table, "resource")] : NULL;
+    const struct value *resource = panel->resource ? &values[report_column(table, "resource")] : NULL;
     return !resource || (resource->type == VALUE_TEXT && slice_is(resource->text, panel->resource));
 }
 
-static bool is_exported(const struct page_model *page_model, struct window window)
+static bool is_exported(const struct page_model *model, struct window window)
 {
-    struct db *db = &page_model->store->db;
+    struct db *db = &model->store->db;
     bool found = false;
     for (sqlite3_stmt *row = db_query(db, sql_exported_clusters, "ii", window.since, window.until); db_next(db, row);)
         found |= !db_text(row, 0) ||
-                 selection_keeps(&page_model->request->selection, &plain_fields[BY_CLUSTER], db_bytes(row, 0));
+                 selection_keeps(&model->request->selection, &plain_fields[BY_CLUSTER], db_bytes(row, 0));
     return found;
 }
 
-static void find_coverage(struct page_model *page_model, struct axis *axis, enum reach reach)
+/* Runs the queued reports. Then counts the runs of each period, and marks the periods that an export covers. */
+static bool find_coverage(struct page_model *model, struct axis *axis, enum query_span span, struct error *error)
 {
     struct report_query query = activity_query;
-    query.reach = reach;
-    const struct table *table = page_model_ask(page_model, &query, axis);
-    struct value *values = allocate(table->columns.count, sizeof *values);
+    query.span = span;
+    const struct table *table = page_model_table(model, &query, axis);
+    if (!report_cache_fill(&model->cache, model->store, error))
+        return false;
     const struct period *period = NULL;
-    for (size_t i = 0; i < table->rows.count; i++) {
-        table_row(table, table->rows.items[i], values);
-        if ((period = axis_find(axis, &values[0], period)))
-            axis->periods.items[period - axis->periods.items].runs += values[column_of(table, "jobs")].integer;
-    }
-    free(values);
+    for (struct table_cursor row = {.table = table}; table_next(&row);)
+        if ((period = axis_find(axis, &row.values[0], period)))
+            axis->periods.items[period - axis->periods.items].runs += row.values[report_column(table, "jobs")].integer;
     for (struct period *each = axis->periods.items; each < axis->periods.items + axis->periods.count; each++)
-        each->is_covered = each->runs || is_exported(page_model, each->window);
+        each->is_covered = each->runs || is_exported(model, each->window);
+    return true;
 }
 
-static void lay_out(struct axis *axis, struct window window)
+static void axis_init(struct axis *axis, struct window window)
 {
     size_t choice = 0;
     while (window.until - window.since > resolutions[choice].longest_window)
@@ -156,7 +144,7 @@ static void lay_out(struct axis *axis, struct window window)
     }
 }
 
-/* The midnight from which on there are about that many runs, or UNKNOWN if there are no more in all. */
+/* The midnight after which there are about `most_runs` runs, or UNKNOWN if the whole axis has no more than that. */
 static int64_t start_of_recent(const struct axis *axis, int64_t most_runs)
 {
     int64_t latest = UNKNOWN;
@@ -175,57 +163,57 @@ static int64_t start_of_recent(const struct axis *axis, int64_t most_runs)
     return UNKNOWN;
 }
 
-static bool picks_a_group(const struct filter *filter)
+/* The end of the history's last day or, if that is today, the next whole minute. */
+static int64_t end_of_history(const struct page_model *model)
 {
-    return !is_on_cluster(filter) && filter->field != &plain_fields[BY_PARTITION];
-}
-
-/* The end of its last day or, if that is today, the next whole minute. */
-static int64_t end_of_history(const struct page_model *page_model)
-{
-    int64_t soon = (clock_now() + MINUTE - 1) / MINUTE * MINUTE, end = page_model->extent.until;
+    int64_t soon = (clock_now() + MINUTE - 1) / MINUTE * MINUTE, end = model->extent.until;
     return known(end) && soon < end && soon > end - DAY ? soon : end;
 }
 
-/* A month that has only begun must not be set against a whole one, nor capacity against days whose jobs are unknown. */
-static void find_recorded(struct page_model *page_model, struct window window)
+/*
+ * Cuts the window of comparisons to the history. Otherwise a month that has only begun would be compared with a whole
+ * one, and capacity would count on days whose jobs are unknown.
+ */
+static void limit_to_history(struct page_model *model, struct window window)
 {
-    struct window recorded = {larger(window.since, page_model->extent.since),
-                              smaller(window.until, end_of_history(page_model))};
-    page_model->can_compare = known(page_model->recorded.since) && recorded.since < recorded.until;
-    if (recorded.since < recorded.until && (page_model->can_compare || known(page_model->recorded.until)))
-        page_model->recorded = recorded;
+    struct window recorded = {larger(window.since, model->extent.since), smaller(window.until, end_of_history(model))};
+    model->can_compare = known(model->recorded.since) && recorded.since < recorded.until;
+    if (recorded.since < recorded.until && (model->can_compare || known(model->recorded.until)))
+        model->recorded = recorded;
 }
 
-void page_model_init(struct page_model *page_model, struct store *store, const struct request *request,
-                     int64_t most_runs)
+bool page_model_init(struct page_model *model, struct store *store, const struct request *request, int64_t most_runs,
+                     struct error *error)
 {
-    *page_model =
-        (struct page_model){store, request, .extent = history_extent(store), .recorded = request->selection.window};
-    for (size_t i = 0; i < request->selection.filters.count; i++)
-        page_model->is_for_group |= picks_a_group(&request->selection.filters.items[i]);
-    struct window given = request->selection.window, extent = page_model->extent;
-    struct window window = {known_or(given.since, extent.since), known_or(given.until, end_of_history(page_model))};
-    if (!known(window.since) || window.until <= window.since)
-        return;
-    find_recorded(page_model, window);
-    lay_out(&page_model->whole, window);
-    plan_panels(page_model, false);
-    find_coverage(page_model, &page_model->whole, WHOLE_WINDOW);
-    int64_t recent = start_of_recent(&page_model->whole, most_runs);
-    page_model->is_capped = recent > window.since;
-    if (page_model->is_capped)
-        lay_out(&page_model->recent, (struct window){recent, window.until});
-    plan_panels(page_model, true);
-    if (page_model->is_capped)
-        find_coverage(page_model, &page_model->recent, RECENT_RUNS);
+    struct window given = request->selection.window;
+    *model = (struct page_model){store, request, .extent = history_extent(store), .recorded = given};
+    for (size_t i = 0; i < request->selection.filters.count; i++) {
+        const struct filter *filter = &request->selection.filters.items[i];
+        model->filters_within_cluster |= !is_on_cluster(filter);
+        model->filters_people_or_jobs |= !is_on_cluster(filter) && filter->field != &plain_fields[BY_PARTITION];
+    }
+    struct window window = {known_or(given.since, model->extent.since), known_or(given.until, end_of_history(model))};
+    if (known(window.since) && window.since < window.until) {
+        limit_to_history(model, window);
+        axis_init(&model->whole, window);
+        queue_panel_reports(model, false);
+        if (!find_coverage(model, &model->whole, WHOLE_WINDOW, error))
+            return false;
+    }
+    int64_t recent = start_of_recent(&model->whole, most_runs);
+    model->is_capped = recent > window.since;
+    if (model->is_capped)
+        axis_init(&model->recent, (struct window){recent, window.until});
+    queue_panel_reports(model, true);
+    return model->is_capped ? find_coverage(model, &model->recent, RECENT_RUNS, error)
+                            : report_cache_fill(&model->cache, store, error);
 }
 
-void page_model_release(struct page_model *page_model)
+void page_model_release(struct page_model *model)
 {
-    report_cache_release(&page_model->cache);
-    free(page_model->colours.items);
-    free(page_model->whole.periods.items);
-    free(page_model->recent.periods.items);
-    arena_release(&page_model->arena);
+    report_cache_release(&model->cache);
+    free(model->colours.items);
+    free(model->whole.periods.items);
+    free(model->recent.periods.items);
+    arena_release(&model->arena);
 }

@@ -28,11 +28,11 @@ static const struct report_query states_over_time = {"states", .by = "state"};
 static const struct report_query gpu_types_over_time = {"node-hours", .by = "gpu-type"};
 static const struct report_query devices_over_time = {.report = "gpu-devices"};
 static const struct report_query traffic_over_time = {.report = "io"};
-static const struct report_query queue_over_time = {"queue", "partition,account,user", .reach = RECENT_RUNS};
+static const struct report_query queue_over_time = {"queue", "partition,account,user", .span = RECENT_RUNS};
 static const struct report_query users = {"efficiency", "user", .sort = "cpu_hours", .top = MOST_GROUPS};
 static const struct report_query accounts = {"efficiency", "account", .sort = "cpu_hours", .top = MOST_GROUPS};
 static const struct report_query waste = {"waste", "user", .top = MOST_GROUPS};
-static const struct report_query largest = {"jobs", .reach = RECENT_RUNS, .sort = "cpu_hours", .top = LARGEST_JOBS};
+static const struct report_query largest = {"jobs", .span = RECENT_RUNS, .sort = "cpu_hours", .top = LARGEST_JOBS};
 static const struct report_query running = {"jobs", NULL, LAST_SEEN, "cpus", "RUNNING", .top = MOST_JOBS};
 static const struct report_query pending = {"jobs", NULL, LAST_SEEN, "submit:asc", "PENDING", .top = MOST_JOBS};
 static const struct report_query drains = {"node-events", "reason", .top = MOST_JOBS};
@@ -52,8 +52,8 @@ static const struct report_query availability = {"availability", .by = "none"};
 #define CAPACITY_CHART(title, kind) \
     {PANEL_BARS, 6, title, "mean number of " title, &capacity_over_time, kind, \
      .columns = {{"mean_allocated", "Allocated", .colour = BLUE}, \
-                 {"mean_idle", "Idle", GREY, .is_of_machine = true}, \
-                 {"mean_down", "Down", RED, .is_of_machine = true, .needs = NEEDS_EVENTS}}, \
+                 {"mean_idle", "Idle", GREY, .is_cluster_wide = true}, \
+                 {"mean_down", "Down", RED, .is_cluster_wide = true, .needs = NEEDS_EVENTS}}, \
      .has_gaps = true, .needs = NEEDS_CAPACITY}
 
 const struct panel panels[] = {
@@ -133,7 +133,7 @@ const struct panel panels[] = {
      .empty = "No export shows a job that is still pending.", .needs = "the output of 'squeue --json'"},
 
     {PANEL_SECTION, .title = "Operations"},
-    {PANEL_TABLE, 12, "Down and drained nodes", "by reason", &drains, .is_of_machine = true,
+    {PANEL_TABLE, 12, "Down and drained nodes", "by reason", &drains, .is_cluster_wide = true,
      .shown = "events nodes down_hours drain_hours other_hours cpu_hours gpu_hours?",
      .needs = NEEDS_EVENTS},
     {PANEL_STAT_TILE, 3, "Started by backfill", NULL, &waits, .columns = {{.name = "backfill_pct"}},

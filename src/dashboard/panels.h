@@ -3,17 +3,17 @@
 
 #include "base/basics.h"
 
-enum reach {
+enum query_span {
     WHOLE_WINDOW,
-    RECENT_RUNS, /* it reads every run, so on a large history it covers only the end of the window */
-    LAST_SEEN    /* whatever the window */
+    RECENT_RUNS, /* the report reads every run, so on a large history it covers only the end of the window */
+    LAST_SEEN    /* jobs as the latest export saw them, whatever the window */
 };
 
-/* One run of a report. Panels that ask the same share the answer. */
+/* A report with its options. Panels with equal queries share one result. */
 struct report_query {
     const char *report;
     const char *by; /* a chart adds its unit of time in front */
-    enum reach reach;
+    enum query_span span;
     const char *sort, *state;
     int64_t top;
     bool compares;
@@ -49,8 +49,8 @@ struct panel_column {
     const char *name, *label;
     enum colour colour;
     bool is_dashed;
-    const char *needs;  /* if not what the panel does */
-    bool is_of_machine; /* it says nothing about one group, whose page leaves it out */
+    const char *needs;    /* the export that would fill the column, if not the panel's */
+    bool is_cluster_wide; /* left out of a page that is filtered to some people or jobs */
 };
 
 struct panel {
@@ -60,12 +60,12 @@ struct panel {
     const char *caption; /* the unit, or what it is about */
     const struct report_query *query;
     const char *resource;                           /* keeps only the rows about it */
-    struct panel_column columns[MAX_PANEL_COLUMNS]; /* of a chart; a figure and what stands below it */
+    struct panel_column columns[MAX_PANEL_COLUMNS]; /* a chart's series, or a tile's number and its detail */
     const char *split;                              /* a chart has a series for each value of this column */
     const char *unnamed;                            /* the series of the rows that have none */
     const char *shown;                              /* a table's columns; "name?" only if it has values */
     const char *bars;                               /* those of them that get a bar */
-    bool is_of_machine;
+    bool is_cluster_wide;
     bool has_gaps;     /* a period without a row is unavailable, even if exports cover it */
     const char *empty; /* what a table without rows means, if that is no lack of data */
     const char *needs; /* the export that would fill it */
@@ -79,5 +79,5 @@ static inline bool panel_is_chart(const struct panel *panel)
 /* In the order of the page, and ended by a NULL title. */
 extern const struct panel panels[];
 
-/* Its column `jobs` shows when there were runs at all. */
+/* The column `jobs` of this query shows in which periods there were any runs. */
 extern const struct report_query activity_query;

@@ -7,8 +7,10 @@
 struct cached_report {
     struct report_query query;
     const struct time_unit *unit; /* or NULL */
-    struct request request;       /* it owns the list of its filters, but not their patterns */
+    struct request request;       /* the cache frees the list of its filters, but not their patterns */
     struct table table;
+    bool has_failed;
+    struct error error;
 };
 
 struct report_cache {
@@ -16,10 +18,10 @@ struct report_cache {
     size_t done; /* how many of them have their tables */
 };
 
-/* The answer to that question, which is added with neither request nor table if it is new. */
+/* The entry for that query and unit of time. A new entry has neither a request nor rows yet. */
 struct cached_report *report_cache_put(struct report_cache *cache, const struct report_query *query,
                                        const struct time_unit *unit);
 
-/* Fills the tables of all that were added since the last call, inside the caller's transaction. */
-void report_cache_fill(struct report_cache *cache, struct store *store);
+/* Runs the reports that were added since the last call, inside the caller's transaction. Fails if any of them does. */
+bool report_cache_fill(struct report_cache *cache, struct store *store, struct error *error);
 void report_cache_release(struct report_cache *cache);

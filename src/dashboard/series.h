@@ -3,11 +3,11 @@
 
 #include "dashboard/page_model.h"
 
-struct series {
+struct chart_series {
     const char *label;
     const char *needs; /* the export that would fill it */
     enum colour colour;
-    bool is_dashed; /* it only accompanies the others */
+    bool is_dashed; /* a coverage line, which alone does not make a chart worth showing */
     double *values; /* for each period; NAN where unavailable */
 };
 
@@ -17,11 +17,11 @@ struct chart {
     enum unit unit;
     bool is_stacked;
     size_t count;
-    struct series series[COLOUR_COUNT];
+    struct chart_series series[COLOUR_COUNT];
 };
 
-/* The memory is the board's. */
-struct chart chart_of(struct page_model *page_model, const struct panel *panel);
+/* The chart lasts as long as the model. */
+struct chart chart_of(struct page_model *model, const struct panel *panel);
 
-bool series_has_values(const struct chart *chart, const struct series *series);
+bool series_has_values(const struct chart *chart, const struct chart_series *series);
 bool chart_has_values(const struct chart *chart);

@@ -1,14 +1,12 @@
 #include "dashboard/stat_tile.h"
 
-#include "report/by_name.h"
 #include "report/compare.h"
 #include "write/html.h"
-#include "write/render.h"
 
 #include <math.h>
 
-struct figure {
-    struct page_model *page_model;
+struct stat_tile {
+    struct page_model *model;
     const struct table *table;
     struct value *values; /* all NULL if the report has no row for it */
 };
@@ -38,49 +36,49 @@ static const char *number_text(struct arena *arena, double number, enum unit uni
 }
 
 /* NAN if it is unavailable, or the report was not compared with an earlier period. */
-static double number_in(const struct figure *figure, const char *pattern, const char *name)
+static double number_in(const struct stat_tile *tile, const char *pattern, const char *name)
 {
-    int column = table_find_column(figure->table, slice_of(arena_format(&figure->page_model->arena, pattern, name)));
-    return column < 0 ? NAN : value_number(&figure->values[column]);
+    int column = table_find_column(tile->table, slice_of(arena_format(&tile->model->arena, pattern, name)));
+    return column < 0 ? NAN : value_number(&tile->values[column]);
 }
 
-static enum unit unit_of(const struct figure *figure, const char *name)
+static enum unit unit_of(const struct stat_tile *tile, const char *name)
 {
-    return figure->table->columns.items[column_of(figure->table, name)].unit;
+    return tile->table->columns.items[report_column(tile->table, name)].unit;
 }
 
-static void find_row(struct figure *figure, const struct panel *panel)
+static void find_row(struct stat_tile *tile, const struct panel *panel)
 {
-    const struct table *table = figure->table;
+    const struct table *table = tile->table;
     if (table->total) {
-        table_row(table, table->total, figure->values);
+        table_row(table, table->total, tile->values);
         return;
     }
     for (size_t i = 0; i < table->rows.count; i++) {
-        table_row(table, table->rows.items[i], figure->values);
-        if (panel_keeps(panel, table, figure->values))
+        table_row(table, table->rows.items[i], tile->values);
+        if (panel_keeps(panel, table, tile->values))
             return;
     }
-    memset(figure->values, 0, table->columns.count * sizeof *figure->values);
+    memset(tile->values, 0, table->columns.count * sizeof *tile->values);
 }
 
 /* A period that the history covers only in part would make any growth look larger than it is. */
-static bool has_whole_period_before(const struct figure *figure)
+static bool has_whole_period_before(const struct stat_tile *tile)
 {
-    struct window before = window_before((struct window){figure->table->since, figure->table->until});
-    return known(before.since) && figure->page_model->extent.since <= before.since;
+    struct window before = window_before((struct window){tile->table->since, tile->table->until});
+    return known(before.since) && tile->model->extent.since <= before.since;
 }
 
-static void add_change(struct buffer *out, const struct figure *figure, const struct panel *panel)
+static void add_change(struct buffer *out, const struct stat_tile *tile, const struct panel *panel)
 {
     const char *name = panel->columns[0].name;
-    struct arena *arena = &figure->page_model->arena;
-    enum unit unit = unit_of(figure, name);
-    double before = number_in(figure, "previous_%s", name), change = number_in(figure, "%s_change", name);
-    double relative = number_in(figure, "%s_change_pct", name);
-    if (!known(figure->page_model->request->selection.window.since))
+    struct arena *arena = &tile->model->arena;
+    enum unit unit = unit_of(tile, name);
+    double before = number_in(tile, "previous_%s", name), change = number_in(tile, "%s_change", name);
+    double relative = number_in(tile, "%s_change_pct", name);
+    if (!known(tile->model->request->selection.window.since))
         return;
-    bool is_whole = !isnan(change) && has_whole_period_before(figure);
+    bool is_whole = !isnan(change) && has_whole_period_before(tile);
     if (isnan(change) || (!is_whole && (panel->resource || unit == UNIT_AMOUNT))) {
         html_fill(out, isnan(change) || panel->resource ? "change-unavailable" : "change-from-part",
                   SLOTS("before", number_text(arena, before, unit)));
@@ -104,33 +102,32 @@ static bool is_all_covered(const struct axis *axis)
     return axis->periods.count;
 }
 
-void stat_tile_add(struct buffer *out, struct page_model *page_model, const struct panel *panel, const char *period)
+void stat_tile_add(struct buffer *out, struct page_model *model, const struct panel *panel, const char *period)
 {
-    const struct table *table = page_model_ask(page_model, panel->query, NULL);
-    struct figure figure = {page_model, table, allocate(table->columns.count, sizeof *figure.values)};
+    const struct table *table = page_model_table(model, panel->query, NULL);
+    struct stat_tile tile = {model, table, allocate(table->columns.count, sizeof *tile.values)};
     const char *name = panel->columns[0].name;
     const struct panel_column *second = &panel->columns[1];
     struct buffer below = {0};
-    find_row(&figure, panel);
-    enum unit unit = unit_of(&figure, name);
-    double number = number_in(&figure, "%s", name);
-    if (!table->rows.count && unit == UNIT_AMOUNT && is_all_covered(&page_model->whole))
+    find_row(&tile, panel);
+    enum unit unit = unit_of(&tile, name);
+    double number = number_in(&tile, "%s", name);
+    if (!table->rows.count && unit == UNIT_AMOUNT && is_all_covered(&model->whole))
         number = 0;
     if (unit == UNIT_PERCENT)
-        html_fill(&below, "figure-meter", SLOTS("percent", arena_format(&page_model->arena, "%.1f", number)));
-    if (second->name && !isnan(number_in(&figure, "%s", second->name)))
-        html_fill(&below, "figure-detail",
+        html_fill(&below, "tile-meter", SLOTS("percent", arena_format(&model->arena, "%.1f", number)));
+    if (second->name && !isnan(number_in(&tile, "%s", second->name)))
+        html_fill(&below, "tile-detail",
                   SLOTS("number",
-                        number_text(&page_model->arena, number_in(&figure, "%s", second->name),
-                                    unit_of(&figure, second->name)),
+                        number_text(&model->arena, number_in(&tile, "%s", second->name), unit_of(&tile, second->name)),
                         "label", second->label));
-    add_change(&below, &figure, panel);
+    add_change(&below, &tile, panel);
     if (isnan(number))
-        html_fill(out, "figure-unavailable", SLOTS("title", panel->title, "needs", panel->needs));
+        html_fill(out, "tile-unavailable", SLOTS("title", panel->title, "needs", panel->needs));
     else
-        html_fill(out, "figure",
-                  SLOTS("title", panel->title, "number", number_text(&page_model->arena, number, unit), "below",
+        html_fill(out, "tile",
+                  SLOTS("title", panel->title, "number", number_text(&model->arena, number, unit), "below",
                         buffer_text(&below), "period", period));
     buffer_release(&below);
-    free(figure.values);
+    free(tile.values);
 }

@@ -1,7 +1,6 @@
 #include "dashboard/svg.h"
 
 #include "write/html.h"
-#include "write/render.h"
 
 #include <math.h>
 #include <time.h>
@@ -12,7 +11,7 @@ enum {
 };
 
 #define BAR_GAP 0.08     /* on either side, of a period's width */
-#define THINNEST_BAR 0.6 /* in percent of the height: something must not look like nothing */
+#define THINNEST_BAR 0.6 /* in percent of the height, so that a small value does not look like zero */
 
 struct drawing {
     const struct chart *chart;
@@ -124,11 +123,11 @@ static void add_time_labels(struct drawing *drawing)
     }
 }
 
-/* A stack lacks something if any part is unavailable; lines leave gaps by themselves. */
+/* A period is hatched if any series of a stack is unavailable, or if all lines are. */
 static bool is_unavailable(const struct chart *chart, size_t at)
 {
     size_t missing = 0, wanted = 0;
-    for (const struct series *series = chart->series; series < chart->series + chart->count; series++) {
+    for (const struct chart_series *series = chart->series; series < chart->series + chart->count; series++) {
         wanted += !series->is_dashed;
         missing += !series->is_dashed && isnan(series->values[at]);
     }
@@ -184,7 +183,7 @@ static void add_shapes(struct drawing *drawing)
     const struct chart *chart = drawing->chart;
     buffer_add_text(drawing->out, "<svg class=\"shapes\" viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\">\n");
     for (size_t which = chart->count; which-- > 0;) {
-        const struct series *series = &chart->series[which];
+        const struct chart_series *series = &chart->series[which];
         buffer_format(drawing->out, "<path class=\"%s c%d%s\" d=\"", chart->is_stacked ? "bars" : "line",
                       series->colour, series->is_dashed ? " dashed" : "");
         (chart->is_stacked ? add_bars : add_line)(drawing, which);
@@ -215,7 +214,7 @@ static void add_values(struct drawing *drawing)
         buffer_format(drawing->out, "<rect class=\"period\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\"><title>",
                       left_of(drawing, at), width_of(drawing, at));
         html_escape(drawing->out, buffer_slice(&text));
-        for (const struct series *series = chart->series; series < chart->series + chart->count; series++) {
+        for (const struct chart_series *series = chart->series; series < chart->series + chart->count; series++) {
             struct value value = real_value(series->values[at]);
             text.length = 0;
             buffer_format(&text, "%s: ", series->label);
@@ -230,7 +229,7 @@ static void add_values(struct drawing *drawing)
 
 static void add_legend(struct buffer *out, const struct chart *chart, bool has_hatching)
 {
-    for (const struct series *series = chart->series; series < chart->series + chart->count; series++) {
+    for (const struct chart_series *series = chart->series; series < chart->series + chart->count; series++) {
         char style[32];
         snprintf(style, sizeof style, "c%d%s", series->colour,
                  series->is_dashed   ? " dashed"

@@ -4,7 +4,7 @@
 #include "doctor/doctor.h"
 #include "slurm/figures.h"
 
-/* The runs that are alike in these, and began on one day. */
+/* The number of runs that began on one day and have the same cluster, partition and statuses. */
 struct run_group {
     struct {
         int64_t day;                 /* UNDATED for runs without times */
@@ -14,7 +14,7 @@ struct run_group {
     int64_t runs;
 };
 
-/* One cluster under examination. */
+/* The cluster that is being checked. */
 struct check_context {
     struct store *store;
     struct window window;
@@ -32,7 +32,7 @@ struct check_context {
 /* Each is defined in a file src/doctor/check_NAME.c as `const struct check check_NAME`, and run for each cluster. */
 struct check {
     int order;
-    enum doctor_scope scope; /* the narrowest that takes it in */
+    enum doctor_scope scope; /* the narrowest scope in which the check runs */
     void (*run)(const struct check_context *context);
 };
 
@@ -54,6 +54,13 @@ struct doctor_finding {
 void add_finding(const struct check_context *context, struct doctor_finding finding, const char *format, ...)
     PRINTF_LIKE(3);
 
+/* The same, but only if the range counts anything. The finding is a notice if the range is past, else a problem. */
+#define add_finding_for(context, check, range, fix, ...)                                                               \
+    ((range).count                                                                                                     \
+         ? add_finding(context, (struct doctor_finding){check, day_range_is_past(context, range), range, fix},         \
+                       __VA_ARGS__)                                                                                    \
+         : (void)0)
+
 void day_range_add(struct day_range *range, int64_t day, int64_t count);
 
 /* "on 2026-11-03", "from 2026-11-03 to 2026-11-05" or "without times". */
@@ -62,11 +69,14 @@ const char *day_range_days(const struct check_context *context, struct day_range
 /* "1 run" or "12 runs". */
 const char *counted(const struct check_context *context, int64_t count, const char *noun);
 
-/* Whether the cluster has run for a month since, so that the cause has evidently been removed. */
+/* Such as "12 runs on hpc from 2026-11-03 to 2026-11-05". */
+const char *counted_in_range(const struct check_context *context, struct day_range range, const char *noun);
+
+/* Whether the cluster has run for a month after the range, so that the cause has evidently been removed. */
 bool day_range_is_past(const struct check_context *context, struct day_range range);
 
 /* The sacct command that exports those days of the cluster in full. */
 const char *export_command(const struct check_context *context, struct day_range range);
 
-/* The cluster's next cohort, or NULL. `at` starts as 0. */
+/* The cluster's next group of runs, or NULL. `at` starts as 0. */
 const struct run_group *next_run_group(const struct check_context *context, size_t *at);

@@ -5,7 +5,7 @@
 #include "doctor/check_days.sql.h"
 
 enum {
-    BUSY_DAY_RUNS = 20, /* between two days with so many, one with none is no quiet day */
+    BUSY_DAY_RUNS = 20, /* an empty day between two days with so many runs counts as missing */
     DAYS_OF_GRACE = 2,
     DAYS_TO_BE_RETIRED = 90,
     DAYS_LOOKED_BACK = 7,
@@ -13,56 +13,56 @@ enum {
     GAPS_NAMED = 10
 };
 
-enum cover {
-    COVER_NONE,
-    COVER_SPANNED, /* an export has runs from before and after */
-    COVER_CERTAIN
+enum day_coverage {
+    COVERAGE_NONE,
+    COVERAGE_SPANNED, /* an export has runs from before and after */
+    COVERAGE_CERTAIN
 };
 
 struct covered_day {
     int64_t key;
-    enum cover cover;
+    enum day_coverage coverage;
 };
 
-static int64_t own_runs(const struct check_context *context, int64_t day, int64_t most)
+static int64_t runs_within_day(const struct check_context *context, int64_t day, int64_t most)
 {
-    return db_run(&context->store->db, sql_own_runs, "iii", context->cluster, day, most);
+    return db_run(&context->store->db, sql_runs_within_day, "iii", context->cluster, day, most);
 }
 
 static bool is_busy(const struct check_context *context, int64_t day)
 {
-    return own_runs(context, day, BUSY_DAY_RUNS) == BUSY_DAY_RUNS;
+    return runs_within_day(context, day, BUSY_DAY_RUNS) == BUSY_DAY_RUNS;
 }
 
 /* Returns the last day that `collect` has reached, or UNKNOWN. */
-static int64_t note_exports(const struct check_context *context, struct map *days)
+static int64_t mark_exported_days(const struct check_context *context, struct map *days)
 {
     struct db *db = &context->store->db;
     int64_t collected = UNKNOWN;
     for (sqlite3_stmt *row = db_query(db, sql_exported, "it", context->cluster, context->name); db_next(db, row);) {
-        enum cover cover = db_integer(row, 2) ? COVER_CERTAIN : COVER_SPANNED;
+        enum day_coverage coverage = db_integer(row, 2) ? COVERAGE_CERTAIN : COVERAGE_SPANNED;
         int64_t last = day_of_time(db_integer(row, 1));
         for (int64_t day = day_of_time(db_integer(row, 0)); day <= last; day++) {
             struct covered_day *covered = map_put(days, &day);
-            covered->cover = cover > covered->cover ? cover : covered->cover;
+            covered->coverage = coverage > covered->coverage ? coverage : covered->coverage;
         }
-        collected = cover == COVER_CERTAIN ? larger(collected, last) : collected;
+        collected = coverage == COVERAGE_CERTAIN ? larger(collected, last) : collected;
     }
     return collected;
 }
 
-static enum cover cover_of(const struct check_context *context, const struct map *days, int64_t day)
+static enum day_coverage coverage_of(const struct check_context *context, const struct map *days, int64_t day)
 {
     const struct covered_day *covered = map_find(days, &day);
-    enum cover cover = covered ? covered->cover : COVER_NONE;
-    return cover != COVER_CERTAIN && own_runs(context, day, 1) ? COVER_CERTAIN : cover;
+    enum day_coverage coverage = covered ? covered->coverage : COVERAGE_NONE;
+    return coverage != COVERAGE_CERTAIN && runs_within_day(context, day, 1) ? COVERAGE_CERTAIN : coverage;
 }
 
-struct gaps {
+struct day_ranges {
     ARRAY(struct day_range) of;
 };
 
-static void add_day(struct gaps *gaps, int64_t day)
+static void add_day(struct day_ranges *gaps, int64_t day)
 {
     if (!gaps->of.count || gaps->of.items[gaps->of.count - 1].last_day != day - 1)
         *ARRAY_PUSH(gaps->of) = EMPTY_DAY_RANGE;
@@ -72,45 +72,46 @@ static void add_day(struct gaps *gaps, int64_t day)
 /* The nearest day in that direction that is certainly covered, or one beyond the cluster's history. */
 static int64_t nearest_certain(const struct check_context *context, const struct map *days, int64_t day, int64_t step)
 {
-    while (day >= context->first_day && day <= context->last_day && cover_of(context, days, day) != COVER_CERTAIN)
+    while (day >= context->first_day && day <= context->last_day && coverage_of(context, days, day) != COVERAGE_CERTAIN)
         day += step;
     return day;
 }
 
-/* Long runs reach back before the first export. That is where the history begins, and no gap. */
+/* The history begins with the first export. Long runs reach back before it, but those days are no gap. */
 static int64_t first_exported(const struct check_context *context, const struct map *days)
 {
     int64_t day = context->first_day;
-    while (cover_of(context, days, day - 1) == COVER_CERTAIN)
+    while (coverage_of(context, days, day - 1) == COVERAGE_CERTAIN)
         day--;
-    while (day < context->last_day && cover_of(context, days, day) == COVER_NONE)
+    while (day < context->last_day && coverage_of(context, days, day) == COVERAGE_NONE)
         day++;
     return day;
 }
 
-/* Likewise they reach past the last export, which is a gap only if a busy cluster then falls silent for days. */
-static void drop_tail(const struct check_context *context, struct gaps *gaps)
+/* Long runs also reach past the last export. Those days are a gap only if they are several and follow a busy day. */
+static void drop_trailing_gap(const struct check_context *context, struct day_ranges *gaps)
 {
     const struct day_range *tail = gaps->of.count ? &gaps->of.items[gaps->of.count - 1] : NULL;
     if (tail && tail->last_day == context->last_day && (tail->count == 1 || !is_busy(context, tail->first_day - 1)))
         gaps->of.count--;
 }
 
-static struct gaps find_gaps(const struct check_context *context, const struct map *days, int64_t first, int64_t last)
+static struct day_ranges find_gaps(const struct check_context *context, const struct map *days, int64_t first,
+                                   int64_t last)
 {
-    struct gaps gaps = {0};
+    struct day_ranges gaps = {0};
     int64_t after = UNKNOWN;
     bool amid_busy_days = false;
     for (int64_t day = first; day <= last; day++) {
-        enum cover cover = cover_of(context, days, day);
-        if (cover == COVER_SPANNED && day > after) {
+        enum day_coverage coverage = coverage_of(context, days, day);
+        if (coverage == COVERAGE_SPANNED && day > after) {
             after = nearest_certain(context, days, day, 1);
             amid_busy_days = is_busy(context, after) && is_busy(context, nearest_certain(context, days, day, -1));
         }
-        if (cover == COVER_NONE || (cover == COVER_SPANNED && amid_busy_days))
+        if (coverage == COVERAGE_NONE || (coverage == COVERAGE_SPANNED && amid_busy_days))
             add_day(&gaps, day);
     }
-    drop_tail(context, &gaps);
+    drop_trailing_gap(context, &gaps);
     return gaps;
 }
 
@@ -124,7 +125,7 @@ static void report_gap(const struct check_context *context, struct day_range gap
                 counted(context, gap.count, "day"), shape, day_range_days(context, gap));
 }
 
-static void report_gaps(const struct check_context *context, const struct gaps *gaps)
+static void report_gaps(const struct check_context *context, const struct day_ranges *gaps)
 {
     size_t earlier = gaps->of.count > GAPS_NAMED ? gaps->of.count - GAPS_NAMED + 1 : 0;
     struct day_range rest = EMPTY_DAY_RANGE;
@@ -138,7 +139,7 @@ static void report_gaps(const struct check_context *context, const struct gaps *
         report_gap(context, gaps->of.items[i], "a gap");
 }
 
-/* An export that was made after a month, of a cluster that is seldom used, may well end early and be complete. */
+/* Whether the data may end early only because the cluster is seldom used, and was exported after the window's end. */
 static bool may_be_quiet(const struct check_context *context, const struct map *days, int64_t reached)
 {
     int64_t in_use = 0;
@@ -146,7 +147,7 @@ static bool may_be_quiet(const struct check_context *context, const struct map *
         db_run(&context->store->db, sql_latest_import, "") < known_or(context->window.until, INT64_MAX))
         return false;
     for (int64_t day = reached; day > reached - DAYS_LOOKED_BACK; day--)
-        in_use += cover_of(context, days, day) == COVER_CERTAIN;
+        in_use += coverage_of(context, days, day) == COVERAGE_CERTAIN;
     return in_use < DAYS_IN_DAILY_USE;
 }
 
@@ -186,13 +187,13 @@ static void run(const struct check_context *context)
 {
     struct window window = context->window;
     struct map days = MAP_OF(struct covered_day);
-    int64_t reached = larger(note_exports(context, &days), context->last_day);
+    int64_t reached = larger(mark_exported_days(context, &days), context->last_day);
     if (known(context->first_day)) {
         int64_t beginning = first_exported(context, &days);
         check_beginning(context, beginning);
         int64_t first = larger(beginning, known(window.since) ? day_of_time(window.since) : UNKNOWN);
         int64_t last = smaller_known(reached, known(window.until) ? day_of_time(window.until - 1) : UNKNOWN);
-        struct gaps gaps = find_gaps(context, &days, first, last);
+        struct day_ranges gaps = find_gaps(context, &days, first, last);
         report_gaps(context, &gaps);
         free(gaps.of.items);
     }

@@ -1,5 +1,5 @@
 -- How many runs were submitted and ended on a day, up to ?3. Only an export of that day can have had them.
--- name: own_runs
+-- name: runs_within_day
 SELECT count(*) FROM (
     SELECT 1 FROM days d CROSS JOIN runs_by_day r
     WHERE d.day = ?2 AND r.day = d.day AND r.cluster IS ?1 AND r.is_finished

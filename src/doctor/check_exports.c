@@ -7,16 +7,16 @@
 
 enum {
     FEWEST_RUNS_AT_EDGE = 3,
-    DAYS_SET_ASIDE_IS_NEWS = 31
+    DAYS_SET_ASIDE_IS_PROBLEM = 31
 };
 
-/* The sign, in a run's quality, that its export lacked something. */
-static const struct lack {
-    const char *columns, *figure;
+/* Columns of sacct, with the metric or amount whose status shows that a run's export lacked them. */
+static const struct needed_column {
+    const char *columns, *affects;
     enum metric metric; /* METRIC_COUNT if the sign is an unknown amount */
     enum amount amount;
     bool is_minor; /* no core report rests on it */
-} lacks[] = {
+} needed_columns[] = {
     {"Elapsed", "all hours", METRIC_COUNT, AMOUNT_SECONDS, false},
     {"AllocTRES", "GPU hours", METRIC_COUNT, AMOUNT_GPUS, false},
     {"TotalCPU", "CPU efficiency", METRIC_CPU, 0, false},
@@ -24,13 +24,13 @@ static const struct lack {
     {"TRESUsageInTot", "GPU utilization", METRIC_GPU, 0, false},
 };
 
-static bool shows_lack(const struct lack *lack, status_bits bits)
+static bool is_missing(const struct needed_column *column, status_bits bits)
 {
-    return lack->metric == METRIC_COUNT ? (bits & STATUS_BITS_UNKNOWN(lack->amount)) != 0
-                                        : verdict_of(bits, lack->metric) == VERDICT_NOT_EXPORTED;
+    return column->metric == METRIC_COUNT ? (bits & STATUS_BITS_UNKNOWN(column->amount)) != 0
+                                          : verdict_of(bits, column->metric) == VERDICT_NOT_EXPORTED;
 }
 
-static const char *exporting_again(const struct check_context *context, struct day_range runs, const char *how)
+static const char *export_again_fix(const struct check_context *context, struct day_range runs, const char *how)
 {
     return arena_format(context->arena, "Use 'slurm-analyze collect', or export those days again%s: %s", how,
                         export_command(context, runs));
@@ -39,14 +39,14 @@ static const char *exporting_again(const struct check_context *context, struct d
 static void check_columns(const struct check_context *context)
 {
     struct day_range runs = EMPTY_DAY_RANGE;
-    struct buffer columns = {0}, figures = {0};
+    struct buffer columns = {0}, affected = {0};
     unsigned lacking = 0;
     bool has_undated = false;
     size_t at = 0;
     for (const struct run_group *group; (group = next_run_group(context, &at));) {
         unsigned own = 0;
-        for (size_t i = 0; i < COUNT_OF(lacks); i++)
-            own |= (unsigned)shows_lack(&lacks[i], group->key.statuses) << i;
+        for (size_t i = 0; i < COUNT_OF(needed_columns); i++)
+            own |= (unsigned)is_missing(&needed_columns[i], group->key.statuses) << i;
         if (own || group->key.day == UNDATED)
             day_range_add(&runs, group->key.day, group->runs);
         has_undated |= group->key.day == UNDATED;
@@ -55,23 +55,22 @@ static void check_columns(const struct check_context *context)
     bool is_minor = !has_undated;
     if (has_undated) {
         buffer_add_text(&columns, "Submit, Start, End");
-        buffer_add_text(&figures, "reports on a period");
+        buffer_add_text(&affected, "reports on a period");
     }
-    for (size_t i = 0; i < COUNT_OF(lacks); i++)
+    for (size_t i = 0; i < COUNT_OF(needed_columns); i++)
         if (lacking >> i & 1) {
-            buffer_add_item(&columns, ", ", lacks[i].columns);
-            buffer_add_item(&figures, ", ", lacks[i].figure);
-            is_minor &= lacks[i].is_minor;
+            buffer_add_item(&columns, ", ", needed_columns[i].columns);
+            buffer_add_item(&affected, ", ", needed_columns[i].affects);
+            is_minor &= needed_columns[i].is_minor;
         }
     if (runs.count)
         add_finding(context,
                     (struct doctor_finding){"missing-columns", is_minor || day_range_is_past(context, runs), runs,
-                                            exporting_again(context, runs, "")},
-                    "Columns are missing (%s) from the exports of %s%s %s. Unavailable for them: %s",
-                    buffer_text(&columns), counted(context, runs.count, "run"), context->on,
-                    day_range_days(context, runs), buffer_text(&figures));
+                                            export_again_fix(context, runs, "")},
+                    "Columns are missing (%s) from the exports of %s. Unavailable for them: %s", buffer_text(&columns),
+                    counted_in_range(context, runs, "run"), buffer_text(&affected));
     buffer_release(&columns);
-    buffer_release(&figures);
+    buffer_release(&affected);
 }
 
 struct day_of_runs {
@@ -98,19 +97,14 @@ static void check_steps(const struct check_context *context)
         if (day->stepless && 2 * day->stepless >= day->finished)
             day_range_add(&runs, day->key, day->stepless);
     }
-    if (runs.count)
-        add_finding(
-            context,
-            (struct doctor_finding){"no-steps", day_range_is_past(context, runs), runs,
-                                    exporting_again(context, runs,
-                                                    " without -X (and see that AccountingStorageEnforce in slurm.conf "
-                                                    "does not say nosteps)")},
-            "There are no steps for %s%s %s, as after sacct -X, so their CPU, memory and GPU use is unavailable",
-            counted(context, runs.count, "run"), context->on, day_range_days(context, runs));
+    const char *how = " without -X (and see that AccountingStorageEnforce in slurm.conf does not say nosteps)";
+    add_finding_for(context, "no-steps", runs, export_again_fix(context, runs, how),
+                    "There are no steps for %s, as after sacct -X, so their CPU, memory and GPU use is unavailable",
+                    counted_in_range(context, runs, "run"));
     map_release(&days);
 }
 
-/* A finished run that was cut bears no mark. But several do not by chance start or end at an export's very edge. */
+/* sacct -T does not mark a finished run that it cuts. Several runs that start or end at an export's edge reveal it. */
 static int64_t runs_cut_at(const struct check_context *context, int64_t edge)
 {
     struct db *db = &context->store->db;
@@ -135,13 +129,10 @@ static void check_clipping(const struct check_context *context)
         if (count)
             day_range_add(&runs, day_of_time(db_integer(row, 0)), count);
     }
-    if (runs.count)
-        add_finding(context,
-                    (struct doctor_finding){"clipped", day_range_is_past(context, runs), runs,
-                                            exporting_again(context, runs, " without -T")},
-                    "An export's window has cut %s%s %s, as sacct -T does. They lack hours, and their efficiency reads "
-                    "too high",
-                    counted(context, runs.count, "run"), context->on, day_range_days(context, runs));
+    add_finding_for(
+        context, "clipped", runs, export_again_fix(context, runs, " without -T"),
+        "An export's window has cut %s, as sacct -T does. They lack hours, and their efficiency reads too high",
+        counted_in_range(context, runs, "run"));
 }
 
 static void check_rows_set_aside(const struct check_context *context)
@@ -157,7 +148,7 @@ static void check_rows_set_aside(const struct check_context *context)
     if (rows.count)
         add_finding(
             context,
-            (struct doctor_finding){"rows-set-aside", latest + DAYS_SET_ASIDE_IS_NEWS * DAY < clock_now(), rows,
+            (struct doctor_finding){"rows-set-aside", latest + DAYS_SET_ASIDE_IS_PROBLEM * DAY < clock_now(), rows,
                                     "'slurm-analyze imports --rejected' lists them with file, line and cause. Mend or "
                                     "export them again, and import the result."},
             "Imports have set aside %s, last on %s, so runs or steps may be missing",

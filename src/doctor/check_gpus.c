@@ -6,7 +6,7 @@
 #include "store/dictionary.h"
 
 enum {
-    LATEST_RUNS = 20000, /* that are looked at one by one */
+    LATEST_RUNS = 20000, /* only so many runs are read one by one */
     FEWEST_RUNS = 10,    /* as for a blind group */
     FEWEST_USERS = 3,
     FEWEST_WIDE_RUNS = 4,
@@ -21,22 +21,23 @@ enum {
     "built with NVML. Or import telemetry."
 #define UPGRADE_FIX "Upgrade to Slurm 24.05.1 or later, and import telemetry for the past."
 
-struct partition {
+struct gpu_partition {
     uint32_t key;
     struct day_range runs, blind, not_gathered;
     int64_t last_reading; /* the day */
 };
 
-static void take_partitions(const struct check_context *context, struct map *partitions)
+static void count_partitions(const struct check_context *context, struct map *partitions)
 {
     size_t at = 0;
     for (const struct run_group *group; (group = next_run_group(context, &at));) {
         status_bits bits = group->key.statuses;
         if (bits & STATUS_BITS_UNKNOWN(AMOUNT_GPUS))
             continue;
-        struct partition *partition = map_put(partitions, &group->key.partition);
+        struct gpu_partition *partition = map_put(partitions, &group->key.partition);
         if (!partition->runs.count)
-            *partition = (struct partition){partition->key, EMPTY_DAY_RANGE, EMPTY_DAY_RANGE, EMPTY_DAY_RANGE, UNKNOWN};
+            *partition =
+                (struct gpu_partition){partition->key, EMPTY_DAY_RANGE, EMPTY_DAY_RANGE, EMPTY_DAY_RANGE, UNKNOWN};
         day_range_add(&partition->runs, group->key.day, group->runs);
         if (verdict_of(bits, METRIC_GPU_PEAK) == VERDICT_BLIND)
             day_range_add(&partition->blind, group->key.day, group->runs);
@@ -47,7 +48,7 @@ static void take_partitions(const struct check_context *context, struct map *par
     }
 }
 
-static const char *partition_name(const struct check_context *context, const struct partition *partition)
+static const char *partition_name(const struct check_context *context, const struct gpu_partition *partition)
 {
     return partition->key ? symbol_text(name_of_id(context->store, partition->key)) : "(none)";
 }
@@ -61,7 +62,7 @@ static void check_tracking(const struct check_context *context, const struct map
         return;
     const char *sign = known(db_run(db, sql_has_gpu_nodes, "t", context->name)) ? ", though nodes have GPUs" : NULL;
     for (size_t i = 0; i < partitions->count; i++) {
-        const struct partition *partition = map_at(partitions, i);
+        const struct gpu_partition *partition = map_at(partitions, i);
         runs.count += partition->runs.count;
         if (!sign && strcasestr(partition_name(context, partition), "gpu"))
             sign = arena_format(context->arena, ", not even in partition %s", partition_name(context, partition));
@@ -75,20 +76,17 @@ static void check_tracking(const struct check_context *context, const struct map
                 context->on, sign ? sign : "");
 }
 
-static void check_partition(const struct check_context *context, const struct partition *partition)
+static void check_partition(const struct check_context *context, const struct gpu_partition *partition)
 {
     struct day_range blind = partition->blind, unread = partition->not_gathered;
-    if (blind.count)
-        add_finding(context,
-                    (struct doctor_finding){"blind-partition", day_range_is_past(context, blind), blind, GATHERING_FIX},
+    add_finding_for(context, "blind-partition", blind, GATHERING_FIX,
                     "GPUs in partition %s%s only ever read zero %s, in %s. Reports call them doubtful (blind)",
                     partition_name(context, partition), context->on, day_range_days(context, blind),
                     counted(context, blind.count, "run"));
     /* While other runs have readings, those without were on nodes or in steps that cannot be measured. */
-    if (unread.count && (!known(partition->last_reading) || partition->last_reading + 2 < unread.last_day))
-        add_finding(
-            context,
-            (struct doctor_finding){"gpu-use-not-gathered", day_range_is_past(context, unread), unread, GATHERING_FIX},
+    if (!known(partition->last_reading) || partition->last_reading + 2 < unread.last_day)
+        add_finding_for(
+            context, "gpu-use-not-gathered", unread, GATHERING_FIX,
             "Slurm gathered no gres/gpuutil for %s in partition %s%s %s, so their GPU utilization is unavailable",
             counted(context, unread.count, "GPU run"), partition_name(context, partition), context->on,
             day_range_days(context, unread));
@@ -101,41 +99,39 @@ static void check_known_defect(const struct check_context *context)
     for (const struct run_group *group; (group = next_run_group(context, &at));)
         if (verdict_of(group->key.statuses, METRIC_GPU) == VERDICT_SLURM_BUG)
             day_range_add(&runs, group->key.day, group->runs);
-    if (runs.count)
-        add_finding(
-            context, (struct doctor_finding){"slurm-bug", day_range_is_past(context, runs), runs, UPGRADE_FIX},
-            "A release that misses GPU use (23.02.0 to 23.02.5, or 23.11.0 to 24.05.0) ran %s%s %s. Reports call "
-            "their readings doubtful",
-            counted(context, runs.count, "GPU run"), context->on, day_range_days(context, runs));
+    add_finding_for(context, "slurm-bug", runs, UPGRADE_FIX,
+                    "A release that misses GPU use (23.02.0 to 23.02.5, or 23.11.0 to 24.05.0) ran %s. Reports call "
+                    "their readings doubtful",
+                    counted_in_range(context, runs, "GPU run"));
 }
 
-/* Runs that read nothing at all, with as many of their different users as it takes to be evidence. */
-struct silence {
+/* Runs whose GPUs read zero, and up to FEWEST_USERS of their users. Zeros of one user may be real. */
+struct zero_runs {
     struct day_range runs;
     int64_t users[FEWEST_USERS];
     size_t user_count;
 };
 
-static void add_silent_run(struct silence *silence, int64_t day, int64_t user)
+static void add_zero_run(struct zero_runs *zeros, int64_t day, int64_t user)
 {
-    bool is_new = silence->user_count < FEWEST_USERS;
-    if (!silence->runs.count)
-        silence->runs = EMPTY_DAY_RANGE;
-    day_range_add(&silence->runs, day, 1);
-    for (size_t i = 0; i < silence->user_count; i++)
-        is_new &= silence->users[i] != user;
+    bool is_new = zeros->user_count < FEWEST_USERS;
+    if (!zeros->runs.count)
+        zeros->runs = EMPTY_DAY_RANGE;
+    day_range_add(&zeros->runs, day, 1);
+    for (size_t i = 0; i < zeros->user_count; i++)
+        is_new &= zeros->users[i] != user;
     if (is_new)
-        silence->users[silence->user_count++] = user;
+        zeros->users[zeros->user_count++] = user;
 }
 
-static bool is_evidence(const struct silence *silence)
+static bool are_enough_zeros(const struct zero_runs *zeros)
 {
-    return silence->runs.count >= FEWEST_RUNS && silence->user_count == FEWEST_USERS;
+    return zeros->runs.count >= FEWEST_RUNS && zeros->user_count == FEWEST_USERS;
 }
 
-struct node {
+struct gpu_node {
     symbol key;
-    struct silence silence;
+    struct zero_runs zeros;
     bool has_reading; /* in a run of its own; one that spans nodes may have it from another */
 };
 
@@ -144,43 +140,43 @@ struct gpu_run {
     int64_t day, user, nodes, gpus, seconds, busy_ms, version;
 };
 
-struct readings_survey {
+struct gpu_readings {
     struct gpu_run run;
     struct map nodes;
 
     /* Among the runs whose release is not known. */
     struct day_range all;
-    struct silence silence;
-    int64_t wide_runs;        /* with a reading, and several GPUs to a node */
-    bool has_several_at_work; /* one of those read more than one GPU to a node can give */
+    struct zero_runs zeros;
+    int64_t wide_runs;     /* with a reading, and several GPUs to a node */
+    bool has_several_busy; /* one of those read more than one GPU to a node can give */
 };
 
 static void note_node(void *context, struct slice host)
 {
-    struct readings_survey *survey = context;
-    struct node *node = map_put(&survey->nodes, &(symbol){symbol_of(host)});
-    if (survey->run.bits & SILENT)
-        add_silent_run(&node->silence, survey->run.day, survey->run.user);
+    struct gpu_readings *readings = context;
+    struct gpu_node *node = map_put(&readings->nodes, &(symbol){symbol_of(host)});
+    if (readings->run.bits & SILENT)
+        add_zero_run(&node->zeros, readings->run.day, readings->run.user);
     else
         node->has_reading = true;
 }
 
-static void note_run(struct readings_survey *survey, struct slice node_list)
+static void note_run(struct gpu_readings *readings, struct slice node_list)
 {
-    const struct gpu_run *run = &survey->run;
+    const struct gpu_run *run = &readings->run;
     enum verdict verdict = verdict_of(run->bits, METRIC_GPU_PEAK);
     if (verdict == VERDICT_MIG || verdict == VERDICT_BLIND)
         return;
     if (run->bits & SILENT ? verdict != VERDICT_SLURM_BUG : known_or(run->nodes, 1) == 1)
-        hostlist_expand(node_list, note_node, survey);
+        hostlist_expand(node_list, note_node, readings);
     if (known(run->version))
         return;
-    day_range_add(&survey->all, run->day, 1);
+    day_range_add(&readings->all, run->day, 1);
     if (run->bits & SILENT)
-        add_silent_run(&survey->silence, run->day, run->user);
+        add_zero_run(&readings->zeros, run->day, run->user);
     if (run->busy_ms > 0 && known(run->nodes) && run->gpus > run->nodes) {
-        survey->wide_runs++;
-        survey->has_several_at_work |= run->busy_ms > scale(run->nodes, run->seconds * 1000, 1);
+        readings->wide_runs++;
+        readings->has_several_busy |= run->busy_ms > scale(run->nodes, run->seconds * 1000, 1);
     }
 }
 
@@ -198,7 +194,7 @@ static struct day_range latest_days(const struct check_context *context)
     return days;
 }
 
-static void take_readings(const struct check_context *context, struct readings_survey *survey)
+static void read_gpu_runs(const struct check_context *context, struct gpu_readings *readings)
 {
     struct db *db = &context->store->db;
     struct day_range days = latest_days(context);
@@ -206,24 +202,24 @@ static void take_readings(const struct check_context *context, struct readings_s
         return;
     sqlite3_stmt *row = db_query(db, sql_gpu_runs, "iii", context->cluster, days.first_day, days.last_day);
     while (db_next(db, row)) {
-        survey->run = (struct gpu_run){(status_bits)db_integer(row, 0),
-                                       day_of_time(db_integer(row, 1)),
-                                       db_integer(row, 2),
-                                       db_integer(row, 3),
-                                       db_integer(row, 4),
-                                       db_integer(row, 5),
-                                       db_integer(row, 6),
-                                       db_integer(row, 7)};
-        note_run(survey, db_bytes(row, 8));
+        readings->run = (struct gpu_run){.bits = (status_bits)db_integer(row, 0),
+                                         .day = day_of_time(db_integer(row, 1)),
+                                         .user = db_integer(row, 2),
+                                         .nodes = db_integer(row, 3),
+                                         .gpus = db_integer(row, 4),
+                                         .seconds = db_integer(row, 5),
+                                         .busy_ms = db_integer(row, 6),
+                                         .version = db_integer(row, 7)};
+        note_run(readings, db_bytes(row, 8));
     }
 }
 
 static int by_name(const void *a, const void *b)
 {
-    return strverscmp(symbol_text(((const struct node *)a)->key), symbol_text(((const struct node *)b)->key));
+    return strverscmp(symbol_text(((const struct gpu_node *)a)->key), symbol_text(((const struct gpu_node *)b)->key));
 }
 
-/* Returns the number of silent runs that it has explained. */
+/* Reports the nodes whose GPUs only ever read zero, and returns the number of their runs. */
 static int64_t check_nodes(const struct check_context *context, struct map *nodes)
 {
     struct day_range silent = EMPTY_DAY_RANGE;
@@ -231,63 +227,61 @@ static int64_t check_nodes(const struct check_context *context, struct map *node
     int64_t runs = 0;
     map_sort(nodes, by_name);
     for (size_t i = 0; i < nodes->count; i++) {
-        const struct node *node = map_at(nodes, i);
-        if (node->has_reading || !is_evidence(&node->silence))
+        const struct gpu_node *node = map_at(nodes, i);
+        if (node->has_reading || !are_enough_zeros(&node->zeros))
             continue;
         if (silent.count <= NODES_NAMED)
             buffer_add_item(&names, ", ", silent.count < NODES_NAMED ? symbol_text(node->key) : "...");
-        day_range_add(&silent, node->silence.runs.first_day, 1);
-        day_range_add(&silent, node->silence.runs.last_day, 0);
-        runs += node->silence.runs.count;
+        day_range_add(&silent, node->zeros.runs.first_day, 1);
+        day_range_add(&silent, node->zeros.runs.last_day, 0);
+        runs += node->zeros.runs.count;
     }
-    if (silent.count)
-        add_finding(
-            context,
-            (struct doctor_finding){"blind-node", day_range_is_past(context, silent), silent,
-                                    "On those nodes see that gres.conf says AutoDetect=nvml (rsmi for AMD), that "
-                                    "nvidia-smi works and that 'slurmd -G' lists the GPUs; then restart slurmd."},
-            "The GPUs of %s%s (%s) only ever read zero %s, whoever used them. Reports count those runs as idle, "
-            "which they may not have been",
-            counted(context, silent.count, "node"), context->on, buffer_text(&names), day_range_days(context, silent));
+    add_finding_for(
+        context, "blind-node", silent,
+        "On those nodes see that gres.conf says AutoDetect=nvml (rsmi for AMD), that nvidia-smi works and "
+        "that 'slurmd -G' lists the GPUs; then restart slurmd.",
+        "The GPUs of %s%s (%s) only ever read zero %s, whoever used them. Reports count those runs as idle, "
+        "which they may not have been",
+        counted(context, silent.count, "node"), context->on, buffer_text(&names), day_range_days(context, silent));
     buffer_release(&names);
     return runs;
 }
 
-/* Those releases read only the last GPU of a node: runs on the others read nothing, and none reads more than one. */
-static void check_signature(const struct check_context *context, const struct readings_survey *survey,
-                            int64_t explained)
+/* Slurm 23.11.0 to 24.05.0 reads only a node's last GPU, so most runs read zero, and none shows several busy GPUs. */
+static void check_signature(const struct check_context *context, const struct gpu_readings *readings, int64_t explained)
 {
-    int64_t silent = survey->silence.runs.count, with_reading = survey->all.count - silent;
-    bool is_capped = survey->wide_runs >= FEWEST_WIDE_RUNS;
-    bool mostly_silent = is_evidence(&survey->silence) && with_reading > 0 && silent - explained > with_reading;
-    bool is_weak = !silent && survey->wide_runs < FEWEST_RUNS;
-    if (survey->has_several_at_work || !(is_capped || mostly_silent) ||
+    int64_t silent = readings->zeros.runs.count, with_reading = readings->all.count - silent;
+    bool is_capped = readings->wide_runs >= FEWEST_WIDE_RUNS;
+    bool mostly_silent = are_enough_zeros(&readings->zeros) && with_reading > 0 && silent - explained > with_reading;
+    bool is_weak = !silent && readings->wide_runs < FEWEST_RUNS;
+    if (readings->has_several_busy || !(is_capped || mostly_silent) ||
         known(db_run(&context->store->db, sql_declared_version, "t", context->name)))
         return;
     add_finding(
         context,
-        (struct doctor_finding){"slurm-bug-signature", is_weak || day_range_is_past(context, survey->all), survey->all,
+        (struct doctor_finding){"slurm-bug-signature", is_weak || day_range_is_past(context, readings->all),
+                                readings->all,
                                 "Declare the release with 'slurm-analyze config slurm-version VERSION' (see 'sinfo "
                                 "--version'). If it is one of those: " UPGRADE_FIX},
         "GPU readings%s %s look like those of Slurm 23.11.0 to 24.05.0, which read only a node's last GPU: "
         "%" PRId64 " of %s read nothing, and none shows more than one GPU of a node at work. The release is not "
         "known, so reports count the zeros as idle",
-        context->on, day_range_days(context, survey->all), silent, counted(context, survey->all.count, "run"));
+        context->on, day_range_days(context, readings->all), silent, counted(context, readings->all.count, "run"));
 }
 
 static void run(const struct check_context *context)
 {
-    struct map partitions = MAP_OF(struct partition);
-    struct readings_survey survey = {.nodes = MAP_OF(struct node), .all = EMPTY_DAY_RANGE};
-    take_partitions(context, &partitions);
+    struct map partitions = MAP_OF(struct gpu_partition);
+    struct gpu_readings readings = {.nodes = MAP_OF(struct gpu_node), .all = EMPTY_DAY_RANGE};
+    count_partitions(context, &partitions);
     check_tracking(context, &partitions);
     for (size_t i = 0; i < partitions.count; i++)
         check_partition(context, map_at(&partitions, i));
     check_known_defect(context);
-    take_readings(context, &survey);
-    check_signature(context, &survey, check_nodes(context, &survey.nodes));
+    read_gpu_runs(context, &readings);
+    check_signature(context, &readings, check_nodes(context, &readings.nodes));
     map_release(&partitions);
-    map_release(&survey.nodes);
+    map_release(&readings.nodes);
 }
 
 const struct check check_gpus = {40, DOCTOR_EVERYTHING, run};

@@ -8,17 +8,17 @@ enum {
     JOBS_NAMED = 5
 };
 
-struct suspects {
+struct list {
     struct day_range range;
     struct buffer ids;
 };
 
-static void add_suspect(struct suspects *suspects, sqlite3_stmt *row)
+static void add_run(struct list *list, sqlite3_stmt *row)
 {
     int64_t start = db_integer(row, 1);
-    if (suspects->range.count <= JOBS_NAMED && db_text(row, 0))
-        buffer_add_item(&suspects->ids, ", ", suspects->range.count < JOBS_NAMED ? db_text(row, 0) : "...");
-    day_range_add(&suspects->range, known(start) ? day_of_time(start) : UNDATED, 1);
+    if (list->range.count <= JOBS_NAMED && db_text(row, 0))
+        buffer_add_item(&list->ids, ", ", list->range.count < JOBS_NAMED ? db_text(row, 0) : "...");
+    day_range_add(&list->range, known(start) ? day_of_time(start) : UNDATED, 1);
 }
 
 /* Whether its time limit ran out well before the last day of the data, and no export has shown its end. */
@@ -32,14 +32,14 @@ static bool is_overdue(const struct check_context *context, sqlite3_stmt *row)
 static void run(const struct check_context *context)
 {
     struct db *db = &context->store->db;
-    struct suspects runaways = {EMPTY_DAY_RANGE, {0}}, overdue = runaways;
+    struct list runaways = {EMPTY_DAY_RANGE, {0}}, overdue = runaways;
     sqlite3_stmt *row =
         db_query(db, sql_unfinished, "iii", context->cluster, context->window.since, context->window.until);
     while (db_next(db, row))
         if (db_integer(row, 3) == 1)
-            add_suspect(&runaways, row);
+            add_run(&runaways, row);
         else if (is_overdue(context, row))
-            add_suspect(&overdue, row);
+            add_run(&overdue, row);
     if (runaways.range.count)
         add_finding(
             context,

@@ -1,5 +1,6 @@
 #include "doctor/check.h"
 
+#include "base/list.h"
 #include "base/time/datetime.h"
 #include "doctor/doctor.sql.h"
 #include "store/derived/sums.h"
@@ -19,22 +20,16 @@ enum {
     DAYS_TO_BE_PAST = 31
 };
 
-/* The first and last month in which a cluster's runs held allocations. */
-struct presence {
-    uint32_t key;
-    struct day_range months;
+struct cluster_runs {
+    uint32_t key;            /* the id of the cluster's name */
+    int64_t runs;            /* in the period that was counted last */
+    struct day_range months; /* the months, not days, in which its runs held allocations */
 };
 
-struct run_count {
-    uint32_t key; /* a cluster */
-    int64_t runs;
-};
-
-struct survey {
+struct run_totals {
     struct store *store;
-    int64_t period;
-    struct map groups, presences;
-    struct map roll; /* of struct run_count */
+    int64_t day; /* whose groups are being read */
+    struct map groups, clusters;
 };
 
 void day_range_add(struct day_range *range, int64_t day, int64_t count)
@@ -59,6 +54,12 @@ const char *day_range_days(const struct check_context *context, struct day_range
 const char *counted(const struct check_context *context, int64_t count, const char *noun)
 {
     return arena_format(context->arena, "%" PRId64 " %s%s", count, noun, PLURAL(count));
+}
+
+const char *counted_in_range(const struct check_context *context, struct day_range range, const char *noun)
+{
+    return arena_format(context->arena, "%s%s %s", counted(context, range.count, noun), context->on,
+                        day_range_days(context, range));
 }
 
 bool day_range_is_past(const struct check_context *context, struct day_range range)
@@ -124,76 +125,74 @@ void add_finding(const struct check_context *context, struct doctor_finding find
 
 static void count_group(void *context, const struct sum *sum)
 {
-    struct survey *survey = context;
+    struct run_totals *totals = context;
     if (!sum->values[VALUE_STARTED])
         return;
-    struct run_group wanted = {{survey->period, sum->key.names[BY_CLUSTER], sum->key.names[BY_PARTITION],
-                                statuses_of_id(survey->store, sum->key.statuses)},
+    struct run_group wanted = {{totals->day, sum->key.names[BY_CLUSTER], sum->key.names[BY_PARTITION],
+                                statuses_of_id(totals->store, sum->key.statuses)},
                                0};
-    ((struct run_group *)map_put(&survey->groups, &wanted.key))->runs += sum->values[VALUE_STARTED];
+    ((struct run_group *)map_put(&totals->groups, &wanted.key))->runs += sum->values[VALUE_STARTED];
 }
 
-static void add_to_run_count(void *roll, const struct sum *sum)
+static void add_to_cluster(void *clusters, const struct sum *sum)
 {
-    ((struct run_count *)map_put(roll, &sum->key.names[BY_CLUSTER]))->runs +=
+    ((struct cluster_runs *)map_put(clusters, &sum->key.names[BY_CLUSTER]))->runs +=
         sum->values[VALUE_STARTED] + sum->values[VALUE_CARRIED_IN];
 }
 
-/* Counts each cluster's runs in a day or a month into `roll`. */
-static void count_runs(struct survey *survey, bool by_month, int64_t period)
+/* Counts each cluster's runs in a day or a month. */
+static void count_runs(struct run_totals *totals, bool by_month, int64_t period)
 {
-    map_clear(&survey->roll);
-    sums_visit(survey->store, by_month, period, &(struct sum_needs){.dimensions = 1U << BY_CLUSTER}, add_to_run_count,
-               &survey->roll);
+    for (size_t i = 0; i < totals->clusters.count; i++)
+        ((struct cluster_runs *)map_at(&totals->clusters, i))->runs = 0;
+    sums_visit(totals->store, by_month, period, &(struct sum_needs){.dimensions = 1U << BY_CLUSTER}, add_to_cluster,
+               &totals->clusters);
 }
 
-static void note_presences(struct survey *survey, int64_t month)
+static void note_month(struct run_totals *totals, int64_t month)
 {
-    count_runs(survey, true, month);
-    for (size_t i = 0; i < survey->roll.count; i++) {
-        const struct run_count *now = map_at(&survey->roll, i);
-        if (now->runs <= 0)
-            continue;
-        struct presence *presence = map_put(&survey->presences, &now->key);
-        if (!presence->months.count)
-            presence->months = EMPTY_DAY_RANGE;
-        day_range_add(&presence->months, month, 1);
+    count_runs(totals, true, month);
+    for (size_t i = 0; i < totals->clusters.count; i++) {
+        struct cluster_runs *cluster = map_at(&totals->clusters, i);
+        if (!cluster->months.count)
+            cluster->months = EMPTY_DAY_RANGE;
+        if (cluster->runs > 0)
+            day_range_add(&cluster->months, month, 1);
     }
 }
 
-static void note_groups(struct survey *survey, int64_t day)
+static void note_groups(struct run_totals *totals, int64_t day)
 {
     const struct sum_needs needs = {1U << BY_CLUSTER | 1U << BY_PARTITION, 0, ~(status_bits)0, false};
-    survey->period = day;
-    sums_visit(survey->store, false, day, &needs, count_group, survey);
+    totals->day = day;
+    sums_visit(totals->store, false, day, &needs, count_group, totals);
 }
 
-static void take_survey(struct survey *survey, struct window window, enum doctor_scope scope)
+static void read_totals(struct run_totals *totals, struct window window, enum doctor_scope scope)
 {
     int64_t first, last;
-    note_presences(survey, UNDATED);
+    note_month(totals, UNDATED);
     if (!known(window.since) && !known(window.until))
-        note_groups(survey, UNDATED);
-    if (!sums_extent(survey->store, &first, &last))
+        note_groups(totals, UNDATED);
+    if (!sums_extent(totals->store, &first, &last))
         return;
     for (int64_t month = month_of_day(first); month <= month_of_day(last); month++)
-        note_presences(survey, month);
+        note_month(totals, month);
     first = known(window.since) ? larger(first, day_of_time(window.since)) : first;
     last = known(window.until) ? smaller(last, day_of_time(window.until - 1)) : last;
     for (int64_t day = first; day <= last && scope == DOCTOR_EVERYTHING; day++)
-        note_groups(survey, day);
+        note_groups(totals, day);
 }
 
 /* The first (step 1) or last (step -1) day of a month on which the cluster held an allocation. */
-static int64_t edge_day(struct survey *survey, uint32_t cluster, int64_t month, int64_t step)
+static int64_t edge_day(struct run_totals *totals, uint32_t cluster, int64_t month, int64_t step)
 {
     if (!known(month))
         return UNKNOWN;
     int64_t day = step > 0 ? month_first_day(month) : month_first_day(month + 1) - 1;
     for (; month_of_day(day + step) == month; day += step) {
-        count_runs(survey, false, day);
-        const struct run_count *run_count = map_find(&survey->roll, &cluster);
-        if (run_count && run_count->runs > 0)
+        count_runs(totals, false, day);
+        if (((const struct cluster_runs *)map_find(&totals->clusters, &cluster))->runs > 0)
             break;
     }
     return day;
@@ -204,33 +203,29 @@ static int by_order(const void *a, const void *b)
     return (*(const struct check *const *)a)->order - (*(const struct check *const *)b)->order;
 }
 
-static void examine_cluster(struct check_context *context, struct survey *survey, uint32_t id)
+static struct day_range months_of(const struct run_totals *totals, uint32_t id)
 {
-    const struct presence *presence = map_find(&survey->presences, &id);
-    struct day_range months = presence ? presence->months : EMPTY_DAY_RANGE;
+    const struct cluster_runs *cluster = map_find(&totals->clusters, &id);
+    return cluster && cluster->months.count ? cluster->months : EMPTY_DAY_RANGE;
+}
+
+static void check_cluster(struct check_context *context, struct run_totals *totals, uint32_t id)
+{
+    struct day_range months = months_of(totals, id);
     context->cluster = id_or_null(id);
-    context->name = id ? symbol_text(name_of_id(survey->store, id)) : NULL;
+    context->name = id ? symbol_text(name_of_id(totals->store, id)) : NULL;
     context->on = id ? arena_format(context->arena, " on %s", context->name) : "";
-    context->first_day = edge_day(survey, id, months.first_day, 1);
-    context->last_day = edge_day(survey, id, months.last_day, -1);
+    context->first_day = edge_day(totals, id, months.first_day, 1);
+    context->last_day = edge_day(totals, id, months.last_day, -1);
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         if (checks[i]->scope <= context->scope)
             checks[i]->run(context);
     context->is_first = false;
 }
 
-static bool is_listed(const char *list, struct slice name)
-{
-    for (struct slice rest = slice_of(list); rest.length;)
-        if (slice_equal(slice_trim(take_until(&rest, ',')), name))
-            return true;
-    return !list;
-}
-
 static void check_names(const struct check_context *context, const char *clusters)
 {
-    for (struct slice rest = slice_of(clusters); rest.length;) {
-        struct slice name = slice_trim(take_until(&rest, ','));
+    for (struct slice rest = slice_of(clusters), name; (name = take_list_item(&rest)).length;) {
         if (!known(db_run(&context->store->db, sql_has_cluster, "s", name)))
             add_finding(context,
                         (struct doctor_finding){"empty", false, EMPTY_DAY_RANGE,
@@ -243,11 +238,8 @@ static size_t put_problems_first(struct table *findings)
 {
     size_t problems = 0;
     table_sort(findings, &(struct sort_key){FINDING_SEVERITY, .descending = true}, 1);
-    for (size_t i = 0; i < findings->rows.count; i++) {
-        struct value values[FINDING_COLUMNS];
-        table_row(findings, findings->rows.items[i], values);
-        problems += slice_is(values[FINDING_SEVERITY].text, "problem");
-    }
+    for (struct table_cursor row = {.table = findings}; table_next(&row);)
+        problems += slice_is(row.values[FINDING_SEVERITY].text, "problem");
     return problems;
 }
 
@@ -255,23 +247,22 @@ size_t doctor_check(struct store *store, struct window window, const char *clust
                     struct table *findings)
 {
     struct arena arena = {0};
-    struct survey survey = {store, 0, MAP_OF(struct run_group), MAP_OF(struct presence), MAP_OF(struct run_count)};
+    struct run_totals totals = {store, 0, MAP_OF(struct run_group), MAP_OF(struct cluster_runs)};
     struct check_context context = {
-        store, window, scope, .groups = &survey.groups, .is_first = true, .arena = &arena, .findings = findings};
+        store, window, scope, .groups = &totals.groups, .is_first = true, .arena = &arena, .findings = findings};
     add_columns(findings);
     findings->since = window.since;
     findings->until = window.until;
     qsort(checks, COUNT_OF(checks), sizeof(const struct check *), by_order);
-    take_survey(&survey, window, scope);
+    read_totals(&totals, window, scope);
     check_names(&context, clusters);
     for (sqlite3_stmt *row = db_query(&store->db, sql_clusters, ""); db_next(&store->db, row);)
-        if (is_listed(clusters, db_bytes(row, 1)))
-            examine_cluster(&context, &survey, (uint32_t)db_integer(row, 0));
-    if (!clusters && (context.is_first || map_find(&survey.presences, &(uint32_t){0})))
-        examine_cluster(&context, &survey, 0);
-    map_release(&survey.groups);
-    map_release(&survey.presences);
-    map_release(&survey.roll);
+        if (!clusters || list_has(clusters, db_bytes(row, 1)))
+            check_cluster(&context, &totals, (uint32_t)db_integer(row, 0));
+    if (!clusters && (context.is_first || months_of(&totals, 0).count))
+        check_cluster(&context, &totals, 0);
+    map_release(&totals.groups);
+    map_release(&totals.clusters);
     arena_release(&arena);
     return put_problems_first(findings);
 }

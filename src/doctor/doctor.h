@@ -6,8 +6,7 @@
 #include "write/table.h"
 
 enum doctor_scope {
-    DOCTOR_COMPLETENESS, /* only whether runs may be missing or unsettled: days without an export, stale data, runaways
-                          */
+    DOCTOR_COMPLETENESS, /* only days without an export, stale data, and runs without an end */
     DOCTOR_EVERYTHING
 };
 

@@ -1,7 +1,6 @@
 #include "export/prometheus.h"
 
 #include "export/prometheus.sql.h"
-#include "report/by_name.h"
 #include "write/render.h"
 
 #include <math.h>
@@ -57,9 +56,7 @@ static void add_labels(struct buffer *out, const struct table *table, const stru
 {
     char separator = '{';
     for (size_t i = 0; i < table->columns.count; i++) {
-        if (table->columns.items[i].unit == UNIT_DATE)
-            die(STATUS_USAGE, "cannot label metrics by %s: Prometheus adds the time itself",
-                table->columns.items[i].name);
+
         if (!table->columns.items[i].is_key || values[i].type != VALUE_TEXT)
             continue;
         buffer_format(out, "%c%s=\"", separator, table->columns.items[i].name);
@@ -77,32 +74,41 @@ static void add_labels(struct buffer *out, const struct table *table, const stru
 
 static void add_metric(struct buffer *out, const struct metric_source *source, const struct table *table)
 {
-    size_t column = column_of(table, source->column), samples = 0;
-    struct value *values = allocate(table->columns.count, sizeof *values);
-    for (size_t i = 0; i < table->rows.count; i++) {
-        table_row(table, table->rows.items[i], values);
-        double number = value_number(&values[column]) * source->factor;
+    size_t column = report_column(table, source->column), samples = 0;
+    for (struct table_cursor row = {.table = table}; table_next(&row);) {
+        double number = value_number(&row.values[column]) * source->factor;
         struct value sample = real_value(source->factor == FROM_HOURS ? round(number * 1000) / 1000 : number);
         if (sample.type == VALUE_NULL)
             continue;
         if (!samples++)
             add_heading(out, source->name, source->help);
         buffer_format(out, PREFIX "%s", source->name);
-        add_labels(out, table, values);
+        add_labels(out, table, row.values);
         buffer_add_char(out, ' ');
         render_plain(out, &sample, UNIT_NONE);
         buffer_add_char(out, '\n');
     }
-    free(values);
 }
 
-void prometheus_render(struct buffer *out, struct store *store, const struct request *request)
+static bool check_labels(const struct table *table, struct error *error)
+{
+    for (const struct table_column *each = table->columns.items; each < table->columns.items + table->columns.count;
+         each++)
+        if (each->unit == UNIT_DATE)
+            return fail_usage(error, "cannot label metrics by %s: Prometheus adds the time itself", each->name);
+    return true;
+}
+
+bool prometheus_render(struct buffer *out, struct store *store, const struct request *request, struct error *error)
 {
     struct table table = EMPTY_TABLE;
     for (const struct metric_source *source = sources; source < sources + COUNT_OF(sources); source++) {
         if (!table.name || strcmp(table.name, source->report) != 0) {
             table_release(&table);
-            run_stored_report(store, source->report, request, &table);
+            if (!report_run_by_name(store, source->report, request, &table, error) || !check_labels(&table, error)) {
+                table_release(&table);
+                return false;
+            }
         }
         add_metric(out, source, &table);
     }
@@ -115,4 +121,5 @@ void prometheus_render(struct buffer *out, struct store *store, const struct req
                    "The latest time that an export of jobs covers.");
         add_single(out, "rows_set_aside", db_integer(row, 2), "Rows of exports that could not be used.");
     }
+    return true;
 }

@@ -1,48 +1,37 @@
 #include "export/redaction.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "store/packing.h"
 
 enum {
-    SHORTEST_WORD = 3 /* anything shorter stands in other names by chance */
+    SHORTEST_WORD = 3 /* a shorter name occurs inside other names by chance */
 };
 
-struct member {
+struct set_entry {
     uint64_t key;
 };
 
-static uint64_t hash_letter(uint64_t hash, char c)
+static uint64_t hash_in_lower_case(struct slice name)
 {
-    return hash_mix(hash, (unsigned char)(is_letter(c) ? c | 0x20 : c));
+    uint64_t hash = 0;
+    for (const char *c = name.data; c < slice_end(name); c++)
+        hash = hash_mix(hash, (unsigned char)(is_letter(*c) ? *c | 0x20 : *c));
+    return hash;
 }
 
 void redaction_add_personal(struct redaction *redaction, struct slice name)
 {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < name.length; i++)
-        hash = hash_letter(hash, name.data[i]);
-    map_put(&redaction->personal, &hash);
+    if (name.length < SHORTEST_WORD)
+        return;
+    map_put(&redaction->personal, &(uint64_t){hash_in_lower_case(name)});
     if (name.length > redaction->longest_personal)
         redaction->longest_personal = name.length;
 }
 
-static bool is_edge_of_word(struct slice text, size_t at)
+static enum word_verdict test_word(const void *personal, struct slice word)
 {
-    if (at == 0 || at == text.length)
-        return true;
-    char before = text.data[at - 1], after = text.data[at];
-    return !(is_letter(before) && is_letter(after)) && !(is_digit(before) && is_digit(after));
-}
-
-static bool has_personal_word_at(const struct redaction *redaction, struct slice text, size_t begin)
-{
-    uint64_t hash = 0;
-    for (size_t end = begin + 1; end <= text.length && end - begin <= redaction->longest_personal; end++) {
-        hash = hash_letter(hash, text.data[end - 1]);
-        if (end - begin >= SHORTEST_WORD && is_edge_of_word(text, end) && map_find(&redaction->personal, &hash))
-            return true;
-    }
-    return false;
+    return map_find(personal, &(uint64_t){hash_in_lower_case(word)}) ? WORD_WANTED : WORD_UNKNOWN;
 }
 
 static struct slice text_argument(sqlite3_value *argument)
@@ -54,11 +43,8 @@ static void is_personal(sqlite3_context *context, int count, sqlite3_value **arg
 {
     (void)count;
     const struct redaction *redaction = sqlite3_user_data(context);
-    struct slice text = redaction->is_anonymous ? text_argument(arguments[0]) : slice_of("");
-    bool found = false;
-    for (size_t begin = 0; begin < text.length && !found; begin++)
-        found = is_edge_of_word(text, begin) && has_personal_word_at(redaction, text, begin);
-    sqlite3_result_int(context, found);
+    struct word_search search = {EDGES_WITHIN_NAMES, redaction->longest_personal, test_word, &redaction->personal};
+    sqlite3_result_int(context, redaction->is_anonymous && text_find_word(text_argument(arguments[0]), search).length);
 }
 
 static void is_anonymous(sqlite3_context *context, int count, sqlite3_value **arguments)
@@ -109,8 +95,8 @@ void redaction_init(struct redaction *redaction, struct store *source, struct db
                      {"is_kept", 2, is_kept},
                      {"is_anonymous", 0, is_anonymous},
                      {"is_personal", 1, is_personal}};
-    *redaction = (struct redaction){source, anonymous, MAP_OF(struct member), MAP_OF(struct member),
-                                    .personal = MAP_OF(struct member)};
+    *redaction = (struct redaction){source, anonymous, MAP_OF(struct set_entry), MAP_OF(struct set_entry),
+                                    .personal = MAP_OF(struct set_entry)};
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         sqlite3_create_function(db->handle, functions[i].name, functions[i].arguments, SQLITE_UTF8, redaction,
                                 functions[i].run, NULL, NULL);

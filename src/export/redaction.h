@@ -1,9 +1,9 @@
 /*
  * The SQL functions that decide which names go into a snapshot:
  *   keep_name(ID), keep_nodes(LAYOUT, PACKED)  note the names that a copied row uses, and return their last argument
- *   is_kept(ID, NAME)                          whether any row did
+ *   is_kept(ID, NAME)                          whether a copied row uses the name
  *   is_anonymous()                             whether --anonymize was given
- *   is_personal(TEXT)                          whether a personal name stands in it as a word, in any letter case
+ *   is_personal(TEXT)                          whether the text has a personal name as a word, in any letter case
  */
 #pragma once
 

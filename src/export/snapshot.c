@@ -10,10 +10,7 @@
 #include "store/derived/sums.h"
 #include "store/open.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
-/* The target is never waited for: only an original is ever locked, or left in the middle of a write. */
+/* This does not wait for a lock: a snapshot is never locked, so a locked file is an original. */
 static bool is_snapshot(void *unused, const char *path, struct error *error)
 {
     (void)unused;
@@ -27,7 +24,7 @@ static bool is_snapshot(void *unused, const char *path, struct error *error)
     return is_one || fail(error, "%s is a database, and no snapshot; name another file", path);
 }
 
-/* One transaction, so that it shows one state of the source. Imports wait for no more than this. */
+/* Copies in one transaction, so that the snapshot shows one state of the source. Imports wait only for this step. */
 static void copy_runs(struct db *db, struct redaction *redaction)
 {
     store_begin_reading(redaction->source);
@@ -50,8 +47,8 @@ void snapshot_make_tables(struct store *store)
     db_script(&store->db, sql_index_for_grafana);
 }
 
-/* The source's sums are not copied: they are differences, and may still tell of runs that were forgotten. */
-static void derive(struct store *store)
+/* The source's sums are not copied: they are stored as changes, which may still reveal forgotten runs. */
+static void build_sums(struct store *store)
 {
     store_begin_writing(store);
     /* Equal histories give equal snapshots. */
@@ -80,7 +77,7 @@ bool snapshot_publish(struct store *source, const char *path, bool anonymous, st
     show_progress("copying the runs");
     copy_runs(&store->db, &redaction);
     show_progress("adding up the days");
-    derive(store);
+    build_sums(store);
     hide_progress();
     store_close(store);
     redaction_release(&redaction);

@@ -1,10 +1,10 @@
-/* A copy of the runs for other programs to read, without what they should not see. */
+/* A copy of the runs for Grafana and other readers, without command lines, comments, money or the import log. */
 #pragma once
 
 #include "store/store.h"
 
-/* Writes it beside `path` and renames it. The only database that it replaces is another snapshot. */
+/* Writes the snapshot beside `path` and renames it. The only database that it replaces is another snapshot. */
 bool snapshot_publish(struct store *source, const char *path, bool anonymous, struct error *error);
 
-/* Adds what a snapshot has for the speed of Grafana. The sums must be up to date. */
+/* Adds the table usage_daily and the index that Grafana's queries need. The sums must be up to date. */
 void snapshot_make_tables(struct store *store);

@@ -10,7 +10,7 @@ CREATE TEMP TABLE pseudonyms (id INTEGER PRIMARY KEY, pseudonym TEXT);
 -- name: attach
 ATTACH ? AS source
 
--- Numbered in the order of their first runs, which owes nothing to the names and holds from one snapshot to the next.
+-- Pseudonyms are numbered in the order of first runs, which reveals nothing of a name and stays the same over time.
 -- name: choose_pseudonyms
 CREATE TEMP TABLE owners AS SELECT DISTINCT user, account, grp, wckey, reservation FROM source.runs ORDER BY id;
 INSERT OR IGNORE INTO pseudonyms
@@ -47,7 +47,7 @@ rules(tbl, columns, expression) AS (VALUES
     ('clusters', 'name', 'keep_name(@)'),
     ('run_statuses', '*', '@'),
     ('tres_lists', 'packed', '@'),
-    -- A hash lets a guess be tested.
+    -- Hashes are dropped, because a guessed name could be tested against them.
     ('layouts', 'fingerprint', 'id'),
     ('runs', 'digest', 'NULL'),
     ('layout_entries', 'kind', '@'),

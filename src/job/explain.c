@@ -13,9 +13,9 @@ enum {
     STEPS_SHOWN = 25
 };
 
-struct sheet {
-    struct buffer *page;
-    const struct subject *subject;
+struct job_page {
+    struct buffer *out;
+    const struct job_match *match;
     size_t width;
     const struct step *steps;
     size_t step_count;
@@ -42,246 +42,245 @@ static struct label label_of_milliseconds(int64_t milliseconds)
     return label;
 }
 
-static void end_entry(struct sheet *sheet, const char *heading, const char *figure)
+static struct label label_of_integer(int64_t number, const char *suffix)
 {
-    if (*figure)
-        buffer_format(sheet->page, "  %-9s%7s  ", heading, figure);
-    else
-        buffer_format(sheet->page, "  %-*s", INDENT - 2, heading);
-    render_wrapped(sheet->page, sheet->text.length ? buffer_slice(&sheet->text) : slice_of("n/a"), INDENT,
-                   sheet->width);
-    sheet->text.length = 0;
+    struct label label = {"n/a"};
+    if (known(number))
+        snprintf(label.text, sizeof label.text, "%" PRId64 "%s", number, suffix);
+    return label;
 }
 
-static void add_named(struct sheet *sheet, const char *what, symbol name)
+/* Writes the heading, the number if there is one, and the text that has been gathered, and empties the text. */
+static void end_entry(struct job_page *page, const char *heading, const char *number)
+{
+    if (*number)
+        buffer_format(page->out, "  %-9s%7s  ", heading, number);
+    else
+        buffer_format(page->out, "  %-*s", INDENT - 2, heading);
+    render_wrapped(page->out, page->text.length ? buffer_slice(&page->text) : slice_of("n/a"), INDENT, page->width);
+    page->text.length = 0;
+}
+
+static void add_named(struct job_page *page, const char *what, symbol name)
 {
     if (name)
-        buffer_format(&sheet->text, "%s%s%s", sheet->text.length ? ", " : "", what, symbol_text(name));
+        buffer_format(&page->text, "%s%s%s", page->text.length ? ", " : "", what, symbol_text(name));
 }
 
-static void add_count(struct sheet *sheet, int64_t count, const char *thing)
+static void add_count(struct job_page *page, int64_t count, const char *thing)
 {
     if (count > 0)
-        buffer_format(&sheet->text, "%s%" PRId64 " %s%s", sheet->text.length ? ", " : "", count, thing, PLURAL(count));
+        buffer_format(&page->text, "%s%" PRId64 " %s%s", page->text.length ? ", " : "", count, thing, PLURAL(count));
 }
 
-static void write_heading(struct sheet *sheet)
+static void write_heading(struct job_page *page)
 {
-    const struct subject *subject = sheet->subject;
-    const struct row *row = subject_row(subject);
-    buffer_format(&sheet->text, "%s %s", subject->step ? "Step" : "Job", label_of_job(&subject->id).text);
-    if (subject->step)
-        buffer_format(&sheet->text, ".%s", label_of_step(subject->step_id).text);
+    const struct job_match *match = page->match;
+    const struct row *row = match_row(match);
+    buffer_format(&page->text, "%s %s", match->step ? "Step" : "Job", label_of_job(&match->id).text);
+    if (match->step)
+        buffer_format(&page->text, ".%s", label_of_step(match->step_id).text);
     if (row->name.length)
-        buffer_format(&sheet->text, " \"%.*s\"", SLICE(row->name));
+        buffer_format(&page->text, " \"%.*s\"", SLICE(row->name));
     if (row->state)
-        buffer_format(&sheet->text, ": %s", symbol_text(row->state));
+        buffer_format(&page->text, ": %s", symbol_text(row->state));
     if (row->exit_code > 0)
-        buffer_format(&sheet->text, ", exit code %s", label_of_exit_code(row->exit_code).text);
-    render_wrapped(sheet->page, buffer_slice(&sheet->text), 0, sheet->width);
-    sheet->text.length = 0;
+        buffer_format(&page->text, ", exit code %s", label_of_exit_code(row->exit_code).text);
+    render_wrapped(page->out, buffer_slice(&page->text), 0, page->width);
+    page->text.length = 0;
 
-    const struct record *record = &subject->run->record;
-    add_named(sheet, "", record->user);
-    add_named(sheet, "account ", record->account);
-    add_named(sheet, "partition ", record->partition);
-    add_named(sheet, "QOS ", record->qos);
-    add_named(sheet, "cluster ", record->cluster);
-    end_entry(sheet, "Owner", "");
+    const struct record *record = &match->run->record;
+    add_named(page, "", record->user);
+    add_named(page, "account ", record->account);
+    add_named(page, "partition ", record->partition);
+    add_named(page, "QOS ", record->qos);
+    add_named(page, "cluster ", record->cluster);
+    end_entry(page, "Owner", "");
 }
 
-static void write_times(struct sheet *sheet)
+static void write_times(struct job_page *page)
 {
-    const struct subject *subject = sheet->subject;
-    const struct record *record = &subject->run->record;
-    const struct row *row = subject_row(subject);
-    if (known(record->submit) && !subject->step) {
-        buffer_format(&sheet->text, "%s (%s)", label_of_moment(record->submit).text, zone_in_use());
-        end_entry(sheet, "Submitted", "");
+    const struct job_match *match = page->match;
+    const struct record *record = &match->run->record;
+    const struct row *row = match_row(match);
+    if (known(record->submit) && !match->step) {
+        buffer_format(&page->text, "%s (%s)", label_of_moment(record->submit).text, zone_in_use());
+        end_entry(page, "Submitted", "");
     }
-    if (!subject->figures.held) {
-        buffer_add_text(&sheet->text, "never; it held nothing");
-        add_named(sheet, "waiting for ", record->reason);
+    if (!match->figures.held) {
+        buffer_add_text(&page->text, "never; it held nothing");
+        add_named(page, "waiting for ", record->reason);
     } else if (known(row->start)) {
-        buffer_format(&sheet->text, "%s to %s", label_of_moment(row->start).text,
+        buffer_format(&page->text, "%s to %s", label_of_moment(row->start).text,
                       known(row->end) ? label_of_moment(row->end).text : "unfinished");
     }
-    end_entry(sheet, "Ran", "");
+    end_entry(page, "Ran", "");
     if (!known(row->elapsed))
         return;
-    buffer_add_text(&sheet->text, label_of_duration(row->elapsed).text);
-    if (known(subject->figures.amounts[AMOUNT_LIMIT_SECONDS]))
-        buffer_format(&sheet->text, " of a limit of %s", label_of_duration(record->time_limit).text);
+    buffer_add_text(&page->text, label_of_duration(row->elapsed).text);
+    if (known(match->figures.amounts[AMOUNT_LIMIT_SECONDS]))
+        buffer_format(&page->text, " of a limit of %s", label_of_duration(record->time_limit).text);
     if (row->suspended > 0)
-        buffer_format(&sheet->text, ", and %s suspended", label_of_duration(row->suspended).text);
-    if (subject->figures.statuses & STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY))
-        buffer_add_text(&sheet->text, "; a runaway record, counted only up to its limit");
-    end_entry(sheet, "Elapsed", "");
+        buffer_format(&page->text, ", and %s suspended", label_of_duration(row->suspended).text);
+    if (match->figures.statuses & STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY))
+        buffer_add_text(&page->text, "; a runaway record, counted only up to its limit");
+    end_entry(page, "Elapsed", "");
 }
 
-static void write_allocation(struct sheet *sheet)
+static void write_allocation(struct job_page *page)
 {
-    const struct figures *figures = &sheet->subject->figures;
+    const struct figures *figures = &page->match->figures;
     const int64_t *amounts = figures->amounts;
-    struct slice nodes = subject_row(sheet->subject)->node_list;
-    add_count(sheet, amounts[AMOUNT_NODES], "node");
+    struct slice nodes = match_row(page->match)->node_list;
+    add_count(page, amounts[AMOUNT_NODES], "node");
     if (nodes.length)
-        buffer_format(&sheet->text, " (%.*s%s)", QUOTED(nodes), nodes.length > 60 ? "..." : "");
-    add_count(sheet, amounts[AMOUNT_CPUS], "CPU");
-    add_count(sheet, amounts[AMOUNT_GPUS], "GPU");
+        buffer_format(&page->text, " (%.*s%s)", QUOTED(nodes), nodes.length > 60 ? "..." : "");
+    add_count(page, amounts[AMOUNT_CPUS], "CPU");
+    add_count(page, amounts[AMOUNT_GPUS], "GPU");
     if (figures->gpu_mix)
-        buffer_format(&sheet->text, " (%s)", symbol_text(figures->gpu_mix));
+        buffer_format(&page->text, " (%s)", symbol_text(figures->gpu_mix));
     if (known(amounts[AMOUNT_MEMORY_MIB]))
-        buffer_format(&sheet->text, "%s%s", sheet->text.length ? ", " : "",
+        buffer_format(&page->text, "%s%s", page->text.length ? ", " : "",
                       label_of_bytes(amounts[AMOUNT_MEMORY_MIB] * MIB).text);
     if (known(amounts[AMOUNT_NODES]) && known(amounts[AMOUNT_SECONDS]))
-        buffer_format(&sheet->text, "; %.4g node hours",
+        buffer_format(&page->text, "; %.4g node hours",
                       (double)(amounts[AMOUNT_NODES] * amounts[AMOUNT_SECONDS]) / (double)HOUR);
-    end_entry(sheet, "Allocation", "");
+    end_entry(page, "Allocation", "");
 }
 
-/* Ends an entry with the figure, or with why there is none, or why it is not to be believed. */
-static void end_metric(struct sheet *sheet, const char *heading, enum metric metric, double percent)
+/* Ends an entry with the percentage, and with the reason if that is unavailable or doubtful. */
+static void end_metric(struct job_page *page, const char *heading, enum metric metric, double percent)
 {
-    const struct verdict_info *verdict = &verdicts[verdict_of(sheet->subject->figures.statuses, metric)];
-    char figure[32] = "n/a";
-    if (!isnan(percent))
-        snprintf(figure, sizeof figure, "%.1f%%%s", percent, verdict->status == DOUBTFUL ? "?" : "");
+    const struct verdict_info *verdict = &verdicts[verdict_of(page->match->figures.statuses, metric)];
+
     if (verdict->status == UNAVAILABLE)
-        sheet->text.length = 0;
+        page->text.length = 0;
     if (verdict->reason)
-        buffer_format(&sheet->text, "%s%s (%s): %s", sheet->text.length ? "; " : "", status_names[verdict->status],
+        buffer_format(&page->text, "%s%s (%s): %s", page->text.length ? "; " : "", status_names[verdict->status],
                       verdict->reason, verdict->explanation);
-    end_entry(sheet, heading, figure);
+    end_entry(page, heading, label_of_number(percent, verdict->status == DOUBTFUL ? "%.1f%%?" : "%.1f%%").text);
 }
 
-static void write_cpu(struct sheet *sheet)
+static void write_cpu(struct job_page *page)
 {
-    const int64_t *amounts = sheet->subject->figures.amounts;
+    const int64_t *amounts = page->match->figures.amounts;
     int64_t of_steps = 0;
     const char *source = "TotalCPU";
-    for (size_t i = 0; i < sheet->step_count; i++) {
-        struct finding cpu = row_cpu_ms(&sheet->steps[i].row);
+    for (size_t i = 0; i < page->step_count; i++) {
+        struct finding cpu = row_cpu_ms(&page->steps[i].row);
         source = cpu.value > of_steps ? cpu.source : source;
         of_steps = add_capped(of_steps, known_or(cpu.value, 0));
     }
-    struct finding own = row_cpu_ms(subject_row(sheet->subject));
+    struct finding own = row_cpu_ms(match_row(page->match));
     if (known(amounts[AMOUNT_CPU_MS])) {
-        buffer_format(&sheet->text, "%s used of %" PRId64 " x %s; ", label_of_milliseconds(amounts[AMOUNT_CPU_MS]).text,
+        buffer_format(&page->text, "%s used of %" PRId64 " x %s; ", label_of_milliseconds(amounts[AMOUNT_CPU_MS]).text,
                       amounts[AMOUNT_CPUS], label_of_duration(amounts[AMOUNT_SECONDS]).text);
         if (amounts[AMOUNT_CPU_MS] != larger(own.value, of_steps))
-            buffer_add_text(&sheet->text, "this segment's share of the resized job's CPU time");
+            buffer_add_text(&page->text, "this segment's share of the resized job's CPU time");
         else if (own.value > of_steps)
-            buffer_format(&sheet->text, "from %s of the job row", own.source);
+            buffer_format(&page->text, "from %s of the job row", own.source);
         else
-            buffer_format(&sheet->text, "from %s of %zu step%s", source, sheet->step_count, PLURAL(sheet->step_count));
+            buffer_format(&page->text, "from %s of %zu step%s", source, page->step_count, PLURAL(page->step_count));
     }
-    end_metric(sheet, "CPU", METRIC_CPU, subject_percent(sheet->subject, AMOUNT_CPU_MS));
+    end_metric(page, "CPU", METRIC_CPU, match_percent(page->match, AMOUNT_CPU_MS));
 }
 
-static void write_memory(struct sheet *sheet)
+static void write_memory(struct job_page *page)
 {
-    const int64_t *amounts = sheet->subject->figures.amounts;
+    const int64_t *amounts = page->match->figures.amounts;
     const struct step *largest = NULL;
-    for (size_t i = 0; i < sheet->step_count; i++)
-        if (step_memory(&sheet->steps[i]).value > (largest ? step_memory(largest).value : UNKNOWN))
-            largest = &sheet->steps[i];
-    buffer_format(&sheet->text, "a peak of %s", label_of_bytes(amounts[AMOUNT_PEAK_MEMORY_BYTES]).text);
+    for (size_t i = 0; i < page->step_count; i++)
+        if (step_memory(&page->steps[i]).value > (largest ? step_memory(largest).value : UNKNOWN))
+            largest = &page->steps[i];
+    buffer_format(&page->text, "a peak of %s", label_of_bytes(amounts[AMOUNT_PEAK_MEMORY_BYTES]).text);
     if (known(amounts[AMOUNT_MEMORY_MIB]))
-        buffer_format(&sheet->text, " in %s", label_of_bytes(amounts[AMOUNT_MEMORY_MIB] * MIB).text);
+        buffer_format(&page->text, " in %s", label_of_bytes(amounts[AMOUNT_MEMORY_MIB] * MIB).text);
     if (largest)
-        buffer_format(&sheet->text, "; from %s of step %s", step_memory(largest).source,
+        buffer_format(&page->text, "; from %s of step %s", step_memory(largest).source,
                       label_of_step(largest->id).text);
-    end_metric(sheet, "Memory", METRIC_MEMORY, subject_percent(sheet->subject, AMOUNT_PEAK_MEMORY_BYTES));
+    end_metric(page, "Memory", METRIC_MEMORY, match_percent(page->match, AMOUNT_PEAK_MEMORY_BYTES));
 }
 
-static void write_gpu_peak(struct sheet *sheet)
+static void write_gpu_peak(struct job_page *page)
 {
-    const int64_t *amounts = sheet->subject->figures.amounts;
+    const int64_t *amounts = page->match->figures.amounts;
     const char *source = "TRESUsageInTot";
-    for (size_t i = 0; i < sheet->step_count; i++)
-        if (known(step_gpu_total(&sheet->steps[i], amounts[AMOUNT_GPUS]).value))
-            source = step_gpu_total(&sheet->steps[i], amounts[AMOUNT_GPUS]).source;
+    for (size_t i = 0; i < page->step_count; i++)
+        if (known(step_gpu_total(&page->steps[i], amounts[AMOUNT_GPUS]).value))
+            source = step_gpu_total(&page->steps[i], amounts[AMOUNT_GPUS]).source;
     if (known(amounts[AMOUNT_GPU_PEAK_BUSY_MS]))
-        buffer_format(&sheet->text,
+        buffer_format(&page->text,
                       "%s busy of %" PRId64 " x %s, if each step stayed at its highest sample; from gres/gpuutil in %s",
                       label_of_milliseconds(amounts[AMOUNT_GPU_PEAK_BUSY_MS]).text, amounts[AMOUNT_GPUS],
                       label_of_duration(amounts[AMOUNT_SECONDS]).text, source);
-    end_metric(sheet, "GPU peak", METRIC_GPU_PEAK, subject_percent(sheet->subject, AMOUNT_GPU_PEAK_BUSY_MS));
+    end_metric(page, "GPU peak", METRIC_GPU_PEAK, match_percent(page->match, AMOUNT_GPU_PEAK_BUSY_MS));
 }
 
-static void write_gpu_mean(struct sheet *sheet, const struct run_gpus *gpus)
+static void write_gpu_mean(struct job_page *page, const struct run_gpus *gpus)
 {
-    const struct subject *subject = sheet->subject;
-    double percent = subject_percent(subject, AMOUNT_GPU_MEAN_BUSY_MS);
-    char figure[32] = "n/a";
+    const struct job_match *match = page->match;
+    double percent = match_percent(match, AMOUNT_GPU_MEAN_BUSY_MS);
     if (!gpus->has_telemetry && !gpus->from_jobstats)
         return;
-    if (!isnan(percent))
-        snprintf(figure, sizeof figure, "%.1f%%", percent);
-    if (!isnan(percent) && !row_finished(subject_row(subject)))
-        buffer_add_text(&sheet->text, "so far; ");
-    explain_gpu_mean(&sheet->text, gpus, subject->figures.amounts[AMOUNT_GPUS], subject->step);
-    end_entry(sheet, "GPU mean", figure);
+    if (!isnan(percent) && !row_finished(match_row(match)))
+        buffer_add_text(&page->text, "so far; ");
+    explain_gpu_mean(&page->text, gpus, match->figures.amounts[AMOUNT_GPUS], match->step);
+    end_entry(page, "GPU mean", label_of_number(percent, "%.1f%%").text);
 }
 
-static void write_step(struct sheet *sheet, const struct step *step, int64_t gpus)
+static void write_step(struct job_page *page, const struct step *step, int64_t gpus)
 {
-    struct label tasks = {"n/a"}, peak = {"n/a"};
-    int64_t total = step_gpu_total(step, gpus).value;
-    if (known(step->tasks))
-        snprintf(tasks.text, sizeof tasks.text, "%" PRId64, step->tasks);
-    if (known(total))
-        snprintf(peak.text, sizeof peak.text, "%" PRId64 "%%", total);
-    buffer_format(sheet->page, "  %-11s %-13s %11s %5s %11s %10s", label_of_step(step->id).text,
+    struct label tasks = label_of_integer(step->tasks, ""),
+                 peak = label_of_integer(step_gpu_total(step, gpus).value, "%");
+    buffer_format(page->out, "  %-11s %-13s %11s %5s %11s %10s", label_of_step(step->id).text,
                   symbol_text(step->row.state),
                   known(step->row.elapsed) ? label_of_duration(step->row.elapsed).text : "n/a", tasks.text,
                   label_of_milliseconds(step_cpu_ms(step).value).text, label_of_bytes(step_memory(step).value).text);
-    buffer_format(sheet->page, gpus > 0 ? " %9s\n" : "\n", peak.text);
+    buffer_format(page->out, gpus > 0 ? " %9s\n" : "\n", peak.text);
 }
 
-static void write_steps(struct sheet *sheet)
+static void write_steps(struct job_page *page)
 {
-    const struct record *record = &sheet->subject->run->record;
-    int64_t gpus = sheet->subject->figures.amounts[AMOUNT_GPUS];
-    buffer_format(sheet->page, "\n  %-11s %-13s %11s %5s %11s %10s%s\n", "Step", "State", "Elapsed", "Tasks",
-                  "CPU time", "Memory", gpus > 0 ? " GPU peaks" : "");
+    const struct record *record = &page->match->run->record;
+    int64_t gpus = page->match->figures.amounts[AMOUNT_GPUS];
+    buffer_format(page->out, "\n  %-11s %-13s %11s %5s %11s %10s%s\n", "Step", "State", "Elapsed", "Tasks", "CPU time",
+                  "Memory", gpus > 0 ? " GPU peaks" : "");
     for (size_t i = 0; i < record->step_count && i < STEPS_SHOWN; i++)
-        write_step(sheet, &record->steps[i], gpus);
+        write_step(page, &record->steps[i], gpus);
     if (record->step_count > STEPS_SHOWN)
-        buffer_format(sheet->page, "  and %zu more; 'job %s.STEP' shows one\n", record->step_count - STEPS_SHOWN,
+        buffer_format(page->out, "  and %zu more; 'job %s.STEP' shows one\n", record->step_count - STEPS_SHOWN,
                       label_of_job(&record->id).text);
 }
 
-void job_explain(struct buffer *page, const struct subject *subject, size_t width)
+void job_explain(struct buffer *out, const struct job_match *match, size_t width)
 {
     struct step own;
-    struct sheet sheet = {.page = page, .subject = subject, .width = width};
-    const int64_t *amounts = subject->figures.amounts;
-    sheet.steps = subject_steps(subject, &own, &sheet.step_count);
-    write_heading(&sheet);
-    write_times(&sheet);
-    if (subject->figures.held) {
-        write_allocation(&sheet);
-        buffer_add_char(page, '\n');
-        write_cpu(&sheet);
-        write_memory(&sheet);
+    struct job_page page = {.out = out, .match = match, .width = width};
+    const int64_t *amounts = match->figures.amounts;
+    page.steps = match_steps(match, &own, &page.step_count);
+    write_heading(&page);
+    write_times(&page);
+    if (match->figures.held) {
+        write_allocation(&page);
+        buffer_add_char(out, '\n');
+        write_cpu(&page);
+        write_memory(&page);
     }
     struct run_gpus gpus = {0};
     if (amounts[AMOUNT_GPUS] > 0) {
-        gpus = run_gpus_load(subject->store, subject->run, subject->step);
-        write_gpu_peak(&sheet);
-        write_gpu_mean(&sheet, &gpus);
+        gpus = run_gpus_load(match->store, match->run, match->step);
+        write_gpu_peak(&page);
+        write_gpu_mean(&page, &gpus);
     }
     if (known(amounts[AMOUNT_ENERGY_JOULES])) {
-        buffer_format(&sheet.text, "%.4g kWh, as metered on its whole nodes",
+        buffer_format(&page.text, "%.4g kWh, as metered on its whole nodes",
                       (double)amounts[AMOUNT_ENERGY_JOULES] / 3.6e6);
-        end_entry(&sheet, "Energy", "");
+        end_entry(&page, "Energy", "");
     }
     if (gpus.of.count)
-        write_gpu_lines(page, &gpus, width);
-    if (!subject->step && subject->run->record.step_count)
-        write_steps(&sheet);
+        write_gpu_lines(out, &gpus, width);
+    if (!match->step && match->run->record.step_count)
+        write_steps(&page);
     free(gpus.of.items);
-    buffer_release(&sheet.text);
+    buffer_release(&page.text);
 }

@@ -42,24 +42,24 @@ size_t job_count(struct store *store, const struct job_query *query)
 }
 
 /* A step's figures follow the rules for a job that is that step alone. Doubts about the job's GPUs hold for it too. */
-static void derive_step(struct subject *subject)
+static void derive_step(struct job_match *match)
 {
-    const struct run *run = subject->run;
+    const struct run *run = match->run;
     struct record alone = run->record;
-    alone.row = subject->step->row;
+    alone.row = match->step->row;
     alone.time_limit = UNKNOWN;
-    alone.steps = (struct step *)subject->step;
+    alone.steps = (struct step *)match->step;
     alone.step_count = 1;
     enum verdict of_job = verdict_of(run->figures.statuses, METRIC_GPU_PEAK);
-    struct run_gpus gpus = run_gpus_load(subject->store, run, subject->step);
+    struct run_gpus gpus = run_gpus_load(match->store, run, match->step);
     free(gpus.of.items);
     struct derive_context context = {.version = of_job == VERDICT_SLURM_BUG ? 231100 : UNKNOWN,
                                      .gpu_mean_ppm = gpus.mean_ppm,
                                      .blind_group = of_job == VERDICT_BLIND};
-    derive_figures(&(struct segment){&alone, context, &subject->figures}, 1);
+    derive_figures(&(struct segment){&alone, context, &match->figures}, 1);
 }
 
-bool job_visit(struct store *store, const struct job_query *query, subject_visitor *visit, void *context)
+bool job_visit(struct store *store, const struct job_query *query, match_visitor *visit, void *context)
 {
     struct run_ids ids = find_runs(store, query);
     struct arena arena = {0};
@@ -69,33 +69,33 @@ bool job_visit(struct store *store, const struct job_query *query, subject_visit
         if (!run_load(store, ids.of.items[i], &run, &arena))
             continue;
         run_load_steps(store, &run, &arena);
-        struct subject subject = {run.record.id, query->step, &run, NULL, run.figures, store};
+        struct job_match match = {run.record.id, query->step, &run, NULL, run.figures, store};
         for (size_t at = 0; at < run.record.step_count; at++)
             if (run.record.steps[at].id == query->step)
-                subject.step = &run.record.steps[at];
-        if (subject.step)
-            derive_step(&subject);
-        if (subject.step || !known(query->step)) {
-            visit(context, &subject);
+                match.step = &run.record.steps[at];
+        if (match.step)
+            derive_step(&match);
+        if (match.step || !known(query->step)) {
+            visit(context, &match);
             found = true;
         }
     }
     if (!found)
-        visit(context, &(struct subject){.id = query->id, .step_id = query->step});
+        visit(context, &(struct job_match){.id = query->id, .step_id = query->step});
     arena_release(&arena);
     free(ids.of.items);
     return found;
 }
 
-const struct step *subject_steps(const struct subject *subject, struct step *own, size_t *count)
+const struct step *match_steps(const struct job_match *match, struct step *own, size_t *count)
 {
     *count = 1;
-    return subject->step ? subject->step : record_usage_steps(&subject->run->record, own, count);
+    return match->step ? match->step : record_usage_steps(&match->run->record, own, count);
 }
 
-double subject_percent(const struct subject *subject, enum amount used)
+double match_percent(const struct job_match *match, enum amount used)
 {
-    const int64_t *amounts = subject->figures.amounts;
+    const int64_t *amounts = match->figures.amounts;
     bool is_memory = used == AMOUNT_PEAK_MEMORY_BYTES;
     int64_t count = amounts[is_memory ? AMOUNT_MEMORY_MIB : used == AMOUNT_CPU_MS ? AMOUNT_CPUS : AMOUNT_GPUS];
     if (!known(amounts[used]) || count <= 0 || (!is_memory && amounts[AMOUNT_SECONDS] <= 0))

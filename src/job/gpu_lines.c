@@ -9,11 +9,11 @@
 enum {
     GPUS_SHOWN = 64,
     MAX_TITLE = 42,
-    FIGURES_WIDTH = 2 + 7 + 6 + 14 + 6 + 2, /* of a line without its title and its timeline */
+    NUMBERS_WIDTH = 2 + 7 + 6 + 14 + 6 + 2, /* of a line without its title and its timeline */
     IDLE_BELOW_PCT = 5
 };
 
-static struct label label_of_figure(double number, const char *format)
+struct label label_of_number(double number, const char *format)
 {
     struct label label = {"n/a"};
     if (!isnan(number))
@@ -23,7 +23,7 @@ static struct label label_of_figure(double number, const char *format)
 
 static struct label label_of_memory(const struct run_gpu *gpu)
 {
-    struct label label = label_of_figure(gpu->peak_mib / 1024, "%.1f GiB");
+    struct label label = label_of_number(gpu->peak_mib / 1024, "%.1f GiB");
     if (!isnan(gpu->peak_mib) && !isnan(gpu->total_mib))
         snprintf(label.text, sizeof label.text, "%.1f/%.0f GiB", gpu->peak_mib / 1024, gpu->total_mib / 1024);
     return label;
@@ -53,15 +53,15 @@ void write_gpu_lines(struct buffer *page, const struct run_gpus *run_gpus, size_
         title_width = (size_t)larger((int64_t)title_width, (int64_t)text_width(title_of(&run_gpus->of.items[i])));
         has_timelines |= run_gpus->of.items[i].has_timeline;
     }
-    const char *before_timeline = title_width + FIGURES_WIDTH + TIMELINE_CELLS <= width ? "  " : "\n    ";
+    const char *before_timeline = title_width + NUMBERS_WIDTH + TIMELINE_CELLS <= width ? "  " : "\n    ";
     buffer_format(page, "\n  %-*s%7s%6s%14s%6s%s%s\n", (int)title_width, "GPU", "Mean", "SM", "Peak memory", "Watts",
                   has_timelines ? before_timeline : "", has_timelines ? "From start to end" : "");
     for (const struct run_gpu *gpu = run_gpus->of.items; gpu < run_gpus->of.items + count; gpu++) {
         buffer_add_text(page, "  ");
         render_visible(page, title_of(gpu));
         buffer_format(page, "%*s%7s%6s%14s%6s", (int)(title_width - text_width(title_of(gpu))), "",
-                      label_of_figure(gpu->mean_pct, "%.1f%%").text, label_of_figure(gpu->sm_pct, "%.0f%%").text,
-                      label_of_memory(gpu).text, label_of_figure(gpu->watts, "%.0f").text);
+                      label_of_number(gpu->mean_pct, "%.1f%%").text, label_of_number(gpu->sm_pct, "%.0f%%").text,
+                      label_of_memory(gpu).text, label_of_number(gpu->watts, "%.0f").text);
         if (gpu->has_timeline) {
             buffer_add_text(page, before_timeline);
             add_timeline(page, gpu);
@@ -86,13 +86,13 @@ static void add_evidence(struct buffer *text, const struct run_gpus *run_gpus)
 
 void explain_gpu_mean(struct buffer *text, const struct run_gpus *run_gpus, int64_t gpus, bool is_step)
 {
-    size_t worked = 0;
+    size_t busy_gpus = 0;
     for (size_t i = 0; i < run_gpus->of.count; i++)
-        worked += run_gpus->of.items[i].mean_pct >= IDLE_BELOW_PCT;
+        busy_gpus += run_gpus->of.items[i].mean_pct >= IDLE_BELOW_PCT;
     if (!known(run_gpus->mean_ppm))
         buffer_add_text(text, "unavailable: ");
     else if (gpus > 1 && run_gpus->of.count == (size_t)gpus)
-        buffer_format(text, "%zu of %" PRId64 " GPUs averaged %d%% or more; ", worked, gpus, IDLE_BELOW_PCT);
+        buffer_format(text, "%zu of %" PRId64 " GPUs averaged %d%% or more; ", busy_gpus, gpus, IDLE_BELOW_PCT);
     if (run_gpus->from_jobstats) {
         buffer_add_text(text, "from the summary of jobstats in AdminComment");
         return;

@@ -1,7 +1,11 @@
 /* The part of a job's page that shows each of its GPUs. */
 #pragma once
 
+#include "base/time/calendar.h"
 #include "telemetry/run_gpus.h"
+
+/* The number in a printf format for a double, or "n/a" for NAN. */
+struct label label_of_number(double number, const char *format);
 
 /* Adds a table with a line for each GPU, for a terminal of that width. */
 void write_gpu_lines(struct buffer *page, const struct run_gpus *run_gpus, size_t width);

@@ -1,12 +1,12 @@
-/* One job or step: its metrics as keys, and the working behind them. */
+/* One job or step: its metrics as keys, and a page that explains them. */
 #pragma once
 
 #include "report/metrics.h"
 #include "store/runs.h"
 #include "write/output.h"
 
-/* One run, or one step of it, that was asked for. */
-struct subject {
+/* A run, or a step of a run, that has the id that the user asked for. */
+struct job_match {
     struct job_id id;        /* as it was asked for, if it was not found */
     int64_t step_id;         /* UNKNOWN for the whole job */
     const struct run *run;   /* with its steps; NULL if the database does not have it */
@@ -15,7 +15,7 @@ struct subject {
     struct store *store;     /* where the run is, for its telemetry */
 };
 
-typedef void subject_visitor(void *context, const struct subject *subject);
+typedef void match_visitor(void *context, const struct job_match *match);
 
 struct job_query {
     struct job_id id;
@@ -29,22 +29,22 @@ bool job_query_parse(const char *text, struct job_query *query, struct error *er
 /* How many runs have that id. An array's id gives its tasks. */
 size_t job_count(struct store *store, const struct job_query *query);
 
-/* Visits them, newest first, or else once a subject without a run. Returns whether there was any. */
-bool job_visit(struct store *store, const struct job_query *query, subject_visitor *visit, void *context);
+/* Visits each match, newest first. If there is none, visits one match without a run, and returns false. */
+bool job_visit(struct store *store, const struct job_query *query, match_visitor *visit, void *context);
 
-/* The row that the subject is about: the step's or the job's. */
-static inline const struct row *subject_row(const struct subject *subject)
+/* The step's row, or for a whole job the job's. */
+static inline const struct row *match_row(const struct job_match *match)
 {
-    return subject->step ? &subject->step->row : &subject->run->record.row;
+    return match->step ? &match->step->row : &match->run->record.row;
 }
 
-/* The steps that carry its usage. `own` is room for one. */
-const struct step *subject_steps(const struct subject *subject, struct step *own, size_t *count);
+/* The steps that carry the match's usage. `own` is room for a step made of the job's row, if it has no others. */
+const struct step *match_steps(const struct job_match *match, struct step *own, size_t *count);
 
 /* 100 x used / allocated, or NAN. */
-double subject_percent(const struct subject *subject, enum amount used);
+double match_percent(const struct job_match *match, enum amount used);
 
-/* A table of keys, with a row for each subject. */
+/* A table of keys, with a row for each match. */
 struct job_keys {
     struct table table;
     ARRAY(size_t) chosen; /* the built-in keys are numbered first, then the custom metrics */
@@ -54,17 +54,17 @@ struct job_keys {
 
 /* `metrics` is a list with commas, or NULL for every key. A failure lists the keys. */
 bool job_keys_init(struct job_keys *keys, struct store *store, const char *metrics, struct error *error);
-void job_keys_add(void *keys, const struct subject *subject);
+void job_keys_add(void *keys, const struct job_match *match);
 
-/* Adds a line to the page for each custom metric that the subject has. */
-void job_keys_write_custom(struct job_keys *keys, struct buffer *page, const struct subject *subject);
+/* Adds a line to the page for each custom metric that the match has. */
+void job_keys_write_custom(struct job_keys *keys, struct buffer *page, const struct job_match *match);
 
 /* Whether `job` or `report jobs` has that key. */
 bool job_key_is_built_in(struct slice name);
 
-/* Ends the adding, before the store is closed. */
+/* Call this after the last job_keys_add, and before the store is closed. */
 void job_keys_finish(struct job_keys *keys);
 void job_keys_release(struct job_keys *keys);
 
 /* Writes the page that shows where each figure comes from, for a terminal of that width. */
-void job_explain(struct buffer *page, const struct subject *subject, size_t width);
+void job_explain(struct buffer *page, const struct job_match *match, size_t width);

@@ -1,5 +1,4 @@
-/* The keys of `job`. Those that begin with slurm_, and the four after the ids, have the names that dagster-slurm uses.
- */
+/* The keys of `job`. Those that begin with slurm_ have the names that dagster-slurm uses, as do the basic metrics. */
 #include "job/job.h"
 
 #include "report/definition.h"
@@ -7,18 +6,14 @@
 #include "write/json_writer.h"
 #include "write/render.h"
 
-struct key {
+#include <assert.h>
+
+struct job_key {
     const char *name;
-    struct value (*get)(const struct subject *subject, int which, struct buffer *scratch);
+    struct value (*get)(const struct job_match *match, int which, struct buffer *scratch);
     int which;
     enum unit unit;
 };
-
-static struct value scratch_text(struct buffer *scratch, const char *text)
-{
-    buffer_add_text(scratch, text);
-    return text_value(buffer_slice(scratch));
-}
 
 static struct value boolean_value(bool truth)
 {
@@ -37,34 +32,34 @@ enum id_key {
     IS_AVAILABLE
 };
 
-static struct value get_id(const struct subject *subject, int which, struct buffer *scratch)
+static struct value get_id(const struct job_match *match, int which, struct buffer *scratch)
 {
-    const struct job_id *id = &subject->id;
+    const struct job_id *id = &match->id;
     if (which == IS_AVAILABLE)
-        return boolean_value(subject->run);
+        return boolean_value(match->run);
     if (which == RAW_ID && known(id->raw))
         return integer_value(id->raw);
-    if (which == STEP_ID && !known(subject->step_id))
+    if (which == STEP_ID && !known(match->step_id))
         return NULL_VALUE;
     if (which == STEP_ID && known(id->raw))
         buffer_format(scratch, "%" PRId64, id->raw);
     else
         buffer_add_text(scratch, label_of_job(id).text);
     if (which == STEP_ID)
-        buffer_format(scratch, ".%s", label_of_step(subject->step_id).text);
-    return scratch_text(scratch, "");
+        buffer_format(scratch, ".%s", label_of_step(match->step_id).text);
+    return text_value(buffer_slice(scratch));
 }
 
-static struct value get_name(const struct subject *subject, int dimension, struct buffer *scratch)
+static struct value get_name(const struct job_match *match, int dimension, struct buffer *scratch)
 {
     (void)scratch;
     if (dimension == DIMENSION_COUNT)
-        return text_value(subject_row(subject)->name);
-    return text_value(symbol_slice(dimension == BY_STATE ? subject_row(subject)->state
-                                                         : run_dimension(subject->run, (enum dimension)dimension)));
+        return text_value(match_row(match)->name);
+    return text_value(symbol_slice(dimension == BY_STATE ? match_row(match)->state
+                                                         : run_dimension(match->run, (enum dimension)dimension)));
 }
 
-enum fact {
+enum row_key {
     SUBMIT,
     START,
     END,
@@ -75,56 +70,56 @@ enum fact {
     ALLOCATED_GPUS
 };
 
-static struct value get_fact(const struct subject *subject, int which, struct buffer *scratch)
+static struct value get_from_row(const struct job_match *match, int which, struct buffer *scratch)
 {
     (void)scratch;
-    const struct row *row = subject_row(subject);
-    const int64_t *amounts = subject->figures.amounts;
-    int64_t seconds = subject->figures.held ? amounts[AMOUNT_SECONDS] : 0,
-            nodes = subject->figures.held ? amounts[AMOUNT_NODES] : 0;
+    const struct row *row = match_row(match);
+    const int64_t *amounts = match->figures.amounts;
+    int64_t seconds = match->figures.held ? amounts[AMOUNT_SECONDS] : 0,
+            nodes = match->figures.held ? amounts[AMOUNT_NODES] : 0;
     if (which == NODE_HOURS)
         return known(seconds) && known(nodes) ? real_value((double)(seconds * nodes) / (double)HOUR) : NULL_VALUE;
-    const int64_t facts[] = {[SUBMIT] = subject->run->record.submit,
-                             [START] = row->start,
-                             [END] = row->end,
-                             [ELAPSED] = seconds,
-                             [EXIT_CODE] = known(row->exit_code) ? row->exit_code & 255 : UNKNOWN,
-                             [REQUESTED_GPUS] = gpus_in_list(&subject->run->record.request),
-                             [ALLOCATED_GPUS] = amounts[AMOUNT_GPUS]};
-    return integer_value(facts[which]);
+    const int64_t numbers[] = {[SUBMIT] = match->run->record.submit,
+                               [START] = row->start,
+                               [END] = row->end,
+                               [ELAPSED] = seconds,
+                               [EXIT_CODE] = known(row->exit_code) ? row->exit_code & 255 : UNKNOWN,
+                               [REQUESTED_GPUS] = gpus_in_list(&match->run->record.request),
+                               [ALLOCATED_GPUS] = amounts[AMOUNT_GPUS]};
+    return integer_value(numbers[which]);
 }
 
-static struct value get_percent(const struct subject *subject, int used, struct buffer *scratch)
+static struct value get_percent(const struct job_match *match, int used, struct buffer *scratch)
 {
     (void)scratch;
-    return real_value(subject_percent(subject, (enum amount)used));
+    return real_value(match_percent(match, (enum amount)used));
 }
 
 /* A job that is known to have had no GPU has no GPU status. */
-static bool lacks_metric(const struct subject *subject, int metric)
+static bool lacks_metric(const struct job_match *match, int metric)
 {
-    return metric >= METRIC_GPU && subject->figures.amounts[AMOUNT_GPUS] == 0;
+    return metric >= METRIC_GPU && match->figures.amounts[AMOUNT_GPUS] == 0;
 }
 
-static struct value get_status(const struct subject *subject, int metric, struct buffer *scratch)
+static struct value get_status(const struct job_match *match, int metric, struct buffer *scratch)
 {
     (void)scratch;
-    enum verdict verdict = verdict_of(subject->figures.statuses, (enum metric)metric);
-    return lacks_metric(subject, metric) ? NULL_VALUE : text_value(slice_of(status_names[verdicts[verdict].status]));
+    enum verdict verdict = verdict_of(match->figures.statuses, (enum metric)metric);
+    return lacks_metric(match, metric) ? NULL_VALUE : text_value(slice_of(status_names[verdicts[verdict].status]));
 }
 
-static struct value get_reason(const struct subject *subject, int metric, struct buffer *scratch)
+static struct value get_reason(const struct job_match *match, int metric, struct buffer *scratch)
 {
     (void)scratch;
-    enum verdict verdict = verdict_of(subject->figures.statuses, (enum metric)metric);
-    if (lacks_metric(subject, metric))
+    enum verdict verdict = verdict_of(match->figures.statuses, (enum metric)metric);
+    if (lacks_metric(match, metric))
         return NULL_VALUE;
-    if (!subject->figures.held)
+    if (!match->figures.held)
         return text_value(slice_of("not-started"));
     return text_value(slice_of(verdicts[verdict == VERDICT_NONE ? VERDICT_NOT_EXPORTED : verdict].reason));
 }
 
-enum of_steps {
+enum step_key {
     LARGEST_RSS,
     GPU_AVERAGE,
     GPU_LARGEST,
@@ -133,8 +128,8 @@ enum of_steps {
     HAS_GPU_ENTRY
 };
 
-/* How strong a step's claim is to give the key's value, or UNKNOWN if it has none to give. */
-static int64_t attribution_of(const struct subject *subject, const struct step *step, enum of_steps which)
+/* The step with the highest rank gives the key's value. The rank is UNKNOWN if the step has no value for the key. */
+static int64_t step_rank(const struct job_match *match, const struct step *step, enum step_key which)
 {
     const struct readings *usage = &step->row.usage;
     switch (which) {
@@ -143,7 +138,7 @@ static int64_t attribution_of(const struct subject *subject, const struct step *
     case GPU_AVERAGE:
         if (!known(reading_value(readings_get(usage, KIND_IN_AVE, TRES_GPU_UTIL))))
             return UNKNOWN;
-        return scale(known_or(step_gpu_total(step, larger(subject->run->figures.amounts[AMOUNT_GPUS], 1)).value, 0),
+        return scale(known_or(step_gpu_total(step, larger(match->run->figures.amounts[AMOUNT_GPUS], 1)).value, 0),
                      larger(step->row.elapsed, 1), 1);
     case HAS_GPU_ENTRY:
         return larger(row_any_usage(&step->row, TRES_GPU_UTIL).value, row_any_usage(&step->row, TRES_GPU_MEMORY).value);
@@ -152,28 +147,28 @@ static int64_t attribution_of(const struct subject *subject, const struct step *
     }
 }
 
-static struct value get_of_steps(const struct subject *subject, int which, struct buffer *scratch)
+static struct value get_from_steps(const struct job_match *match, int which, struct buffer *scratch)
 {
     (void)scratch;
     struct step own;
     size_t count;
-    const struct step *steps = subject_steps(subject, &own, &count), *best = NULL;
-    int64_t strongest = UNKNOWN;
+    const struct step *steps = match_steps(match, &own, &count), *best = NULL;
+    int64_t best_rank = UNKNOWN;
     for (size_t i = 0; i < count; i++) {
-        int64_t attribution = attribution_of(subject, &steps[i], (enum of_steps)which);
-        best = attribution > strongest ? &steps[i] : best;
-        strongest = larger(strongest, attribution);
+        int64_t rank = step_rank(match, &steps[i], (enum step_key)which);
+        best = rank > best_rank ? &steps[i] : best;
+        best_rank = larger(best_rank, rank);
     }
     if (which == HAS_GPU_ENTRY)
         return boolean_value(best);
-    if (!best || (which == LARGEST_RSS && !known(subject->figures.amounts[AMOUNT_PEAK_MEMORY_BYTES])))
+    if (!best || (which == LARGEST_RSS && !known(match->figures.amounts[AMOUNT_PEAK_MEMORY_BYTES])))
         return NULL_VALUE;
     if (which == GPU_AVERAGE)
         return integer_value(readings_get(&best->row.usage, KIND_IN_AVE, TRES_GPU_UTIL).value);
     if (which == GPU_LARGEST_NODE)
         return text_value(
             symbol_slice((symbol)known_or(readings_get(&best->row.usage, KIND_IN_MAX_NODE, TRES_GPU_UTIL).value, 0)));
-    return which == GPU_LARGEST ? integer_value(strongest) : in_mib(strongest);
+    return which == GPU_LARGEST ? integer_value(best_rank) : in_mib(best_rank);
 }
 
 static struct value value_of_entry(const struct readings *readings, size_t index)
@@ -213,10 +208,10 @@ static void write_kinds(struct json_writer *writer, const struct readings *reque
     json_write_mark(writer, '}');
 }
 
-static struct value get_tres(const struct subject *subject, int which, struct buffer *scratch)
+static struct value get_tres(const struct job_match *match, int which, struct buffer *scratch)
 {
     (void)which;
-    const struct record *record = &subject->run->record;
+    const struct record *record = &match->run->record;
     struct json_writer writer;
     json_writer_init(&writer, scratch, false);
     json_write_mark(&writer, '{');
@@ -225,7 +220,7 @@ static struct value get_tres(const struct subject *subject, int which, struct bu
     json_write_text(&writer, slice_of("steps"));
     json_write_mark(&writer, '{');
     for (const struct step *step = record->steps; step < record->steps + record->step_count; step++)
-        if (!subject->step || step == subject->step) {
+        if (!match->step || step == match->step) {
             json_write_text(&writer, slice_of(label_of_step(step->id).text));
             write_kinds(&writer, &(struct readings){0}, &step->row);
         }
@@ -236,7 +231,7 @@ static struct value get_tres(const struct subject *subject, int which, struct bu
 }
 
 /* The first three are always there. */
-static const struct key all_keys[] = {
+static const struct job_key all_keys[] = {
     {"slurm_job_id", get_id, RAW_ID, UNIT_NONE},
     {"slurm_step_id", get_id, STEP_ID, UNIT_NONE},
     {"slurm_accounting_available", get_id, IS_AVAILABLE, UNIT_NONE},
@@ -247,15 +242,15 @@ static const struct key all_keys[] = {
     {"partition", get_name, BY_PARTITION, UNIT_NONE},
     {"name", get_name, DIMENSION_COUNT, UNIT_NONE},
     {"state", get_name, BY_STATE, UNIT_NONE},
-    {"submit", get_fact, SUBMIT, UNIT_TIME},
-    {"start", get_fact, START, UNIT_TIME},
-    {"end", get_fact, END, UNIT_TIME},
-    {"elapsed_seconds", get_fact, ELAPSED, UNIT_SECONDS},
-    {"node_hours", get_fact, NODE_HOURS, UNIT_AMOUNT},
+    {"submit", get_from_row, SUBMIT, UNIT_TIME},
+    {"start", get_from_row, START, UNIT_TIME},
+    {"end", get_from_row, END, UNIT_TIME},
+    {"elapsed_seconds", get_from_row, ELAPSED, UNIT_SECONDS},
+    {"node_hours", get_from_row, NODE_HOURS, UNIT_AMOUNT},
     {"cpu_efficiency_pct", get_percent, AMOUNT_CPU_MS, UNIT_PERCENT},
     {"cpu_status", get_status, METRIC_CPU, UNIT_NONE},
     {"cpu_reason", get_reason, METRIC_CPU, UNIT_NONE},
-    {"max_memory_mb", get_of_steps, LARGEST_RSS, UNIT_AMOUNT},
+    {"max_memory_mb", get_from_steps, LARGEST_RSS, UNIT_AMOUNT},
     {"memory_efficiency_pct", get_percent, AMOUNT_PEAK_MEMORY_BYTES, UNIT_PERCENT},
     {"memory_status", get_status, METRIC_MEMORY, UNIT_NONE},
     {"memory_reason", get_reason, METRIC_MEMORY, UNIT_NONE},
@@ -266,14 +261,14 @@ static const struct key all_keys[] = {
     {"gpu_peak_status", get_status, METRIC_GPU_PEAK, UNIT_NONE},
     {"gpu_peak_reason", get_reason, METRIC_GPU_PEAK, UNIT_NONE},
     {"slurm_state", get_name, BY_STATE, UNIT_NONE},
-    {"slurm_exit_code", get_fact, EXIT_CODE, UNIT_NONE},
-    {"slurm_requested_gpus", get_fact, REQUESTED_GPUS, UNIT_COUNT},
-    {"slurm_allocated_gpus", get_fact, ALLOCATED_GPUS, UNIT_COUNT},
-    {"slurm_gpu_accounting_available", get_of_steps, HAS_GPU_ENTRY, UNIT_NONE},
-    {"slurm_gpu_utilization_avg_pct", get_of_steps, GPU_AVERAGE, UNIT_PERCENT},
-    {"slurm_gpu_utilization_max_pct", get_of_steps, GPU_LARGEST, UNIT_PERCENT},
-    {"slurm_gpu_utilization_max_node", get_of_steps, GPU_LARGEST_NODE, UNIT_NONE},
-    {"slurm_gpu_memory_max_mb", get_of_steps, GPU_MEMORY, UNIT_AMOUNT},
+    {"slurm_exit_code", get_from_row, EXIT_CODE, UNIT_NONE},
+    {"slurm_requested_gpus", get_from_row, REQUESTED_GPUS, UNIT_COUNT},
+    {"slurm_allocated_gpus", get_from_row, ALLOCATED_GPUS, UNIT_COUNT},
+    {"slurm_gpu_accounting_available", get_from_steps, HAS_GPU_ENTRY, UNIT_NONE},
+    {"slurm_gpu_utilization_avg_pct", get_from_steps, GPU_AVERAGE, UNIT_PERCENT},
+    {"slurm_gpu_utilization_max_pct", get_from_steps, GPU_LARGEST, UNIT_PERCENT},
+    {"slurm_gpu_utilization_max_node", get_from_steps, GPU_LARGEST_NODE, UNIT_NONE},
+    {"slurm_gpu_memory_max_mb", get_from_steps, GPU_MEMORY, UNIT_AMOUNT},
     {"slurm_tres_accounting", get_tres, 0, UNIT_NONE},
 };
 
@@ -298,15 +293,16 @@ bool job_key_is_built_in(struct slice name)
     bool found = slice_is(name, "since") || slice_is(name, "until");
     for (size_t i = 0; i < COUNT_OF(all_keys); i++)
         found |= slice_is(name, all_keys[i].name);
-    if (!definition_find(&jobs, "jobs", &error))
-        die(STATUS_FAILED, "%s", error.message);
+    bool is_built_in = definition_find(&jobs, "jobs", &error);
+    assert(is_built_in);
+    (void)is_built_in;
     for (size_t i = 0; i < jobs.columns.count; i++)
         found |= slice_is(name, jobs.columns.items[i].name);
     definition_release(&jobs);
     return found;
 }
 
-static void choose(struct job_keys *keys, size_t key)
+static void add_key_column(struct job_keys *keys, size_t key)
 {
     bool is_built_in = key < COUNT_OF(all_keys);
     if (table_find_column(&keys->table, slice_of(key_name(keys, key))) >= 0)
@@ -334,7 +330,7 @@ bool job_keys_init(struct job_keys *keys, struct store *store, const char *metri
     keys->table.omit_nulls = true;
     metrics_open(&keys->metrics, store, job_key_is_built_in);
     for (size_t key = 0; key < (metrics ? PERMANENT_KEYS : key_count(keys)); key++)
-        choose(keys, key);
+        add_key_column(keys, key);
     for (struct slice list = slice_of(metrics); list.length;) {
         struct slice name = slice_trim(take_until(&list, ','));
         size_t key = 0;
@@ -342,29 +338,29 @@ bool job_keys_init(struct job_keys *keys, struct store *store, const char *metri
             key++;
         if (key == key_count(keys))
             return unknown_key(keys, name, error);
-        choose(keys, key);
+        add_key_column(keys, key);
     }
     return true;
 }
 
-/* They are a job's, so a step has none. The caller frees them. */
-static struct value *custom_values(struct job_keys *keys, const struct subject *subject)
+/* Custom metrics belong to a job, so a step has none. The caller frees the values. */
+static struct value *custom_values(struct job_keys *keys, const struct job_match *match)
 {
     struct value *values = allocate(keys->metrics.of.count, sizeof *values);
-    if (subject->run && !subject->step)
-        metrics_read(&keys->metrics, subject->run->id, values);
+    if (match->run && !match->step)
+        metrics_read(&keys->metrics, match->run->id, values);
     return values;
 }
 
-void job_keys_add(void *context, const struct subject *subject)
+void job_keys_add(void *context, const struct job_match *match)
 {
     struct job_keys *keys = context;
-    struct value *values = allocate(keys->chosen.count, sizeof *values), *custom = custom_values(keys, subject);
+    struct value *values = allocate(keys->chosen.count, sizeof *values), *custom = custom_values(keys, match);
     struct arena texts = {0};
-    for (size_t i = 0; i < (subject->run ? keys->chosen.count : PERMANENT_KEYS); i++) {
+    for (size_t i = 0; i < (match->run ? keys->chosen.count : PERMANENT_KEYS); i++) {
         size_t key = keys->chosen.items[i];
         keys->scratch.length = 0;
-        values[i] = key < COUNT_OF(all_keys) ? all_keys[key].get(subject, all_keys[key].which, &keys->scratch)
+        values[i] = key < COUNT_OF(all_keys) ? all_keys[key].get(match, all_keys[key].which, &keys->scratch)
                                              : custom[key - COUNT_OF(all_keys)];
         if (keys->scratch.length)
             values[i].text.data = arena_text(&texts, values[i].text);
@@ -375,9 +371,9 @@ void job_keys_add(void *context, const struct subject *subject)
     free(values);
 }
 
-void job_keys_write_custom(struct job_keys *keys, struct buffer *page, const struct subject *subject)
+void job_keys_write_custom(struct job_keys *keys, struct buffer *page, const struct job_match *match)
 {
-    struct value *custom = custom_values(keys, subject);
+    struct value *custom = custom_values(keys, match);
     const char *heading = "\nCustom metrics\n";
     for (size_t i = 0; i < keys->metrics.of.count; i++) {
         if (custom[i].type == VALUE_NULL)

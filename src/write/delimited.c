@@ -44,9 +44,8 @@ void delimited_write(const struct table *table, const struct delimited_style *st
     for (size_t i = 0; i < table->columns.count; i++)
         values[i] = text_value(slice_of(table->columns.items[i].name));
     add_row(&out, table, values, style);
-    for (size_t i = 0; i < table->rows.count; i++) {
-        table_row(table, table->rows.items[i], values);
-        add_row(&out, table, values, style);
+    for (struct table_cursor row = {.table = table}; table_next(&row);) {
+        add_row(&out, table, row.values, style);
         render_flush(&out, stream, false);
     }
     render_flush(&out, stream, true);

@@ -1,6 +1,5 @@
 #include "write/html.h"
 #include "write/output.h"
-#include "write/render.h"
 
 static void write_html(const struct table *table, const struct output *output, FILE *stream)
 {

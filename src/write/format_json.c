@@ -8,7 +8,6 @@ static void write_json(const struct table *table, const struct output *output, F
     (void)output;
     struct buffer out = {0};
     struct json_writer writer;
-    struct value *values = allocate(table->columns.count, sizeof *values);
     json_writer_init(&writer, &out, true);
     if (table->name) {
         json_write_mark(&writer, '{');
@@ -19,8 +18,8 @@ static void write_json(const struct table *table, const struct output *output, F
         json_write_text(&writer, slice_of("rows"));
     }
     json_write_mark(&writer, '[');
-    for (size_t i = 0; i < table->rows.count; i++) {
-        json_write_row(&writer, table, table->rows.items[i], values);
+    for (struct table_cursor row = {.table = table}; table_next(&row);) {
+        json_write_row(&writer, table, row.values);
         render_flush(&out, stream, false);
     }
     json_write_mark(&writer, ']');
@@ -34,7 +33,6 @@ static void write_json(const struct table *table, const struct output *output, F
     }
     render_flush(&out, stream, true);
     json_writer_release(&writer);
-    free(values);
 }
 
 const struct format format_json = {"json", "json", .carries_notes = true, .write = write_json};

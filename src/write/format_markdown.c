@@ -40,7 +40,7 @@ static void add_row(struct markdown *page, const char *row)
         const struct value *value = &page->values[shown->index];
         buffer_add_text(&page->out, i ? " | " : "| ");
         page->cell.length = 0;
-        if (is_total && value->type == VALUE_NULL && (shown->column->is_key || !shown->is_number))
+        if (is_total && is_total_label(value, shown))
             buffer_add_text(&page->out, i ? "" : "**Total**");
         else
             render_for_people(&page->cell, value, shown);

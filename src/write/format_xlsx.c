@@ -45,7 +45,7 @@ static const char *const number_formats[STYLES] = {
 
 static const char needs_room[] = "its temporary files could not be written whole; set TMPDIR to a folder with room";
 
-struct book {
+struct workbook_writer {
     lxw_workbook *workbook;
     lxw_format *formats[2][STYLES]; /* the second are bold */
     lxw_format *heading, *prose;
@@ -54,13 +54,13 @@ struct book {
     const char *fault; /* the first failure, after which no more rows are written */
 };
 
-static void check(struct book *book, lxw_error outcome)
+static void check(struct workbook_writer *book, lxw_error outcome)
 {
     if (outcome != LXW_NO_ERROR && !book->fault)
         book->fault = lxw_strerror(outcome);
 }
 
-static void add_formats(struct book *book)
+static void add_formats(struct workbook_writer *book)
 {
     for (size_t i = 0; i < 2 * (size_t)STYLES; i++) {
         lxw_format *format = book->formats[i / STYLES][i % STYLES] = workbook_add_format(book->workbook);
@@ -77,8 +77,8 @@ static void add_formats(struct book *book)
     format_set_align(book->prose, LXW_ALIGN_VERTICAL_TOP);
 }
 
-static void write_text(struct book *book, lxw_worksheet *sheet, lxw_row_t row, lxw_col_t column, struct slice text,
-                       lxw_format *format)
+static void write_text(struct workbook_writer *book, lxw_worksheet *sheet, lxw_row_t row, lxw_col_t column,
+                       struct slice text, lxw_format *format)
 {
     if (text.length > LONGEST_TEXT)
         for (text.length = LONGEST_TEXT; (text.data[text.length] & 0xc0) == 0x80;)
@@ -125,7 +125,7 @@ static enum style number_of(const struct value *value, enum unit unit, double *n
                                           : STYLE_COUNT;
 }
 
-static void write_row(struct book *book, lxw_worksheet *sheet, lxw_row_t row, const struct table *table,
+static void write_row(struct workbook_writer *book, lxw_worksheet *sheet, lxw_row_t row, const struct table *table,
                       const struct value *values, bool is_bold)
 {
     for (lxw_col_t i = 0; i < table->columns.count; i++) {
@@ -141,7 +141,8 @@ static void write_row(struct book *book, lxw_worksheet *sheet, lxw_row_t row, co
 }
 
 /* A number that does not fit its column shows as ###, so there is room for thousands marks and decimals. */
-static void set_widths(struct book *book, lxw_worksheet *sheet, const struct table *table, struct value *values)
+static void set_widths(struct workbook_writer *book, lxw_worksheet *sheet, const struct table *table,
+                       struct value *values)
 {
     size_t *widths = allocate(table->columns.count, sizeof *widths);
     size_t step = table->rows.count / ROWS_MEASURED + 1;
@@ -162,7 +163,7 @@ static void set_widths(struct book *book, lxw_worksheet *sheet, const struct tab
 }
 
 /* Returns NULL after a failure. */
-static lxw_worksheet *add_sheet(struct book *book, const char *name, size_t number)
+static lxw_worksheet *add_sheet(struct workbook_writer *book, const char *name, size_t number)
 {
     char numbered[64];
     if (book->fault)
@@ -178,7 +179,7 @@ static lxw_worksheet *add_sheet(struct book *book, const char *name, size_t numb
 }
 
 /* The library keeps a sheet's rows in a temporary file, and ignores errors in writing it. */
-static void finish_sheet(struct book *book, lxw_worksheet *sheet)
+static void finish_sheet(struct workbook_writer *book, lxw_worksheet *sheet)
 {
     lxw_worksheet_write_single_row(sheet);
     if (fflush(sheet->optimize_tmpfile) != 0 || ferror(sheet->optimize_tmpfile))
@@ -187,7 +188,7 @@ static void finish_sheet(struct book *book, lxw_worksheet *sheet)
 }
 
 /* Rows beyond what a sheet holds go on in the next. */
-static void write_sheets(struct book *book, const struct worksheet *given)
+static void write_sheets(struct workbook_writer *book, const struct worksheet *given)
 {
     const struct table *table = given->table;
     if (table->columns.count > MOST_COLUMNS)
@@ -221,7 +222,7 @@ static void write_sheets(struct book *book, const struct worksheet *given)
     free(values);
 }
 
-static void write_notes(struct book *book, const struct table *table)
+static void write_notes(struct workbook_writer *book, const struct table *table)
 {
     lxw_worksheet *sheet = table->title || table->notes.count ? add_sheet(book, "Notes", 1) : NULL;
     if (!sheet)
@@ -241,7 +242,7 @@ static void write_notes(struct book *book, const struct table *table)
     buffer_release(&title);
 }
 
-static void copy_if_whole(struct book *book, int descriptor, FILE *stream)
+static void copy_if_whole(struct workbook_writer *book, int descriptor, FILE *stream)
 {
     size_t size = (size_t)lseek(descriptor, 0, SEEK_END);
     char *archive = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
@@ -265,7 +266,7 @@ bool workbook_save(const struct worksheet *sheets, size_t count, FILE *stream, s
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
     lxw_workbook_options options = {.constant_memory = LXW_TRUE, .tmpdir = getenv("TMPDIR")};
-    struct book book = {.workbook = workbook_new_opt(path, &options)};
+    struct workbook_writer book = {.workbook = workbook_new_opt(path, &options)};
     if (!book.workbook) {
         close(descriptor);
         return fail(error, "cannot write the workbook: out of memory");

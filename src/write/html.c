@@ -1,10 +1,6 @@
 #include "write/html.h"
 
-#include "base/stop.h"
-
 #include "base/assets.h"
-#include "base/error.h"
-#include "write/render.h"
 
 #include <math.h>
 
@@ -41,7 +37,8 @@ static struct slice find_template(const char *name)
 {
     char mark[128];
     snprintf(mark, sizeof mark, TEMPLATE_MARK "%s -->\n", name);
-    for (const struct asset *asset = assets; asset->path; asset++) {
+    for (const struct asset *asset = assets;; asset++) {
+        assert(asset->path);
         const char *begin = strstr(asset->path, ".html") ? strstr(asset->text, mark) : NULL;
         if (!begin)
             continue;
@@ -49,23 +46,15 @@ static struct slice find_template(const char *name)
         const char *end = strstr(begin, "\n" TEMPLATE_MARK);
         return end ? slice_between(begin, end) : slice_of(begin);
     }
-    die(STATUS_FAILED, "no template '%s' was built into the program", name);
-}
-
-static const char *find_file(struct slice path)
-{
-    for (const struct asset *asset = assets; asset->path; asset++)
-        if (slice_is(path, asset->path))
-            return asset->text;
-    die(STATUS_FAILED, "no file %.*s was built into the program", SLICE(path));
 }
 
 static const char *find_slot(const char *const *slots, struct slice name)
 {
-    for (; slots && *slots; slots += 2)
+    for (;; slots += 2) {
+        assert(slots && *slots);
         if (slice_is(name, *slots))
             return slots[1];
-    die(STATUS_FAILED, "a template has no value for '%.*s'", SLICE(name));
+    }
 }
 
 void html_fill(struct buffer *out, const char *name, const char *const *slots)
@@ -77,7 +66,7 @@ void html_fill(struct buffer *out, const char *name, const char *const *slots)
         struct slice slot = take_until(&rest, '}');
         take_char(&rest, '}');
         if (take_char(&slot, '<'))
-            buffer_add_text(out, find_file(slot));
+            buffer_add_text(out, asset_text(slot));
         else if (take_char(&slot, '&'))
             buffer_add_text(out, find_slot(slots, slot));
         else
@@ -96,7 +85,7 @@ void html_end_page(struct buffer *out)
     html_fill(out, "page-end", SLOTS("version", VERSION));
 }
 
-struct grid {
+struct html_table {
     const struct table *table;
     struct shown_columns shown;
     struct value *values;
@@ -104,7 +93,7 @@ struct grid {
 };
 
 /* The script sorts by data-v, because what people see is rounded. */
-static void open_cell(struct grid *grid, const struct value *value, const struct shown_column *shown)
+static void open_cell(struct html_table *grid, const struct value *value, const struct shown_column *shown)
 {
     double number = value_number(value);
     bool is_unavailable = value->type == VALUE_NULL && !shown->column->is_key;
@@ -121,7 +110,7 @@ static void open_cell(struct grid *grid, const struct value *value, const struct
         buffer_format(grid->out, "<i class=\"bar\" style=\"--v:%.0f%%\"></i>", fmin(fmax(number, 0), 100));
 }
 
-static void add_row(struct grid *grid, const char *row)
+static void add_row(struct html_table *grid, const char *row)
 {
     bool is_total = row == grid->table->total;
     table_row(grid->table, row, grid->values);
@@ -129,7 +118,7 @@ static void add_row(struct grid *grid, const char *row)
     for (size_t i = 0; i < grid->shown.of.count; i++) {
         const struct shown_column *shown = &grid->shown.of.items[i];
         const struct value *value = &grid->values[shown->index];
-        if (is_total && value->type == VALUE_NULL && (shown->column->is_key || !shown->is_number)) {
+        if (is_total && is_total_label(value, shown)) {
             buffer_add_text(grid->out, i ? "<td></td>" : "<td>Total</td>");
             continue;
         }
@@ -142,7 +131,7 @@ static void add_row(struct grid *grid, const char *row)
     buffer_add_text(grid->out, "</tr>\n");
 }
 
-static void add_head(struct grid *grid, struct html_table_style style)
+static void add_head(struct html_table *grid, struct html_table_style style)
 {
     for (size_t i = 0; i < grid->shown.of.count; i++) {
         const struct shown_column *shown = &grid->shown.of.items[i];
@@ -151,15 +140,16 @@ static void add_head(struct grid *grid, struct html_table_style style)
     }
     char fold_at[NUMBER_WIDTH + 1] = "";
     put_number(fold_at, (int64_t)style.fold_at);
-    bool is_lively = !style.plain && grid->table->rows.count >= FEWEST_ROWS_TO_FILTER;
-    html_fill(grid->out, "table-begin",
-              SLOTS("class", is_lively ? "lively" : "", "fold", fold_at, "headings", buffer_text(&grid->cell)));
+    bool is_interactive = !style.plain && grid->table->rows.count >= FEWEST_ROWS_TO_FILTER;
+    html_fill(
+        grid->out, "table-begin",
+        SLOTS("class", is_interactive ? "interactive" : "", "fold", fold_at, "headings", buffer_text(&grid->cell)));
 }
 
 void html_add_table(struct buffer *out, const struct table *table, struct html_table_style style)
 {
-    struct grid grid = {table, render_choose_columns(table, style.wide),
-                        allocate(table->columns.count, sizeof *grid.values), .out = out};
+    struct html_table grid = {table, render_choose_columns(table, style.wide),
+                              allocate(table->columns.count, sizeof *grid.values), .out = out};
     add_head(&grid, style);
     for (size_t i = 0; i < table->rows.count; i++) {
         add_row(&grid, table->rows.items[i]);
@@ -179,14 +169,4 @@ void html_add_notes(struct buffer *out, const struct table *table)
 {
     for (size_t i = 0; i < table->notes.count; i++)
         html_fill(out, "note", SLOTS("text", table->notes.items[i]));
-}
-
-void describe_period(struct buffer *out, int64_t since, int64_t until)
-{
-    struct buffer title = {0};
-    render_title(&title, &(struct table){.title = "", .since = since, .until = until});
-    struct slice period = buffer_slice(&title);
-    take_word(&period, ", ");
-    buffer_add(out, period);
-    buffer_release(&title);
 }

@@ -1,7 +1,7 @@
 /* Pages that need no other file, put together from the templates, style and script in web/. */
 #pragma once
 
-#include "write/table.h"
+#include "write/render.h"
 
 /* Adds users' text so that it stays text, between tags or in a quoted attribute. */
 void html_escape(struct buffer *out, struct slice text);
@@ -29,6 +29,3 @@ struct html_table_style {
 /* The rows and the total, without title or notes. */
 void html_add_table(struct buffer *out, const struct table *table, struct html_table_style style);
 void html_add_notes(struct buffer *out, const struct table *table);
-
-/* Adds plain text such as "2026-11-01 to 2026-11-30 (UTC)" to an empty buffer; nothing if either end is unknown. */
-void describe_period(struct buffer *out, int64_t since, int64_t until);

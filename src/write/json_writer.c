@@ -11,7 +11,7 @@ static void print_to_buffer(void *buffer, const char *text, size_t length)
 
 void json_writer_init(struct json_writer *writer, struct buffer *out, bool indented)
 {
-    *writer = (struct json_writer){yajl_gen_alloc(NULL), out, {0}};
+    *writer = (struct json_writer){yajl_gen_alloc(NULL), {0}};
     yajl_gen_config(writer->generator, yajl_gen_print_callback, print_to_buffer, out);
     yajl_gen_config(writer->generator, yajl_gen_beautify, (int)indented);
     yajl_gen_config(writer->generator, yajl_gen_indent_string, "  ");
@@ -53,9 +53,8 @@ void json_write_member(struct json_writer *writer, const char *key, struct value
     json_write_value(writer, value, unit);
 }
 
-void json_write_row(struct json_writer *writer, const struct table *table, const char *row, struct value *values)
+void json_write_row(struct json_writer *writer, const struct table *table, const struct value *values)
 {
-    table_row(table, row, values);
     json_write_mark(writer, '{');
     for (size_t i = 0; i < table->columns.count; i++)
         if (values[i].type != VALUE_NULL || !table->omit_nulls)

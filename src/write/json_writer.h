@@ -5,7 +5,6 @@
 
 struct json_writer {
     void *generator;
-    struct buffer *out;
     struct buffer scratch;
 };
 
@@ -19,8 +18,8 @@ void json_write_text(struct json_writer *writer, struct slice text);
 void json_write_value(struct json_writer *writer, struct value value, enum unit unit);
 void json_write_member(struct json_writer *writer, const char *key, struct value value, enum unit unit);
 
-/* An object of one of the table's rows. `values` is room for them. */
-void json_write_row(struct json_writer *writer, const struct table *table, const char *row, struct value *values);
+/* Writes an unpacked row of the table as an object. */
+void json_write_row(struct json_writer *writer, const struct table *table, const struct value *values);
 
 /* Ends a line, after which another document may follow. */
 void json_write_line_end(struct json_writer *writer);

@@ -8,7 +8,7 @@ enum {
     MAX_SORT_KEYS = 40
 };
 
-/* Reads COLUMN[:asc|:desc],... into `keys`, after the first *count. Without a direction, figures go largest first. */
+/* Reads COLUMN[:asc|:desc],... into `keys`, after the first *count. By default, numbers go largest first. */
 bool add_sort_keys(const struct table *table, const char *sort, struct sort_key *keys, size_t *count,
                    struct error *error);
 

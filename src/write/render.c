@@ -54,34 +54,27 @@ void render_plain(struct buffer *out, const struct value *value, enum unit unit)
         buffer_add(out, value->text);
 }
 
-struct survey {
+struct column_stats {
     double largest;
     bool has_text, has_value;
 };
 
-static void survey_row(const struct table *table, const char *row, struct value *values, struct survey *surveys)
-{
-    table_row(table, row, values);
-    for (size_t i = 0; i < table->columns.count; i++) {
-        surveys[i].has_value |= values[i].type != VALUE_NULL;
-        surveys[i].has_text |= values[i].type == VALUE_TEXT || values[i].type == VALUE_JSON;
-        surveys[i].largest = fmax(surveys[i].largest, fabs(value_number(&values[i])));
-    }
-}
-
 struct shown_columns render_choose_columns(const struct table *table, bool wide)
 {
     struct shown_columns shown = {0};
-    struct survey *surveys = allocate(table->columns.count, sizeof *surveys);
-    struct value *values = allocate(table->columns.count, sizeof *values);
-    for (size_t i = 0; i < table->rows.count; i++)
-        survey_row(table, table->rows.items[i], values, surveys);
+    struct column_stats *stats = allocate(table->columns.count, sizeof *stats);
+    for (struct table_cursor row = {.table = table}; table_next(&row);)
+        for (size_t i = 0; i < table->columns.count; i++) {
+            stats[i].has_value |= row.values[i].type != VALUE_NULL;
+            stats[i].has_text |= row.values[i].type == VALUE_TEXT || row.values[i].type == VALUE_JSON;
+            stats[i].largest = fmax(stats[i].largest, fabs(value_number(&row.values[i])));
+        }
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct table_column *column = &table->columns.items[i];
-        double largest = surveys[i].largest;
-        if (column->only_in_files || (!wide && (column->is_detail || (column->hide_if_empty && !surveys[i].has_value))))
+        double largest = stats[i].largest;
+        if (column->only_in_files || (!wide && (column->is_detail || (column->hide_if_empty && !stats[i].has_value))))
             continue;
-        bool is_number = !surveys[i].has_text && column->unit != UNIT_TIME && (surveys[i].has_value || column->unit);
+        bool is_number = !stats[i].has_text && column->unit != UNIT_TIME && (stats[i].has_value || column->unit);
         int decimals = column->unit == UNIT_PERCENT      ? 1
                        : column->unit == UNIT_MONEY      ? 2
                        : largest >= 1000 || largest == 0 ? 0
@@ -90,8 +83,7 @@ struct shown_columns render_choose_columns(const struct table *table, bool wide)
                                                          : 3;
         *ARRAY_PUSH(shown.of) = (struct shown_column){i, column, is_number, column->unit == UNIT_COUNT ? 0 : decimals};
     }
-    free(values);
-    free(surveys);
+    free(stats);
     return shown;
 }
 
@@ -109,7 +101,7 @@ static void group_thousands(struct buffer *out, size_t begin)
     }
 }
 
-/* Rounding never makes something look like nothing, or nearly all like all. */
+/* A small number reads "<0.1" rather than "0.0", and nearly 100% reads ">99.9%". */
 static void add_rounded(struct buffer *out, double number, const struct shown_column *shown)
 {
     double step = 1.0 / (double)powers_of_ten[shown->decimals];
@@ -146,20 +138,24 @@ void render_for_people(struct buffer *out, const struct value *value, const stru
         group_thousands(out, begin);
 }
 
-void render_title(struct buffer *out, const struct table *table)
+void describe_period(struct buffer *out, int64_t since, int64_t until)
 {
-    buffer_add_text(out, table->title);
-    if (!known(table->since) || !known(table->until))
+    if (!known(since) || !known(until))
         return;
     /* People read "to" as including the day. */
-    bool whole_days =
-        table->since == day_start(day_of_time(table->since)) && table->until == day_start(day_of_time(table->until));
-    struct label first = whole_days ? label_of_day(day_of_time(table->since)) : label_of_moment(table->since);
-    struct label last = whole_days ? label_of_day(day_of_time(table->until) - 1) : label_of_moment(table->until);
-    buffer_format(out, ", %s", first.text);
+    bool whole_days = since == day_start(day_of_time(since)) && until == day_start(day_of_time(until));
+    struct label first = whole_days ? label_of_day(day_of_time(since)) : label_of_moment(since);
+    struct label last = whole_days ? label_of_day(day_of_time(until) - 1) : label_of_moment(until);
+    buffer_add_text(out, first.text);
     if (strcmp(first.text, last.text) != 0)
         buffer_format(out, " to %s", last.text);
     buffer_format(out, " (%s)", zone_in_use());
+}
+
+void render_title(struct buffer *out, const struct table *table)
+{
+    buffer_format(out, "%s%s", table->title, known(table->since) && known(table->until) ? ", " : "");
+    describe_period(out, table->since, table->until);
 }
 
 void render_flush(struct buffer *out, FILE *stream, bool at_end)

@@ -24,8 +24,17 @@ struct shown_columns render_choose_columns(const struct table *table, bool wide)
 /* Such as 1,234.5, 46.9%, <0.1 or n/a. Text comes as it is, and the format must escape it. */
 void render_for_people(struct buffer *out, const struct value *value, const struct shown_column *shown);
 
+/* Adds text such as "2026-11-01 to 2026-11-30 (UTC)", or nothing if either end is unknown. */
+void describe_period(struct buffer *out, int64_t since, int64_t until);
+
 /* The title with the period and the zone, such as "Node hours, 2026-11-01 to 2026-11-30 (UTC)". */
 void render_title(struct buffer *out, const struct table *table);
+
+/* Whether a cell of the total line has no number to show. The first such cell reads "Total", and others stay empty. */
+static inline bool is_total_label(const struct value *value, const struct shown_column *shown)
+{
+    return value->type == VALUE_NULL && (shown->column->is_key || !shown->is_number);
+}
 
 static inline const char *column_label(const struct table_column *column)
 {
@@ -35,7 +44,7 @@ static inline const char *column_label(const struct table_column *column)
 /* Writes out and empties the buffer once it is large, or at the end. */
 void render_flush(struct buffer *out, FILE *stream, bool at_end);
 
-/* Adds text in lines of at most `width` cells, of which the first is `indent` cells in already. */
+/* Wraps text at `width` cells and indents each line but the first, which the caller has filled up to `indent`. */
 void render_wrapped(struct buffer *out, struct slice text, size_t indent, size_t width);
 
 /* Adds text with its control characters made visible. */

@@ -1,9 +1,8 @@
 #include "write/table.h"
 
 #include "base/decimal.h"
-#include "store/db.h"
-
 #include "base/text.h"
+#include "store/db.h"
 
 #include <math.h>
 
@@ -91,6 +90,19 @@ void table_row(const struct table *table, const char *row, struct value *values)
         row = unpack(row, &values[i]);
 }
 
+bool table_next(struct table_cursor *cursor)
+{
+    const struct table *table = cursor->table;
+    if (cursor->rows_read == table->rows.count) {
+        free(cursor->values);
+        return false;
+    }
+    if (!cursor->values)
+        cursor->values = allocate(table->columns.count, sizeof *cursor->values);
+    table_row(table, table->rows.items[cursor->rows_read++], cursor->values);
+    return true;
+}
+
 void table_add_row(struct table *table, const struct value *values)
 {
     *ARRAY_PUSH(table->rows) = pack(table, values);
@@ -111,7 +123,7 @@ void table_add_note(struct table *table, const char *format, ...)
     *ARRAY_PUSH(table->notes) = arena_text(&table->arena, text_repair(slice_of(note), &table->arena));
 }
 
-struct sorting {
+struct sort_context {
     const struct sort_key *keys;
     size_t count;
     struct sort_value {
@@ -122,7 +134,7 @@ struct sorting {
 
 static int compare_rows(const void *first, const void *second, void *context)
 {
-    const struct sorting *sorting = context;
+    const struct sort_context *sorting = context;
     size_t row_a = *(const size_t *)first, row_b = *(const size_t *)second;
     const struct sort_value *a = &sorting->values[row_a * sorting->count],
                             *b = &sorting->values[row_b * sorting->count];
@@ -141,7 +153,7 @@ static int compare_rows(const void *first, const void *second, void *context)
 void table_sort(struct table *table, const struct sort_key *keys, size_t count)
 {
     size_t rows = table->rows.count;
-    struct sorting sorting = {keys, count, allocate(rows * count, sizeof *sorting.values)};
+    struct sort_context sorting = {keys, count, allocate(rows * count, sizeof *sorting.values)};
     struct value *values = allocate(table->columns.count, sizeof *values);
     size_t *order = allocate(rows, sizeof *order);
     for (size_t row = 0; row < rows; row++) {

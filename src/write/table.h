@@ -50,9 +50,9 @@ struct table_column {
     const char *name;
     const char *label; /* for people; NULL to use the name */
     enum unit unit;
-    bool is_key;        /* it says what a row is about, so NULL means "none" rather than "unavailable" */
+    bool is_key;        /* a grouping column, in which NULL means "none" rather than "unavailable" */
     bool is_detail;     /* people see it only with --wide */
-    bool only_in_files; /* it repeats what a title says */
+    bool only_in_files; /* formats for people have the same in the title */
     bool hide_if_empty; /* people do not see it while it is unavailable in every row */
     bool has_bar;       /* a percentage for which high is good */
     bool stays_whole;   /* a table leaves other columns out rather than shorten it */
@@ -87,6 +87,16 @@ void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2)
 
 /* Unpacks one of `rows`, or `total`, into a value for each column. */
 void table_row(const struct table *table, const char *row, struct value *values);
+
+/* Reads every row: for (struct table_cursor row = {.table = table}; table_next(&row);) ... row.values[column] ... */
+struct table_cursor {
+    const struct table *table;
+    size_t rows_read;
+    struct value *values;
+};
+
+/* Unpacks the next row. After the last one it frees the values and returns false, so do not leave the loop early. */
+bool table_next(struct table_cursor *cursor);
 
 struct sort_key {
     size_t column;

@@ -56,7 +56,7 @@ static enum exit_status run(struct invocation *invocation)
     if (window.since >= clock_now())
         usage_error(invocation, "--since %s is not in the past", label_of_moment(window.since).text);
     struct importer importer;
-    struct slurm slurm = {.command = command ? command : "sacct", .patience = timeout ? timeout : HOUR};
+    struct slurm slurm = {.command = command ? command : "sacct", .timeout = timeout ? timeout : HOUR};
     struct error error;
     start_importer(invocation, store, NULL, &importer);
     if (!slurm_open(&slurm, importer.options.zone_name, option(invocation, "with-commands"), &error))

@@ -28,9 +28,8 @@ static void write_for_people(const struct output *output, const struct table *fi
     struct buffer out = {0};
     size_t width = output->path ? SIZE_MAX : stream_width(stdout), notices = findings->rows.count - problems;
     width = width > WIDEST_TEXT && width != SIZE_MAX ? WIDEST_TEXT : width;
-    for (size_t i = 0; i < findings->rows.count; i++) {
-        struct value values[FINDING_COLUMNS];
-        table_row(findings, findings->rows.items[i], values);
+    for (struct table_cursor row = {.table = findings}; table_next(&row);) {
+        const struct value *values = row.values;
         buffer_format(&out, "%s: %s\n", values[FINDING_SEVERITY].text.data, values[FINDING_CHECK].text.data);
         add_paragraph(&out, "", values[FINDING_TEXT].text, width);
         add_paragraph(&out, "Fix: ", values[FINDING_FIX].text, width);
@@ -46,7 +45,7 @@ static void write_for_people(const struct output *output, const struct table *fi
     write_output_text(output, &out);
 }
 
-static size_t examine(struct invocation *invocation, struct table *findings)
+static size_t find_problems(struct invocation *invocation, struct table *findings)
 {
     const char *path = database_path(invocation);
     bool is_damaged = !option(invocation, "quick") && access(path, R_OK) == 0 && !doctor_check_file(path, findings);
@@ -65,7 +64,7 @@ static enum exit_status run(struct invocation *invocation)
     expect_arguments(invocation, 0, 0);
     struct output output = output_of(invocation);
     struct table findings = EMPTY_TABLE;
-    size_t problems = examine(invocation, &findings);
+    size_t problems = find_problems(invocation, &findings);
     if (!output_is(&output, "table"))
         write_output(&output, &findings);
     else if (problems || !option(invocation, "quiet"))

@@ -57,7 +57,8 @@ static void export_prometheus(struct invocation *invocation, const char *path)
     if (!known(window->since))
         window->since = day_start(day_of_time(known_or(window->until, clock_now())) - RECENT_DAYS);
     request.by = request.by ? request.by : "cluster,partition";
-    prometheus_render(&text, store, &request);
+    struct error error;
+    exit_unless(prometheus_render(&text, store, &request, &error), &error);
     store_close(store);
     write_output_text(&output, &text);
     selection_release(&request.selection);

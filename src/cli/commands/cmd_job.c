@@ -15,20 +15,20 @@ static const struct option_spec options[] = {
     {0},
 };
 
-struct pages {
+struct job_pages {
     struct buffer text;
     size_t width;
     struct job_keys *keys;
 };
 
-static void add_page(void *context, const struct subject *subject)
+static void add_page(void *context, const struct job_match *match)
 {
-    struct pages *pages = context;
-    if (!subject->run)
+    struct job_pages *pages = context;
+    if (!match->run)
         return;
     buffer_add_text(&pages->text, pages->text.length ? "\n" : "");
-    job_explain(&pages->text, subject, pages->width);
-    job_keys_write_custom(pages->keys, &pages->text, subject);
+    job_explain(&pages->text, match, pages->width);
+    job_keys_write_custom(pages->keys, &pages->text, match);
 }
 
 static void label_overview(struct table *table)
@@ -38,7 +38,7 @@ static void label_overview(struct table *table)
         table->columns.items[i].label = labels[i];
         table->columns.items[i].is_detail = !labels[i];
     }
-    table_add_note(table, "'job ID' with one task's id shows the working behind its figures.");
+    table_add_note(table, "'job ID' with one task's id shows where its figures come from.");
 }
 
 static enum exit_status run(struct invocation *invocation)
@@ -61,7 +61,7 @@ static enum exit_status run(struct invocation *invocation)
     for (size_t i = 0; i < invocation->count && as_pages; i++)
         as_pages = job_count(store, &queries[i]) <= MOST_PAGES;
     struct job_keys keys;
-    struct pages pages = {.width = (size_t)smaller(80, (int64_t)(stream_width(stdout) & INT32_MAX)), .keys = &keys};
+    struct job_pages pages = {.width = (size_t)smaller(80, (int64_t)(stream_width(stdout) & INT32_MAX)), .keys = &keys};
     if (!job_keys_init(&keys, store, is_default_view ? overview_metrics : metrics, &error))
         usage_error(invocation, "%s", error.message);
     for (size_t i = 0; i < invocation->count; i++)
@@ -88,7 +88,7 @@ const struct command cmd_job = {
     .name = "job",
     .order = 40,
     .arguments = "ID[.STEP]...",
-    .summary = "one job or step, with the working behind each figure",
+    .summary = "one job or step, and where each figure comes from",
     .description =
         "Shows a job's efficiency, the steps and columns that each figure came from, and why one is missing. An "
         "array's id gives its tasks, and a requeued job each of its attempts, newest first.\n\n"
