@@ -1,7 +1,7 @@
 -- Billing. A month is year * 12 + month - 1, and money is in cents. A closed month depends on no other table.
 
 -- Every rate card, map of cost centres and list of budgets, as it was imported. The last of each kind is in force.
--- Closed months read theirs again, so a text that was once accepted must keep its meaning in every later release.
+-- The text is only a record. Billing reads the three tables below.
 CREATE TABLE sheets (
     id INTEGER PRIMARY KEY,
     kind TEXT NOT NULL, -- rates, cost-centers or budgets
@@ -12,6 +12,54 @@ CREATE TABLE sheets (
     date_order INTEGER NOT NULL, -- as --date-order gave it: 0 not at all, 1 dmy, 2 mdy
     text TEXT NOT NULL
 );
+
+-- The rows of each edition as they were parsed, in the order of the columns of its struct sheet_kind. A date is in
+-- seconds since 1970: in UTC if the file gave an offset, and otherwise on the wall clock, so that it follows the zone.
+CREATE TABLE rate_rows (
+    edition INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    account TEXT, -- these five are in lower case, and NULL matches every run
+    qos TEXT,
+    gpu_type TEXT,
+    part TEXT,
+    cluster TEXT,
+    since INTEGER NOT NULL,
+    since_is_utc INTEGER NOT NULL,
+    until INTEGER,
+    until_is_utc INTEGER NOT NULL,
+    resource TEXT NOT NULL,
+    price INTEGER NOT NULL, -- in 10^-12
+    currency TEXT NOT NULL,
+    PRIMARY KEY (edition, line)
+) WITHOUT ROWID;
+
+CREATE TABLE cost_center_rows (
+    edition INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    account TEXT, -- a row has this or the next
+    account_regex TEXT,
+    cost_center TEXT NOT NULL,
+    since INTEGER,
+    since_is_utc INTEGER NOT NULL,
+    until INTEGER,
+    until_is_utc INTEGER NOT NULL,
+    share INTEGER NOT NULL, -- in 10^-9
+    PRIMARY KEY (edition, line)
+) WITHOUT ROWID;
+
+CREATE TABLE budget_rows (
+    edition INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    account TEXT,
+    cost_center TEXT,
+    since INTEGER NOT NULL,
+    since_is_utc INTEGER NOT NULL,
+    until INTEGER,
+    until_is_utc INTEGER NOT NULL,
+    budget INTEGER NOT NULL, -- in 10^-6
+    unit TEXT NOT NULL, -- cpu_hours, gpu_hours or a currency
+    PRIMARY KEY (edition, line)
+) WITHOUT ROWID;
 
 CREATE TABLE credits (
     id INTEGER PRIMARY KEY,
@@ -83,6 +131,27 @@ CREATE TABLE invoice_lines (
     PRIMARY KEY (month, position)
 ) WITHOUT ROWID;
 
+-- How much of the corrections of a closed month came from rebuilds, with the columns of invoice_lines. Only the notes of
+-- an invoice use these amounts: the corrections themselves come from a recount.
+CREATE TABLE rule_corrections (
+    month INTEGER, -- the closed month that billed it; NULL until then
+    position INTEGER NOT NULL,
+    corrects INTEGER NOT NULL,
+    credit INTEGER,
+    is_refund INTEGER NOT NULL,
+    cost_center TEXT,
+    cluster TEXT,
+    account TEXT,
+    part TEXT,
+    qos TEXT,
+    resource TEXT,
+    gpu_type TEXT,
+    currency TEXT,
+    price INTEGER, -- in 10^-12
+    quantity INTEGER, -- in 10^-6
+    cents INTEGER -- NULL if it was unpriced
+);
+
 CREATE TABLE billed_names (
     id INTEGER PRIMARY KEY,
     field TEXT NOT NULL, -- user, account and so on
@@ -118,4 +187,9 @@ CREATE TABLE billed_runs (
     billing_seconds INTEGER,
     energy_joules INTEGER,
     seconds INTEGER
+);
+
+-- The billed runs that a rebuild made smaller. Their version in the history replaces them all the same.
+CREATE TABLE rederived_runs (
+    id INTEGER PRIMARY KEY -- billed_runs.id
 );

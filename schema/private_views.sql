@@ -41,3 +41,11 @@ WHERE r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND (m.members >> (r.id 
 -- The assignments of GPUs to jobs. `leader` and `task` match a run only if the job is named as an array task.
 CREATE VIEW job_gpu_assignments AS
 SELECT *, job & 4294967295 AS leader, (job >> 32) - 1 AS task FROM gpu_assignments WHERE job > 0;
+
+-- The runs of a posting have the ids that follow its run_id_base.
+CREATE VIEW decoded_postings AS SELECT *, id << 32 AS run_id_base FROM postings;
+
+-- Each billed run, with the posting that counted it and that posting's month.
+CREATE VIEW posted_runs AS
+SELECT r.*, p.id AS posting, p.month
+FROM decoded_postings p CROSS JOIN billed_runs r ON r.id BETWEEN p.run_id_base AND p.run_id_base + 0xffffffff;

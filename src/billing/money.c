@@ -1,10 +1,5 @@
 #include "billing/money.h"
 
-#include "base/stop.h"
-
-/* So that thousands of such numbers can still be added. */
-#define LARGEST_RESULT (INT64_C(1) << 60)
-
 enum decimal_outcome fixed_point_parse(struct slice text, int decimals, int64_t *number)
 {
     bool negative = take_char(&text, '-');
@@ -47,9 +42,20 @@ struct label label_of_decimal(int64_t number, int decimals, int fewest)
 int64_t divide_rounding(wide_int dividend, wide_int divisor)
 {
     wide_int size = ((dividend < 0 ? -dividend : dividend) + divisor / 2) / divisor;
-    if (size > LARGEST_RESULT)
-        die(STATUS_FAILED, "an amount is too large to be right; check the prices with 'slurm-analyze rates'");
-    return (int64_t)(dividend < 0 ? -size : size);
+    return size >= TOO_LARGE ? TOO_LARGE : (int64_t)(dividend < 0 ? -size : size);
+}
+
+void add_amount(int64_t *sum, int64_t more)
+{
+    if (known(more))
+        *sum =
+            *sum == TOO_LARGE || more == TOO_LARGE ? TOO_LARGE : divide_rounding((wide_int)known_or(*sum, 0) + more, 1);
+}
+
+bool check_amount(int64_t amount, struct error *error)
+{
+    return amount != TOO_LARGE ||
+           fail(error, "an amount is too large to be right; check the prices with 'slurm-analyze rates'");
 }
 
 struct remainder {
@@ -65,14 +71,14 @@ static int by_size(const void *first, const void *second)
 
 void allot(struct allotment *parts, size_t count, wide_int divisor, int64_t total)
 {
-    int64_t missing = total;
+    wide_int missing = total;
     for (size_t i = 0; i < count; i++) {
         parts[i].rounded = divide_rounding(parts[i].exact, divisor);
         missing -= parts[i].rounded;
     }
     if (!missing || !count)
         return;
-    int64_t step = missing > 0 ? 1 : -1, each = missing / (int64_t)count, extra = imaxabs(missing % (int64_t)count);
+    int64_t step = missing > 0 ? 1 : -1, each = (int64_t)(missing / count), extra = imaxabs((int64_t)(missing % count));
     struct remainder *order = allocate(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] = (struct remainder){step * (parts[i].exact - parts[i].rounded * divisor), i};
@@ -82,7 +88,7 @@ void allot(struct allotment *parts, size_t count, wide_int divisor, int64_t tota
     free(order);
 }
 
-/* The first currency of a sign is the one that it means alone. */
+/* A sign without a code means the first of its currencies. */
 static const struct {
     const char *sign, *currencies;
 } signs[] = {{"\u20ac", "EUR"}, {"\u00a3", "GBP"}, {"$", "USD AUD CAD HKD MXN NZD SGD TWD"}, {"\u00a5", "JPY CNY"}};

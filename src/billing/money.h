@@ -25,7 +25,7 @@ enum decimal_outcome {
 /* Reads a number that is spelled as in -1234.5. */
 enum decimal_outcome fixed_point_parse(struct slice text, int decimals, int64_t *number);
 
-/* Drops the zeros at its end, down to `fewest` decimals. Empty for UNKNOWN. */
+/* Spells the number without trailing zeros, but with at least `fewest` decimals. Empty for UNKNOWN. */
 struct label label_of_decimal(int64_t number, int decimals, int fewest);
 
 static inline struct label label_of_cents(int64_t cents)
@@ -33,8 +33,17 @@ static inline struct label label_of_cents(int64_t cents)
     return label_of_decimal(cents, CENT_DECIMALS, CENT_DECIMALS);
 }
 
-/* Rounds half away from zero. The divisor is above zero. Exits if the result is beyond any invoice. */
+/* Stands for every result that is too large. It carries through add_amount, so that one check at the end finds it. */
+#define TOO_LARGE (INT64_C(1) << 62)
+
+/* Rounds half away from zero, or gives TOO_LARGE. The divisor is above zero. */
 int64_t divide_rounding(wide_int dividend, wide_int divisor);
+
+/* Adds a number unless it is UNKNOWN. A sum that starts as UNKNOWN stays so until a known number is added. */
+void add_amount(int64_t *sum, int64_t more);
+
+/* Fails for TOO_LARGE. */
+bool check_amount(int64_t amount, struct error *error);
 
 /* A part of a total, before and after rounding. */
 struct allotment {
@@ -42,7 +51,7 @@ struct allotment {
     int64_t rounded;
 };
 
-/* Rounds each part, and then moves those that were nearest to going the other way, until they add up to `total`. */
+/* Rounds each part. Until the parts add up to `total`, those nearest to a half are then rounded the other way. */
 void allot(struct allotment *parts, size_t count, wide_int divisor, int64_t total);
 
 /* The code for a cell such as "eur" or a euro sign, or 0 if it names no currency. */

@@ -1,8 +1,6 @@
 #include "cli/invoice_output.h"
 
-#include "cli/common.h"
-
-#include "base/outfile.h"
+#include "base/list.h"
 #include "write/workbook.h"
 
 #include <errno.h>
@@ -23,6 +21,7 @@ static void add_document(struct documents *documents, const struct invoice *invo
     struct document *document = ARRAY_PUSH(documents->of);
     struct error error;
     *document = (struct document){path, EMPTY_TABLE, EMPTY_TABLE};
+    exit_unless(outfile_check(path, (struct outfile_options){0}, &error), &error);
     enum exit_status status = invoice_table(invoice, &view, &document->body, &error);
     if (status == STATUS_USAGE)
         die(status, "%s", error.message);
@@ -46,7 +45,7 @@ static char *path_for(const struct documents *documents, const struct output *ou
         bool is_safe = is_letter(*at) || is_digit(*at) || *at & 0x80 || (stem.length && strchr("-.", *at));
         buffer_add_char(&stem, (char)(is_safe ? *at : '_'));
     }
-    struct slice suffix = take_until(&(struct slice){output->format->suffixes, strlen(output->format->suffixes)}, ',');
+    struct slice suffix = list_item(output->format->suffixes, 0);
     char *path = format_text("%s/%s.%.*s", output->path, buffer_text(&stem), SLICE(suffix));
     for (size_t i = 0, number = 1; i < documents->of.count; i++)
         if (strcasecmp(documents->of.items[i].path, path) == 0) {
@@ -68,35 +67,33 @@ void documents_make(struct documents *documents, const struct invoice *invoice, 
         add_document(documents, invoice, view, output, NULL);
         return;
     }
-    struct map centers = {.key_size = sizeof(symbol), .entry_size = sizeof(symbol)};
-    for (size_t i = 0; i < invoice->parts.count; i++) {
-        const struct part *part = map_at(&invoice->parts, i);
-        if (part->is_kept)
-            map_put(&centers, &invoice_line_of(invoice, part)->key.cost_center);
-    }
+    struct map lines = view_lines(&view, invoice), centers = SET_OF(symbol);
+    for (size_t i = 0; i < lines.count; i++)
+        map_put(&centers, &((const struct line_key *)map_at(&lines, i))->cost_center);
     for (size_t i = 0; i < centers.count; i++) {
         view.cost_center = map_at(&centers, i);
         add_document(documents, invoice, view, output, path_for(documents, output, *view.cost_center));
     }
+    map_release(&lines);
     map_release(&centers);
 }
 
 static void write_document(const struct document *document, struct output output)
 {
-    struct outfile file;
+    struct output_file file;
     output.path = document->path ? document->path : output.path;
     if (!has_summary(&output)) {
         write_output(&output, &document->body);
         return;
     }
     struct error error;
-    exit_unless(outfile_open(&file, output.path, (struct outfile_options){0}, &error), &error);
-    if (output_is(&output, "html"))
+    const struct worksheet sheets[] = {{"Invoice", &document->body, false}, {"Summary", &document->summary, true}};
+    bool is_html = output_is(&output, "html");
+    exit_unless(output_open(&file, &output, &error), &error);
+    if (is_html)
         invoice_write_html(&document->summary, &document->body, file.stream);
-    else
-        workbook_write((struct worksheet[]){{"Invoice", &document->body, false}, {"Summary", &document->summary, true}},
-                       2, file.stream);
-    exit_unless(outfile_commit(&file, &error), &error);
+    bool is_whole = is_html || workbook_save(sheets, COUNT_OF(sheets), file.stream, &error);
+    exit_unless(output_close(&file, is_whole, &error), &error);
 }
 
 void documents_write(struct documents *documents, const struct output *output, bool split)

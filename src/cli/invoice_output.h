@@ -15,9 +15,9 @@ struct documents {
     enum exit_status status;
 };
 
-/* With `split`, the output's path is a folder. Exits if the view is wrong. */
+/* With `split`, the output's path is a folder. Exits if the view is wrong, or if any file must not be replaced. */
 void documents_make(struct documents *documents, const struct invoice *invoice, struct invoice_view view,
                     const struct output *output, bool split);
 
-/* Also releases them. */
+/* Writes the documents, and releases them. */
 void documents_write(struct documents *documents, const struct output *output, bool split);

@@ -11,14 +11,16 @@ static void import_sheet(struct invocation *invocation, const struct sheet_kind 
 {
     struct read_options options = {.encoding = option(invocation, "encoding"), .date_order = date_order_of(invocation)};
     struct sheet sheet;
+    struct edition parsed;
     struct error error;
     struct table table = EMPTY_TABLE;
-    if (!sheet_read(&sheet, path, kind->columns, &options, &error) || !kind->check(&sheet, &error))
+    if (!sheet_read(&sheet, path, kind->columns, &options, &error) || !edition_parse(&parsed, kind, &sheet, &error))
         die(STATUS_FAILED, "%s\nNothing was changed.", error.message);
     struct store *store = open_store(invocation, STORE_CREATE);
     store_begin_writing(store);
-    int64_t edition = edition_add(store, kind, &sheet, options.date_order);
-    kind->show(store, &sheet, &table);
+    int64_t edition = edition_add(store, kind, &sheet, options.date_order, &parsed);
+    edition_show(store, kind, edition, &table);
+    free(parsed.rows.items);
     store_commit(store);
     store_close(store);
     say("%s: edition %" PRId64 " is in force, with %zu row%s from %s.", kind->title, edition, sheet.rows.count,
@@ -32,17 +34,15 @@ static void import_sheet(struct invocation *invocation, const struct sheet_kind 
 static void show_edition(struct store *store, const struct sheet_kind *kind, int64_t edition,
                          const struct output *output, struct table *table)
 {
-    struct sheet sheet;
-    bool exists = edition_load(store, kind, known_or(edition, edition_in_force(store, kind)), &sheet);
-    if (!exists && known(edition))
+    int64_t latest = edition_in_force(store, kind);
+    if (known(edition) && (edition < 1 || edition > latest))
         die(STATUS_FAILED, "there is no edition %" PRId64 "; 'slurm-analyze %s history' lists them", edition,
             kind->name);
-    kind->show(store, &sheet, table);
-    if (!exists)
+    edition_show(store, kind, known_or(edition, latest), table);
+    if (!known(latest))
         table_add_note(table, "There is none yet; 'slurm-analyze %s --help' says how to import one.", kind->name);
     else if (output->format->carries_notes)
-        edition_describe(store, kind, known_or(edition, edition_in_force(store, kind)), table);
-    sheet_release(&sheet);
+        edition_describe(store, kind, known_or(edition, latest), table);
 }
 
 enum exit_status run_sheet_command(struct invocation *invocation, const struct sheet_kind *kind)

@@ -1,13 +1,16 @@
 #include "cli/upgrade.h"
 
+#include "billing/ledger/rule_corrections.h"
+#include "billing/terms/budgets.h"
 #include "export/snapshot.h"
-#include "store/derived/rebuild.h"
 
 bool upgrade_database(struct store *store, int64_t old_format, struct error *error)
 {
-    (void)old_format;
-    (void)error;
-    rebuild(store);
+    static const struct sheet_kind *const kinds[] = {&card_kind, &center_map_kind, &budgets_kind};
+    for (size_t i = 0; old_format == 1 && i < COUNT_OF(kinds); i++)
+        if (!editions_upgrade(store, kinds[i], error))
+            return false;
+    rebuild_with_corrections(store);
     if (store->is_snapshot)
         snapshot_make_tables(store);
     return true;

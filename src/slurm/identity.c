@@ -5,9 +5,11 @@
 
 /* The controller stamps the next attempt a moment after the last one's End. */
 #define REQUEUE_DELAY 5
-#define LARGEST_ZONE_SHIFT (14 * HOUR)
 
-/* How much later than it reads a time may be. */
+/* Zones reach from UTC-12 to UTC+14, and a file of any zone may have been read in any other. */
+#define LARGEST_ZONE_SHIFT (26 * HOUR)
+
+/* How many seconds the true time may lie after a time of that precision. */
 static int64_t slack_of(int64_t precision)
 {
     return (precision & TIME_REPEATED_HOUR ? HOUR : 0) + (precision & TIME_ROUGH ? MINUTE : 0);
@@ -41,7 +43,7 @@ bool record_continues(const struct record *first, const struct record *next)
            row_reach(&next->row) > first->row.end;
 }
 
-static bool is_moved_copy(const struct record *a, const struct record *b)
+bool record_is_moved_copy(const struct record *a, const struct record *b)
 {
     const int64_t of_a[] = {a->submit, a->row.start, a->row.end}, of_b[] = {b->submit, b->row.start, b->row.end};
     int64_t shift = UNKNOWN;
@@ -57,7 +59,8 @@ static bool is_moved_copy(const struct record *a, const struct record *b)
     /* A run that one export saw unfinished has grown since, so Submit and Start must both show the shift. */
     bool may_have_grown = (!row_finished(&a->row) || !row_finished(&b->row)) && known(a->submit) && known(b->submit) &&
                           known(a->row.start) && known(b->row.start);
-    return known(shift) && shift && shift % (15 * MINUTE) == 0 && imaxabs(shift) <= LARGEST_ZONE_SHIFT &&
+    /* A shift of a whole day is a daily scrontab job, which keeps its id, far more often than a pair of zones. */
+    return known(shift) && shift % DAY != 0 && shift % (15 * MINUTE) == 0 && imaxabs(shift) <= LARGEST_ZONE_SHIFT &&
            (a->row.elapsed == b->row.elapsed || may_have_grown) && !names_differ(a->user, b->user);
 }
 
@@ -80,7 +83,7 @@ static enum run_match match_by_span(const struct record *a, const struct record 
         /* One id never runs twice at the same time. */
         bool overlap = first->start + slack_of(first->precision) < row_reach(second) &&
                        second->start + slack_of(second->precision) < row_reach(first);
-        return starts_agree || (overlap && !is_moved_copy(a, b)) ? MATCH_LIKELY : MATCH_NONE;
+        return starts_agree || (overlap && !record_is_moved_copy(a, b)) ? MATCH_LIKELY : MATCH_NONE;
     }
     if (known(first->end) && known(second->end))
         return ends_agree ? MATCH_LIKELY : MATCH_NONE;
@@ -134,7 +137,7 @@ enum run_match record_match(const struct record *a, const struct record *b)
         match = match_without_times(&a->row, &b->row);
     if (match)
         return match;
-    return follows(a, b) || follows(b, a) ? MATCH_NEXT : is_moved_copy(a, b) ? MATCH_MOVED : MATCH_NONE;
+    return follows(a, b) || follows(b, a) ? MATCH_NEXT : record_is_moved_copy(a, b) ? MATCH_MOVED : MATCH_NONE;
 }
 
 bool step_began_during(const struct step *step, const struct record *job)

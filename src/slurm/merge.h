@@ -14,6 +14,9 @@ enum run_match {
 /* Compares two job rows that have the same id and cluster. They are one run from MATCH_LIKELY up. */
 enum run_match record_match(const struct record *a, const struct record *b);
 
+/* Whether two job rows are one run but for a shift of all its times by the difference between two time zones. */
+bool record_is_moved_copy(const struct record *a, const struct record *b);
+
 /* Whether `next` continues the job after `first` was resized. */
 bool record_continues(const struct record *first, const struct record *next);
 

@@ -12,8 +12,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         struct sheet sheet;
         struct error error;
+        struct edition edition = {0};
         if (sheet_parse(&sheet, "input", text, kinds[i]->columns, DATE_ORDER_UNKNOWN, &error))
-            kinds[i]->check(&sheet, &error);
+            edition_parse(&edition, kinds[i], &sheet, &error);
+        free(edition.rows.items);
         sheet_release(&sheet);
     }
     return 0;

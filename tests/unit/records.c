@@ -61,7 +61,9 @@ TEST(which_records_are_one_run)
     expect_match(run, run_of("RUNNING", NONE, 1, NONE, 1), MATCH_LIKELY);
     expect_match(run, run_of("COMPLETED", 3, 4, 6, 2), MATCH_NEXT);
     expect_match(run, run_of("COMPLETED", 5, 6, 8, 2), MATCH_MOVED);
-    expect_match(run, run_of("COMPLETED", 15, 16, 18, 2), MATCH_NONE);
+    expect_match(run, run_of("COMPLETED", 15, 16, 18, 2), MATCH_MOVED);
+    expect_match(run, run_of("COMPLETED", 24, 25, 27, 2), MATCH_NONE);
+    expect_match(run, run_of("COMPLETED", 27, 28, 30, 2), MATCH_NONE);
     expect_match(run_of("PENDING", 0, NONE, NONE, 0), unsupported, MATCH_NONE);
     expect_match(run, unsupported, MATCH_CERTAIN);
     run.user = symbol_of(slice_of("ana"));

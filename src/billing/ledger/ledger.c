@@ -36,7 +36,7 @@ struct name_id {
 
 void ledger_open(struct ledger *ledger, struct store *store)
 {
-    *ledger = (struct ledger){store, .name_ids = MAP_OF(struct name_id)};
+    *ledger = (struct ledger){store, {.store = store}, .name_ids = MAP_OF(struct name_id)};
     *ARRAY_PUSH(ledger->names) = 0;
     for (sqlite3_stmt *row = db_query(&store->db, sql_names, ""); db_next(&store->db, row);) {
         symbol name = symbol_of(db_bytes(row, 2));
@@ -49,8 +49,14 @@ void ledger_open(struct ledger *ledger, struct store *store)
     }
 }
 
+bool ledger_check(const struct ledger *ledger, const struct map *lines, struct error *error)
+{
+    return term_cache_check(&ledger->terms, error) && lines_check(lines, error);
+}
+
 void ledger_close(struct ledger *ledger)
 {
+    term_cache_release(&ledger->terms);
     free(ledger->names.items);
     map_release(&ledger->name_ids);
 }
@@ -120,28 +126,23 @@ static int64_t id_of_name(struct ledger *ledger, uint32_t field, symbol name)
 
 void ledger_writer_init(struct ledger_writer *writer, struct ledger *ledger, int64_t posting)
 {
-    *writer = (struct ledger_writer){ledger, .posting = posting};
+    *writer =
+        (struct ledger_writer){ledger, posting, .last_id = db_run(&ledger->store->db, sql_run_id_base, "i", posting)};
     bulk_init(&writer->rows, &ledger->store->db, sql_insert_runs, COLUMN_COUNT);
 }
 
 void ledger_write(void *context, const struct billable_usage *run, int64_t sign)
 {
     struct ledger_writer *writer = context;
-    writer->count++;
     if (sign < 0) {
         db_run(&writer->ledger->store->db, sql_take_back, "ii", writer->posting, run->stored_id);
         return;
     }
-    int64_t values[COLUMN_COUNT] = {[ID] = writer->posting << 32 | writer->count,
-                                    [REPLACED_BY] = UNKNOWN,
-                                    [JOB_ID] = run->id.raw,
-                                    [ID_FORM] = run->id.form,
-                                    [LEADER] = run->id.leader,
-                                    [TASK] = run->id.index,
-                                    [SUBMIT] = run->submit,
-                                    [HELD_FROM] = run->from,
-                                    [HELD_SPAN] = run->until - run->from,
-                                    [IS_FINISHED] = run->is_finished};
+    int64_t values[COLUMN_COUNT] = {
+        [ID] = ++writer->last_id,        [REPLACED_BY] = UNKNOWN,   [JOB_ID] = run->id.raw,
+        [ID_FORM] = run->id.form,        [LEADER] = run->id.leader, [TASK] = run->id.index,
+        [SUBMIT] = run->submit,          [HELD_FROM] = run->from,   [HELD_SPAN] = run->until - run->from,
+        [IS_FINISHED] = run->is_finished};
     for (uint32_t i = 0; i < COUNT_OF(fields); i++)
         values[FIRST_NAME + i] = id_of_name(writer->ledger, i, i < DIMENSION_COUNT ? run->names[i] : run->other_tres);
     memcpy(&values[FIRST_TOTAL], run->totals, sizeof run->totals);

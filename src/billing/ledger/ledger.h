@@ -2,15 +2,22 @@
 #pragma once
 
 #include "billing/pricing/billable_usage.h"
+#include "billing/pricing/lines.h"
+#include "billing/terms/terms.h"
 #include "store/bulk.h"
 
+/* What working out invoices needs, for the length of one transaction. */
 struct ledger {
     struct store *store;
-    ARRAY(symbol) names; /* by id */
+    struct term_cache terms;
+    ARRAY(symbol) names; /* by billed_names.id */
     struct map name_ids;
 };
 
 void ledger_open(struct ledger *ledger, struct store *store);
+
+/* Fails if lines that were worked out with this ledger must not be used: see lines_check and term_cache_check. */
+bool ledger_check(const struct ledger *ledger, const struct map *lines, struct error *error);
 void ledger_close(struct ledger *ledger);
 
 /* Visits the runs that a month had been billed for just after one of its postings. */
@@ -25,14 +32,15 @@ void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting,
 /* `id` is a run's stored_id. */
 void ledger_read(struct ledger *ledger, int64_t id, struct billable_usage *run);
 
+/* Writes the changes of one posting. */
 struct ledger_writer {
     struct ledger *ledger;
-    int64_t posting, count; /* of the changes so far */
+    int64_t posting, last_id;
     struct bulk rows;
 };
 
 void ledger_writer_init(struct ledger_writer *writer, struct ledger *ledger, int64_t posting);
 
-/* It is a change_visitor. */
+/* A change_visitor whose context is the writer. */
 void ledger_write(void *writer, const struct billable_usage *run, int64_t sign);
 void ledger_writer_finish(struct ledger_writer *writer);

@@ -5,12 +5,13 @@ SELECT id, field, name FROM billed_names ORDER BY id
 INSERT INTO billed_names VALUES (?, ?, ?)
 
 -- name: runs_after_posting
-SELECT r.* FROM postings p CROSS JOIN billed_runs r ON r.id BETWEEN p.id << 32 AND (p.id << 32) + 0xffffffff
-WHERE p.month = ?1 AND p.id <= ?2 AND (r.replaced_by IS NULL OR r.replaced_by > ?2)
+SELECT * FROM posted_runs WHERE month = ?1 AND posting <= ?2 AND (replaced_by IS NULL OR replaced_by > ?2)
 
 -- name: changes_of_posting
-SELECT r.* FROM postings p CROSS JOIN billed_runs r ON r.id BETWEEN p.id << 32 AND (p.id << 32) + 0xffffffff
-WHERE p.month = ?1 AND (p.id = ?2 OR r.replaced_by = ?2)
+SELECT * FROM posted_runs WHERE month = ?1 AND (posting = ?2 OR replaced_by = ?2)
+
+-- name: run_id_base
+SELECT run_id_base FROM decoded_postings WHERE id = ?
 
 -- name: run
 SELECT * FROM billed_runs WHERE id = ?

@@ -2,7 +2,7 @@
 
 #include "billing/ledger/ledger_diff.sql.h"
 
-#define LARGEST_ZONE_SHIFT (26 * HOUR)
+#include "slurm/merge.h"
 
 struct ledger_entry {
     int64_t key; /* the run's digest */
@@ -10,25 +10,26 @@ struct ledger_entry {
 };
 
 /* A run of the history that the ledger does not have as it is. */
-struct newcomer {
+struct changed_run {
     struct billable_usage run;
-    size_t next[2]; /* with the same raw id and with the same task, counted from 1 */
-    bool is_billed; /* the ledger's version stands */
-    bool is_paired;
+    size_t next[2]; /* the next one with the same raw id, and with the same task; counted from 1 */
+    bool is_billed; /* it is a copy or a poorer version of a billed run, which stays billed */
+    bool is_paired; /* with a billed run */
 };
 
-struct chain {
+/* The changed runs of one job. */
+struct job_chain {
     struct job_key {
         int64_t number, task; /* a raw id and UNKNOWN, or a leader and its task */
     } key;
     size_t first;
 };
 
-struct comparison {
+struct run_diff {
     struct ledger *ledger;
     const struct billing_month *month;
     struct map entries;
-    ARRAY(struct newcomer) newcomers;
+    ARRAY(struct changed_run) changed_runs;
     struct map chains;
     int64_t lowest_job_id;
 };
@@ -44,33 +45,33 @@ static void add_entry(void *entries, const struct billable_usage *billed)
 }
 
 /* A run is unchanged even if its cluster had no name when it was billed. */
-static struct ledger_entry *entry_of(const struct comparison *comparison, const struct billable_usage *run)
+static struct ledger_entry *entry_of(const struct run_diff *diff, const struct billable_usage *run)
 {
-    struct ledger_entry *entry = map_find(&comparison->entries, &(int64_t){billable_digest(run)});
-    if (entry || !comparison->month->is_detached)
+    struct ledger_entry *entry = map_find(&diff->entries, &(int64_t){billable_digest(run)});
+    if (entry || !diff->month->is_detached)
         return entry;
     struct billable_usage unnamed = *run;
     unnamed.names[BY_CLUSTER] = 0;
-    return map_find(&comparison->entries, &(int64_t){billable_digest(&unnamed)});
+    return map_find(&diff->entries, &(int64_t){billable_digest(&unnamed)});
 }
 
-static void meet_run(void *context, const struct billable_usage *run)
+static void match_run(void *context, const struct billable_usage *run)
 {
-    struct comparison *comparison = context;
-    struct ledger_entry *entry = entry_of(comparison, run);
+    struct run_diff *diff = context;
+    struct ledger_entry *entry = entry_of(diff, run);
     if (entry) {
         entry->id = 0;
         return;
     }
-    struct newcomer *newcomer = ARRAY_PUSH(comparison->newcomers);
-    *newcomer = (struct newcomer){.run = *run};
-    newcomer->run.job_name = slice_of("");
-    for (size_t by_task = 0; by_task < 2 && comparison->month->is_detached; by_task++) {
+    struct changed_run *changed = ARRAY_PUSH(diff->changed_runs);
+    *changed = (struct changed_run){.run = *run};
+    changed->run.job_name = slice_of("");
+    for (size_t by_task = 0; by_task < 2 && diff->month->is_detached; by_task++) {
         struct job_key key = job_key(&run->id, by_task);
-        struct chain *chain = known(key.number) ? map_put(&comparison->chains, &key) : NULL;
+        struct job_chain *chain = known(key.number) ? map_put(&diff->chains, &key) : NULL;
         if (chain) {
-            newcomer->next[by_task] = chain->first;
-            chain->first = comparison->newcomers.count;
+            changed->next[by_task] = chain->first;
+            chain->first = diff->changed_runs.count;
         }
     }
 }
@@ -80,25 +81,39 @@ static bool clusters_differ(const struct billable_usage *a, const struct billabl
     return a->names[BY_CLUSTER] && b->names[BY_CLUSTER] && a->names[BY_CLUSTER] != b->names[BY_CLUSTER];
 }
 
-/* For runs of one job id. It never runs twice at the same time. */
-static bool are_one_run(const struct billable_usage *a, const struct billable_usage *b)
+/* The times of a run, as record_match compares them. */
+static struct record record_of(const struct billable_usage *run, bool with_submit)
 {
-    if (clusters_differ(a, b))
-        return false;
-    if (known(a->submit) && known(b->submit))
-        return a->submit == b->submit || (a->from == b->from && a->until == b->until);
-    return known(a->from) && known(b->from) && (a->from == b->from || (a->from < b->until && b->from < a->until));
+    return (struct record){.submit = with_submit ? run->submit : UNKNOWN,
+                           .row = {.rank = RANK_FINISHED,
+                                   .flags = known(run->from) ? ROW_STARTED : 0,
+                                   .start = run->from,
+                                   .end = run->until,
+                                   .elapsed = run->totals[RESOURCE_OTHER]}};
 }
 
-/* The same run but for the name of its cluster or the zone of its times. */
+/* The ledger does not know how exact a Submit was, so Submit is left out where the spans are equal. */
+static enum run_match match_times(const struct billable_usage *a, const struct billable_usage *b)
+{
+    bool spans_differ = a->from != b->from || a->until != b->until;
+    struct record of_a = record_of(a, spans_differ), of_b = record_of(b, spans_differ);
+    return record_match(&of_a, &of_b);
+}
+
+/* Both runs have the same job id. */
+static bool are_one_run(const struct billable_usage *a, const struct billable_usage *b)
+{
+    return !clusters_differ(a, b) && match_times(a, b) >= MATCH_LIKELY;
+}
+
+/* Whether the run is the billed one under another cluster's name or in another zone, rather than its next attempt. */
 static bool is_copy(const struct billable_usage *billed, const struct billable_usage *run)
 {
-    int64_t shift = run->from - billed->from;
-    return (shift || clusters_differ(billed, run)) && shift % (15 * MINUTE) == 0 &&
-           imaxabs(shift) <= LARGEST_ZONE_SHIFT && run->submit != billed->until &&
-           (!shift || run->submit != billed->submit || !known(run->submit)) &&
-           billed->names[BY_ACCOUNT] == run->names[BY_ACCOUNT] &&
-           billed->totals[RESOURCE_OTHER] == run->totals[RESOURCE_OTHER];
+    struct record of_billed = record_of(billed, true), of_run = record_of(run, true);
+    return billed->names[BY_ACCOUNT] == run->names[BY_ACCOUNT] &&
+           billed->totals[RESOURCE_OTHER] == run->totals[RESOURCE_OTHER] &&
+           (match_times(billed, run) >= MATCH_LIKELY ||
+            (run->submit != billed->until && record_is_moved_copy(&of_billed, &of_run)));
 }
 
 static bool is_shorter(const struct billable_usage *run, const struct billable_usage *billed)
@@ -108,7 +123,7 @@ static bool is_shorter(const struct billable_usage *run, const struct billable_u
 }
 
 /* Merging only adds to what is known, so such a run was forgotten and then imported from a poorer export. */
-static bool knows_less(const struct billable_usage *run, const struct billable_usage *billed)
+static bool has_fewer_facts(const struct billable_usage *run, const struct billable_usage *billed)
 {
     bool lost = run->is_finished == billed->is_finished ? is_shorter(run, billed) : billed->is_finished;
     for (size_t i = 0; i <= RESOURCE_OTHER; i++)
@@ -118,74 +133,92 @@ static bool knows_less(const struct billable_usage *run, const struct billable_u
     return lost;
 }
 
-static struct newcomer *find_newcomer(struct comparison *comparison, const struct billable_usage *billed,
-                                      bool (*matches)(const struct billable_usage *, const struct billable_usage *))
+static struct changed_run *find_changed_run(struct run_diff *diff, const struct billable_usage *billed,
+                                            bool (*matches)(const struct billable_usage *,
+                                                            const struct billable_usage *))
 {
     for (size_t by_task = 0; by_task < 2; by_task++) {
         struct job_key key = job_key(&billed->id, by_task);
-        const struct chain *chain = map_find(&comparison->chains, &key);
+        const struct job_chain *chain = map_find(&diff->chains, &key);
         for (size_t next = chain ? chain->first : 0; next;) {
-            struct newcomer *newcomer = &comparison->newcomers.items[next - 1];
-            if (!newcomer->is_paired && matches(billed, &newcomer->run))
-                return newcomer;
-            next = newcomer->next[by_task];
+            struct changed_run *changed = &diff->changed_runs.items[next - 1];
+            if (!changed->is_paired && matches(billed, &changed->run))
+                return changed;
+            next = changed->next[by_task];
         }
     }
     return NULL;
 }
 
-/* Whether the history still has the run: it turned out to lie outside the month, or to be one with another. */
-static bool lives_on(struct comparison *comparison, const struct billable_usage *billed)
+/* Whether the history still has the run, which then turned out to lie outside the month or to be one with another. */
+static bool is_in_history(struct run_diff *diff, const struct billable_usage *billed, bool is_rederived)
 {
-    struct db *db = &comparison->ledger->store->db;
+    struct db *db = &diff->ledger->store->db;
     bool found = false;
-    if (known(billed->id.raw) && billed->id.raw < comparison->lowest_job_id && !known(billed->id.leader))
+    if (known(billed->id.raw) && billed->id.raw < diff->lowest_job_id && !known(billed->id.leader))
         return false;
-    sqlite3_stmt *row =
-        db_query(db, sql_finished_runs_of_job, "iii", billed->id.raw, billed->id.leader, billed->id.index);
+    sqlite3_stmt *row = db_query(db, sql_runs_of_job, "iiii", billed->id.raw, billed->id.leader, billed->id.index,
+                                 (int64_t)is_rederived);
     while (db_next(db, row)) {
         struct billable_usage run = {
             .names[BY_CLUSTER] = symbol_of(db_bytes(row, 0)), .submit = db_integer(row, 1), .from = db_integer(row, 2)};
         run.until = known(run.from) ? run.from + db_integer(row, 3) : UNKNOWN;
-        found |= are_one_run(billed, &run) && !(billed->is_finished && is_shorter(&run, billed));
+        found |= are_one_run(billed, &run) && (is_rederived || !billed->is_finished || !is_shorter(&run, billed));
     }
     return found;
 }
 
-/* For a billed run that the history does not have as it is. */
-static bool is_outdated(struct comparison *comparison, const struct billable_usage *billed)
+/* Whether to take back a billed run that the history does not have as it is. A corrected rule may make a run smaller.
+ */
+static bool is_outdated(struct run_diff *diff, const struct billable_usage *billed)
 {
-    if (!comparison->month->is_detached)
+    if (!diff->month->is_detached)
         return true;
-    struct newcomer *same = find_newcomer(comparison, billed, are_one_run);
-    struct newcomer *newcomer = same ? same : find_newcomer(comparison, billed, is_copy);
-    if (!newcomer)
-        return lives_on(comparison, billed);
-    newcomer->is_paired = true;
-    newcomer->is_billed = !same || knows_less(&same->run, billed);
-    return !newcomer->is_billed;
+    bool is_rederived = db_run(&diff->ledger->store->db, sql_is_rederived, "i", billed->stored_id);
+    struct changed_run *same = find_changed_run(diff, billed, are_one_run);
+    struct changed_run *changed = same ? same : find_changed_run(diff, billed, is_copy);
+    if (!changed)
+        return is_in_history(diff, billed, is_rederived);
+    changed->is_paired = true;
+    changed->is_billed = !same || (!is_rederived && has_fewer_facts(&same->run, billed));
+    return !changed->is_billed;
 }
 
-void ledger_diff(struct ledger *ledger, const struct billing_month *month, change_visitor *visit, void *context)
+/* Visits the changes unless `visit` is NULL, and lists the lost runs unless `lost_ids` is. */
+static void compare(struct ledger *ledger, const struct billing_month *month, change_visitor *visit, void *context,
+                    struct map *lost_ids)
 {
     struct store *store = ledger->store;
-    struct comparison comparison = {ledger, month, MAP_OF(struct ledger_entry), .chains = MAP_OF(struct chain),
-                                    .lowest_job_id = known_or(db_run(&store->db, sql_lowest_job_id, ""), INT64_MAX)};
-    ledger_visit(ledger, month->number, month->last_count, add_entry, &comparison.entries);
-    billable_scan(store, whole_runs_in(month->window), meet_run, &comparison);
-    for (size_t i = 0; i < comparison.entries.count; i++) {
-        const struct ledger_entry *entry = map_at(&comparison.entries, i);
+    struct run_diff diff = {ledger, month, MAP_OF(struct ledger_entry), .chains = MAP_OF(struct job_chain),
+                            .lowest_job_id = known_or(db_run(&store->db, sql_lowest_job_id, ""), INT64_MAX)};
+    ledger_visit(ledger, month->number, month->last_count, add_entry, &diff.entries);
+    billable_scan(store, whole_runs_in(month->window), match_run, &diff);
+    for (size_t i = 0; i < diff.entries.count; i++) {
+        const struct ledger_entry *entry = map_at(&diff.entries, i);
         struct billable_usage billed;
         if (!entry->id)
             continue;
         ledger_read(ledger, entry->id, &billed);
-        if (is_outdated(&comparison, &billed))
+        bool takes_back = is_outdated(&diff, &billed);
+        if (takes_back && visit)
             visit(context, &billed, -1);
+        if (!takes_back && lost_ids)
+            map_put(lost_ids, &entry->id);
     }
-    for (size_t i = 0; i < comparison.newcomers.count; i++)
-        if (!comparison.newcomers.items[i].is_billed)
-            visit(context, &comparison.newcomers.items[i].run, 1);
-    free(comparison.newcomers.items);
-    map_release(&comparison.entries);
-    map_release(&comparison.chains);
+    for (size_t i = 0; visit && i < diff.changed_runs.count; i++)
+        if (!diff.changed_runs.items[i].is_billed)
+            visit(context, &diff.changed_runs.items[i].run, 1);
+    free(diff.changed_runs.items);
+    map_release(&diff.entries);
+    map_release(&diff.chains);
+}
+
+void ledger_diff(struct ledger *ledger, const struct billing_month *month, change_visitor *visit, void *context)
+{
+    compare(ledger, month, visit, context, NULL);
+}
+
+void ledger_list_lost_runs(struct ledger *ledger, const struct billing_month *month, struct map *ids)
+{
+    compare(ledger, month, NULL, NULL, ids);
 }

@@ -1,9 +1,13 @@
 -- name: lowest_job_id
 SELECT min(job_id) FROM runs
 
--- name: finished_runs_of_job
+-- name: is_rederived
+SELECT EXISTS (SELECT 1 FROM rederived_runs WHERE id = ?)
+
+-- The finished runs, or if the last parameter is true, the unfinished ones too.
+-- name: runs_of_job
 SELECT (SELECT name FROM names WHERE id = cluster), submit_time, held_from, held_span FROM decoded_runs
-WHERE is_finished AND id IN (
+WHERE iif(?4, is_visible, is_finished) AND id IN (
     SELECT id FROM runs WHERE job_id = ?1
     UNION ALL
     SELECT id FROM runs WHERE leader = ?2 AND task = ?3)

@@ -9,3 +9,10 @@ FROM (
     SELECT month, id,
         (SELECT max(id) FROM postings e WHERE e.month = p.month AND e.id < p.id AND e.action <> 'restate') AS counted
     FROM postings p WHERE billed_in = ? AND action = 'correct') c
+
+-- name: lines_of_month
+SELECT * FROM invoice_lines WHERE month = ?
+
+-- name: billed_for_month
+SELECT * FROM invoice_lines
+WHERE month IN (SELECT billed_in FROM postings WHERE month = ?1) AND coalesce(corrects, month) = ?1 AND credit IS NULL

@@ -5,40 +5,41 @@
 #include "billing/ledger/posting.sql.h"
 #include "doctor/doctor.h"
 
-static int64_t post_terms(struct store *store, int64_t month, const char *action, int64_t billed_in,
-                          const struct terms *terms, struct slice remark)
+/* Posts a closing or a restatement, with today's terms. */
+static int64_t post_terms(struct ledger *ledger, int64_t month, const char *action, int64_t billed_in,
+                          struct slice remark)
 {
-    db_run(&store->db, sql_post, "itiitsiiss", month, action, billed_in, clock_now(), store_operator(), remark,
-           terms->cards.items[0].edition, terms->map_edition, symbol_slice(terms->charge),
-           symbol_slice(terms->refund_states));
-    return sqlite3_last_insert_rowid(store->db.handle);
+    struct terms terms = terms_of_today(&ledger->terms);
+    db_run(&ledger->store->db, sql_post, "itiitsiiss", month, action, billed_in, clock_now(), store_operator(), remark,
+           terms.cards[0].edition, terms.map_edition, symbol_slice(terms.charge), symbol_slice(terms.refund_states));
+    return sqlite3_last_insert_rowid(ledger->store->db.handle);
 }
 
-static bool check_priced(const struct map *lines, const char *verb, int64_t month, struct error *error)
+/* Drops the unknown amounts, names them in the posting's remark, and makes their months waive them in every recount. */
+static void waive_unknown(struct db *db, struct map *lines, int64_t posting)
 {
-    struct unpriced_list list = NOTHING_UNPRICED;
-    for (size_t i = 0; i < lines->count; i++)
-        if (line_is_unpriced(map_at(lines, i)))
-            unpriced_list_add(&list, map_at(lines, i));
-    const char *words = unpriced_list_finish(&list, true);
-    return !words || fail(error, "cannot %s %s while usage is unpriced: %s", verb, label_of_month(month).text, words);
-}
-
-/* The posting says what went unbilled, and the months of those runs waive it in every recount. */
-static void waive_unknown(struct store *store, struct map *lines, int64_t posting)
-{
-    struct unpriced_list list = NOTHING_UNPRICED;
+    struct map waived = NO_LINES;
     for (size_t i = 0; i < lines->count; i++) {
         struct invoice_line *line = map_at(lines, i);
         if (!line_waive_unknown(line))
             continue;
-        unpriced_list_add(&list, &line->key);
-        db_run(&store->db, sql_waive, "i", (int64_t)(line->key.corrects ? line->key.corrects : line->key.month));
+        map_put(&waived, &line->key);
+        db_run(db, sql_waive, "i", (int64_t)(line->key.corrects ? line->key.corrects : line->key.month));
     }
-    const char *words = unpriced_list_finish(&list, false);
-    if (words)
-        db_run(&store->db, sql_remark_waiver, "ti", words, posting);
+    if (waived.count)
+        db_run(db, sql_remark_waiver, "ti", describe_unpriced(&waived, false), posting);
+    map_release(&waived);
     lines_tidy(lines);
+}
+
+/* Tidies the lines of a posting, and fails unless each has an amount that can be billed. */
+static bool finish_lines(struct ledger *ledger, struct map *lines, int64_t posting, unsigned flags, struct error *error)
+{
+    lines_tidy(lines);
+    if (flags & CLOSE_UNKNOWN_UNBILLED)
+        waive_unknown(&ledger->store->db, lines, posting);
+    const char *unpriced = describe_unpriced(lines, true);
+    return ledger_check(ledger, lines, error) && (!unpriced || fail(error, "some usage is unpriced: %s", unpriced));
 }
 
 /* Says what looks incomplete, and adds it to `remark`. */
@@ -58,11 +59,11 @@ static void find_incomplete(struct store *store, const struct billing_month *mon
     table_release(&findings);
 }
 
-/* Notes that the month is billed for its usage as that is now. */
-static void settle(struct store *store, int64_t number)
+/* Stores the month's present fingerprint, so that it is not recounted until its usage changes. */
+static void store_fingerprint(struct ledger *ledger, int64_t number)
 {
-    struct billing_month closed = month_load(store, number);
-    db_run(&store->db, sql_settle, "ii", month_fingerprint(store, &closed), number);
+    struct billing_month closed = month_load(ledger->store, number);
+    db_run(&ledger->store->db, sql_set_fingerprint, "ii", month_fingerprint(ledger, &closed), number);
 }
 
 static void post_correction(struct ledger *ledger, const struct billing_month *closed, int64_t billed_in,
@@ -70,14 +71,15 @@ static void post_correction(struct ledger *ledger, const struct billing_month *c
 {
     struct store *store = ledger->store;
     struct ledger_writer writer;
-    bool used_todays_card = correction_lines(store, closed, billed_in, lines);
+    bool used_todays_card = correction_lines(ledger, closed, billed_in, lines);
     db_run(&store->db, sql_post, "itiittiitt", closed->number, "correct", billed_in, clock_now(), store_operator(),
            NULL, used_todays_card ? edition_in_force(store, &card_kind) : UNKNOWN, UNKNOWN, NULL, NULL);
     ledger_writer_init(&writer, ledger, sqlite3_last_insert_rowid(store->db.handle));
     ledger_diff(ledger, closed, ledger_write, &writer);
     ledger_writer_finish(&writer);
     db_run(&store->db, sql_bill_restatements, "ii", billed_in, closed->number);
-    settle(store, closed->number);
+    db_run(&store->db, sql_bill_rule_corrections, "ii", billed_in, closed->number);
+    store_fingerprint(ledger, closed->number);
 }
 
 static void record_run(void *writer, const struct billable_usage *run)
@@ -91,11 +93,12 @@ static void record_runs(struct ledger *ledger, const struct billing_month *month
     ledger_writer_init(&writer, ledger, posting);
     billable_scan(ledger->store, whole_runs_in(month->window), record_run, &writer);
     ledger_writer_finish(&writer);
-    settle(ledger->store, month->number);
+    store_fingerprint(ledger, month->number);
 }
 
-bool close_month(struct store *store, int64_t number, unsigned flags, struct error *error)
+bool close_month(struct ledger *ledger, int64_t number, unsigned flags, struct error *error)
 {
+    struct store *store = ledger->store;
     struct billing_month month = month_load(store, number);
     struct label label = label_of_month(number);
     if (month.is_closed) {
@@ -107,55 +110,43 @@ bool close_month(struct store *store, int64_t number, unsigned flags, struct err
                     label_of_moment(month.window.until).text);
     struct map lines = NO_LINES;
     struct buffer incomplete = {0};
-    struct ledger ledger;
-    struct terms terms;
+    struct terms terms = terms_of_today(&ledger->terms);
     find_incomplete(store, &month, &incomplete);
-    ledger_open(&ledger, store);
-    terms_of_today(&terms, store);
-    usage_lines(store, &terms, &month, month.window, &lines);
-    credit_lines(store, &terms, &month, &lines);
-    for (struct billing_month before = month; (before = month_load(store, before.number - 1)).is_closed;)
-        if (needs_recount(store, &before))
-            post_correction(&ledger, &before, number, &lines);
-    int64_t posting = post_terms(store, number, "close", number, &terms, buffer_slice(&incomplete));
+    usage_lines(ledger, terms, &month, month.window, &lines);
+    credit_lines(ledger, terms, &month, &lines);
+    for (struct billing_month closed = month; previous_to_recount(ledger, &closed);)
+        post_correction(ledger, &closed, number, &lines);
+    int64_t posting = post_terms(ledger, number, "close", number, buffer_slice(&incomplete));
     db_run(&store->db, sql_close, "iiit", number, month.window.since, month.window.until, zone_in_use());
-    lines_tidy(&lines);
-    if (flags & CLOSE_UNKNOWN_UNBILLED)
-        waive_unknown(store, &lines, posting);
-    bool closes = check_priced(&lines, "close", number, error) &&
+    bool closes = (finish_lines(ledger, &lines, posting, flags, error) ||
+                   fail(error, "cannot close %s: %s", label.text, error->message)) &&
                   (flags & CLOSE_INCOMPLETE || !incomplete.length ||
                    fail(error,
                         "%s looks incomplete and stays open; import what is missing, or close it with --force and "
                         "let late records become corrections",
                         label.text));
     if (closes) {
-        lines_store(store, &lines);
-        record_runs(&ledger, &month, posting);
+        lines_store(store, sql_insert_lines, &lines);
+        record_runs(ledger, &month, posting);
     }
-    terms_release(&terms);
-    ledger_close(&ledger);
     buffer_release(&incomplete);
     map_release(&lines);
     return closes;
 }
 
-bool restate_month(struct store *store, int64_t number, const char *reason, unsigned flags, struct map *lines,
+bool restate_month(struct ledger *ledger, int64_t number, const char *reason, unsigned flags, struct map *lines,
                    struct error *error)
 {
+    struct store *store = ledger->store;
     if (!month_load(store, number).is_closed)
         return fail(error,
                     "cannot restate %s: it is not closed, so its draft follows today's rates and cost centres already",
                     label_of_month(number).text);
-    struct terms terms;
-    terms_of_today(&terms, store);
-    int64_t posting = post_terms(store, number, "restate", UNKNOWN, &terms, slice_of(reason));
-    terms_release(&terms);
+    int64_t posting = post_terms(ledger, number, "restate", UNKNOWN, slice_of(reason));
     struct billing_month month = month_load(store, number);
-    correction_lines(store, &month, first_open_month_after(store, number), lines);
-    lines_tidy(lines);
-    if (flags & CLOSE_UNKNOWN_UNBILLED)
-        waive_unknown(store, lines, posting);
-    return check_priced(lines, "restate", number, error);
+    correction_lines(ledger, &month, first_open_month_after(store, number), lines);
+    return finish_lines(ledger, lines, posting, flags, error) ||
+           fail(error, "cannot restate %s: %s", label_of_month(number).text, error->message);
 }
 
 int64_t grant_credit(struct store *store, const struct credit *credit, struct error *error)

@@ -1,20 +1,22 @@
-/* What changes the books: closing, restating and manual credits. Each works inside the caller's transaction, which must
- * not be committed after a failure. */
+/*
+ * What changes the books: closing, restating and manual credits. Each works inside the caller's transaction, which must
+ * not be committed after a failure.
+ */
 #pragma once
 
-#include "billing/terms/terms.h"
+#include "billing/ledger/ledger.h"
 
 /* What the user accepts. */
 enum close_flags {
-    CLOSE_INCOMPLETE = 1 << 0,      /* to close a month that looks so */
-    CLOSE_UNKNOWN_UNBILLED = 1 << 1 /* amounts that have a rate, but that no export gives */
+    CLOSE_INCOMPLETE = 1 << 0,      /* that the month looks incomplete */
+    CLOSE_UNKNOWN_UNBILLED = 1 << 1 /* that amounts which have a rate, but are in no export, go unbilled */
 };
 
-/* Says what looks incomplete. A month that is closed already is left as it is. */
-bool close_month(struct store *store, int64_t number, unsigned flags, struct error *error);
+/* Stores the month's lines, terms and runs, and says what looks incomplete. A closed month is left as it is. */
+bool close_month(struct ledger *ledger, int64_t number, unsigned flags, struct error *error);
 
 /* Gives a closed month today's terms. Adds the corrections that are then pending for it to `lines`. */
-bool restate_month(struct store *store, int64_t number, const char *reason, unsigned flags, struct map *lines,
+bool restate_month(struct ledger *ledger, int64_t number, const char *reason, unsigned flags, struct map *lines,
                    struct error *error);
 
 struct credit {

@@ -5,7 +5,7 @@ VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 -- name: close
 INSERT INTO closed_months (month, since, until, timezone) VALUES (?, ?, ?, ?)
 
--- name: settle
+-- name: set_fingerprint
 UPDATE closed_months SET fingerprint = ? WHERE month = ?
 
 -- name: waive
@@ -17,11 +17,17 @@ UPDATE postings SET remark = coalesce(remark || ' ', '') || 'Waived, and so in n
 -- name: bill_restatements
 UPDATE postings SET billed_in = ? WHERE month = ? AND billed_in IS NULL
 
+-- name: bill_rule_corrections
+UPDATE rule_corrections SET month = ? WHERE corrects = ? AND month IS NULL
+
+-- name: insert_lines
+INSERT INTO invoice_lines
+
 -- name: knows_account
 SELECT EXISTS (SELECT 1 FROM billed_names WHERE field = 'account' AND name = ?1)
     OR EXISTS (SELECT 1 FROM names n CROSS JOIN runs r ON r.account = n.id WHERE n.name = ?1)
 
--- Without a cluster it takes the database's, if that has only one.
+-- A credit without a cluster takes the database's cluster, if there is only one.
 -- name: grant
 INSERT INTO credits (month, cluster, account, cost_center, cents, currency, reason, granted_at, granted_by)
 VALUES (?, coalesce(?, (SELECT iif(count(*) = 1, max(n.name), NULL) FROM clusters c JOIN names n ON n.id = c.name)),

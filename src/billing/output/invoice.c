@@ -3,13 +3,13 @@
 #include "billing/output/invoice.sql.h"
 #include "usage/aggregate.h"
 
-static bool cuts_months(const struct time_unit *unit)
+static bool is_shorter_than_month(const struct time_unit *unit)
 {
     int64_t any = unit->bucket_of(EARLIEST_TIME);
     return unit->start_of(any + 1) - unit->start_of(any) < 27 * DAY;
 }
 
-static symbol field_label(const struct invoice *invoice, const struct part *part, const struct group_field *field)
+static symbol field_label(const struct invoice *invoice, const struct line_part *part, const struct group_field *field)
 {
     const struct line_key *line = &invoice_line_of(invoice, part)->key;
     const symbol of_line[DIMENSION_COUNT] = {[BY_CLUSTER] = line->cluster,
@@ -30,15 +30,16 @@ static symbol field_label(const struct invoice *invoice, const struct part *part
     return name;
 }
 
-symbol invoice_label(const struct invoice *invoice, const struct part *part, struct grouping by)
+symbol invoice_label(const struct invoice *invoice, const struct line_part *part, struct grouping by)
 {
     if (by.field)
         return field_label(invoice, part, by.field);
-    int64_t time = cuts_months(by.unit) ? part->key.time : month_start(invoice_line_of(invoice, part)->key.month);
+    int64_t time =
+        is_shorter_than_month(by.unit) ? part->key.time : month_start(invoice_line_of(invoice, part)->key.month);
     return time ? symbol_of(slice_of(by.unit->label_of(by.unit->bucket_of(time)).text)) : 0;
 }
 
-static bool filters_keep(const struct invoice *invoice, const struct part *part)
+static bool filters_keep(const struct invoice *invoice, const struct line_part *part)
 {
     const struct selection *selection = invoice->selection;
     for (size_t i = 0; i < selection->filters.count; i++) {
@@ -49,48 +50,49 @@ static bool filters_keep(const struct invoice *invoice, const struct part *part)
     return !part->key.is_left_out;
 }
 
-/* What the selection asks for that lines do not tell. */
-struct cutting {
+/* How the lines must be divided, because the selection needs fields that they lack. */
+struct division {
     struct invoice *invoice;
     unsigned dimensions;
     bool filters_job_names, with_detail;
+    bool lacks_job_names; /* a run came from the ledger, or a correction needs those that did */
     ARRAY(const struct time_unit *) units;
 };
 
-static void ask_for(struct cutting *cutting, const struct group_field *field)
+static void divide_by_field(struct division *division, const struct group_field *field)
 {
     struct times changes = {0};
-    cutting->dimensions |= 1U << field->source & ~LINE_DIMENSIONS;
+    division->dimensions |= 1U << field->source & ~LINE_DIMENSIONS;
     if (field->split && field != &field_cost_center)
-        *ARRAY_PUSH(cutting->invoice->fields) =
-            (struct open_field){field, field->open ? field->open(cutting->invoice->store, &changes) : NULL};
+        *ARRAY_PUSH(division->invoice->fields) =
+            (struct open_field){field, field->open ? field->open(division->invoice->ledger->store, &changes) : NULL};
     free(changes.of.items);
 }
 
-static void plan_cuts(struct cutting *cutting, const struct selection *selection)
+static void plan_division(struct division *division, const struct selection *selection)
 {
     for (size_t i = 0; i < selection->by_count; i++)
         if (selection->by[i].field)
-            ask_for(cutting, selection->by[i].field);
-        else if (cuts_months(selection->by[i].unit))
-            *ARRAY_PUSH(cutting->units) = selection->by[i].unit;
+            divide_by_field(division, selection->by[i].field);
+        else if (is_shorter_than_month(selection->by[i].unit))
+            *ARRAY_PUSH(division->units) = selection->by[i].unit;
     for (size_t i = 0; i < selection->filters.count; i++)
         if (selection->filters.items[i].field)
-            ask_for(cutting, selection->filters.items[i].field);
+            divide_by_field(division, selection->filters.items[i].field);
         else
-            cutting->filters_job_names = true;
+            division->filters_job_names = true;
 }
 
-static struct part *put_part(struct invoice *invoice, const struct part_key *key)
+static struct line_part *put_part(struct invoice *invoice, const struct line_part_key *key)
 {
     size_t before = invoice->parts.count;
-    struct part *part = map_put(&invoice->parts, key);
+    struct line_part *part = map_put(&invoice->parts, key);
     if (invoice->parts.count > before)
         part->is_kept = filters_keep(invoice, part);
     return part;
 }
 
-static void add_share(struct part *part, const struct billable_usage *run, wide_int exact)
+static void add_share(struct line_part *part, const struct billable_usage *run, wide_int exact)
 {
     *ARRAY_PUSH(part->shares) =
         (struct run_share){{.exact = exact}, run->id.raw, run->id.leader, run->id.index,       run->id.form,
@@ -99,25 +101,23 @@ static void add_share(struct part *part, const struct billable_usage *run, wide_
 
 static void take_charge(void *context, const struct charge *charge)
 {
-    struct cutting *cutting = context;
-    struct invoice *invoice = cutting->invoice;
+    struct division *division = context;
+    struct invoice *invoice = division->invoice;
     const struct billable_usage *run = charge->usage;
     const struct invoice_line *line = map_find(&invoice->lines, charge->line);
     if (!line)
         return;
-    struct part_key key = {.line = (uint32_t)map_index_of(&invoice->lines, line)};
-    for (unsigned rest = cutting->dimensions; rest; rest &= rest - 1)
+    struct line_part_key key = {.line = (uint32_t)map_index_of(&invoice->lines, line)};
+    for (unsigned rest = division->dimensions; rest; rest &= rest - 1)
         key.names[__builtin_ctz(rest)] = run->names[__builtin_ctz(rest)];
-    for (size_t i = 0; i < cutting->units.count; i++)
+    for (size_t i = 0; i < division->units.count; i++)
         key.time =
-            larger(key.time, cutting->units.items[i]->start_of(cutting->units.items[i]->bucket_of(charge->since)));
-    if (cutting->filters_job_names && (line->key.corrects || run->stored_id))
-        die(STATUS_USAGE,
-            "closed months keep no job names, so --match name cannot pick from them or their corrections");
-    key.is_left_out = cutting->filters_job_names && !selection_keeps(invoice->selection, NULL, run->job_name);
-    struct part *part = put_part(invoice, &key);
+            larger(key.time, division->units.items[i]->start_of(division->units.items[i]->bucket_of(charge->since)));
+    division->lacks_job_names |= line->key.corrects || run->stored_id;
+    key.is_left_out = division->filters_job_names && !selection_keeps(invoice->selection, NULL, run->job_name);
+    struct line_part *part = put_part(invoice, &key);
     part->tally.exact += charge->exact;
-    if (cutting->with_detail && part->is_kept)
+    if (division->with_detail && part->is_kept)
         add_share(part, run, charge->exact);
 }
 
@@ -131,29 +131,29 @@ static bool has_corrections(const struct invoice *invoice, const struct billing_
     return false;
 }
 
-static void cut_month(struct cutting *cutting, const struct billing_month *month)
+static void divide_month(struct division *division, const struct billing_month *month)
 {
-    struct store *store = cutting->invoice->store;
+    struct ledger *ledger = division->invoice->ledger;
     struct times cuts = {0};
     struct billing_month earliest = *month;
-    for (struct billing_month before; (before = month_load(store, earliest.number - 1)).is_closed;)
+    for (struct billing_month before; (before = month_load(ledger->store, earliest.number - 1)).is_closed;)
         earliest = before;
-    for (size_t i = 0; i < cutting->units.count; i++) {
-        const struct time_unit *unit = cutting->units.items[i];
+    for (size_t i = 0; i < division->units.count; i++) {
+        const struct time_unit *unit = division->units.items[i];
         for (int64_t bucket = unit->bucket_of(earliest.window.since); unit->start_of(bucket) < month->window.until;
              bucket++)
             *ARRAY_PUSH(cuts.of) = unit->start_of(bucket);
     }
-    month_charges(store, month, has_corrections(cutting->invoice, month),
-                  (struct charge_sink){take_charge, cutting, &cuts,
-                                       cutting->dimensions | (cutting->with_detail ? 1U << BY_USER : 0),
-                                       cutting->with_detail || cutting->filters_job_names});
+    month_charges(ledger, month, has_corrections(division->invoice, month),
+                  (struct charge_sink){take_charge, division, &cuts,
+                                       division->dimensions | (division->with_detail ? 1U << BY_USER : 0),
+                                       division->with_detail || division->filters_job_names});
     free(cuts.of.items);
 }
 
 static int by_line_and_names(const void *first, const void *second)
 {
-    const struct part_key *a = first, *b = second;
+    const struct line_part_key *a = first, *b = second;
     int order = a->line != b->line ? compare_numbers(a->line, b->line) : compare_numbers(a->time, b->time);
     for (size_t i = 0; i < DIMENSION_COUNT && !order; i++)
         order = compare_names(a->names[i], b->names[i]);
@@ -171,7 +171,7 @@ static int by_job(const void *first, const void *second)
     return order;
 }
 
-/* Of one run's shares, a version that was charged comes after one that was taken back. */
+/* Among the shares of one run, a version that was charged comes after one that was taken back. */
 static int by_job_and_size(const void *first, const void *second)
 {
     const struct run_share *a = first, *b = second;
@@ -180,7 +180,7 @@ static int by_job_and_size(const void *first, const void *second)
 }
 
 /* Leaves one share for each run, and none where what was taken back and charged anew cancels out. */
-static void unite_shares(struct part *part)
+static void merge_run_shares(struct line_part *part)
 {
     struct run_share *shares = part->shares.items;
     size_t count = part->shares.count;
@@ -194,23 +194,23 @@ static void unite_shares(struct part *part)
             shares[part->shares.count++] = shares[i];
 }
 
-/* Sorts the parts, drops those that cancel out, and gives one to each line that has none. */
-static void arrange(struct invoice *invoice)
+/* Drops the parts that cancel out, gives a part to each line that has none, and sorts them. */
+static void tidy_parts(struct invoice *invoice)
 {
     struct map all = invoice->parts;
     bool *has_part = allocate(invoice->lines.count, sizeof *has_part);
-    invoice->parts = MAP_OF(struct part);
+    invoice->parts = MAP_OF(struct line_part);
     for (size_t i = 0; i < all.count; i++) {
-        const struct part *part = map_at(&all, i);
+        const struct line_part *part = map_at(&all, i);
         if (part->tally.exact)
-            *(struct part *)map_put(&invoice->parts, &part->key) = *part;
+            *(struct line_part *)map_put(&invoice->parts, &part->key) = *part;
         else
             free(part->shares.items);
         has_part[part->key.line] |= part->tally.exact != 0;
     }
     for (uint32_t line = 0; line < invoice->lines.count; line++)
         if (!has_part[line])
-            put_part(invoice, &(struct part_key){.line = line});
+            put_part(invoice, &(struct line_part_key){.line = line});
     map_sort(&invoice->parts, by_line_and_names);
     map_release(&all);
     free(has_part);
@@ -222,14 +222,14 @@ static void round_parts(struct invoice *invoice)
     for (size_t line = 0, next = 0; line < invoice->lines.count; line++) {
         const struct invoice_line *whole = map_at(&invoice->lines, line);
         tallies.count = 0;
-        for (struct part *part; next < invoice->parts.count && (part = map_at(&invoice->parts, next))->key.line == line;
-             next++)
+        for (struct line_part *part;
+             next < invoice->parts.count && (part = map_at(&invoice->parts, next))->key.line == line; next++)
             *ARRAY_PUSH(tallies) = &part->tally;
         tally_share_out(&whole->key, &whole->tally, tallies.items, tallies.count);
     }
     for (size_t i = 0; i < invoice->parts.count; i++) {
-        struct part *whole = map_at(&invoice->parts, i);
-        unite_shares(whole);
+        struct line_part *whole = map_at(&invoice->parts, i);
+        merge_run_shares(whole);
         tallies.count = 0;
         for (size_t share = 0; share < whole->shares.count; share++)
             *ARRAY_PUSH(tallies) = &whole->shares.items[share].tally;
@@ -238,36 +238,51 @@ static void round_parts(struct invoice *invoice)
     free(tallies.items);
 }
 
-void invoice_load(struct invoice *invoice, struct store *store, const struct selection *selection, int64_t first_month,
-                  int64_t last_month, bool with_detail)
+static bool check_invoice(const struct invoice *invoice, struct error *error)
 {
-    *invoice = (struct invoice){store, selection, .lines = NO_LINES, .parts = MAP_OF(struct part)};
-    for (int64_t number = first_month; number <= last_month; number++) {
-        struct billing_month month = month_load(store, number);
-        *ARRAY_PUSH(invoice->months) = month;
-        month_lines(store, &month, &invoice->lines);
+    for (size_t i = 0; i < invoice->fields.count; i++) {
+        const struct open_field *open = &invoice->fields.items[i];
+        if (open->field->check && !open->field->check(open->state, error))
+            return false;
     }
-    lines_tidy(&invoice->lines);
-    struct cutting cutting = {invoice, .with_detail = with_detail};
-    plan_cuts(&cutting, selection);
-    if (with_detail || cutting.dimensions || cutting.filters_job_names || cutting.units.count)
-        for (size_t i = 0; i < invoice->months.count; i++)
-            cut_month(&cutting, &invoice->months.items[i]);
-    free(cutting.units.items);
-    arrange(invoice);
-    round_parts(invoice);
+    return ledger_check(invoice->ledger, &invoice->lines, error) && selection_check(invoice->selection, error);
 }
 
-bool invoice_extent(struct store *store, int64_t *first_month, int64_t *last_month)
+bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct selection *selection,
+                  struct month_range months, bool with_detail, struct error *error)
+{
+    *invoice = (struct invoice){ledger, selection, .lines = NO_LINES, .parts = MAP_OF(struct line_part)};
+    for (int64_t number = months.first; number <= months.last; number++) {
+        struct billing_month month = month_load(ledger->store, number);
+        *ARRAY_PUSH(invoice->months) = month;
+        month_lines(ledger, &month, &invoice->lines);
+    }
+    lines_tidy(&invoice->lines);
+    struct division division = {invoice, .with_detail = with_detail};
+    plan_division(&division, selection);
+    if (with_detail || division.dimensions || division.filters_job_names || division.units.count)
+        for (size_t i = 0; i < invoice->months.count; i++)
+            divide_month(&division, &invoice->months.items[i]);
+    free(division.units.items);
+    if (division.filters_job_names && division.lacks_job_names)
+        return fail_usage(
+            error, "closed months keep no job names, so --match name cannot pick from them or their corrections");
+    tidy_parts(invoice);
+    round_parts(invoice);
+    return check_invoice(invoice, error);
+}
+
+struct month_range invoice_extent(struct store *store)
 {
     struct window history = history_extent(store);
     sqlite3_stmt *row = db_query(&store->db, sql_months_in_books, "");
     db_next(&store->db, row);
     bool has_runs = known(history.since);
-    *first_month = smaller_known(db_integer(row, 0), has_runs ? month_of_time(history.since) : UNKNOWN);
-    *last_month = larger(db_integer(row, 1), has_runs ? month_of_time(history.until - 1) : UNKNOWN);
+    int64_t first = smaller_known(db_integer(row, 0), has_runs ? month_of_time(history.since) : UNKNOWN);
+    int64_t last = larger(db_integer(row, 1), has_runs ? month_of_time(history.until - 1) : UNKNOWN);
     sqlite3_reset(row);
-    return known(*first_month);
+    return (struct month_range){known_or(first, month_of_time(clock_now())),
+                                known_or(last, month_of_time(clock_now()))};
 }
 
 void invoice_release(struct invoice *invoice)
@@ -279,6 +294,6 @@ void invoice_release(struct invoice *invoice)
     free(invoice->months.items);
     map_release(&invoice->lines);
     for (size_t i = 0; i < invoice->parts.count; i++)
-        free(((struct part *)map_at(&invoice->parts, i))->shares.items);
+        free(((struct line_part *)map_at(&invoice->parts, i))->shares.items);
     map_release(&invoice->parts);
 }

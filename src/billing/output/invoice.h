@@ -1,4 +1,4 @@
-/* The invoice of some months, cut as finely as its filters and groupings need. */
+/* The invoice of some months, with its lines divided as finely as its filters and groupings need. */
 #pragma once
 
 #include "billing/ledger/month_lines.h"
@@ -11,13 +11,13 @@ struct run_share {
     symbol user, state;
 };
 
-/* The part of a line that has certain names which lines do not tell apart, such as a user's. */
-struct part {
-    struct part_key {
+/* A line, divided by fields that lines have no column for, such as the user or the day. */
+struct line_part {
+    struct line_part_key {
         uint32_t line;
         uint32_t is_left_out;          /* by a filter on job names */
         int64_t time;                  /* where its day or week begins, if the groupings ask */
-        symbol names[DIMENSION_COUNT]; /* only those that are asked for */
+        symbol names[DIMENSION_COUNT]; /* only those that a filter or a grouping needs */
         uint32_t padding;
     } key;
     struct line_tally tally;
@@ -26,22 +26,26 @@ struct part {
 };
 
 struct invoice {
-    struct store *store;
+    struct ledger *ledger;
     const struct selection *selection;
     ARRAY(struct billing_month) months;
-    struct map lines; /* struct invoice_line, in order */
-    struct map parts; /* in the order of their lines, each of which has at least one */
-    ARRAY(struct open_field) fields;
+    struct map lines;                /* struct invoice_line, in order */
+    struct map parts;                /* in the order of their lines, each of which has at least one */
+    ARRAY(struct open_field) fields; /* those of the selection that are worked out from a name */
 };
 
-/* The selection's window is ignored. */
-void invoice_load(struct invoice *invoice, struct store *store, const struct selection *selection, int64_t first_month,
-                  int64_t last_month, bool with_detail);
+struct month_range {
+    int64_t first, last;
+};
 
-/* The months that have runs, credits or corrections. False if there are none. */
-bool invoice_extent(struct store *store, int64_t *first_month, int64_t *last_month);
+/* The selection's window is ignored. Release the invoice also on failure. */
+bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct selection *selection,
+                  struct month_range months, bool with_detail, struct error *error);
 
-static inline const struct invoice_line *invoice_line_of(const struct invoice *invoice, const struct part *part)
+/* The months that have runs, credits or corrections. If there are none, the present month. */
+struct month_range invoice_extent(struct store *store);
+
+static inline const struct invoice_line *invoice_line_of(const struct invoice *invoice, const struct line_part *part)
 {
     return map_at(&invoice->lines, part->key.line);
 }
@@ -51,6 +55,6 @@ static inline const struct billing_month *invoice_month_of(const struct invoice 
     return &invoice->months.items[line->month - invoice->months.items[0].number];
 }
 
-/* What a part has in a column of --by. */
-symbol invoice_label(const struct invoice *invoice, const struct part *part, struct grouping by);
+/* A part's value in a column of --by. */
+symbol invoice_label(const struct invoice *invoice, const struct line_part *part, struct grouping by);
 void invoice_release(struct invoice *invoice);

@@ -28,41 +28,58 @@ static const struct table_column columns[DETAIL_COLUMNS] = {
     {"end_time", "End", UNIT_TIME, .is_key = true, .is_detail = true},
 };
 
+/* What --by takes besides the fields of reports. */
+#define OWN_KEYS "period kind resource corrects status currency"
+static const enum invoice_column own_columns[] = {INVOICE_PERIOD,   INVOICE_KIND,   INVOICE_RESOURCE,
+                                                  INVOICE_CORRECTS, INVOICE_STATUS, INVOICE_CURRENCY};
+
 bool view_group_by(struct invoice_view *view, struct selection *selection, const char *list, struct error *error)
 {
-    static const enum invoice_column own_columns[] = {INVOICE_PERIOD,   INVOICE_KIND,   INVOICE_RESOURCE,
-                                                      INVOICE_CORRECTS, INVOICE_STATUS, INVOICE_CURRENCY};
     struct by_list chosen;
-    if (!selection_group_by(selection, list, "period kind resource corrects status currency", &chosen, error))
+    if (!selection_group_by(selection, list, OWN_KEYS, &chosen, error))
         return false;
     view->form = VIEW_SUMS;
-    view->by_count = 0;
-    for (const struct by_entry *entry = chosen.of; entry < chosen.of + chosen.count; entry++) {
-        enum invoice_column column = entry->own_key < 0 ? INVOICE_COLUMNS : own_columns[entry->own_key];
-        /* Sums are always by currency. */
-        if (column != INVOICE_CURRENCY)
-            view->by[view->by_count++] = (struct invoice_grouping){entry->grouping, column};
-    }
+    /* Sums are always by currency, which has its column after the amount. */
+    for (const struct by_entry *by = chosen.of; by < chosen.of + chosen.count; by++)
+        if (by->own_key < 0 || own_columns[by->own_key] != INVOICE_CURRENCY)
+            view->by.of[view->by.count++] = *by;
     return true;
 }
 
-struct presenting {
+static bool view_shows(const struct invoice_view *view, const struct invoice *invoice, const struct line_part *part)
+{
+    return part->is_kept &&
+           (!view->cost_center || *view->cost_center == invoice_line_of(invoice, part)->key.cost_center);
+}
+
+struct map view_lines(const struct invoice_view *view, const struct invoice *invoice)
+{
+    struct map lines = NO_LINES;
+    for (size_t i = 0; i < invoice->parts.count; i++) {
+        const struct line_part *part = map_at(&invoice->parts, i);
+        if (view_shows(view, invoice, part))
+            lines_put(&lines, &invoice_line_of(invoice, part)->key, part->tally);
+    }
+    return lines;
+}
+
+struct table_builder {
     const struct invoice *invoice;
     const struct invoice_view *view;
     struct table *table;
-    struct value values[DETAIL_COLUMNS];
-    struct label labels[DETAIL_COLUMNS]; /* the text of those that need some */
-    size_t amount_column;
+    struct map shown;                    /* from view_lines */
+    struct value values[DETAIL_COLUMNS]; /* of the next row */
+    struct label labels[DETAIL_COLUMNS]; /* the text that some of those values point into */
 };
 
-static void set_label(struct presenting *presenting, size_t column, struct label label, bool is_number)
+static void set_label(struct table_builder *builder, size_t column, struct label label, bool is_number)
 {
-    struct label *kept = &presenting->labels[column];
+    struct label *kept = &builder->labels[column];
     *kept = label;
-    presenting->values[column] = is_number ? decimal_value(kept) : text_value(slice_of(kept->text));
+    builder->values[column] = is_number ? decimal_value(kept) : text_value(slice_of(kept->text));
 }
 
-static void set_line(struct presenting *presenting, const struct line_key *line)
+static void set_line(struct table_builder *builder, const struct line_key *line)
 {
     const struct {
         enum invoice_column column;
@@ -71,67 +88,55 @@ static void set_line(struct presenting *presenting, const struct line_key *line)
         {INVOICE_COST_CENTER, line->cost_center}, {INVOICE_CLUSTER, line->cluster},  {INVOICE_ACCOUNT, line->account},
         {INVOICE_PARTITION, line->partition},     {INVOICE_QOS, line->qos},          {INVOICE_RESOURCE, line->resource},
         {INVOICE_GPU_TYPE, line->gpu_type},       {INVOICE_CURRENCY, line->currency}};
-    struct value *values = presenting->values;
+    struct value *values = builder->values;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        bool needs_dash = !names[i].name && presenting->view->is_narrow && columns[names[i].column].dispensability;
+        bool needs_dash = !names[i].name && builder->view->is_narrow && columns[names[i].column].dispensability;
         values[names[i].column] = needs_dash ? text_value(slice_of("-")) : symbol_value(names[i].name);
     }
-    set_label(presenting, INVOICE_PERIOD, label_of_month(line->month), false);
-    set_label(presenting, INVOICE_CORRECTS, line->corrects ? label_of_month(line->corrects) : (struct label){""},
-              false);
-    set_label(presenting, INVOICE_UNIT_PRICE, label_of_decimal(line->price, PRICE_DECIMALS, CENT_DECIMALS), true);
+    set_label(builder, INVOICE_PERIOD, label_of_month(line->month), false);
+    set_label(builder, INVOICE_CORRECTS, line->corrects ? label_of_month(line->corrects) : (struct label){""}, false);
+    set_label(builder, INVOICE_UNIT_PRICE, label_of_decimal(line->price, PRICE_DECIMALS, CENT_DECIMALS), true);
     values[INVOICE_KIND] = text_value(slice_of(line_kind(line)));
     values[INVOICE_UNIT] = text_value(slice_of(line_unit(line)));
     values[INVOICE_STATUS] =
-        text_value(slice_of(invoice_month_of(presenting->invoice, line)->is_closed ? "final" : "draft"));
+        text_value(slice_of(invoice_month_of(builder->invoice, line)->is_closed ? "final" : "draft"));
 }
 
-/* People must not take it for "none", which is what an empty key means. */
-static struct label or_unavailable(const struct presenting *presenting, struct label number)
+/* A terminal shows an empty key column as "none", so a number that is unavailable says so. */
+static struct label or_unavailable(const struct table_builder *builder, struct label number)
 {
-    return number.text[0] || !presenting->view->is_narrow ? number : (struct label){"n/a"};
+    return number.text[0] || !builder->view->is_narrow ? number : (struct label){"n/a"};
 }
 
-static void add_row(struct presenting *presenting, const struct line_key *line, const struct line_tally *tally)
+static void add_row(struct table_builder *builder, const struct line_key *line, const struct line_tally *tally)
 {
     enum {
         QUANTITY_PER_HUNDREDTH = 10000
     };
     struct label quantity =
-        label_of_decimal(tally->quantity, QUANTITY_DECIMALS, presenting->view->for_people ? QUANTITY_DECIMALS : 0);
-    if (presenting->view->is_narrow && known(tally->quantity))
+        label_of_decimal(tally->quantity, QUANTITY_DECIMALS, builder->view->for_people ? QUANTITY_DECIMALS : 0);
+    if (builder->view->is_narrow && known(tally->quantity))
         quantity = label_of_cents(divide_rounding(tally->quantity, QUANTITY_PER_HUNDREDTH));
-    set_label(presenting, INVOICE_QUANTITY, line->credit ? quantity : or_unavailable(presenting, quantity), true);
-    set_label(presenting, INVOICE_AMOUNT, or_unavailable(presenting, label_of_cents(tally->cents)), true);
-    table_add_row(presenting->table, presenting->values);
+    set_label(builder, INVOICE_QUANTITY, line->credit ? quantity : or_unavailable(builder, quantity), true);
+    set_label(builder, INVOICE_AMOUNT, or_unavailable(builder, label_of_cents(tally->cents)), true);
+    table_add_row(builder->table, builder->values);
 }
 
-static void add_lines(struct presenting *presenting)
+static void add_lines(struct table_builder *builder)
 {
-    const struct invoice *invoice = presenting->invoice;
-    add_columns(presenting->table, columns, INVOICE_COLUMNS);
-    for (size_t line = 0, next = 0; line < invoice->lines.count; line++) {
-        const struct line_key *key = map_at(&invoice->lines, line);
-        struct line_tally sum = NOTHING_KNOWN;
-        bool is_shown = false;
-        for (const struct part *part;
-             next < invoice->parts.count && (part = map_at(&invoice->parts, next))->key.line == line; next++)
-            if (view_shows(presenting->view, invoice, part)) {
-                tally_add(&sum, &part->tally);
-                is_shown = true;
-            }
-        if (is_shown) {
-            set_line(presenting, key);
-            add_row(presenting, key, &sum);
-        }
+    add_columns(builder->table, columns, INVOICE_COLUMNS);
+    for (size_t i = 0; i < builder->shown.count; i++) {
+        const struct invoice_line *line = map_at(&builder->shown, i);
+        set_line(builder, &line->key);
+        add_row(builder, &line->key, &line->tally);
     }
 }
 
-static void set_run(struct presenting *presenting, const struct run_share *share)
+static void set_run(struct table_builder *builder, const struct run_share *share)
 {
-    struct value *values = presenting->values;
+    struct value *values = builder->values;
     struct job_id id = {share->raw, share->form, share->leader, share->task, {0}};
-    set_label(presenting, DETAIL_JOB_ID, label_of_job(&id), false);
+    set_label(builder, DETAIL_JOB_ID, label_of_job(&id), false);
     values[DETAIL_USER] = symbol_value(share->user);
     values[DETAIL_STATE] = symbol_value(share->state);
     values[DETAIL_SUBMIT] = integer_value(share->submit);
@@ -140,122 +145,120 @@ static void set_run(struct presenting *presenting, const struct run_share *share
 }
 
 /* Frees each part's shares once they are rows, so that millions of them are not held twice. */
-static void add_detail(struct presenting *presenting)
+static void add_detail(struct table_builder *builder)
 {
-    const struct invoice *invoice = presenting->invoice;
-    add_columns(presenting->table, columns, DETAIL_COLUMNS);
+    const struct invoice *invoice = builder->invoice;
+    add_columns(builder->table, columns, DETAIL_COLUMNS);
     for (size_t i = 0; i < invoice->parts.count; i++) {
-        struct part *part = map_at(&invoice->parts, i);
+        struct line_part *part = map_at(&invoice->parts, i);
         const struct line_key *line = &invoice_line_of(invoice, part)->key;
-        if (!view_shows(presenting->view, invoice, part))
+        if (!view_shows(builder->view, invoice, part))
             continue;
-        memset(presenting->values, 0, sizeof presenting->values);
-        set_line(presenting, line);
+        memset(builder->values, 0, sizeof builder->values);
+        set_line(builder, line);
         if (!part->shares.count)
-            add_row(presenting, line, &part->tally);
+            add_row(builder, line, &part->tally);
         for (size_t share = 0; share < part->shares.count; share++) {
-            set_run(presenting, &part->shares.items[share]);
-            add_row(presenting, line, &part->shares.items[share].tally);
+            set_run(builder, &part->shares.items[share]);
+            add_row(builder, line, &part->shares.items[share].tally);
         }
         free(part->shares.items);
         memset(&part->shares, 0, sizeof part->shares);
     }
 }
 
-struct group {
+struct invoice_sum {
     symbol key[MAX_GROUPINGS + 2]; /* the labels, then the currency */
-    bool has_tally;
-    struct line_tally tally;
+    int64_t cents;
 };
 
 static int by_labels(const void *first, const void *second)
 {
-    const struct group *a = first, *b = second;
+    const struct invoice_sum *a = first, *b = second;
     for (size_t i = 0; i < COUNT_OF(a->key); i++)
         if (a->key[i] != b->key[i])
             return !a->key[i] ? 1 : !b->key[i] ? -1 : compare_names(a->key[i], b->key[i]);
     return 0;
 }
 
-static void add_to_group(struct presenting *presenting, const struct part *part, struct map *groups)
+static void add_to_sum(struct table_builder *builder, const struct line_part *part, struct map *sums)
 {
-    const struct invoice_view *view = presenting->view;
-    const struct line_key *line = &invoice_line_of(presenting->invoice, part)->key;
+    const struct by_list *by = &builder->view->by;
+    const struct line_key *line = &invoice_line_of(builder->invoice, part)->key;
     symbol key[MAX_GROUPINGS + 2] = {0};
-    set_line(presenting, line);
-    for (size_t i = 0; i < view->by_count; i++)
-        if (view->by[i].column == INVOICE_COLUMNS)
-            key[i] = invoice_label(presenting->invoice, part, view->by[i].shared);
-        else if (presenting->values[view->by[i].column].type != VALUE_NULL)
-            key[i] = symbol_of(presenting->values[view->by[i].column].text);
-    key[view->by_count] = line->currency;
-    struct group *group = map_put(groups, key);
-    if (!group->has_tally)
-        group->tally = NOTHING_KNOWN;
-    group->has_tally = true;
-    tally_add(&group->tally, &(struct line_tally){0, UNKNOWN, part->tally.cents});
+    set_line(builder, line);
+    for (size_t i = 0; i < by->count; i++)
+        if (by->of[i].own_key < 0)
+            key[i] = invoice_label(builder->invoice, part, by->of[i].grouping);
+        else if (builder->values[own_columns[by->of[i].own_key]].type != VALUE_NULL)
+            key[i] = symbol_of(builder->values[own_columns[by->of[i].own_key]].text);
+    key[by->count] = line->currency;
+    if (!map_find(sums, key))
+        ((struct invoice_sum *)map_put(sums, key))->cents = UNKNOWN;
+    add_amount(&((struct invoice_sum *)map_find(sums, key))->cents, part->tally.cents);
 }
 
-static void add_sums(struct presenting *presenting)
+/* Sets the amount, and the currency in the column after it. */
+static void set_amount(struct table_builder *builder, size_t column, int64_t cents, symbol currency)
 {
-    const struct invoice *invoice = presenting->invoice;
-    const struct invoice_view *view = presenting->view;
-    struct map groups = MAP_OF(struct group);
-    for (const struct invoice_grouping *by = view->by; by < view->by + view->by_count; by++) {
-        const struct group_field *field = by->shared.field;
-        const struct time_unit *unit = by->shared.unit;
-        *ARRAY_PUSH(presenting->table->columns) =
+    set_label(builder, column, label_of_cents(cents), true);
+    builder->values[column + 1] = symbol_value(currency);
+}
+
+static void add_sums(struct table_builder *builder)
+{
+    const struct invoice *invoice = builder->invoice;
+    const struct by_list *by = &builder->view->by;
+    struct map sums = MAP_OF(struct invoice_sum);
+    for (size_t i = 0; i < by->count; i++) {
+        const struct group_field *field = by->of[i].grouping.field;
+        const struct time_unit *unit = by->of[i].grouping.unit;
+        *ARRAY_PUSH(builder->table->columns) =
             field  ? (struct table_column){field->column, field->label, .is_key = true}
             : unit ? (struct table_column){unit->name, unit->heading, UNIT_DATE, .is_key = true}
-                   : columns[by->column];
+                   : columns[own_columns[by->of[i].own_key]];
     }
-    add_columns(presenting->table, &columns[INVOICE_AMOUNT], 2);
-    presenting->amount_column = view->by_count;
+    add_columns(builder->table, &columns[INVOICE_AMOUNT], 2);
     for (size_t i = 0; i < invoice->parts.count; i++)
-        if (view_shows(view, invoice, map_at(&invoice->parts, i)))
-            add_to_group(presenting, map_at(&invoice->parts, i), &groups);
-    map_sort(&groups, by_labels);
-    for (size_t i = 0; i < groups.count; i++) {
-        const struct group *group = map_at(&groups, i);
-        for (size_t by = 0; by < view->by_count; by++)
-            presenting->values[by] = symbol_value(group->key[by]);
-        set_label(presenting, view->by_count, label_of_cents(group->tally.cents), true);
-        presenting->values[view->by_count + 1] = symbol_value(group->key[view->by_count]);
-        table_add_row(presenting->table, presenting->values);
+        if (view_shows(builder->view, invoice, map_at(&invoice->parts, i)))
+            add_to_sum(builder, map_at(&invoice->parts, i), &sums);
+    map_sort(&sums, by_labels);
+    for (size_t i = 0; i < sums.count; i++) {
+        const struct invoice_sum *sum = map_at(&sums, i);
+        for (size_t column = 0; column < by->count; column++)
+            builder->values[column] = symbol_value(sum->key[column]);
+        set_amount(builder, by->count, sum->cents, sum->key[by->count]);
+        table_add_row(builder->table, builder->values);
     }
-    map_release(&groups);
+    map_release(&sums);
 }
 
-static void add_total(struct presenting *presenting)
+/* There is no total of several currencies, nor of a table that has only one sum. */
+static void add_total(struct table_builder *builder)
 {
-    const struct invoice *invoice = presenting->invoice;
-    struct line_tally total = NOTHING_KNOWN;
+    size_t column = builder->view->form == VIEW_SUMS ? builder->view->by.count : INVOICE_AMOUNT;
     symbol currency = 0;
-    for (size_t i = 0; i < invoice->parts.count; i++) {
-        const struct part *part = map_at(&invoice->parts, i);
-        if (!view_shows(presenting->view, invoice, part))
-            continue;
-        if (currency && currency != invoice_line_of(invoice, part)->key.currency)
+    for (size_t i = 0; i < builder->shown.count; i++) {
+        const struct line_key *line = map_at(&builder->shown, i);
+        if (currency && currency != line->currency)
             return;
-        currency = invoice_line_of(invoice, part)->key.currency;
-        tally_add(&total, &(struct line_tally){0, UNKNOWN, part->tally.cents});
+        currency = line->currency;
     }
-    if (!currency || !presenting->amount_column)
+    if (!currency || !column)
         return;
-    memset(presenting->values, 0, sizeof presenting->values);
-    set_label(presenting, presenting->amount_column, label_of_cents(total.cents), true);
-    presenting->values[presenting->amount_column + 1] = symbol_value(currency);
-    table_set_total(presenting->table, presenting->values);
+    memset(builder->values, 0, sizeof builder->values);
+    set_amount(builder, column, lines_cents(&builder->shown), currency);
+    table_set_total(builder->table, builder->values);
 }
 
-/* Leaves out for people what is the same in every row, and says it once instead. */
-static void leave_out_repeats(struct presenting *presenting)
+/* Hides the columns that are the same in every row, and gives their values in one note. */
+static void leave_out_repeats(struct table_builder *builder)
 {
     static const enum invoice_column repeats[] = {INVOICE_PERIOD,   INVOICE_COST_CENTER, INVOICE_CLUSTER,
                                                   INVOICE_ACCOUNT,  INVOICE_QOS,         INVOICE_KIND,
                                                   INVOICE_CURRENCY, INVOICE_STATUS};
-    struct table *table = presenting->table;
-    struct value first[DETAIL_COLUMNS], *values = presenting->values;
+    struct table *table = builder->table;
+    struct value first[DETAIL_COLUMNS], *values = builder->values;
     struct buffer same = {0};
     bool differs[DETAIL_COLUMNS] = {0};
     table_row(table, table->rows.items[0], first);
@@ -280,7 +283,7 @@ static void leave_out_repeats(struct presenting *presenting)
     buffer_release(&same);
 }
 
-/* A table that is too wide for the terminal keeps its keys, so here those are what cannot be spared. */
+/* A table that is too wide for the terminal never loses a key column, so those that can be spared stop being keys. */
 static void fit_terminal(const struct invoice_view *view, struct table *table)
 {
     for (size_t i = 0; i < INVOICE_COLUMNS; i++)
@@ -307,20 +310,21 @@ static void add_title(const struct invoice *invoice, const struct invoice_view *
 enum exit_status invoice_table(const struct invoice *invoice, const struct invoice_view *view, struct table *table,
                                struct error *error)
 {
-    struct presenting presenting = {invoice, view, table, .amount_column = INVOICE_AMOUNT};
+    struct table_builder builder = {invoice, view, table, .shown = view_lines(view, invoice)};
     add_title(invoice, view, table);
-    (view->form == VIEW_SUMS ? add_sums : view->form == VIEW_DETAIL ? add_detail : add_lines)(&presenting);
-    add_total(&presenting);
-    if ((view->sort || view->top) && !table_sort_by(table, view->sort ? view->sort : "amount", error))
-        return STATUS_USAGE;
+    (view->form == VIEW_SUMS ? add_sums : view->form == VIEW_DETAIL ? add_detail : add_lines)(&builder);
+    add_total(&builder);
+    bool is_sorted = (!view->sort && !view->top) || table_sort_by(table, view->sort ? view->sort : "amount", error);
     if (view->form != VIEW_SUMS) {
-        /* A total line leaves keys blank. */
+        /* Key columns stay blank in the total line. */
         table->columns.items[INVOICE_QUANTITY].is_key = table->columns.items[INVOICE_UNIT_PRICE].is_key = true;
         if (view->is_narrow)
             fit_terminal(view, table);
         if (view->for_people && table->rows.count)
-            leave_out_repeats(&presenting);
+            leave_out_repeats(&builder);
     }
     table_keep_top(table, view->top);
-    return invoice_annotate(invoice, view, table) ? STATUS_ATTENTION : STATUS_DONE;
+    bool is_unpriced = invoice_annotate(invoice, &builder.shown, view->explains, table);
+    map_release(&builder.shown);
+    return !is_sorted ? STATUS_USAGE : is_unpriced ? STATUS_ATTENTION : STATUS_DONE;
 }

@@ -31,35 +31,26 @@ enum invoice_column {
     DETAIL_COLUMNS
 };
 
-struct invoice_grouping {
-    struct grouping shared;     /* one of every report's, or else */
-    enum invoice_column column; /* one that only invoices have */
-};
-
 struct invoice_view {
     enum {
         VIEW_LINES,
         VIEW_SUMS,
         VIEW_DETAIL
     } form;
-    struct invoice_grouping by[MAX_GROUPINGS];
-    size_t by_count;
+    struct by_list by;         /* for sums */
     const symbol *cost_center; /* NULL for all */
     const char *sort;          /* as --sort takes it, or NULL */
     int64_t top;               /* 0 for all rows */
     bool for_people;
     bool is_narrow; /* a table for a terminal */
-    bool explains;  /* the notes also say what is in order */
+    bool explains;  /* the notes also describe closings and late records, which need no action */
 };
 
-/* Makes it a view of sums. The selection learns the groupings, so that an invoice can be loaded for them. */
+/* Makes it a view of sums by a list as --by takes it. Sets the selection's groupings too, for invoice_load. */
 bool view_group_by(struct invoice_view *view, struct selection *selection, const char *list, struct error *error);
 
-static inline bool view_shows(const struct invoice_view *view, const struct invoice *invoice, const struct part *part)
-{
-    return part->is_kept &&
-           (!view->cost_center || *view->cost_center == invoice_line_of(invoice, part)->key.cost_center);
-}
+/* The lines that the view shows, each with the sum of its parts that the filters keep. The caller releases them. */
+struct map view_lines(const struct invoice_view *view, const struct invoice *invoice);
 
 /*
  * Fills an empty table. STATUS_ATTENTION says that it has unpriced usage, and STATUS_USAGE that the view is wrong.
@@ -68,8 +59,8 @@ static inline bool view_shows(const struct invoice_view *view, const struct invo
 enum exit_status invoice_table(const struct invoice *invoice, const struct invoice_view *view, struct table *table,
                                struct error *error);
 
-/* Adds the notes, and returns whether any usage is unpriced. */
-bool invoice_annotate(const struct invoice *invoice, const struct invoice_view *view, struct table *table);
+/* Adds the notes for the shown lines, and returns whether any of them is unpriced. */
+bool invoice_annotate(const struct invoice *invoice, const struct map *shown, bool explains, struct table *table);
 
 /* A page to print and send, with the sums before the lines. */
 void invoice_write_html(const struct table *summary, const struct table *lines, FILE *stream);

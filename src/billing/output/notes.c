@@ -1,4 +1,5 @@
 /* The notes of an invoice. Those of a closed month come from what was stored, so that they never change either. */
+#include "billing/ledger/rule_corrections.h"
 #include "billing/money.h"
 #include "billing/output/invoice_table.h"
 #include "billing/output/notes.sql.h"
@@ -8,56 +9,19 @@ enum {
     MOST_NAMED = 8
 };
 
-struct seen {
-    int64_t key;
-};
-
-/* What the lines that are shown call for. */
-struct survey {
-    struct map unmapped, unpriced, credits, corrections; /* of accounts, lines, numbers, and pairs of months */
-    size_t shown;
-};
-
-static void survey_part(struct survey *survey, const struct part *part, const struct line_key *line)
-{
-    survey->shown++;
-    if (!line->cost_center)
-        map_put(&survey->unmapped, &(int64_t){line->account});
-    if (line_is_unpriced(line))
-        map_put(&survey->unpriced, &(int64_t){part->key.line});
-    if (line->credit)
-        map_put(&survey->credits, &(int64_t){line->credit});
-    if (line->corrects)
-        map_put(&survey->corrections, &(int64_t){(int64_t)line->month << 32 | line->corrects});
-}
-
-static int64_t seen_at(const struct map *seen, size_t index)
-{
-    return ((const struct seen *)map_at(seen, index))->key;
-}
-
-static void note_unpriced(const struct invoice *invoice, const struct survey *survey, struct table *table)
-{
-    struct unpriced_list list = NOTHING_UNPRICED;
-    for (size_t i = 0; i < survey->unpriced.count; i++)
-        unpriced_list_add(&list, map_at(&invoice->lines, (size_t)seen_at(&survey->unpriced, i)));
-    const char *words = unpriced_list_finish(&list, true);
-    if (words)
-        table_add_note(table, "Some usage is unpriced, and so in no amount: %s", words);
-}
-
-static void note_unmapped(const struct survey *survey, struct table *table)
+/* `accounts` is a set of symbols. */
+static void note_unmapped(const struct map *accounts, struct table *table)
 {
     struct buffer list = {0};
-    for (size_t i = 0; i < survey->unmapped.count && i < MOST_NAMED; i++) {
-        symbol account = (symbol)seen_at(&survey->unmapped, i);
+    for (size_t i = 0; i < accounts->count && i < MOST_NAMED; i++) {
+        symbol account = *(symbol *)map_at(accounts, i);
         buffer_add_item(&list, ", ", account ? symbol_text(account) : "(none)");
     }
-    if (survey->unmapped.count > MOST_NAMED)
-        buffer_format(&list, " and %zu more", survey->unmapped.count - MOST_NAMED);
+    if (accounts->count > MOST_NAMED)
+        buffer_format(&list, " and %zu more", accounts->count - MOST_NAMED);
     if (list.length)
         table_add_note(table, "There is no cost centre for account%s %s; see 'slurm-analyze cost-centers --help'.",
-                       PLURAL(survey->unmapped.count), buffer_text(&list));
+                       PLURAL(accounts->count), buffer_text(&list));
     buffer_release(&list);
 }
 
@@ -69,18 +33,76 @@ static void note_credit(struct db *db, int64_t number, struct table *table)
                        label_of_day(day_of_time(db_integer(row, 3))).text, db_text(row, 5));
 }
 
-static void note_correction(const struct invoice *invoice, const struct invoice_view *view, int64_t months,
-                            struct table *table)
+/* How much of the shown corrections of one closed month came from rebuilds. */
+struct rule_part {
+    bool exists, is_all;
+    int64_t cents; /* UNKNOWN if some of it was unpriced, or if the filters show only a part of a line */
+    symbol currency;
+};
+
+/* Usage that was unpriced at the rebuild may have a price by now. */
+static struct line_key without_price(struct line_key key)
 {
-    struct db *db = &invoice->store->db;
-    struct line_key line = {.month = (int32_t)(months >> 32), .corrects = (int32_t)months};
-    struct label corrected = label_of_month(line.corrects);
-    size_t before = table->notes.count;
-    int64_t billed_in = invoice_month_of(invoice, &line)->is_closed ? line.month : UNKNOWN;
-    for (sqlite3_stmt *row = db_query(db, sql_restatements, "ii", (int64_t)line.corrects, billed_in); db_next(db, row);)
+    key.price = key.is_unknown = 0;
+    return key;
+}
+
+static struct rule_part rule_part_of(const struct invoice *invoice, const struct map *shown, struct line_key months)
+{
+    struct map by_rules = NO_LINES, rest = NO_LINES;
+    struct rule_part part = {.is_all = true};
+    bool has_amount = true;
+    rule_correction_lines(invoice->ledger->store, invoice_month_of(invoice, &months), months.corrects, &by_rules);
+    for (size_t i = 0; by_rules.count && i < shown->count; i++) {
+        const struct invoice_line *line = map_at(shown, i), *whole = map_find(&invoice->lines, &line->key);
+        struct line_key key = without_price(line->key);
+        if (key.month != months.month || key.corrects != months.corrects)
+            continue;
+        has_amount &= line->tally.quantity == whole->tally.quantity;
+        lines_put(&rest, &key, whole->tally);
+    }
+    for (size_t i = 0; i < by_rules.count; i++) {
+        const struct invoice_line *line = map_at(&by_rules, i);
+        struct line_key key = without_price(line->key);
+        if (!map_find(&rest, &key))
+            continue;
+        part.exists = true;
+        part.currency = key.currency;
+        has_amount &= known(line->tally.cents);
+        add_amount(&part.cents, line->tally.cents);
+        lines_put(&rest, &key, (struct line_tally){0, -known_or(line->tally.quantity, 0), UNKNOWN});
+    }
+    for (size_t i = 0; i < rest.count; i++)
+        part.is_all &= !((const struct invoice_line *)map_at(&rest, i))->tally.quantity;
+    part.is_all &= part.exists && (!has_amount || part.cents == lines_cents(&rest));
+    part.cents = has_amount ? part.cents : UNKNOWN;
+    map_release(&by_rules);
+    map_release(&rest);
+    return part;
+}
+
+/* `months` has only the month of the invoice and the month that it corrects. */
+static void note_corrections(const struct invoice *invoice, const struct map *shown, struct line_key months,
+                             bool explains, struct table *table)
+{
+    struct db *db = &invoice->ledger->store->db;
+    struct label corrected = label_of_month(months.corrects);
+    struct rule_part part = rule_part_of(invoice, shown, months);
+    bool is_explained = part.is_all;
+    int64_t billed_in = invoice_month_of(invoice, &months)->is_closed ? months.month : UNKNOWN;
+    if (part.exists)
+        table_add_note(table, "A corrected rule of slurm-analyze changed the figures of %s after it was closed.%s",
+                       corrected.text,
+                       known(part.cents) ? arena_format(&table->arena, " That accounts for %s %s of the corrections.",
+                                                        label_of_cents(part.cents).text, symbol_text(part.currency))
+                                         : "");
+    for (sqlite3_stmt *row = db_query(db, sql_restatements, "ii", (int64_t)months.corrects, billed_in);
+         db_next(db, row);) {
         table_add_note(table, "%s was restated by %s on %s: %s", corrected.text, db_text(row, 1),
                        label_of_day(day_of_time(db_integer(row, 0))).text, db_text(row, 2));
-    if (table->notes.count == before && view->explains)
+        is_explained = true;
+    }
+    if (!is_explained && (explains || part.exists))
         table_add_note(table,
                        "Records of %s arrived or changed after it was closed. The corrections are at its prices.",
                        corrected.text);
@@ -110,7 +132,7 @@ static void count_runs(void *count, const struct sum *sum)
     *(int64_t *)count += sum->values[VALUE_STARTED];
 }
 
-static void note_history(struct store *store, const struct survey *survey, struct table *table)
+static void note_history(struct store *store, bool is_empty, struct table *table)
 {
     int64_t undated = 0;
     struct window extent = history_extent(store);
@@ -118,41 +140,44 @@ static void note_history(struct store *store, const struct survey *survey, struc
     if (undated)
         table_add_note(table, "%" PRId64 " run%s without any time %s on no invoice; export Start and End too.", undated,
                        PLURAL(undated), undated == 1 ? "is" : "are");
-    if (!survey->shown && known(extent.since))
+    if (is_empty && known(extent.since))
         table_add_note(table, "The database covers %s to %s.", label_of_day(day_of_time(extent.since)).text,
                        label_of_day(day_of_time(extent.until - 1)).text);
 }
 
-bool invoice_annotate(const struct invoice *invoice, const struct invoice_view *view, struct table *table)
+bool invoice_annotate(const struct invoice *invoice, const struct map *shown, bool explains, struct table *table)
 {
-    struct map none = MAP_OF(struct seen);
-    struct survey survey = {none, none, none, none, 0};
+    struct store *store = invoice->ledger->store;
+    struct map unmapped = SET_OF(symbol), credits = SET_OF(uint32_t), corrected = SET_OF(struct line_key);
+    const char *unpriced = describe_unpriced(shown, true);
     bool has_draft = false;
-    for (size_t i = 0; i < invoice->parts.count; i++) {
-        const struct part *part = map_at(&invoice->parts, i);
-        if (view_shows(view, invoice, part))
-            survey_part(&survey, part, &invoice_line_of(invoice, part)->key);
+    for (size_t i = 0; i < shown->count; i++) {
+        const struct line_key *line = map_at(shown, i);
+        if (!line->cost_center)
+            map_put(&unmapped, &line->account);
+        if (line->credit)
+            map_put(&credits, &line->credit);
+        if (line->corrects)
+            map_put(&corrected, &(struct line_key){.month = line->month, .corrects = line->corrects});
     }
-    if (!survey.shown)
+    if (!shown->count)
         table_add_note(table, "There is nothing to bill.");
-    note_unpriced(invoice, &survey, table);
-    note_unmapped(&survey, table);
-    for (size_t i = 0; i < survey.credits.count; i++)
-        note_credit(&invoice->store->db, seen_at(&survey.credits, i), table);
-    for (size_t i = 0; i < survey.corrections.count; i++)
-        note_correction(invoice, view, seen_at(&survey.corrections, i), table);
-    for (const struct billing_month *month = invoice->months.items;
-         month < invoice->months.items + invoice->months.count; month++) {
-        has_draft |= !month->is_closed;
-        if (month->is_closed)
-            note_closing(&invoice->store->db, month, view->explains, table);
-    }
+    if (unpriced)
+        table_add_note(table, "Some usage is unpriced, and so in no amount: %s", unpriced);
+    note_unmapped(&unmapped, table);
+    for (size_t i = 0; i < credits.count; i++)
+        note_credit(&store->db, *(uint32_t *)map_at(&credits, i), table);
+    for (size_t i = 0; i < corrected.count; i++)
+        note_corrections(invoice, shown, *(struct line_key *)map_at(&corrected, i), explains, table);
+    for (size_t i = 0; i < invoice->months.count; i++)
+        if (invoice->months.items[i].is_closed)
+            note_closing(&store->db, &invoice->months.items[i], explains, table);
+        else
+            has_draft = true;
     if (has_draft)
-        note_history(invoice->store, &survey, table);
-    bool is_unpriced = survey.unpriced.count;
-    map_release(&survey.unmapped);
-    map_release(&survey.unpriced);
-    map_release(&survey.credits);
-    map_release(&survey.corrections);
-    return is_unpriced;
+        note_history(store, !shown->count, table);
+    map_release(&unmapped);
+    map_release(&credits);
+    map_release(&corrected);
+    return unpriced;
 }

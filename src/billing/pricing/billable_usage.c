@@ -21,7 +21,7 @@ struct other_tres {
     bool is_read;
 };
 
-struct scanning {
+struct scan_state {
     struct store *store;
     struct billable_scan scan;
     struct map others;
@@ -57,7 +57,7 @@ static symbol list_other_tres(struct store *store, int64_t list_id)
     return text;
 }
 
-/* The columns that a depth reads, and their places. */
+/* The columns that each enum billable_detail reads, and below, their positions. */
 static const char *const extra_columns[] = {
     [BILLABLE_FOR_PRICES] = NULL,
     [BILLABLE_OTHER_TRES] = "r.alloc",
@@ -77,22 +77,22 @@ enum {
 
 static void visit_run(void *context, const struct scanned_run *run)
 {
-    struct scanning *scanning = context;
+    struct scan_state *state = context;
     struct billable_usage usage = {.from = run->figures.from, .until = run->figures.until};
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
-        usage.names[i] = run->key.names[i] ? name_of_id(scanning->store, run->key.names[i]) : 0;
-    for (unsigned rest = scanning->scan.resources; rest; rest &= rest - 1) {
+        usage.names[i] = run->key.names[i] ? name_of_id(state->store, run->key.names[i]) : 0;
+    for (unsigned rest = state->scan.resources; rest; rest &= rest - 1) {
         enum resource resource = (enum resource)__builtin_ctz(rest);
         usage.totals[resource] =
             total_if_known(resource, run->figures.statuses, measure_total(resources[resource].measure, &run->figures));
     }
-    if (scanning->scan.depth & BILLABLE_OTHER_TRES) {
-        struct other_tres *others = map_put(&scanning->others, &(int64_t){db_integer(run->row, ALLOC)});
+    if (state->scan.detail & BILLABLE_OTHER_TRES) {
+        struct other_tres *others = map_put(&state->others, &(int64_t){db_integer(run->row, ALLOC)});
         if (!others->is_read)
-            *others = (struct other_tres){others->key, list_other_tres(scanning->store, others->key), true};
+            *others = (struct other_tres){others->key, list_other_tres(state->store, others->key), true};
         usage.other_tres = others->list;
     }
-    if (scanning->scan.depth & BILLABLE_IDENTITY) {
+    if (state->scan.detail & BILLABLE_IDENTITY) {
         usage.id = (struct job_id){db_integer(run->row, JOB_ID),
                                    sqlite3_column_int64(run->row, ID_FORM),
                                    db_integer(run->row, LEADER),
@@ -102,7 +102,7 @@ static void visit_run(void *context, const struct scanned_run *run)
         usage.is_finished = sqlite3_column_int(run->row, IS_FINISHED);
         usage.job_name = db_bytes(run->row, JOB_NAME);
     }
-    scanning->visit(scanning->context, &usage);
+    state->visit(state->context, &usage);
 }
 
 static unsigned measures_of(unsigned wanted)
@@ -116,7 +116,7 @@ static unsigned measures_of(unsigned wanted)
 void billable_scan(struct store *store, struct billable_scan scan, billable_visitor *visit, void *context)
 {
     scan.resources |= 1U << RESOURCE_OTHER;
-    struct scanning scanning = {store, scan, MAP_OF(struct other_tres), visit, context};
+    struct scan_state state = {store, scan, MAP_OF(struct other_tres), visit, context};
     struct selection everything = {.window = scan.window};
     struct run_filter run_filter;
     run_filter_init(&run_filter, store, &everything);
@@ -124,11 +124,11 @@ void billable_scan(struct store *store, struct billable_scan scan, billable_visi
                                           .dimensions = scan.dimensions | PRICED_BY,
                                           .amounts = amounts_for(measures_of(scan.resources)),
                                           .only_gpu_runs = scan.only_gpu_runs,
-                                          .extra = extra_columns[scan.depth],
+                                          .extra = extra_columns[scan.detail],
                                           .visit = visit_run,
-                                          .context = &scanning});
+                                          .context = &state});
     run_filter_release(&run_filter);
-    map_release(&scanning.others);
+    map_release(&state.others);
 }
 
 void billable_sum(struct store *store, struct window window, unsigned dimensions, billable_visitor *visit,

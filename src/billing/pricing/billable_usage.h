@@ -3,7 +3,7 @@
 
 #include "billing/terms/rate_card.h"
 
-/* Those that the lines of an invoice tell apart. */
+/* The dimensions that an invoice's lines have a column for. */
 #define LINE_DIMENSIONS (1U << BY_CLUSTER | 1U << BY_ACCOUNT | 1U << BY_PARTITION | 1U << BY_QOS | 1U << BY_GPU_MIX)
 
 struct billable_usage {
@@ -13,10 +13,16 @@ struct billable_usage {
     struct job_id id;
     struct slice job_name;
     int64_t submit;
-    int64_t from, until; /* UNKNOWN for the sum of several runs, whose totals are those of one window already */
+    int64_t from, until;                /* UNKNOWN for a sum of runs, whose totals are already cut to its window */
     int64_t totals[RESOURCE_OTHER + 1]; /* each resource's measure, or UNKNOWN; the last is the seconds */
     int64_t stored_id;                  /* in billed_runs, or 0 */
 };
+
+static inline struct rate_key rate_key_of(const symbol *names, symbol resource, symbol gpu_type)
+{
+    return (struct rate_key){resource,
+                             {names[BY_ACCOUNT], names[BY_QOS], gpu_type, names[BY_PARTITION], names[BY_CLUSTER]}};
+}
 
 typedef void billable_visitor(void *context, const struct billable_usage *usage);
 
@@ -30,10 +36,10 @@ enum billable_detail {
 
 struct billable_scan {
     struct window window;
-    unsigned depth;     /* enum billable_detail */
-    unsigned resources; /* a bit for each that is needed; the seconds always come */
+    unsigned detail;    /* enum billable_detail */
+    unsigned resources; /* a bit for each resource that is needed; the seconds are always read */
     bool only_gpu_runs;
-    unsigned dimensions; /* a bit for each that is needed besides those that prices depend on */
+    unsigned dimensions; /* a bit for each dimension that is needed besides those that prices depend on */
 };
 
 #define ALL_RESOURCES ((1U << RESOURCE_OTHER) - 1)
@@ -50,8 +56,8 @@ void billable_scan(struct store *store, struct billable_scan scan, billable_visi
 void billable_sum(struct store *store, struct window window, unsigned dimensions, billable_visitor *visit,
                   void *context);
 
-/* Changes when the usage in the window does, or moves past one of the cuts. */
+/* A hash of the usage in each stretch of the window between the cuts. */
 int64_t billable_fingerprint(struct store *store, struct window window, const struct times *cuts);
 
-/* The same for the same facts in any process. It leaves out whose run it is, so that erasing a user changes nothing. */
+/* A hash of all that a run's price depends on, equal in every process. Erasing the run's user does not change it. */
 int64_t billable_digest(const struct billable_usage *usage);

@@ -1,7 +1,7 @@
 #include "billing/pricing/lines.h"
 
 #include "billing/money.h"
-#include "billing/pricing/lines.sql.h"
+
 #include "store/bulk.h"
 
 /* What the exact numbers must be divided by, besides the resource's measure per unit. */
@@ -12,7 +12,7 @@ enum {
     MOST_LINES_NAMED = 6
 };
 
-enum kind {
+enum line_kind {
     USAGE,
     CREDIT,
     CORRECTION,
@@ -41,7 +41,7 @@ enum {
             &(key).gpu_type, &(key).currency                                                                           \
     }
 
-static enum kind kind_of(const struct line_key *key)
+static enum line_kind kind_of(const struct line_key *key)
 {
     return line_is_unpriced(key)           ? UNPRICED
            : key->corrects                 ? CORRECTION
@@ -55,18 +55,20 @@ const char *line_kind(const struct line_key *key)
     return words[kind_of(key)];
 }
 
-static const struct resource_info *facts_of(const struct line_key *key)
+static const struct resource_info *resource_of(const struct line_key *key)
 {
     return &resources[resource_named(symbol_slice(key->resource))];
 }
 
 const char *line_unit(const struct line_key *key)
 {
-    return key->credit ? NULL : facts_of(key)->unit;
+    return key->credit ? NULL : resource_of(key)->unit;
 }
 
-static void describe(const struct line_key *key, struct buffer *out)
+/* Such as "gpu h200 of account ml in partition gpu". */
+static symbol subject_of(const struct line_key *key)
 {
+    struct buffer text = {0};
     const struct {
         const char *words;
         symbol name;
@@ -78,38 +80,40 @@ static void describe(const struct line_key *key, struct buffer *out)
                  {" on ", key->cluster}};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].name)
-            buffer_format(out, "%s%s", parts[i].words, symbol_text(parts[i].name));
+            buffer_format(&text, "%s%s", parts[i].words, symbol_text(parts[i].name));
     if (key->corrects)
-        buffer_format(out, ", late for %s", label_of_month(key->corrects).text);
+        buffer_format(&text, ", late for %s", label_of_month(key->corrects).text);
+    symbol subject = symbol_of(buffer_slice(&text));
+    buffer_release(&text);
+    return subject;
 }
 
-void unpriced_list_add(struct unpriced_list *list, const struct line_key *key)
+const char *describe_unpriced(const struct map *lines, bool advises)
 {
-    struct buffer subject = {0};
-    describe(key, &subject);
-    map_put(&list->subjects, &(symbol){symbol_of(buffer_slice(&subject))});
-    list->lacks_rates |= !known(key->price);
-    list->lacks_quantities |= key->is_unknown;
-    buffer_release(&subject);
-}
-
-const char *unpriced_list_finish(struct unpriced_list *list, bool advises)
-{
+    struct map subjects = SET_OF(symbol);
     struct buffer text = {0};
-    size_t count = list->subjects.count;
-    for (size_t i = 0; i < count && i < MOST_LINES_NAMED; i++)
-        buffer_add_item(&text, "; ", symbol_text(*(symbol *)map_at(&list->subjects, i)));
-    if (count > MOST_LINES_NAMED)
-        buffer_format(&text, "; and %zu more", count - MOST_LINES_NAMED);
+    bool lacks_rates = false, lacks_quantities = false;
+    for (size_t i = 0; i < lines->count; i++) {
+        const struct line_key *key = map_at(lines, i);
+        if (!line_is_unpriced(key))
+            continue;
+        map_put(&subjects, &(symbol){subject_of(key)});
+        lacks_rates |= !known(key->price);
+        lacks_quantities |= key->is_unknown;
+    }
+    for (size_t i = 0; i < subjects.count && i < MOST_LINES_NAMED; i++)
+        buffer_add_item(&text, "; ", symbol_text(*(symbol *)map_at(&subjects, i)));
+    if (subjects.count > MOST_LINES_NAMED)
+        buffer_format(&text, "; and %zu more", subjects.count - MOST_LINES_NAMED);
     buffer_add_char(&text, '.');
-    if (advises && list->lacks_rates)
+    if (advises && lacks_rates)
         buffer_add_text(&text, " Add rates to the card; a price of 0 makes usage free.");
-    if (advises && list->lacks_quantities)
+    if (advises && lacks_quantities)
         buffer_add_text(&text, " For an unknown amount, import a fuller export (see 'slurm-analyze doctor'), or "
                                "leave it unbilled by closing or restating with --waive-unknown.");
-    const char *words = count ? symbol_text(symbol_of(buffer_slice(&text))) : NULL;
+    const char *words = subjects.count ? symbol_text(symbol_of(buffer_slice(&text))) : NULL;
     buffer_release(&text);
-    map_release(&list->subjects);
+    map_release(&subjects);
     return words;
 }
 
@@ -121,20 +125,14 @@ bool line_waive_unknown(struct invoice_line *line)
     return waives;
 }
 
-static void add_known(int64_t *sum, int64_t more)
-{
-    if (known(more) && __builtin_add_overflow(known_or(*sum, 0), more, sum))
-        die(STATUS_FAILED, "a total is too large to be right; check the prices with 'slurm-analyze rates'");
-}
-
 void tally_add(struct line_tally *sum, const struct line_tally *more)
 {
     sum->exact += more->exact;
-    add_known(&sum->quantity, more->quantity);
-    add_known(&sum->cents, more->cents);
+    add_amount(&sum->quantity, more->quantity);
+    add_amount(&sum->cents, more->cents);
 }
 
-/* In two steps, so that nothing overflows. What the division drops is too little to change any rounding. */
+/* Multiplies in two steps, so that nothing overflows. What the division drops is too little to change any rounding. */
 static wide_int exact_cost(wide_int exact, int64_t price)
 {
     return exact / WHOLE_SHARE * price + exact % WHOLE_SHARE * price / WHOLE_SHARE;
@@ -142,10 +140,12 @@ static wide_int exact_cost(wide_int exact, int64_t price)
 
 static struct line_tally rounded(const struct line_key *key, wide_int exact)
 {
-    wide_int per_unit = facts_of(key)->per_unit;
-    return (struct line_tally){
-        exact, key->is_unknown ? UNKNOWN : divide_rounding(exact, per_unit * SHARE_PER_QUANTITY),
-        line_is_unpriced(key) ? UNKNOWN : divide_rounding(exact_cost(exact, key->price), per_unit * PRICE_PER_CENT)};
+    wide_int per_unit = resource_of(key)->per_unit;
+    struct line_tally tally = {exact, key->is_unknown ? UNKNOWN : divide_rounding(exact, per_unit * SHARE_PER_QUANTITY),
+                               UNKNOWN};
+    if (!line_is_unpriced(key) && tally.quantity != TOO_LARGE)
+        tally.cents = divide_rounding(exact_cost(exact, key->price), per_unit * PRICE_PER_CENT);
+    return tally;
 }
 
 void tally_share_out(const struct line_key *key, const struct line_tally *whole, struct line_tally *const *parts,
@@ -153,9 +153,9 @@ void tally_share_out(const struct line_key *key, const struct line_tally *whole,
 {
     for (size_t i = 0; i < count; i++)
         *parts[i] = (struct line_tally){parts[i]->exact, whole->quantity, whole->cents};
-    if (count < 2 || !known(whole->quantity))
+    if (count < 2 || !known(whole->quantity) || whole->quantity == TOO_LARGE || whole->cents == TOO_LARGE)
         return;
-    wide_int per_unit = facts_of(key)->per_unit;
+    wide_int per_unit = resource_of(key)->per_unit;
     struct allotment *shares = allocate(count, sizeof *shares);
     for (size_t i = 0; i < count; i++)
         shares[i].exact = parts[i]->exact;
@@ -172,26 +172,26 @@ void tally_share_out(const struct line_key *key, const struct line_tally *whole,
     free(shares);
 }
 
-static int compare_wholes(const struct invoice_line *a, const struct invoice_line *b)
+static int compare_without_center(const struct invoice_line *a, const struct invoice_line *b)
 {
     return memcmp(&a->key, &b->key, offsetof(struct line_key, cost_center));
 }
 
-static int by_whole(const void *first, const void *second)
+static int by_line_and_center(const void *first, const void *second)
 {
     const struct invoice_line *a = first, *b = second;
-    int order = compare_wholes(a, b);
+    int order = compare_without_center(a, b);
     return order ? order : compare_names(a->key.cost_center, b->key.cost_center);
 }
 
 void lines_round(struct map *lines)
 {
     ARRAY(struct line_tally *) parts = {0};
-    map_sort(lines, by_whole);
+    map_sort(lines, by_line_and_center);
     for (size_t i = 0; i < lines->count;) {
         const struct invoice_line *first = map_at(lines, i);
         wide_int exact = 0;
-        for (parts.count = 0; i < lines->count && !compare_wholes(first, map_at(lines, i)); i++) {
+        for (parts.count = 0; i < lines->count && !compare_without_center(first, map_at(lines, i)); i++) {
             struct invoice_line *line = map_at(lines, i);
             *ARRAY_PUSH(parts) = &line->tally;
             exact += line->tally.exact;
@@ -202,7 +202,7 @@ void lines_round(struct map *lines)
     free(parts.items);
 }
 
-static void add_line(struct map *lines, const struct line_key *key, struct line_tally tally)
+void lines_put(struct map *lines, const struct line_key *key, struct line_tally tally)
 {
     size_t before = lines->count;
     struct invoice_line *line = map_put(lines, key);
@@ -211,15 +211,36 @@ static void add_line(struct map *lines, const struct line_key *key, struct line_
     tally_add(&line->tally, &tally);
 }
 
-void lines_add(struct map *lines, const struct map *more, int64_t sign)
+void lines_merge(struct map *lines, struct map *more, int64_t sign)
 {
     for (size_t i = 0; i < more->count; i++) {
         const struct invoice_line *line = map_at(more, i);
-        const struct line_tally *tally = &line->tally;
-        add_line(lines, &line->key,
-                 (struct line_tally){sign * tally->exact, known(tally->quantity) ? sign * tally->quantity : UNKNOWN,
-                                     known(tally->cents) ? sign * tally->cents : UNKNOWN});
+        struct line_tally tally = {sign * line->tally.exact, line->tally.quantity, line->tally.cents};
+        if (known(tally.quantity) && tally.quantity != TOO_LARGE)
+            tally.quantity *= sign;
+        if (known(tally.cents) && tally.cents != TOO_LARGE)
+            tally.cents *= sign;
+        lines_put(lines, &line->key, tally);
     }
+    map_release(more);
+}
+
+int64_t lines_cents(const struct map *lines)
+{
+    int64_t cents = UNKNOWN;
+    for (size_t i = 0; i < lines->count; i++)
+        add_amount(&cents, ((const struct invoice_line *)map_at(lines, i))->tally.cents);
+    return cents;
+}
+
+bool lines_check(const struct map *lines, struct error *error)
+{
+    int64_t gross = 0;
+    for (size_t i = 0; i < lines->count; i++) {
+        const struct line_tally *tally = &((const struct invoice_line *)map_at(lines, i))->tally;
+        add_amount(&gross, tally->quantity == TOO_LARGE ? TOO_LARGE : imaxabs(known_or(tally->cents, 0)));
+    }
+    return check_amount(gross, error);
 }
 
 static int in_invoice_order(const void *first, const void *second)
@@ -248,22 +269,22 @@ void lines_tidy(struct map *lines)
         const struct invoice_line *line = map_at(lines, i);
         if (known_or(line->tally.quantity, 0) || known_or(line->tally.cents, 0) ||
             (line_is_unpriced(&line->key) && line->tally.exact))
-            add_line(&kept, &line->key, line->tally);
+            lines_put(&kept, &line->key, line->tally);
     }
     map_sort(&kept, in_invoice_order);
     map_release(lines);
     *lines = kept;
 }
 
-void lines_store(struct store *store, const struct map *lines)
+void lines_store(struct store *store, const char *insert_sql, const struct map *lines)
 {
     struct bulk bulk;
-    bulk_init(&bulk, &store->db, sql_insert_lines, COLUMN_COUNT);
+    bulk_init(&bulk, &store->db, insert_sql, COLUMN_COUNT);
     for (size_t i = 0; i < lines->count; i++) {
         const struct invoice_line *line = map_at(lines, i);
         const symbol *names[] = NAMES_OF(line->key);
         struct bulk_value *row = bulk_row(&bulk);
-        row[MONTH] = bulk_number(line->key.month);
+        row[MONTH] = bulk_number(line->key.month ? line->key.month : UNKNOWN);
         row[POSITION] = bulk_number((int64_t)i + 1);
         row[CORRECTS] = bulk_number(line->key.corrects ? line->key.corrects : UNKNOWN);
         row[CREDIT_NUMBER] = bulk_number(line->key.credit ? line->key.credit : UNKNOWN);
@@ -278,7 +299,7 @@ void lines_store(struct store *store, const struct map *lines)
     bulk_release(&bulk);
 }
 
-static void read_lines(struct store *store, sqlite3_stmt *row, const struct line_key *as, struct map *lines)
+void lines_load(struct store *store, sqlite3_stmt *row, const struct line_key *as, struct map *lines)
 {
     while (db_next(&store->db, row)) {
         struct line_key key = {.price = db_integer(row, PRICE),
@@ -289,16 +310,6 @@ static void read_lines(struct store *store, sqlite3_stmt *row, const struct line
         symbol *names[] = NAMES_OF(key);
         for (int i = 0; i < NAME_COUNT; i++)
             *names[i] = symbol_of(db_bytes(row, FIRST_NAME + i));
-        add_line(lines, &key, (struct line_tally){0, db_integer(row, QUANTITY), db_integer(row, CENTS)});
+        lines_put(lines, &key, (struct line_tally){0, db_integer(row, QUANTITY), db_integer(row, CENTS)});
     }
-}
-
-void lines_load(struct store *store, int64_t month, struct map *lines)
-{
-    read_lines(store, db_query(&store->db, sql_of_month, "i", month), NULL, lines);
-}
-
-void lines_load_billed(struct store *store, int64_t month, struct line_key as, struct map *lines)
-{
-    read_lines(store, db_query(&store->db, sql_billed_for_month, "i", month), &as, lines);
 }

@@ -4,18 +4,19 @@
 #include "billing/terms/rate_card.h"
 
 struct line_key {
-    int64_t price;           /* UNKNOWN without a rate, and for a manual credit */
-    int32_t month, corrects; /* that shows it, and the closed one that it corrects or 0 */
-    uint32_t credit;         /* the number of a manual credit, or 0 */
+    int64_t price;    /* UNKNOWN without a rate, and for a manual credit */
+    int32_t month;    /* whose invoice has the line */
+    int32_t corrects; /* the closed month that a correction is for, or 0 */
+    uint32_t credit;  /* the number of a manual credit, or 0 */
     uint16_t is_refund;
-    uint16_t is_unknown; /* how much was held */
+    uint16_t is_unknown; /* no export gives the quantity */
     symbol cluster, account, partition, qos, resource, gpu_type, currency;
     symbol cost_center; /* last, because lines that differ only in it are rounded together */
 };
 
 struct line_tally {
     wide_int exact;          /* the resource's measure, times WHOLE_SHARE */
-    int64_t quantity, cents; /* rounded; either may be UNKNOWN */
+    int64_t quantity, cents; /* rounded; either may be UNKNOWN or TOO_LARGE */
 };
 
 struct invoice_line {
@@ -36,24 +37,13 @@ const char *line_kind(const struct line_key *key);
 /* NULL for a manual credit. */
 const char *line_unit(const struct line_key *key);
 
-/* What some unpriced lines are about, each once. */
-struct unpriced_list {
-    struct map subjects; /* of symbols, such as "gpu h200 of account ml in partition gpu" */
-    bool lacks_rates, lacks_quantities;
-};
-
-#define NOTHING_UNPRICED                                                                                               \
-    ((struct unpriced_list){.subjects = {.key_size = sizeof(symbol), .entry_size = sizeof(symbol)}})
-
-void unpriced_list_add(struct unpriced_list *list, const struct line_key *key);
-
-/* Releases the list and puts it in words, with what to do if `advises`. NULL if it is empty. */
-const char *unpriced_list_finish(struct unpriced_list *list, bool advises);
+/* Names the unpriced lines in a sentence, followed by what to do if `advises`. NULL if there are none. */
+const char *describe_unpriced(const struct map *lines, bool advises);
 
 /* Empties the line if it has a rate and lacks only its quantity. Returns whether it did. */
 bool line_waive_unknown(struct invoice_line *line);
 
-/* Adds what is known of the rounded numbers. A sum starts as NOTHING_KNOWN. */
+/* Adds the numbers that are known. A sum starts as NOTHING_KNOWN. */
 void tally_add(struct line_tally *sum, const struct line_tally *more);
 
 #define NOTHING_KNOWN ((struct line_tally){0, UNKNOWN, UNKNOWN})
@@ -65,16 +55,23 @@ void tally_share_out(const struct line_key *key, const struct line_tally *whole,
 /* Works out quantities and amounts. What several cost centres share is rounded as a whole, so that no cent is lost. */
 void lines_round(struct map *lines);
 
-/* Adds or, with a sign of -1, takes away rounded lines. */
-void lines_add(struct map *lines, const struct map *more, int64_t sign);
+/* Adds a tally to the line with that key. */
+void lines_put(struct map *lines, const struct line_key *key, struct line_tally tally);
 
-/* Drops the lines that say nothing, and puts the rest in the order of an invoice. */
+/* Adds rounded lines or, with a sign of -1, subtracts them. Releases `more`. */
+void lines_merge(struct map *lines, struct map *more, int64_t sign);
+
+/* The sum of the amounts, or UNKNOWN if no line has one. */
+int64_t lines_cents(const struct map *lines);
+
+/* Fails if a line is too large, or if some sum of the lines could be. */
+bool lines_check(const struct map *lines, struct error *error);
+
+/* Drops the lines whose quantity and amount are zero, and puts the rest in the order of an invoice. */
 void lines_tidy(struct map *lines);
 
-void lines_store(struct store *store, const struct map *lines);
+/* Inserts the lines with `insert_sql` into a table that has the columns of invoice_lines. */
+void lines_store(struct store *store, const char *insert_sql, const struct map *lines);
 
-/* Adds the lines of a closed month's invoice. */
-void lines_load(struct store *store, int64_t month, struct map *lines);
-
-/* Adds all that was billed for the runs of a closed month, then and since, under the month and `corrects` of `as`. */
-void lines_load_billed(struct store *store, int64_t month, struct line_key as, struct map *lines);
+/* Adds the lines that a query of such a table gives. Unless `as` is NULL, they take its `month` and `corrects`. */
+void lines_load(struct store *store, sqlite3_stmt *row, const struct line_key *as, struct map *lines);

@@ -4,21 +4,21 @@
 #include "billing/money.h"
 
 /* A resource that the card prices; for GPUs, one of a run's types. */
-struct item {
-    enum resource which;
+struct priced_item {
+    enum resource kind;
     symbol resource, gpu_type;
     int64_t price;               /* UNKNOWN without a rate */
-    int64_t before, upto, whole; /* its part of the run's total */
+    int64_t before, upto, whole; /* its weight among the run's GPU types, as share_by_weight takes it */
     bool is_from_last_card;
 };
 
-/* What the terms say, in one span, about the runs with certain names. */
+/* The prices and cost centres that hold in one span for the runs with certain names. */
 struct tariff {
     struct tariff_key {
         uint32_t span;
         symbol cluster, account, partition, qos, state, gpu_mix;
     } key;
-    const struct item *items;
+    const struct priced_item *items;
     const struct portion *centers;
     size_t item_count, center_count;
     bool is_refunded;
@@ -34,69 +34,64 @@ struct charge_sink sink_into_lines(struct map *lines)
     return (struct charge_sink){.take = add_to_line, .context = lines};
 }
 
-void pricer_init(struct pricer *pricer, const struct terms *terms, struct window window, struct line_key line,
-                 struct charge_sink sink)
+struct pricer pricer_for(struct terms terms, struct window window, struct line_key line, struct charge_sink sink)
 {
-    struct times changes = {0};
-    line.currency = terms->cards.items[0].card.currency;
-    *pricer = (struct pricer){terms,
-                              line,
-                              sink,
-                              .sign = 1,
-                              .charges_max = slice_is(symbol_slice(terms->charge), "max"),
-                              .tariffs = MAP_OF(struct tariff)};
-    terms_add_changes(terms, &changes);
+    struct times changes = terms_changes(&terms);
+    line.currency = terms.cards[0].card->currency;
+    struct pricer pricer = {terms,
+                            line,
+                            sink,
+                            .sign = 1,
+                            .charges_max = slice_is(symbol_slice(terms.charge), "max"),
+                            .tariffs = MAP_OF(struct tariff)};
     for (int64_t since = window.since, until; since < window.until; since = until) {
         until = next_change(sink.cuts, since, next_change(&changes, since, window.until));
-        *ARRAY_PUSH(pricer->spans) = (struct window){since, until};
+        *ARRAY_PUSH(pricer.spans) = (struct window){since, until};
     }
     free(changes.of.items);
+    return pricer;
 }
 
 /* A later card may have been written for later months, so its price on the day of the correction serves too. */
-static void find_price(const struct terms *terms, struct rate_key run, int64_t time, struct item *item)
+static void find_price(const struct terms *terms, struct rate_key run, int64_t time, struct priced_item *item)
 {
-    for (size_t i = 0; i < terms->cards.count && !known(item->price); i++) {
-        const struct dated_card *each = &terms->cards.items[i];
-        const struct rate *rate = card_find(&each->card, run, time);
+    for (size_t i = 0; i < terms->card_count && !known(item->price); i++) {
+        const struct dated_card *each = &terms->cards[i];
+        const struct term *rate = card_find(each->card, run, time);
         if (!rate && known(each->posted_at))
-            rate = card_find(&each->card, run, each->posted_at);
-        if (rate && each->card.currency == terms->cards.items[0].card.currency) {
-            item->price = rate->price;
-            item->is_from_last_card = i && i + 1 == terms->cards.count;
+            rate = card_find(each->card, run, each->posted_at);
+        if (rate && each->card->currency == terms->cards[0].card->currency) {
+            item->price = rate->amount;
+            item->is_from_last_card = i && i + 1 == terms->card_count;
         }
     }
 }
 
-static void work_out_items(struct pricer *pricer, struct tariff *tariff, int64_t time)
+static void price_items(struct pricer *pricer, struct tariff *tariff, const symbol *names, int64_t time)
 {
-    const struct card *card = &pricer->terms->cards.items[0].card;
-    const struct tariff_key *key = &tariff->key;
+    const struct card *card = pricer->terms.cards[0].card;
     struct gpu_share gpus[MAX_PORTIONS];
-    size_t type_count = gpu_mix_shares(key->gpu_mix, gpus);
+    size_t type_count = gpu_mix_shares(names[BY_GPU_MIX], gpus);
     int64_t weights = 0;
     for (size_t i = 0; i < type_count; i++)
         weights += gpus[i].weight;
-    struct item *items = arena_take(&pricer->arena, (card->priced.count + type_count) * sizeof *items);
+    struct priced_item *items = arena_take(&pricer->arena, (card->priced.count + type_count) * sizeof *items);
     tariff->items = items;
     for (size_t i = 0; i < card->priced.count; i++) {
-        symbol resource = card->priced.items[i];
-        enum resource which = resource_named(symbol_slice(resource));
-        bool is_gpu = which == RESOURCE_GPU;
+        symbol resource = *(symbol *)map_at(&card->priced, i);
+        enum resource kind = resource_named(symbol_slice(resource));
+        bool is_gpu = kind == RESOURCE_GPU;
         for (size_t type = 0; type < (is_gpu ? type_count : 1); type++) {
-            struct item *item = &items[tariff->item_count++];
+            struct priced_item *item = &items[tariff->item_count++];
             int64_t before = type ? item[-1].upto : 0;
-            *item = (struct item){which,
-                                  resource,
-                                  .gpu_type = is_gpu ? gpus[type].type : 0,
-                                  .price = UNKNOWN,
-                                  .before = before,
-                                  .upto = is_gpu ? before + gpus[type].weight : weights,
-                                  .whole = weights};
-            find_price(
-                pricer->terms,
-                (struct rate_key){resource, {key->account, key->qos, gpus[type].type, key->partition, key->cluster}},
-                time, item);
+            *item = (struct priced_item){kind,
+                                         resource,
+                                         .gpu_type = is_gpu ? gpus[type].type : 0,
+                                         .price = UNKNOWN,
+                                         .before = before,
+                                         .upto = is_gpu ? before + gpus[type].weight : weights,
+                                         .whole = weights};
+            find_price(&pricer->terms, rate_key_of(names, resource, gpus[type].type), time, item);
         }
     }
 }
@@ -110,12 +105,11 @@ static const struct tariff *tariff_for(struct pricer *pricer, const symbol *name
         return tariff;
     int64_t time = pricer->spans.items[span].since;
     struct portion centers[MAX_PORTIONS];
-    bool optional;
-    tariff->center_count = center_map_split(&pricer->terms->map, names[BY_ACCOUNT], time, centers);
+    tariff->center_count = center_map_split(pricer->terms.map, names[BY_ACCOUNT], time, centers);
     tariff->centers = arena_copy(&pricer->arena, centers, tariff->center_count * sizeof *centers);
-    tariff->is_refunded = names[BY_STATE] && list_position(symbol_text(pricer->terms->refund_states),
-                                                           symbol_slice(names[BY_STATE]), &optional) >= 0;
-    work_out_items(pricer, tariff, time);
+    tariff->is_refunded =
+        names[BY_STATE] && list_has(symbol_text(pricer->terms.refund_states), symbol_slice(names[BY_STATE]));
+    price_items(pricer, tariff, names, time);
     return tariff;
 }
 
@@ -133,39 +127,38 @@ static int64_t count_of_other(symbol list, symbol resource)
 }
 
 /* How much of the item the whole run held, or UNKNOWN. */
-static int64_t total_of(const struct item *item, const struct billable_usage *run)
+static int64_t total_of(const struct priced_item *item, const struct billable_usage *run)
 {
-    int64_t total = run->totals[item->which];
-    if (item->which == RESOURCE_OTHER) {
+    int64_t total = run->totals[item->kind];
+    if (item->kind == RESOURCE_OTHER) {
         int64_t count = count_of_other(run->other_tres, item->resource);
         return !count ? 0 : known(count) && known(total) ? scale(count, total, 1) : UNKNOWN;
     }
-    if (!known(total) || item->upto - item->before == item->whole)
-        return total;
-    return scale(total, item->upto, item->whole) - scale(total, item->before, item->whole);
+    return known(total) ? share_by_weight(total, item->before, item->upto, item->whole) : UNKNOWN;
 }
 
-/* Of CPU, memory and GPU. Of equals it takes the first. */
+/* Whichever of CPU, memory and GPU costs the run most. A tie goes to the first. */
 static enum resource dearest_resource(const struct tariff *tariff, const struct billable_usage *run)
 {
     struct {
-        wide_int whole, rest; /* the cost, times an hour, as a mixed fraction: memory is priced by 1024 */
+        wide_int whole, rest; /* memory is held in MiB and priced by the GiB, so its cost has a rest in 1024ths */
     } costs[RESOURCE_GPU + 1] = {0};
-    for (const struct item *item = tariff->items; item < tariff->items + tariff->item_count; item++) {
-        int64_t total = item->which <= RESOURCE_GPU && known(item->price) ? total_of(item, run) : UNKNOWN;
+    for (const struct priced_item *item = tariff->items; item < tariff->items + tariff->item_count; item++) {
+        int64_t total = item->kind <= RESOURCE_GPU && known(item->price) ? total_of(item, run) : UNKNOWN;
         if (known(total))
-            costs[item->which].whole += (wide_int)total * item->price;
+            costs[item->kind].whole += (wide_int)total * item->price;
     }
     costs[RESOURCE_MEM].rest = costs[RESOURCE_MEM].whole % 1024;
     costs[RESOURCE_MEM].whole /= 1024;
     enum resource dearest = RESOURCE_CPU;
-    for (enum resource which = RESOURCE_MEM; which <= RESOURCE_GPU; which++)
-        if (costs[which].whole + (costs[which].rest > 0) > costs[dearest].whole)
-            dearest = which;
+    for (enum resource kind = RESOURCE_MEM; kind <= RESOURCE_GPU; kind++)
+        if (costs[kind].whole + (costs[kind].rest > 0) > costs[dearest].whole)
+            dearest = kind;
     return dearest;
 }
 
-static void hand_out(struct pricer *pricer, const struct tariff *tariff, struct line_key *line, struct charge charge)
+static void charge_cost_centers(struct pricer *pricer, const struct tariff *tariff, struct line_key *line,
+                                struct charge charge)
 {
     wide_int amount = charge.exact;
     for (size_t i = 0; i < tariff->center_count; i++) {
@@ -189,27 +182,28 @@ static void charge_span(struct pricer *pricer, const struct billable_usage *run,
     line.account = run->names[BY_ACCOUNT];
     line.partition = run->names[BY_PARTITION];
     line.qos = run->names[BY_QOS];
-    for (const struct item *item = tariff->items; item < tariff->items + tariff->item_count; item++) {
+    for (const struct priced_item *item = tariff->items; item < tariff->items + tariff->item_count; item++) {
         int64_t total = total_of(item, run), amount;
         line.resource = item->resource;
         line.gpu_type = item->gpu_type;
         line.price = item->price;
         line.is_unknown = !known(total);
         line.is_refund = false;
-        /* An unknown amount is only marked. It costs nothing for certain if it is free, or was held for no time. */
+        /* An unknown amount counts as 1, to mark its line. It needs no line if it is free or was held for no time. */
         if (line.is_unknown)
             amount = item->price && (!known(seconds) || share_between(seconds, &extent, window.since, window.until));
         else
             amount = share_between(total, &extent, window.since, window.until);
-        bool is_cheaper = pricer->charges_max && item->which <= RESOURCE_GPU && item->which != dearest;
+        bool is_cheaper = pricer->charges_max && item->kind <= RESOURCE_GPU && item->kind != dearest;
         if (!amount || (is_cheaper && !line_is_unpriced(&line)))
             continue;
         pricer->used_last_card |= item->is_from_last_card;
-        hand_out(pricer, tariff, &line, (struct charge){&line, run, window.since, (wide_int)pricer->sign * amount});
+        struct charge charge = {&line, run, window.since, (wide_int)pricer->sign * amount};
+        charge_cost_centers(pricer, tariff, &line, charge);
         line.is_refund = tariff->is_refunded && !line_is_unpriced(&line) && item->price;
+        charge.exact = -charge.exact;
         if (line.is_refund)
-            hand_out(pricer, tariff, &line,
-                     (struct charge){&line, run, window.since, (wide_int)-pricer->sign * amount});
+            charge_cost_centers(pricer, tariff, &line, charge);
     }
 }
 
@@ -221,7 +215,7 @@ void pricer_charge(void *context, const struct billable_usage *run)
             charge_span(pricer, run, i);
 }
 
-struct summing {
+struct span_sums {
     struct pricer *pricer;
     size_t span;
     bool met_mixed_gpus;
@@ -235,11 +229,11 @@ static bool has_mixed_gpus(const struct billable_usage *usage)
 /* Runs with several types of GPU are charged one by one, so that the detail of a line adds up to it to the second. */
 static void charge_sum(void *context, const struct billable_usage *sum)
 {
-    struct summing *summing = context;
+    struct span_sums *sums = context;
     if (has_mixed_gpus(sum))
-        summing->met_mixed_gpus = true;
+        sums->met_mixed_gpus = true;
     else
-        charge_span(summing->pricer, sum, summing->span);
+        charge_span(sums->pricer, sum, sums->span);
 }
 
 static void charge_if_mixed(void *pricer, const struct billable_usage *run)
@@ -252,24 +246,24 @@ void pricer_charge_history(struct pricer *pricer, struct store *store)
 {
     if (!pricer->spans.count)
         return;
-    const struct card *card = &pricer->terms->cards.items[0].card;
+    const struct card *card = pricer->terms.cards[0].card;
     struct billable_scan scan = {
         .window = {pricer->spans.items[0].since, pricer->spans.items[pricer->spans.count - 1].until}};
     for (size_t i = 0; i < card->priced.count; i++)
-        scan.resources |= 1U << resource_named(symbol_slice(card->priced.items[i]));
+        scan.resources |= 1U << resource_named(symbol_slice(*(symbol *)map_at(&card->priced, i)));
     scan.dimensions = pricer->sink.dimensions;
-    scan.depth = pricer->sink.needs_runs            ? BILLABLE_WHOLE
-                 : scan.resources >> RESOURCE_OTHER ? BILLABLE_OTHER_TRES
-                                                    : BILLABLE_FOR_PRICES;
-    if (pricer->charges_max || scan.depth) {
+    scan.detail = pricer->sink.needs_runs            ? BILLABLE_WHOLE
+                  : scan.resources >> RESOURCE_OTHER ? BILLABLE_OTHER_TRES
+                                                     : BILLABLE_FOR_PRICES;
+    if (pricer->charges_max || scan.detail) {
         billable_scan(store, scan, pricer_charge, pricer);
         return;
     }
-    struct summing summing = {pricer, 0, false};
-    for (; summing.span < pricer->spans.count; summing.span++)
-        billable_sum(store, pricer->spans.items[summing.span], scan.dimensions, charge_sum, &summing);
+    struct span_sums sums = {pricer, 0, false};
+    for (; sums.span < pricer->spans.count; sums.span++)
+        billable_sum(store, pricer->spans.items[sums.span], scan.dimensions, charge_sum, &sums);
     scan.only_gpu_runs = true;
-    if (summing.met_mixed_gpus)
+    if (sums.met_mixed_gpus)
         billable_scan(store, scan, charge_if_mixed, pricer);
 }
 

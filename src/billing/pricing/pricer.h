@@ -1,43 +1,43 @@
-/* Applies terms to what runs held in a window, and hands out what goes on which line. */
+/* Applies terms to what runs held in a window, and passes each charge with its line to a sink. */
 #pragma once
 
 #include "billing/pricing/billable_usage.h"
 #include "billing/pricing/lines.h"
 #include "billing/terms/terms.h"
 
-/* What one holding adds to one line, in a stretch of time in which no term changes. */
+/* What a run, or a sum of runs, adds to one line, in a stretch of time in which no term changes. */
 struct charge {
     const struct line_key *line;
     const struct billable_usage *usage;
     int64_t since;
-    wide_int exact; /* as in a tally */
+    wide_int exact; /* as in struct line_tally */
 };
 
 struct charge_sink {
     void (*take)(void *context, const struct charge *charge);
     void *context;
     const struct times *cuts; /* more times at which to cut, or NULL */
-    unsigned dimensions;      /* the names that it needs besides those of a line */
-    bool needs_runs;          /* one by one, and not sums of them */
+    unsigned dimensions;      /* a bit for each dimension that `take` needs besides those of a line */
+    bool needs_runs;          /* `take` needs single runs rather than sums */
 };
 
 /* Adds charges to a map of lines. */
 struct charge_sink sink_into_lines(struct map *lines);
 
 struct pricer {
-    const struct terms *terms;
+    struct terms terms;
     struct line_key line; /* with the month, `corrects` and the currency */
     struct charge_sink sink;
     int64_t sign;        /* -1 to take back */
-    bool used_last_card; /* of several */
+    bool used_last_card; /* a price came from the last of several cards */
     bool charges_max;
     ARRAY(struct window) spans;
     struct map tariffs;
     struct arena arena;
 };
 
-void pricer_init(struct pricer *pricer, const struct terms *terms, struct window window, struct line_key line,
-                 struct charge_sink sink);
+/* Its charges go on lines with the `month` and `corrects` of `line`. */
+struct pricer pricer_for(struct terms terms, struct window window, struct line_key line, struct charge_sink sink);
 
 /* Charges one run. It is a billable_visitor. */
 void pricer_charge(void *pricer, const struct billable_usage *run);

@@ -1,6 +1,93 @@
 #include "billing/terms/editions.h"
 
+#include "base/list.h"
 #include "billing/terms/editions.sql.h"
+#include "store/bulk.h"
+
+static struct window validity_in(const struct term *row, const struct zone *zone)
+{
+    const struct datetime *from = &row->dates[0], *until = &row->dates[1];
+    return (struct window){known(from->seconds) ? datetime_instants(from, zone).first : UNKNOWN,
+                           known(until->seconds) ? datetime_instants(until, zone).first : INT64_MAX};
+}
+
+static bool parse_rows(struct edition *edition, const struct sheet_kind *kind, const struct sheet *sheet,
+                       struct error *error)
+{
+    *edition = (struct edition){0};
+    for (size_t i = 0; i < sheet->rows.count; i++) {
+        const struct sheet_cell *cells = sheet->rows.items[i].cells;
+        struct term row = {.line = sheet->rows.items[i].line};
+        for (size_t column = 0, date = 0; kind->columns[column].names; column++)
+            if (kind->columns[column].type == SHEET_TEXT)
+                row.names[column] = symbol_of(cells[column].text);
+            else if (kind->columns[column].type == SHEET_DATE)
+                row.dates[date++] =
+                    cells[column].text.length ? cells[column].date : (struct datetime){.seconds = UNKNOWN};
+        row.validity = validity_in(&row, NULL);
+        *ARRAY_PUSH(edition->rows) = row;
+    }
+    return kind->parse(sheet, edition->rows.items, error);
+}
+
+bool edition_parse(struct edition *edition, const struct sheet_kind *kind, const struct sheet *sheet,
+                   struct error *error)
+{
+    if (!parse_rows(edition, kind, sheet, error))
+        return false;
+    for (size_t i = 0; i < edition->rows.count; i++) {
+        struct window validity = edition->rows.items[i].validity;
+        if (validity.since >= validity.until)
+            return sheet_fail(sheet, edition->rows.items[i].line, error,
+                              "until (%s) is not after from (%s); it is the first day that is left out",
+                              label_of_moment(validity.until).text, label_of_moment(validity.since).text);
+    }
+    return !kind->check || kind->check(sheet, edition, error);
+}
+
+static void store_rows(struct store *store, const struct sheet_kind *kind, int64_t number,
+                       const struct edition *edition)
+{
+    struct bulk bulk;
+    bulk_init(&bulk, &store->db, kind->insert_sql,
+              (size_t)sqlite3_column_count(db_query(&store->db, kind->select_sql, "")));
+    for (size_t i = 0; i < edition->rows.count; i++) {
+        const struct term *row = &edition->rows.items[i];
+        struct bulk_value *value = bulk_row(&bulk);
+        *value++ = bulk_number(number);
+        *value++ = bulk_number(row->line);
+        for (size_t column = 0, date = 0; kind->columns[column].names; column++)
+            if (kind->columns[column].type == SHEET_DATE) {
+                *value++ = bulk_number(row->dates[date].seconds);
+                *value++ = bulk_number(row->dates[date++].has_offset);
+            } else {
+                *value++ = kind->columns[column].type == SHEET_TEXT ? bulk_text(&bulk, symbol_slice(row->names[column]))
+                                                                    : bulk_number(row->amount);
+            }
+    }
+    bulk_flush(&bulk);
+    bulk_release(&bulk);
+}
+
+struct edition edition_load(struct store *store, const struct sheet_kind *kind, int64_t number, const struct zone *zone)
+{
+    struct edition edition = {0};
+    for (sqlite3_stmt *stored = db_query(&store->db, kind->select_sql, "i", number); db_next(&store->db, stored);) {
+        struct term row = {.line = db_integer(stored, 1)};
+        for (int column = 0, date = 0, at = 2; kind->columns[column].names; column++)
+            if (kind->columns[column].type == SHEET_DATE) {
+                row.dates[date].seconds = db_integer(stored, at++);
+                row.dates[date++].has_offset = db_integer(stored, at++);
+            } else if (kind->columns[column].type == SHEET_TEXT) {
+                row.names[column] = symbol_of(db_bytes(stored, at++));
+            } else {
+                row.amount = db_integer(stored, at++);
+            }
+        row.validity = validity_in(&row, zone);
+        *ARRAY_PUSH(edition.rows) = row;
+    }
+    return edition;
+}
 
 int64_t edition_in_force(struct store *store, const struct sheet_kind *kind)
 {
@@ -8,26 +95,62 @@ int64_t edition_in_force(struct store *store, const struct sheet_kind *kind)
 }
 
 int64_t edition_add(struct store *store, const struct sheet_kind *kind, const struct sheet *sheet,
-                    enum date_order order)
+                    enum date_order order, const struct edition *edition)
 {
-    int64_t edition = known_or(edition_in_force(store, kind), 0) + 1;
-    db_run(&store->db, sql_add, "tiittis", kind->name, edition, clock_now(), store_operator(), sheet->name,
+    int64_t number = known_or(edition_in_force(store, kind), 0) + 1;
+    db_run(&store->db, sql_add, "tiittis", kind->name, number, clock_now(), store_operator(), sheet->name,
            (int64_t)order, sheet->text);
-    return edition;
+    store_rows(store, kind, number, edition);
+    return number;
 }
 
-bool edition_load(struct store *store, const struct sheet_kind *kind, int64_t edition, struct sheet *sheet)
+/* The rows are not checked against each other again: they were accepted once, and months were billed by them. */
+bool editions_upgrade(struct store *store, const struct sheet_kind *kind, struct error *error)
 {
-    struct error error;
-    *sheet = (struct sheet){0};
-    sqlite3_stmt *row = db_query(&store->db, sql_load, "ti", kind->name, edition);
-    if (!db_next(&store->db, row))
-        return false;
-    if (!sheet_parse(sheet, db_text(row, 0), db_bytes(row, 1), kind->columns, (enum date_order)db_integer(row, 2),
-                     &error))
-        die(STATUS_FAILED, "%s holds a damaged copy of %s", store->db.path, error.message);
-    sqlite3_reset(row);
+    for (sqlite3_stmt *row = db_query(&store->db, sql_texts, "t", kind->name); db_next(&store->db, row);) {
+        struct sheet sheet = {0};
+        struct edition edition = {0};
+        bool is_parsed = sheet_parse(&sheet, db_text(row, 1), db_bytes(row, 2), kind->columns,
+                                     (enum date_order)db_integer(row, 3), error) &&
+                         parse_rows(&edition, kind, &sheet, error);
+        if (is_parsed)
+            store_rows(store, kind, db_integer(row, 0), &edition);
+        free(edition.rows.items);
+        sheet_release(&sheet);
+        if (!is_parsed)
+            return fail(error,
+                        "cannot upgrade %s, which is left as it was: its copy of %s edition %" PRId64 " is damaged: %s",
+                        store->db.path, kind->name, db_integer(row, 0), error->message);
+    }
     return true;
+}
+
+static struct value shown_value(const struct sheet_kind *kind, const struct term *row, const char *name,
+                                const struct label *amount)
+{
+    size_t column = 0;
+    while (!list_has(kind->columns[column].names, slice_of(name)))
+        column++;
+    if (kind->columns[column].type == SHEET_DATE)
+        return date_value(strcmp(name, "from") == 0 ? row->validity.since : row->validity.until);
+    return kind->columns[column].type == SHEET_TEXT ? symbol_value(row->names[column]) : decimal_value(amount);
+}
+
+void edition_show(struct store *store, const struct sheet_kind *kind, int64_t number, struct table *table)
+{
+    struct edition edition = edition_load(store, kind, number, NULL);
+    for (const struct table_column *column = kind->shown; column->name; column++)
+        add_columns(table, column, 1);
+    for (size_t i = 0; i < edition.rows.count; i++) {
+        struct label amount = kind->label_of_amount(&edition.rows.items[i]);
+        struct value values[MOST_TERM_COLUMNS];
+        for (size_t column = 0; kind->shown[column].name; column++)
+            values[column] = shown_value(kind, &edition.rows.items[i], kind->shown[column].name, &amount);
+        table_add_row(table, values);
+    }
+    if (kind->annotate && edition.rows.count)
+        kind->annotate(store, &edition, table);
+    free(edition.rows.items);
 }
 
 void editions_list(struct store *store, const struct sheet_kind *kind, struct table *table)
@@ -49,36 +172,39 @@ void editions_list(struct store *store, const struct sheet_kind *kind, struct ta
     }
 }
 
-void edition_describe(struct store *store, const struct sheet_kind *kind, int64_t edition, struct table *table)
+void edition_describe(struct store *store, const struct sheet_kind *kind, int64_t number, struct table *table)
 {
-    for (sqlite3_stmt *row = db_query(&store->db, sql_history, "ti", kind->name, edition); db_next(&store->db, row);) {
-        table_add_note(table, "Edition %" PRId64 ", which %s imported from %s on %s.", edition, db_text(row, 3),
+    for (sqlite3_stmt *row = db_query(&store->db, sql_history, "ti", kind->name, number); db_next(&store->db, row);) {
+        table_add_note(table, "Edition %" PRId64 ", which %s imported from %s on %s.", number, db_text(row, 3),
                        db_text(row, 1), label_of_moment(db_integer(row, 2)).text);
         if (db_text(row, 5))
             table_add_note(table, "%s replaced it on %s.", db_text(row, 5), label_of_moment(db_integer(row, 4)).text);
-        else if (edition > 1)
+        else if (number > 1)
             table_add_note(table, "'slurm-analyze %s history' lists the editions that it replaced.", kind->name);
     }
 }
 
-struct window row_validity(const struct sheet_cell *from, const struct sheet_cell *until, const struct zone *zone)
+static int latest_first(const void *first, const void *second)
 {
-    return (struct window){sheet_time(from, zone), known_or(sheet_time(until, zone), INT64_MAX)};
+    const struct term *a = *(const struct term *const *)first, *b = *(const struct term *const *)second;
+    int order = compare_numbers(b->validity.since, a->validity.since);
+    return order ? order : compare_numbers(a->line, b->line);
 }
 
-bool check_validity(const struct sheet *sheet, int64_t line, struct window validity, struct error *error)
+void sort_latest_first(const struct term **rows, size_t count)
 {
-    return validity.since < validity.until ||
-           sheet_fail(sheet, line, error, "until (%s) is not after from (%s); it is the first day that is left out",
-                      label_of_moment(validity.until).text, label_of_moment(validity.since).text);
+    qsort(rows, count, sizeof(const struct term *), latest_first);
 }
 
-void add_changes(struct times *changes, struct window validity)
+void edition_add_changes(const struct edition *edition, struct times *changes)
 {
-    if (known(validity.since))
-        *ARRAY_PUSH(changes->of) = validity.since;
-    if (validity.until != INT64_MAX)
-        *ARRAY_PUSH(changes->of) = validity.until;
+    for (size_t i = 0; i < edition->rows.count; i++) {
+        struct window validity = edition->rows.items[i].validity;
+        if (known(validity.since))
+            *ARRAY_PUSH(changes->of) = validity.since;
+        if (validity.until != INT64_MAX)
+            *ARRAY_PUSH(changes->of) = validity.until;
+    }
 }
 
 int64_t next_change(const struct times *changes, int64_t since, int64_t until)

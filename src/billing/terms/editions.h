@@ -1,57 +1,102 @@
-/* The files that a site bills by. Each is kept as it was imported, and read again whenever it is needed. */
+/*
+ * The sheets that a site bills by: rate cards, maps of cost centres and budgets. Each import of one is an edition. Its
+ * rows are stored as they were parsed, so that a later parser cannot change what a closed month means.
+ */
 #pragma once
 
 #include "read/table/sheet.h"
 #include "usage/selection.h"
 #include "write/table.h"
 
+enum {
+    MOST_TERM_COLUMNS = 10
+};
+
+/* An empty map whose entries are only keys. */
+#define SET_OF(type) ((struct map){.key_size = sizeof(type), .entry_size = sizeof(type)})
+
+/* A parsed row of any kind of sheet. */
+struct term {
+    symbol names[MOST_TERM_COLUMNS]; /* its text cells, each at the position of its column */
+    int64_t amount;                  /* a price, a share or a budget, as a fixed-point number */
+    struct datetime dates[2];        /* `from` and `until` as written; the seconds of an empty cell are UNKNOWN */
+    struct window validity;          /* those dates in one zone; an open end is UNKNOWN or INT64_MAX */
+    int64_t line;
+};
+
+struct edition {
+    ARRAY(struct term) rows; /* in the order of the file */
+};
+
 struct sheet_kind {
     const char *name;  /* of its command, and in the database */
     const char *title; /* "Rate card" */
+
+    /* Text columns, one quantity, and the dates `from` and `until`. */
     const struct sheet_column *columns;
 
-    /* Fails for what the reader of sheets cannot see, such as rows that tie. */
-    bool (*check)(const struct sheet *sheet, struct error *error);
+    /* The kind's table has the edition and the line, then those columns in their order; a date takes two. */
+    const char *insert_sql, *select_sql;
 
-    /* Adds columns, rows and notes. */
-    void (*show)(struct store *store, const struct sheet *sheet, struct table *table);
+    /* Sets the amount of each row, and gives the names their proper spelling. Fails for a cell that is wrong. */
+    bool (*parse)(const struct sheet *sheet, struct term *rows, struct error *error);
+
+    /* Optional: fails for rows that contradict each other. */
+    bool (*check)(const struct sheet *sheet, const struct edition *edition, struct error *error);
+
+    /* The columns that are shown, ended by a NULL name. Each is named like one of `columns`. */
+    const struct table_column *shown;
+    struct label (*label_of_amount)(const struct term *row);
+
+    /* Optional: adds notes about the rows that were shown. */
+    void (*annotate)(struct store *store, const struct edition *edition, struct table *table);
 };
 
-/* The number of the edition that is in force, or UNKNOWN if there is none. */
+/* Parses and checks a sheet that is to be imported. The caller frees `rows.items`, also on failure. */
+bool edition_parse(struct edition *edition, const struct sheet_kind *kind, const struct sheet *sheet,
+                   struct error *error);
+
+/* Puts the parsed sheet in force, and returns the number of its edition. */
+int64_t edition_add(struct store *store, const struct sheet_kind *kind, const struct sheet *sheet,
+                    enum date_order order, const struct edition *edition);
+
+/* Format 1 stored only the text of each edition. Parses the editions of one kind, and stores their rows. */
+bool editions_upgrade(struct store *store, const struct sheet_kind *kind, struct error *error);
+
+/* The number of the latest edition, or UNKNOWN if there is none. */
 int64_t edition_in_force(struct store *store, const struct sheet_kind *kind);
 
-/* Puts a sheet that has passed its check in force, and returns its number. */
-int64_t edition_add(struct store *store, const struct sheet_kind *kind, const struct sheet *sheet,
-                    enum date_order order);
+/* Dates are read in that zone. An edition that does not exist has no rows. The caller frees `rows.items`. */
+struct edition edition_load(struct store *store, const struct sheet_kind *kind, int64_t number,
+                            const struct zone *zone);
 
-/* Gives a sheet without rows, and false, if there is no such edition. */
-bool edition_load(struct store *store, const struct sheet_kind *kind, int64_t edition, struct sheet *sheet);
+/* Adds the columns, rows and notes that show an edition. */
+void edition_show(struct store *store, const struct sheet_kind *kind, int64_t number, struct table *table);
 
 /* Adds a row for each edition, with who imported and who replaced it. */
 void editions_list(struct store *store, const struct sheet_kind *kind, struct table *table);
 
 /* Adds a note that says where an edition came from. */
-void edition_describe(struct store *store, const struct sheet_kind *kind, int64_t edition, struct table *table);
+void edition_describe(struct store *store, const struct sheet_kind *kind, int64_t number, struct table *table);
 
-/* When a row holds, from its cells for `from` and `until`, in that zone. An open end is the furthest number. */
-struct window row_validity(const struct sheet_cell *from, const struct sheet_cell *until, const struct zone *zone);
-bool check_validity(const struct sheet *sheet, int64_t line, struct window validity, struct error *error);
+/* Orders rows by `from`, the latest first, and then by their lines. */
+void sort_latest_first(const struct term **rows, size_t count);
+
+/* Adds the times at which a row begins or ends. */
+void edition_add_changes(const struct edition *edition, struct times *changes);
+
+/* The earliest of the changes that lies after `since` and before `until`, or else `until`. `changes` may be NULL. */
+int64_t next_change(const struct times *changes, int64_t since, int64_t until);
 
 static inline bool window_holds(struct window window, int64_t time)
 {
     return window.since <= time && time < window.until;
 }
 
-/* Adds the ends that are not open. */
-void add_changes(struct times *changes, struct window validity);
-
-/* The first of the changes, which may be NULL, after `since`; at the latest `until`. */
-int64_t next_change(const struct times *changes, int64_t since, int64_t until);
-
 /* An end of a validity as a date, or NULL if it is open. */
 struct value date_value(int64_t time);
 
-/* VALUE_DECIMAL, or NULL for an empty label. It points into the label. */
+/* VALUE_DECIMAL, or NULL for an empty label. The value points into the label. */
 struct value decimal_value(const struct label *number);
 
 static inline struct value symbol_value(symbol name)
@@ -62,7 +107,7 @@ static inline struct value symbol_value(symbol name)
 /* Slurm keeps accounts and most other names in lower case, and spreadsheets like to capitalize them. */
 symbol symbol_in_lower_case(struct slice text);
 
-/* Adds columns as they are given. */
+/* Appends copies of the columns to the table. */
 void add_columns(struct table *table, const struct table_column *columns, size_t count);
 
 /* Orders names as tables do. */

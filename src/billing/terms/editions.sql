@@ -4,8 +4,8 @@ SELECT max(edition) FROM sheets WHERE kind = ?
 -- name: add
 INSERT INTO sheets (kind, edition, imported_at, imported_by, source, date_order, text) VALUES (?, ?, ?, ?, ?, ?, ?)
 
--- name: load
-SELECT source, text, date_order FROM sheets WHERE kind = ? AND edition = ?
+-- name: texts
+SELECT edition, source, text, date_order FROM sheets WHERE kind = ?
 
 -- name: history
 SELECT s.edition, s.source, s.imported_at, s.imported_by, next.imported_at, next.imported_by

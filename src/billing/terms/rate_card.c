@@ -1,6 +1,8 @@
 #include "billing/terms/rate_card.h"
 
+#include "base/list.h"
 #include "billing/money.h"
+#include "billing/terms/rate_card.sql.h"
 
 const struct resource_info resources[] = {
     [RESOURCE_CPU] = {"cpu,cpus,core,cores", "hour", MEASURE_CPU_SECONDS, HOUR},
@@ -12,33 +14,37 @@ const struct resource_info resources[] = {
     [RESOURCE_OTHER] = {"", "hour", MEASURE_SECONDS, HOUR},
 };
 
-const char *const selector_names[] = {"account", "QOS", "GPU type", "partition", "cluster"};
-
-enum {
-    FROM = SELECTOR_COUNT,
-    UNTIL,
-    RESOURCE,
-    PRICE,
-    CURRENCY
-};
-
 static const struct sheet_column columns[] = {
     [SELECT_ACCOUNT] = {"account", SHEET_TEXT, false},
     [SELECT_QOS] = {"qos", SHEET_TEXT, false},
     [SELECT_GPU_TYPE] = {"gpu_type", SHEET_TEXT, false},
     [SELECT_PARTITION] = {"partition", SHEET_TEXT, false},
     [SELECT_CLUSTER] = {"cluster", SHEET_TEXT, false},
-    [FROM] = {"from", SHEET_DATE, true},
-    [UNTIL] = {"until", SHEET_DATE, false},
-    [RESOURCE] = {"resource", SHEET_TEXT, true},
-    [PRICE] = {"price", SHEET_QUANTITY, true},
-    [CURRENCY] = {"currency", SHEET_TEXT, true},
+    [RATE_FROM] = {"from", SHEET_DATE, true},
+    [RATE_UNTIL] = {"until", SHEET_DATE, false},
+    [RATE_RESOURCE] = {"resource", SHEET_TEXT, true},
+    [RATE_PRICE] = {"price", SHEET_QUANTITY, true},
+    [RATE_CURRENCY] = {"currency", SHEET_TEXT, true},
     {0},
 };
 
-struct first_rate {
+static const struct table_column shown[] = {
+    {"from", "From", UNIT_DATE, .is_key = true},
+    {"until", "Until", UNIT_DATE, .is_key = true, .hide_if_empty = true},
+    {"cluster", "Cluster", .is_key = true, .hide_if_empty = true},
+    {"partition", "Partition", .is_key = true, .hide_if_empty = true},
+    {"qos", "QOS", .is_key = true, .hide_if_empty = true},
+    {"account", "Account", .is_key = true, .hide_if_empty = true},
+    {"gpu_type", "GPU type", .is_key = true, .hide_if_empty = true},
+    {"resource", "Resource", .is_key = true},
+    {"price", "Price", .is_key = true},
+    {"currency", "Currency", .is_key = true},
+    {0},
+};
+
+struct rate_list {
     struct rate_key key;
-    size_t index;
+    ARRAY(const struct term *) rows;
 };
 
 enum resource resource_named(struct slice name)
@@ -52,13 +58,12 @@ enum resource resource_named(struct slice name)
 
 symbol resource_symbol(enum resource resource)
 {
-    const char *names = resources[resource].names;
-    return symbol_of((struct slice){names, strcspn(names, ",")});
+    return symbol_of(list_item(resources[resource].names, 0));
 }
 
-static bool read_resource(struct rate *rate, struct slice text, struct error *error)
+static bool parse_resource(struct term *rate, struct slice text, struct error *error)
 {
-    symbol name = symbol_in_lower_case(text), *gpu_type = &rate->key.names[SELECT_GPU_TYPE];
+    symbol name = symbol_in_lower_case(text), *gpu_type = &rate->names[SELECT_GPU_TYPE];
     struct slice rest = symbol_slice(name);
     enum resource resource = resource_named(rest);
     if (take_word(&rest, "gres/gpu:") || take_word(&rest, "gpu:")) {
@@ -67,7 +72,7 @@ static bool read_resource(struct rate *rate, struct slice text, struct error *er
         *gpu_type = symbol_of(rest);
         resource = RESOURCE_GPU;
     }
-    rate->key.resource = resource == RESOURCE_OTHER ? name : resource_symbol(resource);
+    rate->names[RATE_RESOURCE] = resource == RESOURCE_OTHER ? name : resource_symbol(resource);
     /* Every TRES that a site can add is TYPE/NAME. A misspelled "cpu" would leave CPUs free. */
     size_t type_length = strspn(symbol_text(name), "abcdefghijklmnopqrstuvwxyz");
     return resource != RESOURCE_OTHER || (type_length && symbol_text(name)[type_length] == '/') ||
@@ -77,91 +82,66 @@ static bool read_resource(struct rate *rate, struct slice text, struct error *er
                 QUOTED(text));
 }
 
-static bool read_price(struct card *card, struct rate *rate, const struct sheet_cell *cells, struct error *error)
+static bool parse_price(struct term *rate, const struct term *first, const struct sheet_cell *cells,
+                        struct error *error)
 {
-    const struct sheet_cell *price = &cells[PRICE];
-    symbol currency = currency_named(cells[CURRENCY].text);
+    const struct sheet_cell *price = &cells[RATE_PRICE];
+    symbol currency = rate->names[RATE_CURRENCY] = currency_named(cells[RATE_CURRENCY].text);
     if (!currency)
-        return fail(error, "currency '%.*s' is not a code such as EUR", QUOTED(cells[CURRENCY].text));
-    if (card->currency && card->currency != currency)
+        return fail(error, "currency '%.*s' is not a code such as EUR", QUOTED(cells[RATE_CURRENCY].text));
+    if (currency != first->names[RATE_CURRENCY])
         return fail(error, "mixed currencies: %s here and %s above; a card has one currency", symbol_text(currency),
-                    symbol_text(card->currency));
-    card->currency = currency;
+                    symbol_text(first->names[RATE_CURRENCY]));
     if (!currency_fits(currency, price->unit))
         return fail(error, "the price is in '%.*s', and the currency is %s", QUOTED(price->unit),
                     symbol_text(currency));
-    if (fixed_point_parse(price->text, PRICE_DECIMALS, &rate->price) != DECIMAL_EXACT || rate->price < 0)
+    if (fixed_point_parse(price->text, PRICE_DECIMALS, &rate->amount) != DECIMAL_EXACT || rate->amount < 0)
         return fail(error, "price '%.*s' is not from 0 to 9000000 with at most 12 decimals", QUOTED(price->text));
     return true;
 }
 
-static int by_key_and_latest(const void *first, const void *second)
+static bool parse_rates(const struct sheet *sheet, struct term *rows, struct error *error)
 {
-    const struct rate *a = first, *b = second;
-    int order = memcmp(&a->key, &b->key, sizeof a->key);
-    order = order ? order : compare_numbers(b->validity.since, a->validity.since);
-    return order ? order : compare_numbers(a->line, b->line);
+    for (size_t i = 0; i < sheet->rows.count; i++) {
+        const struct sheet_cell *cells = sheet->rows.items[i].cells;
+        for (size_t by = 0; by < SELECTOR_COUNT; by++)
+            rows[i].names[by] = slice_is(cells[by].text, "*") ? 0 : symbol_in_lower_case(cells[by].text);
+        if (!parse_resource(&rows[i], cells[RATE_RESOURCE].text, error) || !parse_price(&rows[i], rows, cells, error))
+            return sheet_fail(sheet, rows[i].line, error, "%s", error->message);
+    }
+    return sheet->rows.count || fail(error, "%s: it has no rates below its header", sheet->name);
 }
 
-/* The larger the number, the more specific the row. */
+/* A row with a larger sum of these bits is more specific. */
 static unsigned selector_bit(size_t selector)
 {
     return 1U << (SELECTOR_COUNT - 1 - selector);
 }
 
-static bool index_rates(struct card *card, const struct sheet *sheet, struct error *error)
+void card_init(struct card *card, const struct edition *edition)
 {
-    if (card->rates.count)
-        qsort(card->rates.items, card->rates.count, sizeof *card->rates.items, by_key_and_latest);
-    for (size_t i = 0; i < card->rates.count; i++) {
-        const struct rate *rate = &card->rates.items[i];
+    *card = (struct card){*edition, .rates = MAP_OF(struct rate_list), .priced = SET_OF(symbol)};
+    for (size_t i = 0; i < edition->rows.count; i++) {
+        const struct term *row = &edition->rows.items[i];
+        struct rate_key key = {.resource = row->names[RATE_RESOURCE]};
         unsigned shape = 0;
-        if (!map_find(&card->firsts, &rate->key))
-            ((struct first_rate *)map_put(&card->firsts, &rate->key))->index = i;
-        else if (rate[-1].validity.since == rate->validity.since)
-            return sheet_fail(sheet, rate->line, error,
-                              "this row ties with line %" PRId64 ": both price %s for the same runs from the same "
-                              "date; remove one",
-                              rate[-1].line, symbol_text(rate->key.resource));
-        if (!i || rate[-1].key.resource != rate->key.resource)
-            *ARRAY_PUSH(card->priced) = rate->key.resource;
-        for (size_t selector = 0; selector < SELECTOR_COUNT; selector++)
-            shape |= rate->key.names[selector] ? selector_bit(selector) : 0;
+        for (size_t selector = 0; selector < SELECTOR_COUNT; selector++) {
+            key.names[selector] = row->names[selector];
+            shape |= row->names[selector] ? selector_bit(selector) : 0;
+        }
         card->shapes |= 1U << shape;
+        card->currency = row->names[RATE_CURRENCY];
+        map_put(&card->priced, &key.resource);
+        struct rate_list *list = map_put(&card->rates, &key);
+        *ARRAY_PUSH(list->rows) = row;
     }
-    return true;
-}
-
-bool card_from_sheet(struct card *card, const struct sheet *sheet, const struct zone *zone, struct error *error)
-{
-    *card = (struct card){.firsts = MAP_OF(struct first_rate)};
-    for (size_t i = 0; i < sheet->rows.count; i++) {
-        const struct sheet_cell *cells = sheet->rows.items[i].cells;
-        struct rate rate = {.validity = row_validity(&cells[FROM], &cells[UNTIL], zone),
-                            .line = sheet->rows.items[i].line};
-        for (size_t selector = 0; selector < SELECTOR_COUNT; selector++)
-            if (!slice_is(cells[selector].text, "*"))
-                rate.key.names[selector] = symbol_in_lower_case(cells[selector].text);
-        if (!read_resource(&rate, cells[RESOURCE].text, error) || !read_price(card, &rate, cells, error))
-            return sheet_fail(sheet, rate.line, error, "%s", error->message);
-        if (!check_validity(sheet, rate.line, rate.validity, error))
-            return false;
-        *ARRAY_PUSH(card->rates) = rate;
+    for (size_t i = 0; i < card->rates.count; i++) {
+        struct rate_list *list = map_at(&card->rates, i);
+        sort_latest_first(list->rows.items, list->rows.count);
     }
-    return index_rates(card, sheet, error);
 }
 
-void card_load(struct card *card, struct store *store, int64_t edition, const struct zone *zone)
-{
-    struct sheet sheet;
-    struct error error;
-    edition_load(store, &card_kind, edition, &sheet);
-    if (!card_from_sheet(card, &sheet, zone, &error))
-        die(STATUS_FAILED, "the rate card no longer holds: %s", error.message);
-    sheet_release(&sheet);
-}
-
-const struct rate *card_find(const struct card *card, struct rate_key run, int64_t time)
+const struct term *card_find(const struct card *card, struct rate_key run, int64_t time)
 {
     for (size_t i = 0; i < SELECTOR_COUNT; i++)
         run.names[i] = symbol_in_lower_case(symbol_slice(run.names[i]));
@@ -175,34 +155,45 @@ const struct rate *card_find(const struct card *card, struct rate_key run, int64
                 key.names[i] = run.names[i];
                 has_all &= run.names[i] != 0;
             }
-        const struct first_rate *first = has_all ? map_find(&card->firsts, &key) : NULL;
-        for (size_t i = first ? first->index : card->rates.count;
-             i < card->rates.count && memcmp(&card->rates.items[i].key, &key, sizeof key) == 0; i++)
-            if (window_holds(card->rates.items[i].validity, time))
-                return &card->rates.items[i];
+        const struct rate_list *list = has_all ? map_find(&card->rates, &key) : NULL;
+        for (size_t i = 0; list && i < list->rows.count; i++)
+            if (window_holds(list->rows.items[i]->validity, time))
+                return list->rows.items[i];
     }
     return NULL;
 }
 
-void card_add_changes(const struct card *card, struct times *changes)
-{
-    for (size_t i = 0; i < card->rates.count; i++)
-        add_changes(changes, card->rates.items[i].validity);
-}
-
 void card_release(struct card *card)
 {
-    free(card->rates.items);
-    free(card->priced.items);
-    map_release(&card->firsts);
+    for (size_t i = 0; i < card->rates.count; i++)
+        free(((struct rate_list *)map_at(&card->rates, i))->rows.items);
+    map_release(&card->rates);
+    map_release(&card->priced);
 }
 
-static bool check_card(const struct sheet *sheet, struct error *error)
+static bool check_ties(const struct sheet *sheet, const struct edition *edition, struct error *error)
 {
     struct card card;
-    bool holds = card_from_sheet(&card, sheet, NULL, error);
+    bool is_sound = true;
+    card_init(&card, edition);
+    for (size_t i = 0; i < card.rates.count; i++) {
+        const struct rate_list *list = map_at(&card.rates, i);
+        for (const struct term **row = list->rows.items + 1; is_sound && row < list->rows.items + list->rows.count;
+             row++)
+            if (row[-1]->validity.since == row[0]->validity.since)
+                is_sound = sheet_fail(sheet, row[0]->line, error,
+                                      "this row ties with line %" PRId64 ": both price %s for the same runs from the "
+                                      "same date; remove one",
+                                      row[-1]->line, symbol_text(list->key.resource));
+    }
     card_release(&card);
-    return holds && (sheet->rows.count || fail(error, "%s: it has no rates below its header", sheet->name));
+    return is_sound;
 }
 
-const struct sheet_kind card_kind = {"rates", "Rate card", columns, check_card, card_show};
+static struct label label_of_price(const struct term *rate)
+{
+    return label_of_decimal(rate->amount, PRICE_DECIMALS, CENT_DECIMALS);
+}
+
+const struct sheet_kind card_kind = {"rates",     "Rate card", columns, sql_insert,     sql_select,
+                                     parse_rates, check_ties,  shown,   label_of_price, note_unused_rates};

@@ -27,7 +27,7 @@ extern const struct resource_info resources[RESOURCE_OTHER + 1];
 enum resource resource_named(struct slice name);
 symbol resource_symbol(enum resource resource);
 
-/* What a row can name. A row that names an earlier one beats any that does not. */
+/* What a row can name. A row that names an earlier selector beats every row that leaves that selector empty. */
 enum selector {
     SELECT_ACCOUNT,
     SELECT_QOS,
@@ -37,36 +37,35 @@ enum selector {
     SELECTOR_COUNT
 };
 
-extern const char *const selector_names[SELECTOR_COUNT];
-
-struct rate {
-    struct rate_key {
-        symbol resource, names[SELECTOR_COUNT]; /* in lower case; 0 matches everything */
-    } key;
-    struct window validity;
-    int64_t price, line;
+/* The columns of a card that follow its selectors. */
+enum {
+    RATE_FROM = SELECTOR_COUNT,
+    RATE_UNTIL,
+    RATE_RESOURCE,
+    RATE_PRICE,
+    RATE_CURRENCY
 };
 
+struct rate_key {
+    symbol resource, names[SELECTOR_COUNT]; /* in a row they are in lower case, and 0 matches everything */
+};
+
+/* An index of the rows of an edition, which must outlive it. */
 struct card {
-    symbol currency;          /* 0 if there is no card */
-    ARRAY(struct rate) rates; /* those with one key together, the latest first */
-    struct map firsts;        /* of each key in `rates` */
-    uint32_t shapes;          /* a bit for each combination of selectors that a row names */
-    ARRAY(symbol) priced;     /* the resources */
+    struct edition edition;
+    symbol currency;   /* 0 if there are no rows */
+    struct map rates;  /* the rows of each rate_key, the latest first */
+    uint32_t shapes;   /* a bit for each combination of selectors that a row names */
+    struct map priced; /* a set of the symbols of the resources */
 };
 
 extern const struct sheet_kind card_kind;
 
-/* Dates are read in that zone. Release the card also on failure. */
-bool card_from_sheet(struct card *card, const struct sheet *sheet, const struct zone *zone, struct error *error);
+void card_init(struct card *card, const struct edition *edition);
 
-/* An edition of UNKNOWN gives a card that prices nothing. */
-void card_load(struct card *card, struct store *store, int64_t edition, const struct zone *zone);
-
-/* The row that holds for a resource of a run with those names, in any letter case, or NULL. */
-const struct rate *card_find(const struct card *card, struct rate_key run, int64_t time);
-void card_add_changes(const struct card *card, struct times *changes);
+/* The row that prices a resource of a run with those names, in any letter case, or NULL. Its amount is the price. */
+const struct term *card_find(const struct card *card, struct rate_key run, int64_t time);
 void card_release(struct card *card);
 
-/* Shows a card, and flags the rows that never apply. */
-void card_show(struct store *store, const struct sheet *sheet, struct table *table);
+/* Adds a note for each row that no run in the history is priced by. */
+void note_unused_rates(struct store *store, const struct edition *edition, struct table *table);

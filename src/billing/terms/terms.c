@@ -20,7 +20,8 @@ struct billing_month month_load(struct store *store, int64_t number)
                                   .closing = db_integer(row, 5),
                                   .last_count = db_integer(row, 6),
                                   .last_posting = db_integer(row, 7),
-                                  .waives_unknown = db_integer(row, 8)};
+                                  .waives_unknown = db_integer(row, 8),
+                                  .has_rule_correction = db_integer(row, 9)};
     sqlite3_reset(row);
     return month;
 }
@@ -32,65 +33,109 @@ int64_t first_open_month_after(struct store *store, int64_t number)
     return number;
 }
 
-static void add_card(struct terms *terms, struct store *store, int64_t edition, int64_t posted_at,
-                     const struct zone *zone)
-{
-    struct dated_card *added = ARRAY_PUSH(terms->cards);
-    *added = (struct dated_card){.edition = edition, .posted_at = posted_at};
-    card_load(&added->card, store, edition, zone);
-}
+/* Only the card or the map is filled, as the kind says. */
+struct cached_edition {
+    const struct sheet_kind *kind;
+    int64_t number;
+    symbol timezone;
+    struct edition edition;
+    struct card card;
+    struct center_map map;
+};
 
-void terms_of_today(struct terms *terms, struct store *store)
+/* A `timezone` of 0 is the site's. */
+static const struct cached_edition *cached(struct term_cache *cache, const struct sheet_kind *kind, int64_t number,
+                                           symbol timezone)
 {
-    *terms = (struct terms){.map_edition = edition_in_force(store, &center_map_kind),
-                            .charge = symbol_of(slice_of(store_setting(store, "charge", "sum"))),
-                            .refund_states = symbol_of(slice_of(store_setting(store, "refund-states", "none")))};
-    add_card(terms, store, edition_in_force(store, &card_kind), UNKNOWN, NULL);
-    center_map_load(&terms->map, store, terms->map_edition, NULL);
-}
-
-/* The dates of a closed month's cards and maps stay in the zone in which it was closed. */
-static void load_terms(struct terms *terms, struct store *store, const struct billing_month *month, int64_t posting,
-                       bool adds_todays_card)
-{
-    const char *zone_name = symbol_text(month->timezone);
-    struct zone *zone = strcmp(zone_name, zone_in_use()) == 0 ? NULL : zone_load(zone_name);
-    *terms = (struct terms){0};
-    for (sqlite3_stmt *row = db_query(&store->db, sql_terms, "ii", month->number, posting); db_next(&store->db, row);) {
-        if (!terms->cards.count) {
-            terms->map_edition = db_integer(row, 2);
-            terms->charge = symbol_of(db_bytes(row, 3));
-            terms->refund_states = symbol_of(db_bytes(row, 4));
-        }
-        add_card(terms, store, db_integer(row, 0), db_integer(row, 1), zone);
+    symbol site_zone = symbol_of(slice_of(zone_in_use()));
+    timezone = timezone ? timezone : site_zone;
+    for (size_t i = 0; i < cache->editions.count; i++) {
+        const struct cached_edition *entry = cache->editions.items[i];
+        if (entry->kind == kind && entry->number == number && entry->timezone == timezone)
+            return entry;
     }
-    if (adds_todays_card)
-        add_card(terms, store, edition_in_force(store, &card_kind), clock_now(), zone);
-    center_map_load(&terms->map, store, terms->map_edition, zone);
+    struct zone *zone = timezone == site_zone ? NULL : zone_load(symbol_text(timezone));
+    struct cached_edition *entry = *ARRAY_PUSH(cache->editions) = arena_take(&cache->arena, sizeof *entry);
+    *entry = (struct cached_edition){kind, number, timezone, .edition = edition_load(cache->store, kind, number, zone)};
+    if (kind == &card_kind)
+        card_init(&entry->card, &entry->edition);
+    else
+        center_map_init(&entry->map, &entry->edition);
     free(zone);
+    return entry;
 }
 
-void terms_of_posting(struct terms *terms, struct store *store, const struct billing_month *month, int64_t posting)
+static struct dated_card dated_card(struct term_cache *cache, int64_t edition, int64_t posted_at, symbol timezone)
 {
-    load_terms(terms, store, month, posting, false);
+    return (struct dated_card){&cached(cache, &card_kind, edition, timezone)->card, edition, posted_at};
 }
 
-void terms_of_recount(struct terms *terms, struct store *store, const struct billing_month *month)
+const struct card *card_in_force(struct term_cache *cache)
 {
-    load_terms(terms, store, month, month->last_posting, true);
+    return &cached(cache, &card_kind, edition_in_force(cache->store, &card_kind), 0)->card;
 }
 
-void terms_add_changes(const struct terms *terms, struct times *changes)
+struct terms terms_of_today(struct term_cache *cache)
 {
-    for (size_t i = 0; i < terms->cards.count; i++)
-        card_add_changes(&terms->cards.items[i].card, changes);
-    center_map_add_changes(&terms->map, changes);
+    struct store *store = cache->store;
+    struct dated_card card = dated_card(cache, edition_in_force(store, &card_kind), UNKNOWN, 0);
+    int64_t map_edition = edition_in_force(store, &center_map_kind);
+    return (struct terms){.cards = arena_copy(&cache->arena, &card, sizeof card),
+                          .card_count = 1,
+                          .map = &cached(cache, &center_map_kind, map_edition, 0)->map,
+                          .map_edition = map_edition,
+                          .charge = symbol_of(slice_of(store_setting(store, "charge", "sum"))),
+                          .refund_states = symbol_of(slice_of(store_setting(store, "refund-states", "none")))};
 }
 
-void terms_release(struct terms *terms)
+/* The dates of a closed month's cards and maps are read in the zone in which the month was closed. */
+struct terms terms_of_posting(struct term_cache *cache, const struct billing_month *month, int64_t posting)
 {
-    for (size_t i = 0; i < terms->cards.count; i++)
-        card_release(&terms->cards.items[i].card);
-    free(terms->cards.items);
-    center_map_release(&terms->map);
+    struct db *db = &cache->store->db;
+    struct terms terms = {0};
+    ARRAY(struct dated_card) cards = {0};
+    sqlite3_stmt *row = db_query(db, sql_terms, "ii", month->number, known_or(posting, month->last_posting));
+    while (db_next(db, row)) {
+        if (!cards.count)
+            terms = (struct terms){.map_edition = db_integer(row, 2),
+                                   .charge = symbol_of(db_bytes(row, 3)),
+                                   .refund_states = symbol_of(db_bytes(row, 4))};
+        *ARRAY_PUSH(cards) = dated_card(cache, db_integer(row, 0), db_integer(row, 1), month->timezone);
+    }
+    if (!known(posting))
+        *ARRAY_PUSH(cards) =
+            dated_card(cache, edition_in_force(cache->store, &card_kind), clock_now(), month->timezone);
+    terms.cards = arena_copy(&cache->arena, cards.items, cards.count * sizeof *cards.items);
+    terms.card_count = cards.count;
+    terms.map = &cached(cache, &center_map_kind, terms.map_edition, month->timezone)->map;
+    free(cards.items);
+    return terms;
+}
+
+struct times terms_changes(const struct terms *terms)
+{
+    struct times changes = {0};
+    for (size_t i = 0; i < terms->card_count; i++)
+        edition_add_changes(&terms->cards[i].card->edition, &changes);
+    edition_add_changes(&terms->map->edition, &changes);
+    return changes;
+}
+
+bool term_cache_check(const struct term_cache *cache, struct error *error)
+{
+    for (size_t i = 0; i < cache->editions.count; i++)
+        if (!center_map_check(&cache->editions.items[i]->map, error))
+            return false;
+    return true;
+}
+
+void term_cache_release(struct term_cache *cache)
+{
+    for (size_t i = 0; i < cache->editions.count; i++) {
+        card_release(&cache->editions.items[i]->card);
+        center_map_release(&cache->editions.items[i]->map);
+        free(cache->editions.items[i]->edition.rows.items);
+    }
+    free(cache->editions.items);
+    arena_release(&cache->arena);
 }

@@ -6,14 +6,16 @@
 
 struct billing_month {
     int64_t number;
-    struct window window; /* an open month begins and ends where closed neighbours do, in whatever zone they were */
+    struct window window; /* an open month begins and ends where its closed neighbours do, whatever their zone was */
     bool is_closed;
 
     /* The rest is only for closed months. */
     symbol timezone;
     int64_t fingerprint;
-    bool is_detached;    /* runs of it were deleted, or their cluster was named, so the history is no full record */
-    bool waives_unknown; /* unknown amounts go unbilled */
+    bool is_detached;         /* some of its runs were deleted or got a cluster, so only the ledger has them all */
+    bool waives_unknown;      /* unknown amounts go unbilled */
+    bool has_rule_correction; /* a rebuild changed its figures, and no closed month has billed that yet */
+    bool avoids_sums;         /* its caller wants it recounted from single runs */
     int64_t closing, last_count, last_posting; /* ids of postings; a restatement after the last count is pending */
 };
 
@@ -22,27 +24,36 @@ struct billing_month month_load(struct store *store, int64_t number);
 /* The month that shows a closed month's corrections. */
 int64_t first_open_month_after(struct store *store, int64_t number);
 
+/* Loads each card and map once, and owns all that the functions below return. It starts as {store}. */
+struct term_cache {
+    struct store *store;
+    ARRAY(struct cached_edition *) editions;
+    struct arena arena;
+};
+
 struct dated_card {
-    struct card card;
+    const struct card *card;
     int64_t edition;
     int64_t posted_at; /* UNKNOWN for the month's own card */
 };
 
 struct terms {
-    ARRAY(struct dated_card) cards; /* the month's own, then those that gave it the prices it lacked */
-    struct center_map map;
+    const struct dated_card *cards; /* the month's own, then those that gave it the prices it lacked */
+    size_t card_count;
+    const struct center_map *map;
     int64_t map_edition;
     symbol charge, refund_states;
 };
 
-void terms_of_today(struct terms *terms, struct store *store);
+const struct card *card_in_force(struct term_cache *cache);
+struct terms terms_of_today(struct term_cache *cache);
 
-/* A closed month's terms just after one of its postings. */
-void terms_of_posting(struct terms *terms, struct store *store, const struct billing_month *month, int64_t posting);
+/* A closed month's terms just after one of its postings. For UNKNOWN, the next: its latest terms and today's card. */
+struct terms terms_of_posting(struct term_cache *cache, const struct billing_month *month, int64_t posting);
 
-/* A closed month's terms for what is posted next: its latest, and then today's card. */
-void terms_of_recount(struct terms *terms, struct store *store, const struct billing_month *month);
+/* The times at which a price or a cost centre can change. The caller frees `of.items`. */
+struct times terms_changes(const struct terms *terms);
 
-/* Adds the times at which a price or a cost centre can change. */
-void terms_add_changes(const struct terms *terms, struct times *changes);
-void terms_release(struct terms *terms);
+/* Fails if any map fails center_map_check. Call it before using what was worked out from the terms. */
+bool term_cache_check(const struct term_cache *cache, struct error *error);
+void term_cache_release(struct term_cache *cache);

@@ -1,6 +1,6 @@
 -- name: closed_month
 SELECT since, until, timezone, fingerprint, is_detached, min(p.id), max(iif(p.action = 'restate', 0, p.id)), max(p.id),
-    waives_unknown
+    waives_unknown, EXISTS (SELECT 1 FROM rule_corrections WHERE corrects = m.month AND month IS NULL)
 FROM closed_months m JOIN postings p USING (month)
 WHERE month = ?
 GROUP BY month

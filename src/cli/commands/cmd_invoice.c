@@ -20,15 +20,11 @@ static const struct option_spec options[] = {
     {0},
 };
 
-struct months {
-    int64_t first, last;
-};
-
-static struct months months_of(const struct invocation *invocation, struct store *store, struct window window)
+/* An open end of the window is that of the books. */
+static struct month_range months_of(const struct invocation *invocation, struct store *store, struct window window)
 {
-    struct months months = {UNKNOWN, UNKNOWN};
-    if ((!known(window.since) || !known(window.until)) && !invoice_extent(store, &months.first, &months.last))
-        months.first = months.last = month_of_time(clock_now());
+    struct month_range months =
+        known(window.since) && known(window.until) ? (struct month_range){0} : invoice_extent(store);
     const int64_t ends[] = {window.since, window.until};
     for (size_t i = 0; i < COUNT_OF(ends); i++)
         if (known(ends[i]) && ends[i] != month_start(month_of_time(ends[i])))
@@ -37,7 +33,7 @@ static struct months months_of(const struct invocation *invocation, struct store
                         "last-month, 2026-Q4, 2026 or FY2026",
                         label_of_moment(ends[i]).text);
     if (known(window.since))
-        months = (struct months){month_of_time(window.since), larger(months.last, month_of_time(window.since))};
+        months = (struct month_range){month_of_time(window.since), larger(months.last, month_of_time(window.since))};
     if (known(window.until))
         months.last = month_of_time(window.until) - 1;
     months.first = smaller(months.first, months.last);
@@ -47,7 +43,7 @@ static struct months months_of(const struct invocation *invocation, struct store
 static int64_t one_month(const struct invocation *invocation, struct store *store, struct window window,
                          const char *name)
 {
-    struct months months = months_of(invocation, store, window);
+    struct month_range months = months_of(invocation, store, window);
     if (months.first != months.last)
         usage_error(invocation, "--%s takes one month, such as 2026-11", name);
     return months.first;
@@ -57,10 +53,9 @@ static int64_t one_month(const struct invocation *invocation, struct store *stor
 static void refuse_others(const struct invocation *invocation, const char *action, const struct option_spec *list,
                           const char *allowed)
 {
-    bool optional;
     for (; list->name; list++)
         if (option(invocation, list->name) && strcmp(list->name, action) != 0 &&
-            list_position(allowed, slice_of(list->name), &optional) < 0)
+            !list_has(allowed, slice_of(list->name)))
             usage_error(invocation, "--%s does not go with --%s", list->name, action);
 }
 
@@ -72,27 +67,28 @@ static const char *reason_for(const struct invocation *invocation, const char *a
     return reason;
 }
 
-static struct store *open_books(struct invocation *invocation, enum store_access access)
+static struct store *open_books(struct invocation *invocation, enum store_access access, struct ledger *ledger)
 {
     struct store *store = open_store(invocation, access);
     (access == STORE_READ ? store_begin_reading : store_begin_writing)(store);
     if (!known(edition_in_force(store, &card_kind)))
         die(STATUS_FAILED, "there is no rate card; 'slurm-analyze rates --help' says how to import one");
+    ledger_open(ledger, store);
     return store;
+}
+
+static void close_books(struct ledger *ledger, bool commits)
+{
+    if (commits)
+        store_commit(ledger->store);
+    store_close(ledger->store);
+    ledger_close(ledger);
 }
 
 static unsigned close_flags_of(const struct invocation *invocation)
 {
     return (option(invocation, "force") ? CLOSE_INCOMPLETE : 0U) |
            (option(invocation, "waive-unknown") ? CLOSE_UNKNOWN_UNBILLED : 0U);
-}
-
-static void commit_or_die(struct store *store, bool succeeded, const struct error *error)
-{
-    if (!succeeded)
-        die(STATUS_FAILED, "%s", error->message);
-    store_commit(store);
-    store_close(store);
 }
 
 static int64_t cents_of(struct invocation *invocation, symbol currency)
@@ -118,17 +114,16 @@ static enum exit_status give_credit(struct invocation *invocation)
                             .cost_center = option(invocation, "cost-center")};
     if (!credit.account || strchr(credit.account, ','))
         usage_error(invocation, "--credit needs one --account");
-    struct store *store = open_books(invocation, STORE_UPDATE);
-    struct card card;
+    struct ledger ledger;
+    struct store *store = open_books(invocation, STORE_UPDATE, &ledger);
     struct error error;
-    card_load(&card, store, edition_in_force(store, &card_kind), NULL);
-    credit.currency = card.currency;
-    card_release(&card);
+    credit.currency = card_in_force(&ledger.terms)->currency;
     credit.cents = cents_of(invocation, credit.currency);
     credit.month = option(invocation, "period") ? one_month(invocation, store, window_of(invocation, store), "credit")
                                                 : month_of_time(clock_now());
     int64_t number = grant_credit(store, &credit, &error);
-    commit_or_die(store, number, &error);
+    exit_unless(number, &error);
+    close_books(&ledger, true);
     say("Credit %" PRId64 " gives %s %s %s on the invoice for %s.", number, credit.account,
         label_of_cents(credit.cents).text, symbol_text(credit.currency), label_of_month(credit.month).text);
     return STATUS_DONE;
@@ -138,9 +133,10 @@ static enum exit_status take_back_credit(struct invocation *invocation)
 {
     refuse_others(invocation, "cancel-credit", options, "");
     int64_t number = option_count(invocation, "cancel-credit");
-    struct store *store = open_books(invocation, STORE_UPDATE);
+    struct ledger ledger;
     struct error error;
-    commit_or_die(store, cancel_credit(store, number, &error), &error);
+    exit_unless(cancel_credit(open_books(invocation, STORE_UPDATE, &ledger), number, &error), &error);
+    close_books(&ledger, true);
     say("Credit %" PRId64 " is cancelled.", number);
     return STATUS_DONE;
 }
@@ -150,42 +146,25 @@ static enum exit_status restate(struct invocation *invocation)
     refuse_others(invocation, "restate", options, "reason waive-unknown");
     refuse_others(invocation, "restate", filter_options, "");
     const char *reason = reason_for(invocation, "restate");
-    struct store *store = open_books(invocation, STORE_UPDATE);
+    struct ledger ledger;
+    struct store *store = open_books(invocation, STORE_UPDATE, &ledger);
     struct window window;
     struct map lines = NO_LINES;
-    struct line_tally sum = {0};
     struct error error;
     if (!parse_period(option(invocation, "restate"), clock_now(), 1, &window, &error))
         usage_error(invocation, "--restate takes one month, such as 2026-11");
     int64_t month = one_month(invocation, store, window, "restate"), shown_in = first_open_month_after(store, month);
-    commit_or_die(store, restate_month(store, month, reason, close_flags_of(invocation), &lines, &error), &error);
-    for (size_t i = 0; i < lines.count; i++)
-        tally_add(&sum, &((struct invoice_line *)map_at(&lines, i))->tally);
+    exit_unless(restate_month(&ledger, month, reason, close_flags_of(invocation), &lines, &error), &error);
+    close_books(&ledger, true);
     if (lines.count)
         say("Restated %s: the invoice for %s has %zu correction%s of it, which come%s to %s.",
             label_of_month(month).text, label_of_month(shown_in).text, lines.count, PLURAL(lines.count),
-            lines.count == 1 ? "s" : "", label_of_cents(sum.cents).text);
+            lines.count == 1 ? "s" : "", label_of_cents(lines_cents(&lines)).text);
     else
         say("Restated %s, which changes nothing: today's rates, cost centres and policy give what was billed.",
             label_of_month(month).text);
     map_release(&lines);
     return STATUS_DONE;
-}
-
-static struct output invoice_output_of(const struct invocation *invocation)
-{
-    const char *split = option(invocation, "split-by");
-    struct output output = output_of(invocation);
-    struct error error;
-    if (!split)
-        return output;
-    if (!slice_is(slice_of(split), field_cost_center.name) && !slice_is(slice_of(split), field_cost_center.column))
-        usage_error(invocation, "--split-by takes cost-center, not '%s'", split);
-    if (!output.path)
-        usage_error(invocation, "--split-by needs a folder to write to: -o DIR");
-    if (!option(invocation, "format") && !option(invocation, "csv-dialect"))
-        output_choose(&output, "html", output.path, &error);
-    return output;
 }
 
 static struct invoice_view view_of(struct invocation *invocation, struct selection *selection)
@@ -202,16 +181,8 @@ static struct invoice_view view_of(struct invocation *invocation, struct selecti
     return view;
 }
 
-static void close_months(const struct invocation *invocation, struct store *store, struct months months)
-{
-    struct error error;
-    for (int64_t month = months.first; month <= months.last; month++)
-        if (!close_month(store, month, close_flags_of(invocation), &error))
-            die(STATUS_FAILED, "%s", error.message);
-}
-
 /* Closed months are shown in the zone in which they were closed, so that they print the same. */
-static void use_zone_of(struct store *store, struct months months)
+static void use_zone_of(struct store *store, struct month_range months)
 {
     for (int64_t month = months.first; month <= months.last; month++)
         if (!month_load(store, month).is_closed)
@@ -221,6 +192,12 @@ static void use_zone_of(struct store *store, struct months months)
 
 static void check_usage(const struct invocation *invocation)
 {
+    const char *split = option(invocation, "split-by"), *folder = option(invocation, "output");
+    if (split && !slice_is(slice_of(split), field_cost_center.name) &&
+        !slice_is(slice_of(split), field_cost_center.column))
+        usage_error(invocation, "--split-by takes cost-center, not '%s'", split);
+    if (split && (!folder || strcmp(folder, "-") == 0))
+        usage_error(invocation, "--split-by needs a folder to write to: -o DIR");
     if (option(invocation, "reason"))
         usage_error(invocation, "--reason goes only with --restate and --credit");
     if (close_flags_of(invocation) && !option(invocation, "close"))
@@ -236,22 +213,22 @@ static enum exit_status print_invoice(struct invocation *invocation)
 {
     check_usage(invocation);
     bool closes = option(invocation, "close"), splits = option(invocation, "split-by");
-    struct output output = invoice_output_of(invocation);
-    struct store *store = open_books(invocation, closes ? STORE_UPDATE : STORE_READ);
+    struct output output = output_of(invocation);
+    struct ledger ledger;
+    struct store *store = open_books(invocation, closes ? STORE_UPDATE : STORE_READ, &ledger);
     struct selection selection = selection_of(invocation, store);
     struct invoice_view view = view_of(invocation, &selection);
-    struct months months = months_of(invocation, store, selection.window);
+    struct month_range months = months_of(invocation, store, selection.window);
     struct invoice invoice;
     struct documents documents;
-    if (closes)
-        close_months(invocation, store, months);
+    struct error error;
+    for (int64_t month = months.first; closes && month <= months.last; month++)
+        exit_unless(close_month(&ledger, month, close_flags_of(invocation), &error), &error);
     use_zone_of(store, months);
-    invoice_load(&invoice, store, &selection, months.first, months.last, view.form == VIEW_DETAIL);
+    exit_unless(invoice_load(&invoice, &ledger, &selection, months, view.form == VIEW_DETAIL, &error), &error);
     documents_make(&documents, &invoice, view, &output, splits);
     invoice_release(&invoice);
-    if (closes)
-        store_commit(store);
-    store_close(store);
+    close_books(&ledger, closes);
     documents_write(&documents, &output, splits);
     selection_release(&selection);
     return documents.status;

@@ -1,29 +1,32 @@
 /* budget_outlooks(): a JSON array with an object for each budget that the report's filters and window keep. */
-#include "billing/money.h"
-#include "billing/terms/budgets.h"
-#include "billing/terms/cost_centers.h"
+#include "billing/spending.h"
 #include "report/extension.h"
 #include "write/json_writer.h"
 
 struct outlooks {
     struct store *store;
     const struct selection *selection;
-    struct buffer json; /* empty until it is asked for */
+    struct buffer json; /* empty until the function is called */
+    bool has_failed;
+    struct error error;
 };
 
-static bool is_selected(const struct selection *selection, const struct budget *budget)
+/* A filter finds the account both as the sheet spells it and in Slurm's lower case. */
+static bool is_selected(const struct selection *selection, const struct term *budget)
 {
+    struct slice account = symbol_slice(budget->names[BUDGET_ACCOUNT]);
     return budget->validity.until > selection->window.since &&
            budget->validity.since < known_or(selection->window.until, INT64_MAX) &&
-           selection_keeps(selection, &plain_fields[BY_ACCOUNT], symbol_slice(budget->account)) &&
-           selection_keeps(selection, &field_cost_center, symbol_slice(budget->cost_center));
+           (selection_keeps(selection, &plain_fields[BY_ACCOUNT], account) ||
+            selection_keeps(selection, &plain_fields[BY_ACCOUNT], symbol_slice(symbol_in_lower_case(account)))) &&
+           selection_keeps(selection, &field_cost_center, symbol_slice(budget->names[BUDGET_COST_CENTER]));
 }
 
-static const char *status_of(const struct budget *budget, const struct outlook *outlook, int64_t now)
+static const char *status_of(const struct term *budget, const struct outlook *outlook, int64_t now)
 {
     if (!known(outlook->used))
         return NULL;
-    if (outlook->used > 0 && outlook->used >= budget->size)
+    if (outlook->used > 0 && outlook->used >= budget->amount)
         return "exhausted";
     if (now >= budget->validity.until)
         return "ended";
@@ -32,18 +35,18 @@ static const char *status_of(const struct budget *budget, const struct outlook *
     return falls_short ? "short" : "ok";
 }
 
-static void write_outlook(struct json_writer *writer, const struct budget *budget, struct outlook outlook, int64_t now)
+static void write_outlook(struct json_writer *writer, const struct term *budget, struct outlook outlook, int64_t now)
 {
     const struct {
         const char *key;
         struct value value;
     } members[] = {
-        {"account", symbol_value(budget->account)},
-        {"cost_center", symbol_value(budget->cost_center)},
+        {"account", symbol_value(budget->names[BUDGET_ACCOUNT])},
+        {"cost_center", symbol_value(budget->names[BUDGET_COST_CENTER])},
         {"from", date_value(budget->validity.since)},
         {"until", date_value(budget->validity.until)},
-        {"unit", symbol_value(budget->unit)},
-        {"budget", integer_value(budget->size)},
+        {"unit", symbol_value(budget->names[BUDGET_UNIT])},
+        {"budget", integer_value(budget->amount)},
         {"used", integer_value(outlook.used)},
         {"daily", integer_value(outlook.daily)},
         {"runs_out", known(outlook.runs_out) ? date_value(day_start(outlook.runs_out)) : NULL_VALUE},
@@ -56,24 +59,36 @@ static void write_outlook(struct json_writer *writer, const struct budget *budge
     json_write_mark(writer, '}');
 }
 
-static void work_out(struct outlooks *outlooks)
+static bool write_outlooks(struct outlooks *outlooks, struct error *error)
 {
-    struct budgets budgets = budgets_load(outlooks->store);
+    struct store *store = outlooks->store;
+    const struct selection *selection = outlooks->selection;
+    for (size_t i = 0; i < selection->filters.count; i++) {
+        const struct group_field *field = selection->filters.items[i].field;
+        if (field != &plain_fields[BY_ACCOUNT] && field != &field_cost_center)
+            return fail_usage(error, "budgets can be picked only by account and by cost centre");
+    }
+    struct edition budgets = edition_load(store, &budgets_kind, edition_in_force(store, &budgets_kind), NULL);
     struct spending spending;
     struct json_writer writer;
-    int64_t now = smaller_known(clock_now(), outlooks->selection->window.until);
-    spending_init(&spending, outlooks->store);
+    struct outlook outlook;
+    int64_t now = smaller_known(clock_now(), selection->window.until);
+    bool is_sound = true;
+    spending_init(&spending, store);
     json_writer_init(&writer, &outlooks->json, false);
     json_write_mark(&writer, '[');
-    for (size_t at = 0; at < budgets.of.count; at++) {
-        const struct budget *each = &budgets.of.items[at];
-        if (is_selected(outlooks->selection, each))
-            write_outlook(&writer, each, spending_outlook(&spending, each, now), now);
+    for (size_t i = 0; is_sound && i < budgets.rows.count; i++) {
+        const struct term *budget = &budgets.rows.items[i];
+        if (!is_selected(selection, budget))
+            continue;
+        is_sound = spending_outlook(&spending, budget, now, &outlook, error);
+        write_outlook(&writer, budget, outlook, now);
     }
     json_write_mark(&writer, ']');
     json_writer_release(&writer);
     spending_release(&spending);
-    free(budgets.of.items);
+    free(budgets.rows.items);
+    return is_sound;
 }
 
 static void budget_outlooks(sqlite3_context *result, int count, sqlite3_value **arguments)
@@ -81,21 +96,26 @@ static void budget_outlooks(sqlite3_context *result, int count, sqlite3_value **
     (void)count;
     (void)arguments;
     struct outlooks *outlooks = sqlite3_user_data(result);
-    const struct selection *selection = outlooks->selection;
-    for (size_t i = 0; i < selection->filters.count; i++) {
-        const struct group_field *field = selection->filters.items[i].field;
-        if (field != &plain_fields[BY_ACCOUNT] && field != &field_cost_center)
-            die(STATUS_USAGE, "budgets can be picked only by account and by cost centre");
-    }
     if (!outlooks->json.length)
-        work_out(outlooks);
-    sqlite3_result_text(result, buffer_text(&outlooks->json), -1, SQLITE_STATIC);
+        outlooks->has_failed = !write_outlooks(outlooks, &outlooks->error);
+    if (outlooks->has_failed)
+        sqlite3_result_error(result, outlooks->error.message, -1);
+    else
+        sqlite3_result_text(result, buffer_text(&outlooks->json), -1, SQLITE_STATIC);
+}
+
+static bool check(void *state, struct error *error)
+{
+    const struct outlooks *outlooks = state;
+    if (outlooks->has_failed)
+        *error = outlooks->error;
+    return !outlooks->has_failed;
 }
 
 static void *attach(struct store *store, const struct selection *selection)
 {
     struct outlooks *outlooks = allocate(1, sizeof *outlooks);
-    *outlooks = (struct outlooks){store, selection, {0}};
+    *outlooks = (struct outlooks){.store = store, .selection = selection};
     sqlite3_create_function(store->db.handle, "budget_outlooks", 0, SQLITE_UTF8, outlooks, budget_outlooks, NULL, NULL);
     return outlooks;
 }
@@ -107,4 +127,4 @@ static void detach(struct store *store, void *outlooks)
     free(outlooks);
 }
 
-const struct extension extension_budgets = {.attach = attach, .detach = detach};
+const struct extension extension_budgets = {.attach = attach, .detach = detach, .check = check};

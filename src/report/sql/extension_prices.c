@@ -1,5 +1,5 @@
 /* hourly_price(resource, cluster, partition, qos, account, gpu_type, time) and currency(), for estimates in reports. */
-#include "billing/terms/rate_card.h"
+#include "billing/terms/terms.h"
 #include "report/extension.h"
 
 #include <math.h>
@@ -9,13 +9,13 @@ enum {
 };
 
 struct prices {
-    struct store *store;
-    bool is_loaded;
-    struct card card;
-    struct map answers;
+    struct term_cache terms;
+    const struct card *card; /* NULL until it is needed */
+    struct map found;
 };
 
-struct answer {
+/* The price that was last found for a key. */
+struct found_price {
     struct rate_key key;
     struct window validity; /* between two dates of the card */
     double price;           /* NAN without a rate */
@@ -23,33 +23,32 @@ struct answer {
 
 static const struct card *card_of(struct prices *prices)
 {
-    if (!prices->is_loaded)
-        card_load(&prices->card, prices->store, edition_in_force(prices->store, &card_kind), NULL);
-    prices->is_loaded = true;
-    return &prices->card;
+    if (!prices->card)
+        prices->card = card_in_force(&prices->terms);
+    return prices->card;
 }
 
-static void work_out(struct answer *answer, const struct card *card, int64_t time)
+static void find_price(struct found_price *found, const struct card *card, int64_t time)
 {
     struct gpu_share shares[MAX_PORTIONS];
-    struct rate_key key = answer->key;
+    struct rate_key key = found->key;
     size_t count = gpu_mix_shares(key.names[SELECT_GPU_TYPE], shares);
     double weighted = 0, weights = 0;
     for (size_t i = 0; i < count; i++) {
         key.names[SELECT_GPU_TYPE] = shares[i].type;
-        const struct rate *rate = card_find(card, key, time);
-        weighted += (rate ? (double)rate->price / 1e12 : NAN) * (double)shares[i].weight;
+        const struct term *rate = card_find(card, key, time);
+        weighted += (rate ? (double)rate->amount / 1e12 : NAN) * (double)shares[i].weight;
         weights += (double)shares[i].weight;
     }
-    answer->price = weighted / weights;
-    answer->validity = (struct window){UNKNOWN, INT64_MAX};
-    for (size_t i = 0; i < 2 * card->rates.count; i++) {
-        struct window validity = card->rates.items[i / 2].validity;
+    found->price = weighted / weights;
+    found->validity = (struct window){UNKNOWN, INT64_MAX};
+    for (size_t i = 0; i < 2 * card->edition.rows.count; i++) {
+        struct window validity = card->edition.rows.items[i / 2].validity;
         int64_t change = i % 2 ? validity.until : validity.since;
         if (change <= time)
-            answer->validity.since = larger(answer->validity.since, change);
+            found->validity.since = larger(found->validity.since, change);
         else
-            answer->validity.until = smaller(answer->validity.until, change);
+            found->validity.until = smaller(found->validity.until, change);
     }
 }
 
@@ -71,11 +70,11 @@ static void hourly_price(sqlite3_context *result, int count, sqlite3_value **arg
     struct rate_key key = {.resource = name_argument(arguments[0])};
     for (size_t i = 0; i < COUNT_OF(order); i++)
         key.names[order[i]] = name_argument(arguments[i + 1]);
-    struct answer *answer = map_put(&prices->answers, &key);
-    if (!window_holds(answer->validity, time))
-        work_out(answer, card, time);
-    if (!isnan(answer->price))
-        sqlite3_result_double(result, answer->price);
+    struct found_price *found = map_put(&prices->found, &key);
+    if (!window_holds(found->validity, time))
+        find_price(found, card, time);
+    if (!isnan(found->price))
+        sqlite3_result_double(result, found->price);
 }
 
 static void currency(sqlite3_context *result, int count, sqlite3_value **arguments)
@@ -91,7 +90,7 @@ static void *attach(struct store *store, const struct selection *selection)
 {
     (void)selection;
     struct prices *prices = allocate(1, sizeof *prices);
-    *prices = (struct prices){store, .answers = MAP_OF(struct answer)};
+    *prices = (struct prices){{.store = store}, .found = MAP_OF(struct found_price)};
     sqlite3_create_function(store->db.handle, "hourly_price", PRICE_ARGUMENTS, SQLITE_UTF8, prices, hourly_price, NULL,
                             NULL);
     sqlite3_create_function(store->db.handle, "currency", 0, SQLITE_UTF8 | SQLITE_DETERMINISTIC, prices, currency, NULL,
@@ -104,14 +103,14 @@ static void detach(struct store *store, void *state)
     struct prices *prices = state;
     sqlite3_create_function(store->db.handle, "hourly_price", PRICE_ARGUMENTS, SQLITE_UTF8, NULL, NULL, NULL, NULL);
     sqlite3_create_function(store->db.handle, "currency", 0, SQLITE_UTF8, NULL, NULL, NULL, NULL);
-    card_release(&prices->card);
-    map_release(&prices->answers);
+    term_cache_release(&prices->terms);
+    map_release(&prices->found);
     free(prices);
 }
 
 static void add_price_changes(void *prices, struct times *changes)
 {
-    card_add_changes(card_of(prices), changes);
+    edition_add_changes(&card_of(prices)->edition, changes);
 }
 
 const struct extension extension_prices = {.attach = attach, .detach = detach, .add_changes = add_price_changes};

@@ -1,0 +1,69 @@
+-- The tables that format 2 adds to billing.sql, which explains them. editions_upgrade fills the first three.
+CREATE TABLE rate_rows (
+    edition INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    account TEXT, -- these five are in lower case, and NULL matches every run
+    qos TEXT,
+    gpu_type TEXT,
+    part TEXT,
+    cluster TEXT,
+    since INTEGER NOT NULL,
+    since_is_utc INTEGER NOT NULL,
+    until INTEGER,
+    until_is_utc INTEGER NOT NULL,
+    resource TEXT NOT NULL,
+    price INTEGER NOT NULL, -- in 10^-12
+    currency TEXT NOT NULL,
+    PRIMARY KEY (edition, line)
+) WITHOUT ROWID;
+
+CREATE TABLE cost_center_rows (
+    edition INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    account TEXT, -- a row has this or the next
+    account_regex TEXT,
+    cost_center TEXT NOT NULL,
+    since INTEGER,
+    since_is_utc INTEGER NOT NULL,
+    until INTEGER,
+    until_is_utc INTEGER NOT NULL,
+    share INTEGER NOT NULL, -- in 10^-9
+    PRIMARY KEY (edition, line)
+) WITHOUT ROWID;
+
+CREATE TABLE budget_rows (
+    edition INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    account TEXT,
+    cost_center TEXT,
+    since INTEGER NOT NULL,
+    since_is_utc INTEGER NOT NULL,
+    until INTEGER,
+    until_is_utc INTEGER NOT NULL,
+    budget INTEGER NOT NULL, -- in 10^-6
+    unit TEXT NOT NULL, -- cpu_hours, gpu_hours or a currency
+    PRIMARY KEY (edition, line)
+) WITHOUT ROWID;
+
+CREATE TABLE rule_corrections (
+    month INTEGER, -- the closed month that billed it; NULL until then
+    position INTEGER NOT NULL,
+    corrects INTEGER NOT NULL,
+    credit INTEGER,
+    is_refund INTEGER NOT NULL,
+    cost_center TEXT,
+    cluster TEXT,
+    account TEXT,
+    part TEXT,
+    qos TEXT,
+    resource TEXT,
+    gpu_type TEXT,
+    currency TEXT,
+    price INTEGER, -- in 10^-12
+    quantity INTEGER, -- in 10^-6
+    cents INTEGER -- NULL if it was unpriced
+);
+
+CREATE TABLE rederived_runs (
+    id INTEGER PRIMARY KEY -- billed_runs.id
+);

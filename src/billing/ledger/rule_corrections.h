@@ -1,0 +1,14 @@
+/*
+ * A rebuild may change the figures of a closed month. The difference becomes a correction like any other, and the
+ * table rule_corrections records it, so that an invoice can tell it from late records.
+ */
+#pragma once
+
+#include "billing/ledger/ledger.h"
+
+/* Rebuilds the database, and records what that changes for each closed month. */
+void rebuild_with_corrections(struct store *store);
+
+/* Adds the part of a closed month's corrections that rules caused, of those that the invoice of `month` shows. */
+void rule_correction_lines(struct store *store, const struct billing_month *month, int64_t corrected,
+                           struct map *lines);

@@ -1,0 +1,5 @@
+-- name: insert
+INSERT INTO cost_center_rows
+
+-- name: select
+SELECT * FROM cost_center_rows WHERE edition = ? ORDER BY line
