@@ -38,4 +38,4 @@ SELECT 'Usage that is unpriced, in another currency or of an unknown amount is l
 FROM json_each(budget_outlooks()) WHERE json_extract(value, '$.is_partial');
 
 SELECT 'There are no budgets; ''slurm-analyze budgets --help'' says how to import them.'
-WHERE NOT EXISTS (SELECT 1 FROM sheets WHERE kind = 'budgets');
+FROM imported WHERE NOT has_budgets;

@@ -35,7 +35,7 @@ SELECT grp, iif(:total, NULL, node) AS node, gpu, device, uuid, model, gpus,
 FROM gpu_usage;
 
 SELECT 'No GPU telemetry has been imported. ''import'' reads Prometheus'' replies for DCGM and AMD, and nvidia-smi logs.'
-WHERE NOT EXISTS (SELECT 1 FROM gpu_samples);
+FROM imported WHERE NOT has_gpu_samples;
 
 SELECT printf('%,.1f observed hours cannot be told to belong to a run, so allocated hours are a lower bound. ',
               unattributed_ms / 3600000.0)

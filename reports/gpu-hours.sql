@@ -29,4 +29,4 @@ SELECT printf('The number of GPUs is unknown for %,d run%s, left out here; expor
 FROM usage WHERE gpus IS NULL GROUP BY grp;
 
 SELECT 'No job has a GPU entry. If there are GPUs, they are not tracked: add gres/gpu to AccountingStorageTRES in slurm.conf.'
-WHERE NOT EXISTS (SELECT 1 FROM gpu_clusters) AND EXISTS (SELECT 1 FROM usage WHERE gpus = 0);
+FROM imported WHERE NOT has_gpu_runs AND EXISTS (SELECT 1 FROM usage WHERE gpus = 0);

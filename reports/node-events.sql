@@ -35,4 +35,4 @@ FROM (SELECT *, CASE WHEN state REGEXP '(^|\+)(DOWN|FAIL)' THEN 'down'
 GROUP BY grp, 2, 3;
 
 SELECT 'No events have been imported. They come from ''sacctmgr -P show event Start=DATE''.'
-WHERE NOT EXISTS (SELECT 1 FROM node_events WHERE NOT from_snapshot);
+FROM imported WHERE NOT has_events;

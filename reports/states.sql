@@ -68,4 +68,4 @@ SELECT grp,
 FROM summed;
 
 SELECT printf('The CPUs of %,d run%s are unknown, and left out of the hours.', sum(jobs), iif(sum(jobs) = 1, '', 's'))
-FROM usage WHERE cpu_seconds IS NULL AND jobs GROUP BY grp;
+FROM usage WHERE cpu_seconds IS NULL GROUP BY grp;

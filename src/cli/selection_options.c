@@ -1,6 +1,9 @@
 #include "cli/selection_options.h"
 
+#include "base/decimal.h"
 #include "base/time/datetime.h"
+#include "cli/common.h"
+#include "cli/filter_values.h"
 #include "job/job.h"
 
 #define ENTRY(name) extern const struct group_field field_##name;
@@ -90,8 +93,11 @@ struct selection selection_of(struct invocation *invocation, struct store *store
     struct error error;
     for (const struct option_spec *spec = filter_options; spec->name; spec++) {
         const struct group_field *field = selection_field(&selection, slice_of(spec->name));
-        if (field && option(invocation, spec->name))
-            *ARRAY_PUSH(selection.filters) = (struct filter){field, option_list(invocation, spec->name), NULL};
+        if (!field || !option(invocation, spec->name))
+            continue;
+        const char *list = option_list(invocation, spec->name);
+        *ARRAY_PUSH(selection.filters) = (struct filter){field, list, NULL};
+        complain_of_unknown_values(store, field, list);
     }
     for (size_t i = 0; i < invocation->options.count; i++) {
         const struct given_option *given = &invocation->options.items[i];
@@ -110,4 +116,27 @@ struct request request_of(struct invocation *invocation, struct store *store, co
                             .wants_total = output->format->for_people,
                             .extensions = extensions,
                             .is_built_in_key = job_key_is_built_in};
+}
+
+enum exit_status print_report(struct invocation *invocation, const struct definition *definition,
+                              const struct output *output)
+{
+    enum exit_status status = STATUS_DONE;
+    struct store *store = open_store_or_export(invocation, &status);
+    struct table table = EMPTY_TABLE;
+    struct error error;
+    store_begin_reading(store);
+    struct request request = request_of(invocation, store, output);
+    const char *floor = option(invocation, "floor");
+    request.compares = option(invocation, "compare");
+    request.has_floor = floor;
+    if (floor && (!is_digit(*floor) || !decimal_parse(slice_of(floor), &request.floor)))
+        usage_error(invocation, "--floor takes a number of hours, not '%s'", floor);
+    bool done = report_run(store, definition, &request, &table, &error);
+    store_close(store);
+    exit_unless(done, &error);
+    write_output(output, &table);
+    table_release(&table);
+    selection_release(&request.selection);
+    return status;
 }

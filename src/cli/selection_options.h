@@ -11,10 +11,17 @@ extern const struct option_spec ranking_options[]; /* --by, --sort, --top */
 
 extern const struct group_field *const all_fields[]; /* ended by NULL */
 
-/* These need the store for its time zone and fiscal year. The caller releases the selection. */
+/*
+ * These need the store for its time zone and fiscal year. A filter value that the store has never seen is named on
+ * stderr. The caller releases the selection.
+ */
 struct window window_of(const struct invocation *invocation, struct store *store);
 struct selection selection_of(struct invocation *invocation, struct store *store);
 struct request request_of(struct invocation *invocation, struct store *store, const struct output *output);
+
+/* Opens the database, executes a report or a query with these options, and writes the result. */
+enum exit_status print_report(struct invocation *invocation, const struct definition *definition,
+                              const struct output *output);
 
 /* The time that an option gives, or UNKNOWN. */
 int64_t option_time(const struct invocation *invocation, const char *name);

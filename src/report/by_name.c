@@ -2,14 +2,9 @@
 
 void run_stored_report(struct store *store, const char *name, const struct request *request, struct table *table)
 {
-    struct definition definition;
     struct error error;
-    enum exit_status failure = definition_find(&definition, name, &error)
-                                   ? report_run(store, &definition, request, table, &error)
-                                   : STATUS_FAILED;
-    if (failure)
-        die(failure, "%s", error.message);
-    definition_release(&definition);
+    if (!report_run_by_name(store, name, request, table, &error))
+        die(error.is_usage ? STATUS_USAGE : STATUS_FAILED, "%s", error.message);
 }
 
 size_t column_of(const struct table *table, const char *name)

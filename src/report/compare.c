@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-struct compared {
+struct compared_column {
     size_t column;
     bool adds_up; /* so a group without a row had none of it */
     bool is_percent;
@@ -16,14 +16,14 @@ struct earlier_row {
     const char *row;
 };
 
-struct comparison {
+struct period_comparison {
     const struct table *tables[2]; /* the present and the previous */
     const enum period_data *data;
     bool has_floor;
     struct table merged;
-    ARRAY(struct compared) numbers;
+    ARRAY(struct compared_column) numbers;
     bool *is_key, is_by_time;
-    size_t own; /* how many columns come before since and until */
+    size_t own_count; /* how many columns come before since and until */
     struct value *values[2], *out;
 };
 
@@ -38,7 +38,7 @@ struct window window_before(struct window window)
     return (struct window){larger(since, 0), window.since};
 }
 
-static bool has_text(struct comparison *comparison, size_t column)
+static bool has_text(struct period_comparison *comparison, size_t column)
 {
     for (size_t side = 0; side < 2; side++)
         for (size_t i = 0; i < comparison->tables[side]->rows.count; i++) {
@@ -50,10 +50,11 @@ static bool has_text(struct comparison *comparison, size_t column)
 }
 
 /* Without a header to say so, the columns with text are the keys. */
-static void classify_columns(struct comparison *comparison, const struct definition *definition)
+static void classify_columns(struct period_comparison *comparison, const struct definition *definition)
 {
     const struct table *table = comparison->tables[0];
-    for (size_t i = 0; i < table->columns.count && !table->columns.items[i].only_in_files; i++, comparison->own++) {
+    for (size_t i = 0; i < table->columns.count && !table->columns.items[i].only_in_files;
+         i++, comparison->own_count++) {
         const struct table_column *column = &table->columns.items[i];
         const struct column_definition *defined = definition_column(definition, column->name);
         comparison->is_key[i] = column->is_key || (!defined && has_text(comparison, i));
@@ -62,7 +63,7 @@ static void classify_columns(struct comparison *comparison, const struct definit
             defined ? column->unit != UNIT_NONE && column->unit != UNIT_TIME && column->unit != UNIT_DATE : true;
         if (!comparison->is_key[i] && is_number)
             *ARRAY_PUSH(comparison->numbers) =
-                (struct compared){i, defined && defined->adds_up, column->unit == UNIT_PERCENT};
+                (struct compared_column){i, defined && defined->adds_up, column->unit == UNIT_PERCENT};
     }
 }
 
@@ -73,11 +74,12 @@ static void add_column(struct table *merged, struct table_column like, const cha
     *ARRAY_PUSH(merged->columns) = like;
 }
 
-static void add_comparison_columns(struct table *merged, struct table_column column, const struct compared *number)
+static void add_comparison_columns(struct table *merged, struct table_column column,
+                                   const struct compared_column *number)
 {
     struct arena *arena = &merged->arena;
     const char *label = column.label ? column.label : column.name;
-    /* People see it for the main column only. */
+    /* A terminal shows the comparison only for the report's main column. */
     column.is_detail |= column.dispensability > 0;
     column.has_bar = column.hide_if_empty = false;
     add_column(merged, column, arena_format(arena, "previous_%s", column.name),
@@ -91,11 +93,11 @@ static void add_comparison_columns(struct table *merged, struct table_column col
         add_column(merged, column, arena_format(arena, "%s_change_pct", column.name), "Change");
 }
 
-static void add_columns(struct comparison *comparison)
+static void add_columns(struct period_comparison *comparison)
 {
     const struct table *table = comparison->tables[0];
     struct table *merged = &comparison->merged;
-    for (size_t i = 0; i < comparison->own; i++)
+    for (size_t i = 0; i < comparison->own_count; i++)
         add_column(merged, table->columns.items[i], table->columns.items[i].name, table->columns.items[i].label);
     for (size_t i = 0; i < comparison->numbers.count; i++)
         add_comparison_columns(merged, table->columns.items[comparison->numbers.items[i].column],
@@ -105,12 +107,12 @@ static void add_columns(struct comparison *comparison)
         table_add_column(merged, bounds[i], UNIT_TIME)->only_in_files = true;
 }
 
-static uint64_t hash_of_keys(struct comparison *comparison, size_t side, const char *row)
+static uint64_t hash_of_keys(struct period_comparison *comparison, size_t side, const char *row)
 {
     uint64_t hash = 0;
     const struct value *values = comparison->values[side];
     table_row(comparison->tables[side], row, comparison->values[side]);
-    for (size_t i = 0; i < comparison->own; i++)
+    for (size_t i = 0; i < comparison->own_count; i++)
         if (comparison->is_key[i] && values[i].type >= VALUE_TEXT)
             hash = hash_bytes(values[i].text.data, values[i].text.length, hash);
         else if (comparison->is_key[i])
@@ -119,23 +121,23 @@ static uint64_t hash_of_keys(struct comparison *comparison, size_t side, const c
 }
 
 /* A group that is missing on one side had no runs there, unless a floor hides it or its day may be before the data. */
-static void fill_missing(struct comparison *comparison, size_t side)
+static void fill_missing(struct period_comparison *comparison, size_t side)
 {
     bool had_no_runs =
         !comparison->has_floor && comparison->data[side] >= (comparison->is_by_time ? HAS_DATA : HAS_LAST_PART);
     struct value *values = comparison->values[side];
     const struct value *other = comparison->values[!side];
-    for (size_t i = 0; i < comparison->own; i++)
+    for (size_t i = 0; i < comparison->own_count; i++)
         values[i] = comparison->is_key[i] ? other[i] : NULL_VALUE;
     for (size_t i = 0; i < comparison->numbers.count && had_no_runs; i++) {
-        const struct compared *number = &comparison->numbers.items[i];
+        const struct compared_column *number = &comparison->numbers.items[i];
         if (number->adds_up && other[number->column].type != VALUE_NULL)
             values[number->column] = integer_value(0);
     }
 }
 
 /* Either row may be NULL. */
-static const struct value *merge_rows(struct comparison *comparison, const char *present, const char *previous)
+static const struct value *merge_rows(struct period_comparison *comparison, const char *present, const char *previous)
 {
     const char *rows[] = {present, previous};
     for (size_t side = 0; side < 2; side++)
@@ -143,9 +145,9 @@ static const struct value *merge_rows(struct comparison *comparison, const char 
             table_row(comparison->tables[side], rows[side], comparison->values[side]);
     if (!present || !previous)
         fill_missing(comparison, present != NULL);
-    struct value *out = mempcpy(comparison->out, comparison->values[0], comparison->own * sizeof *out);
+    struct value *out = mempcpy(comparison->out, comparison->values[0], comparison->own_count * sizeof *out);
     for (size_t i = 0; i < comparison->numbers.count; i++) {
-        const struct compared *number = &comparison->numbers.items[i];
+        const struct compared_column *number = &comparison->numbers.items[i];
         const struct value *now = &comparison->values[0][number->column],
                            *before = &comparison->values[1][number->column];
         double change = value_number(now) - value_number(before);
@@ -162,7 +164,7 @@ static const struct value *merge_rows(struct comparison *comparison, const char 
     return comparison->out;
 }
 
-static void add_rows(struct comparison *comparison)
+static void add_rows(struct period_comparison *comparison)
 {
     const struct table *table = comparison->tables[0], *previous = comparison->tables[1];
     struct map earlier = MAP_OF(struct earlier_row);
@@ -186,17 +188,17 @@ static void add_rows(struct comparison *comparison)
 }
 
 void compare_tables(struct table *table, const struct table *previous, const struct definition *definition,
-                    const enum period_data data[2])
+                    const enum period_data data[2], bool has_floor)
 {
     size_t count = table->columns.count;
-    struct value *room = allocate(6 * count + 4, sizeof *room);
-    struct comparison comparison = {{table, previous},
-                                    data,
-                                    definition->has_floor,
-                                    EMPTY_TABLE,
-                                    .is_key = allocate(count, sizeof(bool)),
-                                    .values = {room, room + count},
-                                    .out = room + 2 * count};
+    struct value *values = allocate(6 * count + 4, sizeof *values);
+    struct period_comparison comparison = {{table, previous},
+                                           data,
+                                           has_floor,
+                                           EMPTY_TABLE,
+                                           .is_key = allocate(count, sizeof(bool)),
+                                           .values = {values, values + count},
+                                           .out = values + 2 * count};
     struct table *merged = &comparison.merged;
     classify_columns(&comparison, definition);
     add_columns(&comparison);
@@ -211,5 +213,5 @@ void compare_tables(struct table *table, const struct table *previous, const str
     *table = *merged;
     free(comparison.numbers.items);
     free(comparison.is_key);
-    free(room);
+    free(values);
 }

@@ -1,20 +1,20 @@
 #include "report/definition.h"
 
 #include "base/assets.h"
-#include "base/stop.h"
+
 #include "report/site.h"
 
-static const struct {
+#define MEMBER(word) #word, offsetof(struct definition, word)
+
+static const struct header_word {
     const char *word;
-    size_t offset;
-} settings[] = {
-    {"title", offsetof(struct definition, title)}, {"about", offsetof(struct definition, about)},
-    {"by", offsetof(struct definition, by)},       {"keys", offsetof(struct definition, keys)},
-    {"sort", offsetof(struct definition, sort)},   {"table", offsetof(struct definition, table)},
-    {"bars", offsetof(struct definition, bars)},   {"only", offsetof(struct definition, only)},
-    {"whole", offsetof(struct definition, whole)}, {"period", offsetof(struct definition, period)},
-    {"each", offsetof(struct definition, each)},   {"groups", offsetof(struct definition, groups)},
-};
+    size_t offset;      /* of its member; 0 for `column` */
+    const char *values; /* the only ones that it takes, or NULL */
+} header_words[HEADER_WORD_COUNT] = {{MEMBER(title), NULL},         {MEMBER(about), NULL},       {MEMBER(by), NULL},
+                                     {MEMBER(sort), NULL},          {"column", 0, NULL},         {MEMBER(keys), NULL},
+                                     {MEMBER(grain), NULL},         {MEMBER(table), NULL},       {MEMBER(bars), NULL},
+                                     {MEMBER(whole), NULL},         {MEMBER(period), "none"},    {MEMBER(groups), NULL},
+                                     {MEMBER(only), "gpu, arrays"}, {MEMBER(each), "run, array"}};
 
 static const struct {
     const char *word;
@@ -26,8 +26,8 @@ static const struct {
              {"seconds", UNIT_SECONDS, false}, {"time", UNIT_TIME, false},     {"date", UNIT_DATE, false},
              {"money", UNIT_MONEY, true}};
 
-/* name | unit | label | description */
-static bool parse_column(struct definition *definition, struct slice text, const char ***last)
+/* Reads NAME | UNIT | LABEL | MEANING. Returns where the meaning is kept, or NULL. */
+static const char **parse_column(struct definition *definition, struct slice text, struct error *error)
 {
     struct arena *arena = &definition->arena;
     struct column_definition *column = ARRAY_PUSH(definition->columns);
@@ -35,48 +35,105 @@ static bool parse_column(struct definition *definition, struct slice text, const
     struct slice unit = slice_trim(take_until(&text, '|'));
     column->label = arena_text(arena, slice_trim(take_until(&text, '|')));
     column->description = arena_text(arena, slice_trim(text));
-    *last = &column->description;
+
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (slice_is(unit, units[i].word)) {
             column->unit = units[i].unit;
             column->unit_name = units[i].word;
             column->adds_up = units[i].adds_up;
-            return true;
+            return &column->description;
         }
+    fail(error, "write 'column: NAME | UNIT | LABEL | MEANING', where the unit is text, count, hours, bytes, GiB, kWh, "
+                "watts, amount, percent, seconds, time, date or money");
+    return NULL;
+}
+
+static const struct header_word *find_header_word(struct slice word)
+{
+    for (const struct header_word *each = header_words; each < header_words + HEADER_WORD_COUNT; each++)
+        if (slice_is(word, each->word))
+            return each;
+    return NULL;
+}
+
+bool definition_blame(const struct definition *definition, const char *word, struct error *error)
+{
+    int line = definition->lines[find_header_word(slice_of(word)) - header_words];
+    return fail(error, "%s:%d: %s", definition->path, line, error->message);
+}
+
+/* Sets what a header line gives. Returns where its value is kept, or NULL. */
+static const char **set_value(struct definition *definition, const struct header_word *word, struct slice value,
+                              struct error *error)
+{
+    if (!word->offset)
+        return parse_column(definition, value, error);
+    bool is_valid = !word->values;
+    const char **member = (const char **)((char *)definition + word->offset);
+    *member = arena_text(&definition->arena, value);
+    for (struct slice rest = slice_of(word->values); rest.length;)
+        is_valid |= slice_is(take_list_item(&rest), *member);
+    return is_valid || fail(error, "'%s' cannot be '%.*s', only: %s", word->word, QUOTED(value), word->values) ? member
+                                                                                                               : NULL;
+}
+
+/* One word in lower case before a colon is meant for the header. "Note: ...", a sentence or a URL is prose. */
+static bool check_prose(struct slice line, struct error *error)
+{
+    const char *word = slice_trim(line).data;
+    int length = (int)strspn(word, "abcdefghijklmnopqrstuvwxyz_-");
+    if (!length || !is_letter(*word) || word[length] != ':' || word[length + 1] == '/')
+        return true;
+    fail(error, "'%.*s' is no header word; begin a comment with a capital letter, or use one of", length, word);
+    for (size_t i = 0; i < HEADER_WORD_COUNT; i++)
+        fail(error, "%s%s %s", error->message, i ? "," : "", header_words[i].word);
     return false;
 }
 
-bool definition_parse(struct definition *definition, const char *path, const char *text, struct error *error)
+/* The header is the comments before the SQL, up to the first empty line after one of its words. */
+static bool parse_header(struct definition *definition, struct error *error)
 {
-    *definition = (struct definition){.sql = text, .has_floor = strstr(text, ":floor")};
-    definition->path = arena_text(&definition->arena, slice_of(path));
-    definition->title = definition->name = arena_text(&definition->arena, name_of_path(path));
-    definition->about = definition->path;
-    const char **last = NULL;
-    struct slice rest = slice_of(text);
-    for (int number = 1; take_word(&rest, "--"); number++) {
-        struct slice line = take_until(&rest, '\n'), value = line, word = slice_trim(take_until(&value, ':'));
-        if (last && take_word(&line, "  ")) {
-            *last = arena_format(&definition->arena, "%s %.*s", *last, SLICE(slice_trim(line)));
+    struct slice rest = slice_of(definition->sql);
+    const char **continued = NULL;
+    bool has_begun = false, is_in_block = false;
+    for (int number = 1; rest.length; number++) {
+        struct slice line = slice_trim(take_until(&rest, '\n'));
+        if (is_in_block || slice_begins(line, "/*")) {
+            is_in_block = !slice_find(line, "*/");
             continue;
         }
-        last = NULL;
-        if (number == 1 && !slice_has(line, ':') && word.length)
-            definition->about = arena_text(&definition->arena, word);
-        for (size_t i = 0; i < COUNT_OF(settings); i++)
-            if (slice_is(word, settings[i].word)) {
-                last = (const char **)((char *)definition + settings[i].offset);
-                *last = arena_text(&definition->arena, slice_trim(value));
-            }
-        if (slice_is(word, "column") && !parse_column(definition, value, &last)) {
-            definition_release(definition);
-            return fail(error,
-                        "%s:%d: write 'column: NAME | UNIT | LABEL | MEANING', where the unit is text, count, hours, "
-                        "bytes, GiB, kWh, watts, amount, percent, seconds, time, date or money",
-                        path, number);
+        if (!take_word(&line, "--") && (line.length || has_begun))
+            break;
+        if (continued && take_word(&line, "  ")) {
+            *continued = arena_format(&definition->arena, "%s %.*s", *continued, SLICE(slice_trim(line)));
+            continue;
         }
+        struct slice value = line;
+        const struct header_word *word =
+            slice_has(line, ':') ? find_header_word(slice_trim(take_until(&value, ':'))) : NULL;
+        continued = word ? set_value(definition, word, slice_trim(value), error) : NULL;
+        if (word ? !continued : !check_prose(line, error))
+            return fail(error, "%s:%d: %s", definition->path, number, error->message);
+        if (word)
+            definition->lines[word - header_words] = number;
+        else if (number == 1 && line.length)
+            definition->about = arena_text(&definition->arena, slice_trim(line));
+        has_begun |= word != NULL;
     }
     return true;
+}
+
+/* Reads the file at the path, unless the text of a built-in report is given. */
+static bool read_definition(struct definition *definition, const char *path, const char *text, struct error *error)
+{
+    *definition = (struct definition){.is_built_in = text};
+    definition->about = definition->path = arena_text(&definition->arena, slice_of(path));
+    definition->title = definition->name = arena_text(&definition->arena, name_of_path(path));
+    definition->sql = text ? text : site_read(path, &definition->arena, error);
+    if (definition->sql && parse_header(definition, error))
+        return true;
+    definition_release(definition);
+    return false;
 }
 
 const struct column_definition *definition_column(const struct definition *definition, const char *name)
@@ -106,41 +163,32 @@ static const struct asset *built_in(struct slice name)
     return NULL;
 }
 
-static bool read_file(struct definition *definition, const char *path, struct error *error)
+static void catalogue_add(struct catalogue *catalogue, const char *path, const char *text)
 {
-    struct arena arena = {0};
-    const char *text = site_read(path, &arena, error);
-    bool parsed = text && definition_parse(definition, path, text, error);
-    if (parsed) {
-        definition->sql = arena_text(&definition->arena, slice_of(text));
-        definition->is_sites = true;
-    }
-    arena_release(&arena);
-    return parsed;
+    struct definition definition;
+    struct error error;
+    if (read_definition(&definition, path, text, &error))
+        *ARRAY_PUSH(catalogue->of) = definition;
+    else
+        complain("%s", error.message);
 }
 
 void catalogue_load(struct catalogue *catalogue)
 {
-    struct error error;
     *catalogue = (struct catalogue){0};
     for (const struct asset *asset = assets; asset->path; asset++)
-        if (is_report(asset) && !definition_parse(ARRAY_PUSH(catalogue->of), asset->path, asset->text, &error))
-            die(STATUS_FAILED, "%s", error.message);
+        if (is_report(asset))
+            catalogue_add(catalogue, asset->path, asset->text);
 }
 
 void catalogue_add_site(struct catalogue *catalogue, const char *database)
 {
-    struct error error;
-    struct site_files files;
-    struct definition definition;
-    site_files_find(&files, database, "");
+    struct site_files files = site_files_find(database, "");
     for (size_t i = 0; i < files.paths.count; i++)
         if (built_in(name_of_path(files.paths.items[i])))
             complain("%s has the name of a built-in report; rename it, or run it by its path", files.paths.items[i]);
-        else if (read_file(&definition, files.paths.items[i], &error))
-            *ARRAY_PUSH(catalogue->of) = definition;
         else
-            complain("%s", error.message);
+            catalogue_add(catalogue, files.paths.items[i], NULL);
     site_files_release(&files);
 }
 
@@ -153,36 +201,28 @@ void catalogue_release(struct catalogue *catalogue)
 
 static bool unknown_report(const char *name, const struct site_files *files, struct error *error)
 {
-    struct buffer names = {0};
+    fail(error, "unknown report '%.*s'; the reports are", QUOTED(slice_of(name)));
+    const char *comma = "";
     for (const struct asset *asset = assets; asset->path; asset++)
-        if (is_report(asset))
-            buffer_format(&names, ", %.*s", SLICE(name_of_path(asset->path)));
+        if (is_report(asset)) {
+            fail(error, "%s%s %.*s", error->message, comma, SLICE(name_of_path(asset->path)));
+            comma = ",";
+        }
     for (size_t i = 0; i < files->paths.count; i++)
-        buffer_format(&names, ", %.*s", SLICE(name_of_path(files->paths.items[i])));
-    fail(error, "unknown report '%s'; the reports are%s", name, buffer_text(&names) + 1);
-    buffer_release(&names);
+        fail(error, "%s, %.*s", error->message, SLICE(name_of_path(files->paths.items[i])));
+    error->is_usage = true;
     return false;
 }
 
-bool definition_find(struct definition *definition, const char *name, struct error *error)
+bool definition_load(struct definition *definition, const char *name, const char *database, struct error *error)
 {
-    const struct asset *found = built_in(slice_of(name));
-    return found ? definition_parse(definition, found->path, found->text, error)
-                 : unknown_report(name, &(struct site_files){0}, error);
-}
-
-enum exit_status definition_load(struct definition *definition, const char *name, const char *database,
-                                 struct error *error)
-{
-    if (built_in(slice_of(name)))
-        return definition_find(definition, name, error) ? STATUS_DONE : STATUS_FAILED;
+    const struct asset *asset = built_in(slice_of(name));
     const char *point = strrchr(name, '.');
-    const char *path = strchr(name, '/') || (point && strcasecmp(point, ".sql") == 0) ? name : NULL;
-    struct site_files files;
-    site_files_find(&files, database, "");
-    for (size_t i = 0; i < files.paths.count && !path; i++)
-        path = slice_equal(name_of_path(files.paths.items[i]), slice_of(name)) ? files.paths.items[i] : NULL;
-    bool loaded = path ? read_file(definition, path, error) : unknown_report(name, &files, error);
+    if (asset || strchr(name, '/') || (point && strcasecmp(point, ".sql") == 0))
+        return read_definition(definition, asset ? asset->path : name, asset ? asset->text : NULL, error);
+    struct site_files files = site_files_find(database, "");
+    const char *path = site_file_named(&files, slice_of(name));
+    bool loaded = path ? read_definition(definition, path, NULL, error) : unknown_report(name, &files, error);
     site_files_release(&files);
-    return loaded ? STATUS_DONE : path ? STATUS_FAILED : STATUS_USAGE;
+    return loaded;
 }

@@ -1,4 +1,4 @@
-/* SQL functions and virtual tables that a later layer offers to reports. */
+/* SQL functions and virtual tables that reports get from billing. */
 #pragma once
 
 #include "report/relations/relation.h"
@@ -11,7 +11,7 @@ struct extension {
     /* Called after the report's statements were finalized. */
     void (*detach)(struct store *store, void *state);
 
-    /* Optional: adds the times at which its answers change, for reports that ask by `usage.since`. */
+    /* Optional: adds the times at which its results change, for reports that ask by `usage.since`. */
     void (*add_changes)(void *state, struct times *changes);
 
     const struct relation_kind *relation; /* optional; with it, attach and detach are too */

@@ -25,7 +25,7 @@ static bool has_run_column(sqlite3_stmt *statement)
     return false;
 }
 
-/* The file's statement, so that it gives the row of :run_id; or NULL. */
+/* Prepares a file's statement so that it gives only the row of :run_id. NULL if the file is wrong. */
 static sqlite3_stmt *prepare_file(struct metrics *metrics, const char *path, struct error *error)
 {
     const char *text = site_read(path, &metrics->files.arena, error), *rest = text;
@@ -47,8 +47,7 @@ void metrics_open(struct metrics *metrics, struct store *store, key_test *is_bui
 {
     struct db *db = &store->db;
     struct error error;
-    *metrics = (struct metrics){.store = store};
-    site_files_find(&metrics->files, db->path, "metrics/");
+    *metrics = (struct metrics){store, .files = site_files_find(db->path, "metrics/")};
     for (size_t i = 0; i < metrics->files.paths.count; i++) {
         sqlite3_stmt *statement = prepare_file(metrics, metrics->files.paths.items[i], &error);
         if (!statement) {

@@ -32,5 +32,5 @@ void metrics_open(struct metrics *metrics, struct store *store, key_test *is_bui
 /* Fills a value for each metric. Their text lasts until the next call. A file that fails is named once. */
 void metrics_read(struct metrics *metrics, int64_t run_id, struct value *values);
 
-/* Before the store is closed. */
+/* Call this before the store is closed. */
 void metrics_close(struct metrics *metrics);

@@ -52,14 +52,15 @@ static bool needs_account_tree(const struct groups *groups)
     return false;
 }
 
-void notes_add(struct table *table, const struct scope *scope, const struct relations *relations, struct window extent)
+void notes_add(struct table *table, const struct relations *relations, struct window extent, size_t row_count)
 {
+    const struct scope *scope = relations->scope;
     struct window window = scope->groups->selection->window;
     bool relates_to_time = relations_used(relations, &queue_relation) || relations_used(relations, &capacity_relation);
     bool lists_events = relations_used(relations, &outages_relation) && !relations_used(relations, &capacity_relation);
     bool exceeds_data =
         (known(window.since) && window.since < extent.since) || smaller(window.until, clock_now()) > extent.until;
-    const char *cause = table->rows.count                                ? "Days without data are left out."
+    const char *cause = row_count                                        ? "Days without data are left out."
                         : relations_used(relations, &advice_relation)    ? "Nothing to list."
                         : relations_used(relations, &gpu_usage_relation) ? "No GPU samples match."
                                                                          : "No runs match.";
@@ -73,11 +74,11 @@ void notes_add(struct table *table, const struct scope *scope, const struct rela
             "No account's parent is known. Import 'sacctmgr -P show assoc format=Cluster,Account,User,ParentName'.");
     if (lists_events && chooses_among_jobs(scope))
         table_add_note(table, "Events belong to nodes, so only the filters on cluster, partition and GPU type apply.");
-    if (lists_events && !table->rows.count)
+    if (lists_events && !row_count)
         table_add_note(table, "No events match.");
-    else if (!table->rows.count && !known(extent.since))
+    else if (!row_count && !known(extent.since))
         table_add_note(table, "%s The database has no dated runs.", cause);
-    else if (!table->rows.count || (relates_to_time && exceeds_data))
+    else if (!row_count || (relates_to_time && exceeds_data))
         table_add_note(table, "%s The database covers %s to %s.", cause, label_of_day(day_of_time(extent.since)).text,
                        label_of_day(day_of_time(extent.until - 1)).text);
 }

@@ -6,7 +6,8 @@
 /* More statements for a report that reads `usage`. */
 extern const char *const notes_on_usage;
 
-void notes_add(struct table *table, const struct scope *scope, const struct relations *relations, struct window extent);
+/* Adds those for a report that read these relations, has data for the `extent`, and gave so many rows. */
+void notes_add(struct table *table, const struct relations *relations, struct window extent, size_t row_count);
 
 /* For a site's report that read usage_daily. */
 void notes_add_on_days(struct table *table, const struct scope *scope);

@@ -3,8 +3,8 @@
 #include "base/assets.h"
 #include "base/time/datetime.h"
 #include "report/compare.h"
+#include "report/execute.h"
 #include "report/order.h"
-#include "report/run.h"
 
 static enum period_data data_in(struct window period, struct window extent)
 {
@@ -22,53 +22,48 @@ static void note_previous_period(struct table *table, struct window previous, en
                    label_of_moment(previous.until).text, caveats[data]);
 }
 
-static enum exit_status run_with_previous(struct store *store, const struct definition *definition,
-                                          const struct request *request, struct table *table, struct error *error)
+static bool execute_with_previous(struct store *store, const struct definition *definition,
+                                  const struct request *request, struct table *table, struct error *error)
 {
     struct request present = *request, earlier = *request;
     struct window *window = &present.selection.window;
     window->until = known_or(window->until, clock_now());
-    if (definition->each || !known(window->since) || window->since >= window->until) {
-        if (definition->each)
-            fail(error, "--compare is for summaries, and report %s lists each %s", definition->name, definition->each);
-        else
-            fail(error, "--compare needs a period that has begun, such as --period last-month or --since 30d");
-        return STATUS_USAGE;
-    }
+    if (definition->each)
+        return fail_usage(error, "--compare is for summaries, and report %s lists each %s", definition->name,
+                          definition->each);
+    if (!known(window->since) || window->since >= window->until)
+        return fail_usage(error, "--compare needs a period that has begun, such as --period last-month or --since 30d");
     earlier.selection.window = window_before(*window);
-    /* What was below the floor then was not nothing. */
+    /* A group that was below the floor in the earlier period still needs its figures. */
     earlier.has_floor = true;
     earlier.floor = 0;
     struct table previous = EMPTY_TABLE;
-    struct outcome outcome = {.shown_since = UNKNOWN};
-    enum exit_status status = execute_report(store, definition, &present, table, &outcome, error);
-    outcome.shown_since = window->since;
-    status = status ? status : execute_report(store, definition, &earlier, &previous, &outcome, error);
-    if (!status) {
-        const enum period_data data[] = {data_in(*window, outcome.extent),
-                                         data_in(earlier.selection.window, outcome.extent)};
+    struct execution_context now = {.shown_since = UNKNOWN}, before = {.shown_since = window->since};
+    bool done = execute_report(store, definition, &present, table, &now, error) &&
+                execute_report(store, definition, &earlier, &previous, &before, error);
+    if (done) {
+        const enum period_data data[] = {data_in(*window, now.extent), data_in(earlier.selection.window, now.extent)};
         previous.rows.count = data[1] == HAS_NO_DATA ? 0 : previous.rows.count;
-        compare_tables(table, &previous, definition, data);
+        compare_tables(table, &previous, definition, data, now.has_floor);
         note_previous_period(table, earlier.selection.window, data[1]);
     }
     table_release(&previous);
-    return status;
+    return done;
 }
 
-enum exit_status report_run(struct store *store, const struct definition *definition, const struct request *request,
-                            struct table *table, struct error *error)
+bool report_run(struct store *store, const struct definition *definition, const struct request *request,
+                struct table *table, struct error *error)
 {
-    enum exit_status status = request->compares ? run_with_previous(store, definition, request, table, error)
-                                                : execute_report(store, definition, request, table,
-                                                                 &(struct outcome){.shown_since = UNKNOWN}, error);
+    struct execution_context context = {.shown_since = UNKNOWN};
     struct order order;
-    if (status)
-        return status;
-    if (!order_choose(&order, table, definition, request->sort, error))
-        return STATUS_USAGE;
-    table_sort(table, order.keys, order.count);
+    bool done = request->compares ? execute_with_previous(store, definition, request, table, error)
+                                  : execute_report(store, definition, request, table, &context, error);
+    if (!done || !order_choose(&order, table, definition, request->sort, error))
+        return false;
+    if (order.count)
+        table_sort(table, order.keys, order.count);
     table_keep_top(table, request->top);
-    return STATUS_DONE;
+    return true;
 }
 
 bool report_run_by_name(struct store *store, const char *name, const struct request *request, struct table *table,
@@ -77,10 +72,9 @@ bool report_run_by_name(struct store *store, const char *name, const struct requ
     struct definition definition;
     if (!definition_find(&definition, name, error))
         return false;
-    enum exit_status failure = report_run(store, &definition, request, table, error);
+    bool done = report_run(store, &definition, request, table, error);
     definition_release(&definition);
-    error->is_usage = failure == STATUS_USAGE;
-    return !failure;
+    return done;
 }
 
 size_t report_column(const struct table *table, const char *name)

@@ -27,6 +27,6 @@ bool report_run_by_name(struct store *store, const char *name, const struct requ
 /* The position of a column of a built-in report. A missing column is a programming error. */
 size_t report_column(const struct table *table, const char *name);
 
-/* Fills an empty table, inside the caller's transaction. A failure is STATUS_USAGE if the request is at fault. */
-enum exit_status report_run(struct store *store, const struct definition *definition, const struct request *request,
-                            struct table *table, struct error *error);
+/* The same for any report, or for a query. */
+bool report_run(struct store *store, const struct definition *definition, const struct request *request,
+                struct table *table, struct error *error);

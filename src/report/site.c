@@ -18,37 +18,45 @@ static int is_sql_file(const struct dirent *entry)
     return entry->d_name[0] != '.' && point && strcasecmp(point, ".sql") == 0;
 }
 
+const char *site_file_named(const struct site_files *files, struct slice name)
+{
+    for (size_t i = 0; i < files->paths.count; i++)
+        if (slice_equal(name_of_path(files->paths.items[i]), name))
+            return files->paths.items[i];
+    return NULL;
+}
+
 static void add_folder(struct site_files *files, struct slice base, const char *below, const char *part)
 {
     const char *folder = arena_format(&files->arena, "%.*s%s%s", SLICE(base), below, part);
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_sql_file, alphasort);
     for (int i = 0; i < count; i++) {
-        bool is_new = true;
-        for (size_t at = 0; at < files->paths.count; at++)
-            is_new &= !slice_equal(name_of_path(files->paths.items[at]), name_of_path(entries[i]->d_name));
-        if (is_new)
+        if (!site_file_named(files, name_of_path(entries[i]->d_name)))
             *ARRAY_PUSH(files->paths) = arena_format(&files->arena, "%s%s", folder, entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
 }
 
-void site_files_find(struct site_files *files, const char *database, const char *part)
+struct site_files site_files_find(const char *database, const char *part)
 {
+    struct site_files files = {0};
+    if (!database)
+        return files;
     struct slice config = slice_of(getenv("XDG_CONFIG_HOME")), home = slice_of(getenv("HOME"));
     const char *slash = strrchr(database, '/');
-    *files = (struct site_files){0};
     for (struct slice list = slice_of(getenv("SLURM_ANALYZE_REPORTS")); list.length;) {
         struct slice folder = take_until(&list, ':');
         if (folder.length)
-            add_folder(files, folder, "/", part);
+            add_folder(&files, folder, "/", part);
     }
-    add_folder(files, slice_between(database, slash ? slash + 1 : database), "reports/", part);
+    add_folder(&files, slice_between(database, slash ? slash + 1 : database), "reports/", part);
     if (config.length || home.length)
-        add_folder(files, config.length ? config : home,
+        add_folder(&files, config.length ? config : home,
                    config.length ? "/slurm-analyze/reports/" : "/.config/slurm-analyze/reports/", part);
-    add_folder(files, slice_of("/etc"), "/slurm-analyze/reports/", part);
+    add_folder(&files, slice_of("/etc"), "/slurm-analyze/reports/", part);
+    return files;
 }
 
 void site_files_release(struct site_files *files)

@@ -11,9 +11,12 @@ struct site_files {
 
 /*
  * The .sql files in that part ("" or "metrics/") of each folder: SLURM_ANALYZE_REPORTS, reports/ beside the database,
- * the user's own, and the machine's. Of files with one name only the first is listed.
+ * the user's own, and the machine's. Of files with one name only the first is listed. No database has no files.
  */
-void site_files_find(struct site_files *files, const char *database, const char *part);
+struct site_files site_files_find(const char *database, const char *part);
+
+/* The path of the file with that name, without folder and suffix; or NULL. */
+const char *site_file_named(const struct site_files *files, struct slice name);
 void site_files_release(struct site_files *files);
 
 /* All of a file, in the arena; or NULL. */

@@ -2,43 +2,34 @@
 
 #include "store/dictionary.h"
 
-/* The sums of one span, before facets share them out: a split of the whole is the same however the data came in. */
+/* In a map, a subtotal's key has only the names of the groups' dimensions, and the subtotal follows it. */
+struct subtotal_key {
+    status_bits statuses;
+    uint32_t span, attributes;
+    uint32_t names[DIMENSION_COUNT + 1];
+};
+
+/* The sums of one span. Fields split these rather than single runs, so rounding does not depend on what was read. */
 struct subtotal {
     int64_t started, carried_in, unstarted, longest;
     int64_t measures[]; /* only the needed ones */
 };
 
-/* The parts of a subtotal's key. The groups' dimensions follow. */
-enum {
-    KEY_SPAN,
-    KEY_CLASS, /* of its quality; 0 for runs that never started */
-    KEY_FACTS,
-    KEY_NAMES
-};
-
 struct aggregate {
     struct groups *groups;
     struct run_filter *run_filter;
-    struct sum_needs needs;
-    const struct usage_needs *wanted;
-    struct map subtotals;
-    size_t subtotal_offset;
+    struct usage_needs needs;
+    struct map subtotals, *usage;
+    int own_column; /* of a scan: the first after the attributes */
 
-    /* Qualities that look the same to the report are one class, numbered by its first member's id. */
-    ARRAY(uint32_t) classes;
-    struct map class_ids;
+    size_t span;           /* whose stored sums are being read */
+    bool at_span_start;    /* if so, runs that are carried in count */
+    struct window stretch; /* whose runs are to be scanned; it may take in several spans */
 
-    size_t span;           /* that is being read */
-    bool at_span_start;    /* so runs that are carried in count */
-    struct window stretch; /* that is being scanned, which may take in several spans */
-
-    struct map *usage;
-    const uint32_t *sharing; /* the key of the subtotal that is being shared out */
-};
-
-struct class_id {
-    status_bits key;
-    uint32_t id;
+    /* The subtotal that is being shared out, and the measures of earlier ones that went to the same rows. */
+    const struct subtotal_key *key;
+    uint32_t names[DIMENSION_COUNT];
+    const int64_t *shared_before;
 };
 
 struct window history_extent(struct store *store)
@@ -47,46 +38,42 @@ struct window history_extent(struct store *store)
     return sums_extent(store, &first, &last) ? (struct window){day_start(first), day_start(last + 1)} : ALL_HISTORY;
 }
 
-static uint32_t class_of(struct aggregate *aggregate, uint32_t id)
+static struct subtotal *subtotal_after(const struct aggregate *aggregate, const void *key)
 {
-    if (id < aggregate->classes.count && aggregate->classes.items[id])
-        return aggregate->classes.items[id];
-    status_bits bits = statuses_of_id(aggregate->groups->store, id) & aggregate->needs.statuses;
-    struct class_id *class = map_put(&aggregate->class_ids, &bits);
-    while (id >= aggregate->classes.count)
-        *ARRAY_PUSH(aggregate->classes) = 0;
-    return aggregate->classes.items[id] = class->id = class->id ? class->id : id;
+    return (struct subtotal *)((char *)key + aggregate->subtotals.key_size);
 }
 
-static struct subtotal *subtotal_for(struct aggregate *aggregate, const struct sum_key *sum_key, size_t span,
-                                     uint32_t attributes)
+static struct subtotal *subtotal_for(struct aggregate *aggregate, const uint32_t *names, status_bits statuses,
+                                     size_t span, uint32_t attributes)
 {
-    uint32_t class = sum_key->statuses ? class_of(aggregate, sum_key->statuses) : 0;
-    uint32_t key[KEY_NAMES + DIMENSION_COUNT + 1] = {(uint32_t)span, class, attributes}, *next = key + KEY_NAMES;
+    struct subtotal_key key = {statuses & aggregate->needs.sums.statuses, (uint32_t)span, attributes, {0}};
+    uint32_t *next = key.names;
     for (unsigned rest = aggregate->groups->dimensions; rest; rest &= rest - 1)
-        *next++ = sum_key->names[__builtin_ctz(rest)];
-    return (struct subtotal *)((char *)map_put(&aggregate->subtotals, key) + aggregate->subtotal_offset);
+        *next++ = names[__builtin_ctz(rest)];
+    return subtotal_after(aggregate, map_put(&aggregate->subtotals, &key));
 }
 
-/* Stored sums are differences, whose running total may pass through anything. */
-static void add_wrapping(int64_t *total, int64_t more)
+/* Stored sums are differences, so `more` may be negative. */
+static void add_checked(struct groups *groups, int64_t *total, int64_t more)
 {
-    *total = (int64_t)((uint64_t)*total + (uint64_t)more);
+    if (__builtin_add_overflow(*total, more, total))
+        groups->has_overflow = true;
 }
 
 static void add_sum(void *context, const struct sum *sum)
 {
     struct aggregate *aggregate = context;
+    struct run_attributes *attributes = aggregate->needs.attributes;
     if (aggregate->run_filter->dimensions && !run_filter_keeps(aggregate->run_filter, sum->key.names))
         return;
     struct subtotal *subtotal =
-        subtotal_for(aggregate, &sum->key, aggregate->span,
-                     run_attributes_number(aggregate->wanted->attributes, sum->key.names, NULL));
+        subtotal_for(aggregate, sum->key.names, statuses_of_id(aggregate->groups->store, sum->key.statuses),
+                     aggregate->span, attributes->used ? run_attributes_number(attributes, sum->key.names, NULL) : 0);
     int64_t *measure = subtotal->measures;
     subtotal->started += sum->values[VALUE_STARTED];
     subtotal->carried_in += aggregate->at_span_start ? sum->values[VALUE_CARRIED_IN] : 0;
-    for (unsigned rest = aggregate->needs.measures; rest; rest &= rest - 1)
-        add_wrapping(measure++, sum->values[VALUE_OF_MEASURE + __builtin_ctz(rest)]);
+    for (unsigned rest = aggregate->needs.sums.measures; rest; rest &= rest - 1)
+        add_checked(aggregate->groups, measure++, sum->values[VALUE_OF_MEASURE + __builtin_ctz(rest)]);
 }
 
 static int64_t length_and_id(const struct scanned_run *run, int column)
@@ -102,10 +89,12 @@ static void add_run(void *context, const struct scanned_run *run)
     const struct span *spans = aggregate->groups->spans.items;
     int64_t totals[MEASURE_COUNT];
     size_t count = 0;
-    for (unsigned rest = aggregate->needs.measures; rest; rest &= rest - 1)
-        totals[count++] = measure_total((enum measure)__builtin_ctz(rest), figures);
-    uint32_t attributes = run_attributes_number(aggregate->wanted->attributes, run->key.names, run->row);
-    int64_t longest = aggregate->wanted->longest ? length_and_id(run, (int)aggregate->wanted->attributes->of_runs) : 0;
+    for (unsigned rest = aggregate->needs.sums.measures; rest; rest &= rest - 1) {
+        totals[count] = measure_total((enum measure)__builtin_ctz(rest), figures);
+        aggregate->groups->has_overflow |= totals[count++] == INT64_MAX;
+    }
+    uint32_t attributes = run_attributes_number(aggregate->needs.attributes, run->key.names, run->row);
+    int64_t longest = aggregate->needs.longest ? length_and_id(run, aggregate->own_column) : 0;
     int64_t first = known(figures->from) ? larger(figures->from, aggregate->stretch.since) : UNKNOWN;
     for (size_t span = groups_span_at(aggregate->groups, first); span < aggregate->groups->spans.count; span++) {
         int64_t since = larger(spans[span].window.since, aggregate->stretch.since);
@@ -113,35 +102,37 @@ static void add_run(void *context, const struct scanned_run *run)
         if (known(first) &&
             (!known(spans[span].window.since) || since >= until || since > figures_last_second(figures)))
             break;
-        struct subtotal *subtotal = subtotal_for(aggregate, &run->key, span, attributes);
+        struct subtotal *subtotal = subtotal_for(aggregate, run->key.names, figures->statuses, span, attributes);
         subtotal->longest = larger(subtotal->longest, longest);
         subtotal->started += figures->from >= since;
         subtotal->carried_in += figures->from < since && since == spans[span].window.since;
         for (size_t i = 0; i < count; i++)
-            add_wrapping(&subtotal->measures[i], share_between(totals[i], figures, since, until));
+            add_checked(aggregate->groups, &subtotal->measures[i], share_between(totals[i], figures, since, until));
     }
 }
 
-/* A run that never started belongs to the moment when it left the queue, or while it waits to its Submit. */
+/* A run that never started belongs to the moment when it left the queue or, while it waits, to its Submit. */
 static void add_unstarted(void *context, const struct scanned_run *run)
 {
     struct aggregate *aggregate = context;
-    int64_t time = db_integer(run->row, (int)aggregate->wanted->attributes->of_runs);
+    int64_t time = db_integer(run->row, aggregate->own_column);
     size_t span = groups_span_at(aggregate->groups, time);
     if (span == aggregate->groups->spans.count || time < aggregate->groups->spans.items[span].window.since)
         return;
-    uint32_t attributes = run_attributes_number(aggregate->wanted->attributes, run->key.names, run->row);
-    subtotal_for(aggregate, &run->key, span, attributes)->unstarted++;
+    uint32_t attributes = run_attributes_number(aggregate->needs.attributes, run->key.names, run->row);
+    status_bits no_amounts = UINT64_MAX << STATUS_BITS_FIRST_AMOUNT;
+    subtotal_for(aggregate, run->key.names, no_amounts, span, attributes)->unstarted++;
 }
 
 static void scan_with_attributes(struct aggregate *aggregate, struct scan scan)
 {
     struct buffer extra = {0};
-    run_attributes_add_columns(aggregate->wanted->attributes, &extra);
+    for (uint32_t rest = aggregate->needs.attributes->used & ~ALL_DIMENSIONS; rest; rest &= rest - 1)
+        buffer_add_item(&extra, ", ", all_run_attributes[__builtin_ctz(rest)].sql);
     if (scan.extra)
         buffer_add_item(&extra, ", ", scan.extra);
     scan.extra = extra.length ? buffer_text(&extra) : NULL;
-    scan.dimensions = aggregate->needs.dimensions;
+    scan.dimensions = aggregate->needs.sums.dimensions;
     scan.context = aggregate;
     scan_runs(aggregate->run_filter, &scan);
     buffer_release(&extra);
@@ -149,11 +140,10 @@ static void scan_with_attributes(struct aggregate *aggregate, struct scan scan)
 
 static void scan_stretch(struct aggregate *aggregate)
 {
-    bool longest = aggregate->wanted->longest;
-    scan_with_attributes(aggregate, (struct scan){aggregate->stretch,
-                                                  .amounts = amounts_for(aggregate->needs.measures) |
-                                                             (longest ? 1U << AMOUNT_SECONDS : 0),
-                                                  .only_gpu_runs = aggregate->needs.only_gpu_runs,
+    bool longest = aggregate->needs.longest;
+    unsigned amounts = amounts_for(aggregate->needs.sums.measures) | (longest ? 1U << AMOUNT_SECONDS : 0);
+    scan_with_attributes(aggregate, (struct scan){aggregate->stretch, .amounts = amounts,
+                                                  .only_gpu_runs = aggregate->needs.sums.only_gpu_runs,
                                                   .extra = longest ? "r.job_id" : NULL, .visit = add_run});
     aggregate->stretch = ALL_HISTORY;
 }
@@ -171,126 +161,146 @@ static void aggregate_span(struct aggregate *aggregate, struct window span, stru
     struct store *store = aggregate->groups->store;
     aggregate->at_span_start = true;
     if (!known(span.since))
-        sums_visit(store, true, UNDATED, &aggregate->needs, add_sum, aggregate);
-    /* Beyond the data there is nothing to leave out, so a month that reaches there serves whole. */
-    int64_t reach = span.until == extent.until ? INT64_MAX : span.until;
+        sums_visit(store, true, UNDATED, &aggregate->needs.sums, add_sum, aggregate);
+    /* If the span ends with the data, its last month has nothing after it, so that month's sums serve whole. */
+    int64_t last_month_end = span.until == extent.until ? INT64_MAX : span.until;
     for (int64_t time = span.since, next; time < span.until; time = next) {
         int64_t day = day_of_time(time), month = month_of_day(day);
         aggregate->at_span_start = time == span.since;
-        if ((time == month_start(month) || time == extent.since) && (next = month_start(month + 1)) <= reach)
-            sums_visit(store, true, month, &aggregate->needs, add_sum, aggregate);
+        if ((time == month_start(month) || time == extent.since) && (next = month_start(month + 1)) <= last_month_end)
+            sums_visit(store, true, month, &aggregate->needs.sums, add_sum, aggregate);
         else if ((next = day_start(day + 1)) <= span.until && time == day_start(day))
-            sums_visit(store, false, day, &aggregate->needs, add_sum, aggregate);
+            sums_visit(store, false, day, &aggregate->needs.sums, add_sum, aggregate);
         else
             add_to_stretch(aggregate, time, smaller(next, span.until));
     }
 }
 
-/* A run that goes on from one span into the next is a new job to a group only if it was not in that group before. */
-struct earlier_groups {
-    size_t group;
+struct group_search {
+    size_t group; /* SIZE_MAX for any */
     bool found;
 };
 
 static void look_for_group(void *context, const struct group_share *share)
 {
-    struct earlier_groups *earlier = context;
-    earlier->found |= share->group == earlier->group || earlier->group == SIZE_MAX;
+    struct group_search *search = context;
+    search->found |= share->group == search->group || search->group == SIZE_MAX;
 }
 
-static void names_of_key(const struct aggregate *aggregate, const uint32_t *key, uint32_t names[DIMENSION_COUNT])
-{
-    key += KEY_NAMES;
-    for (unsigned rest = aggregate->groups->dimensions; rest; rest &= rest - 1)
-        names[__builtin_ctz(rest)] = *key++;
-}
-
-/* Whether runs with the shared subtotal's names were in that group in the span before; SIZE_MAX stands for any. */
+/* A run that goes on from the span before is a new job to a group only if it was not in that group then. */
 static bool were_in_group(struct aggregate *aggregate, size_t group)
 {
-    struct earlier_groups earlier = {group, false};
-    uint32_t names[DIMENSION_COUNT] = {0};
-    names_of_key(aggregate, aggregate->sharing, names);
-    groups_share(aggregate->groups, names, aggregate->sharing[KEY_SPAN] - 1, look_for_group, &earlier);
-    return earlier.found;
+    struct group_search search = {group, false};
+    groups_share(aggregate->groups, aggregate->names, aggregate->key->span - 1, look_for_group, &search);
+    return search.found;
+}
+
+void usage_add(struct groups *groups, struct map *usage, const struct usage *more, unsigned measures)
+{
+    struct usage *total = map_put(usage, &more->key);
+    total->jobs += more->jobs;
+    total->started += more->started;
+    total->unstarted += more->unstarted;
+    total->longest = larger(total->longest, more->longest);
+    total->has_held |= more->has_held;
+    for (; measures; measures &= measures - 1)
+        add_checked(groups, &total->measures[__builtin_ctz(measures)], more->measures[__builtin_ctz(measures)]);
 }
 
 static void add_share(void *context, const struct group_share *share)
 {
     struct aggregate *aggregate = context;
-    const struct subtotal *subtotal = (const void *)((const char *)aggregate->sharing + aggregate->subtotal_offset);
-    const struct span *span = &aggregate->groups->spans.items[aggregate->sharing[KEY_SPAN]];
+    const struct usage_needs *needs = &aggregate->needs;
+    const struct subtotal_key *key = aggregate->key;
+    const struct subtotal *subtotal = subtotal_after(aggregate, key);
+    const struct span *span = &aggregate->groups->spans.items[key->span];
     int64_t carried = subtotal->carried_in;
     bool is_new = carried && (span->opens_bucket || !were_in_group(aggregate, share->group));
-    bool is_new_to_all =
+    struct usage part = {
+        {share->group, key->statuses & ~needs->only_in_totals, key->attributes, needs->spans_apart ? key->span : 0},
+        subtotal->started + (is_new ? carried : 0),
+        subtotal->started,
+        subtotal->unstarted,
+        subtotal->longest,
+        .has_held = subtotal->started || carried};
+    size_t i = 0;
+    for (unsigned rest = needs->sums.measures; rest; rest &= rest - 1, i++) {
+        int64_t before = aggregate->shared_before[i], upto = add_capped(before, subtotal->measures[i]);
+        aggregate->groups->has_overflow |= upto < before || upto == INT64_MAX;
+        if (!aggregate->groups->has_overflow)
+            part.measures[__builtin_ctz(rest)] = share_of(share, upto) - share_of(share, before);
+    }
+    usage_add(aggregate->groups, aggregate->usage, &part, needs->sums.measures);
+    if (!needs->totals)
+        return;
+    is_new =
         carried && (span->opens_window || (aggregate->groups->splitting_count && !were_in_group(aggregate, SIZE_MAX)));
-    uint32_t class = aggregate->sharing[KEY_CLASS];
-    status_bits bits = class ? statuses_of_id(aggregate->groups->store, class) : UINT64_MAX << STATUS_BITS_FIRST_AMOUNT;
-    struct usage *usage =
-        map_put(aggregate->usage,
-                &(struct usage_key){share->group, bits & aggregate->needs.statuses, aggregate->sharing[KEY_FACTS],
-                                    aggregate->wanted->spans_apart ? aggregate->sharing[KEY_SPAN] : 0});
-    usage->longest = larger(usage->longest, subtotal->longest);
-    usage->unstarted += subtotal->unstarted;
-    usage->unstarted_once += share->is_first ? subtotal->unstarted : 0;
-    usage->started += subtotal->started;
-    usage->jobs += subtotal->started + (is_new ? carried : 0);
-    usage->started_once += share->is_first ? subtotal->started : 0;
-    usage->jobs_once += share->is_first ? subtotal->started + (is_new_to_all ? carried : 0) : 0;
-    const int64_t *measure = subtotal->measures;
-    for (unsigned rest = aggregate->needs.measures; rest; rest &= rest - 1)
-        add_wrapping(&usage->measures[__builtin_ctz(rest)], share_of(share, *measure++));
+    part.key = (struct usage_key){0, key->statuses, needs->totals_have_attributes ? key->attributes : 0, part.key.span};
+    part.jobs = part.started + (is_new ? carried : 0);
+    if (!share->is_first)
+        part.jobs = part.started = part.unstarted = 0;
+    usage_add(aggregate->groups, needs->totals, &part, needs->sums.measures);
 }
 
+/*
+ * Subtotals that differ only in `only_in_totals` are split as a running sum. Their shares then add up to exactly the
+ * share of one subtotal, so asking for those statuses does not change the rounding.
+ */
 static void share_subtotals(struct aggregate *aggregate)
 {
+    struct map running = {.key_size = aggregate->subtotals.key_size, .entry_size = aggregate->subtotals.entry_size};
+    int64_t nothing[MEASURE_COUNT] = {0};
     for (size_t i = 0; i < aggregate->subtotals.count; i++) {
-        uint32_t names[DIMENSION_COUNT] = {0};
-        aggregate->sharing = map_at(&aggregate->subtotals, i);
-        const struct subtotal *subtotal = (const void *)((const char *)aggregate->sharing + aggregate->subtotal_offset);
-        /* What is left of runs that were taken out again. */
+        const struct subtotal *subtotal = subtotal_after(aggregate, aggregate->key = map_at(&aggregate->subtotals, i));
+        /* The stored sums keep entries that cancel out for runs that were corrected or forgotten. */
         if (!subtotal->started && !subtotal->carried_in && !subtotal->unstarted)
             continue;
-        names_of_key(aggregate, aggregate->sharing, names);
-        groups_share(aggregate->groups, names, aggregate->sharing[KEY_SPAN], add_share, aggregate);
+        struct subtotal_key key;
+        const uint32_t *name = ((struct subtotal_key *)memcpy(&key, aggregate->key, running.key_size))->names;
+        for (unsigned rest = aggregate->groups->dimensions; rest; rest &= rest - 1)
+            aggregate->names[__builtin_ctz(rest)] = *name++;
+        key.statuses &= ~aggregate->needs.only_in_totals;
+        bool is_split = aggregate->groups->splitting_count && aggregate->needs.only_in_totals;
+        int64_t *shared = is_split ? subtotal_after(aggregate, map_put(&running, &key))->measures : nothing;
+        aggregate->shared_before = shared;
+        groups_share(aggregate->groups, aggregate->names, key.span, add_share, aggregate);
+        for (int at = 0; is_split && at < __builtin_popcount(aggregate->needs.sums.measures); at++)
+            shared[at] = add_capped(shared[at], subtotal->measures[at]);
     }
+    map_release(&running);
 }
 
-void aggregate_usage(struct groups *groups, struct run_filter *run_filter, const struct usage_needs *wanted,
+void aggregate_usage(struct groups *groups, struct run_filter *run_filter, const struct usage_needs *needs,
                      struct map *usage)
 {
-    struct sum_needs needs = wanted->sums;
-    needs.dimensions = groups->dimensions | run_filter->dimensions | wanted->attributes->dimensions;
-    size_t key_size = (KEY_NAMES + (size_t)__builtin_popcount(groups->dimensions) + 1) / 2 * sizeof(int64_t);
+    size_t key_size = offsetof(struct subtotal_key, names) +
+                      ((size_t)__builtin_popcount(groups->dimensions) + 1) / 2 * sizeof(int64_t);
     size_t entry_size =
-        key_size + sizeof(struct subtotal) + (size_t)__builtin_popcount(needs.measures) * sizeof(int64_t);
+        key_size + sizeof(struct subtotal) + (size_t)__builtin_popcount(needs->sums.measures) * sizeof(int64_t);
     struct aggregate aggregate = {groups,
                                   run_filter,
-                                  needs,
-                                  wanted,
+                                  *needs,
                                   {.key_size = key_size, .entry_size = entry_size},
-                                  key_size,
-                                  .class_ids = MAP_OF(struct class_id),
-                                  .stretch = ALL_HISTORY,
-                                  .usage = usage};
-    if (run_filter->filters_job_names || run_filter->only_array_tasks || wanted->attributes->of_runs ||
-        wanted->longest) {
-        /* The sums know nothing of single runs. */
+                                  usage,
+                                  __builtin_popcount(needs->attributes->used & ~ALL_DIMENSIONS),
+                                  .stretch = ALL_HISTORY};
+    aggregate.needs.sums.dimensions =
+        groups->dimensions | run_filter->dimensions | (needs->attributes->used & ALL_DIMENSIONS);
+    if (run_filter->filters_job_names || run_filter->only_array_tasks || aggregate.own_column || needs->longest) {
+        /* The stored sums know nothing of single runs. */
         aggregate.stretch = groups->selection->window;
         scan_stretch(&aggregate);
     } else {
         struct window extent = history_extent(groups->store);
-        for (aggregate.span = 0; aggregate.span < groups->spans.count; aggregate.span++)
+        for (; aggregate.span < groups->spans.count; aggregate.span++)
             aggregate_span(&aggregate, groups->spans.items[aggregate.span].window, extent);
         if (known(aggregate.stretch.since))
             scan_stretch(&aggregate);
     }
-    if (wanted->unstarted)
+    if (needs->unstarted)
         scan_with_attributes(&aggregate,
                              (struct scan){groups->selection->window, .extra = "coalesce(r.end_time, r.submit_time)",
                                            .visit = add_unstarted, .runs = RUNS_UNSTARTED});
     share_subtotals(&aggregate);
     map_release(&aggregate.subtotals);
-    map_release(&aggregate.class_ids);
-    free(aggregate.classes.items);
 }

@@ -1,11 +1,10 @@
-/* Covers a window with the coarsest sums that can serve, and with single runs at its edges. */
+/* Adds up the usage of a window, from the coarsest stored sums that can serve and from single runs at its edges. */
 #pragma once
 
-#include "usage/groups.h"
 #include "usage/run_attributes.h"
-#include "usage/scan.h"
+#include "usage/scope.h"
 
-/* The totals of the runs in one group that are alike in the quality and the facts that a report looks at. */
+/* The totals of the runs in one group that are alike in the statuses and attributes that were asked for. */
 struct usage {
     struct usage_key {
         uint64_t group;
@@ -14,27 +13,36 @@ struct usage {
         uint32_t span;       /* 0 unless spans are kept apart */
     } key;
     int64_t jobs, started, unstarted;
-    int64_t jobs_once, started_once, unstarted_once; /* each run in only one group, for the total line */
-    int64_t longest;                                 /* Elapsed << 32 | ~raw job id, or 0 */
+    int64_t longest; /* Elapsed << 32 | ~raw job id, or 0 */
     int64_t measures[MEASURE_COUNT];
+    bool has_held; /* false if all its runs are unstarted */
 };
 
 struct usage_needs {
-    struct sum_needs sums; /* but for the dimensions, which follow from the groups, the sieve and the facts */
+    struct sum_needs sums; /* without the dimensions, which follow from the groups, the filters and the attributes */
     struct run_attributes *attributes;
     bool unstarted, longest, spans_apart;
+
+    /* Optional: a second map, with all groups as one. It counts each run once, and is kept apart by all the statuses.
+     */
+    struct map *totals;
+    bool totals_have_attributes;
+    status_bits only_in_totals; /* statuses that must have no effect on the groups' figures */
 };
 
-/* Fills a map of struct usage. */
-void aggregate_usage(struct groups *groups, struct run_filter *run_filter, const struct usage_needs *wanted,
+/* Fills a map of struct usage. Call groups_check before using it. */
+void aggregate_usage(struct groups *groups, struct run_filter *run_filter, const struct usage_needs *needs,
                      struct map *usage);
 
-/* The same for what the sums alone know. */
+/* The same for what the stored sums alone know. */
 static inline void aggregate_sums(struct groups *groups, struct run_filter *run_filter, struct sum_needs needs,
                                   struct map *usage)
 {
     aggregate_usage(groups, run_filter, &(struct usage_needs){needs, .attributes = &(struct run_attributes){0}}, usage);
 }
+
+/* Adds the figures of `more` to the entry that has its key. `measures` has a bit for each to add. */
+void usage_add(struct groups *groups, struct map *usage, const struct usage *more, unsigned measures);
 
 /* The whole days on which runs held allocations, or ALL_HISTORY if there are none. */
 struct window history_extent(struct store *store);

@@ -99,7 +99,7 @@ size_t groups_span_at(const struct groups *groups, int64_t time)
     return low;
 }
 
-/* One call of groups_share. */
+/* The state of sharing out one piece of time. */
 struct sharing {
     struct groups *groups;
     const uint32_t *names;
@@ -107,10 +107,11 @@ struct sharing {
     symbol labels[MAX_GROUPINGS + 1];
     share_visitor *visit;
     void *context;
+    struct window piece;
     bool has_visited;
 };
 
-/* Divides the share further by each splitting facet in turn. It recurses once for each. */
+/* Divides the share further by each splitting field in turn, with one level of recursion for each. */
 static void share_out(struct sharing *sharing, size_t depth, struct group_share share) /* NOLINT(misc-no-recursion) */
 {
     struct groups *groups = sharing->groups;
@@ -118,6 +119,7 @@ static void share_out(struct sharing *sharing, size_t depth, struct group_share 
     if (depth == groups->splitting_count) {
         share.group = map_index_of(&groups->labels, map_put(&groups->labels, sharing->labels));
         share.is_first = !sharing->has_visited;
+        share.piece = sharing->piece;
         sharing->has_visited = true;
         sharing->visit(sharing->context, &share);
         return;
@@ -149,11 +151,11 @@ static void label_buckets(const struct groups *groups, int64_t time, symbol *lab
             labels[i] = known(time) ? (symbol)groups->selection->by[i].unit->bucket_of(time) : 0;
 }
 
-void groups_share(struct groups *groups, const uint32_t names[DIMENSION_COUNT], size_t span, share_visitor *visit,
-                  void *context)
+static void share_piece(struct groups *groups, const uint32_t *names, size_t span, struct window piece,
+                        share_visitor *visit, void *context)
 {
-    struct sharing sharing = {groups, names, groups->spans.items[span].window.since, .visit = visit,
-                              .context = context};
+    struct sharing sharing = {
+        groups, names, groups->spans.items[span].window.since, .visit = visit, .context = context, .piece = piece};
     for (size_t i = 0; i < groups->selection->by_count; i++) {
         const struct grouping *by = &groups->selection->by[i];
         if (by->field && !by->field->split)
@@ -171,27 +173,21 @@ size_t groups_in_span(struct groups *groups, size_t group, size_t span)
     return map_index_of(&groups->labels, map_put(&groups->labels, labels));
 }
 
-struct walk {
-    piece_visitor *visit;
-    void *context;
-    struct window piece;
-};
-
-static void visit_piece(void *context, const struct group_share *share)
+void groups_share(struct groups *groups, const uint32_t names[DIMENSION_COUNT], size_t span, share_visitor *visit,
+                  void *context)
 {
-    const struct walk *walk = context;
-    walk->visit(walk->context, share, walk->piece);
+    share_piece(groups, names, span, groups->spans.items[span].window, visit, context);
 }
 
 void groups_walk(struct groups *groups, const uint32_t names[DIMENSION_COUNT], struct window stretch,
-                 piece_visitor *visit, void *context)
+                 share_visitor *visit, void *context)
 {
     for (size_t span = groups_span_at(groups, stretch.since); span < groups->spans.count; span++) {
         struct window window = groups->spans.items[span].window;
         if (known(stretch.since) && (!known(window.since) || window.since > larger(stretch.since, stretch.until - 1)))
             break;
         struct window piece = {larger(window.since, stretch.since), smaller(window.until, stretch.until)};
-        groups_share(groups, names, span, visit_piece, &(struct walk){visit, context, piece});
+        share_piece(groups, names, span, piece, visit, context);
     }
 }
 
@@ -219,6 +215,9 @@ bool groups_check(const struct groups *groups, struct error *error)
     for (const struct open_field *open = groups->splitting; open < groups->splitting + groups->splitting_count; open++)
         if (open->field->check && !open->field->check(open->state, error))
             return false;
+    if (groups->has_overflow)
+        return fail(error, "a total is too large to count, so some run or node has an absurd amount; "
+                           "'report jobs --sort cpu_hours --top 5' is one way to look for it");
     return selection_check(groups->selection, error);
 }
 

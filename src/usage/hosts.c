@@ -1,6 +1,5 @@
 #include "usage/hosts.h"
 
-#include "base/hash.h"
 #include "base/radix.h"
 #include "slurm/hostlist.h"
 #include "usage/scan.h"
@@ -10,22 +9,15 @@ struct known_list {
     uint32_t first, count; /* among the members */
 };
 
-struct expansion {
-    struct hosts *hosts;
-    uint32_t cluster;
-};
-
-void hosts_init(struct hosts *hosts)
+void hosts_init(struct hosts *hosts, struct arena *arena)
 {
-    *hosts = (struct hosts){MAP_OF(struct host), .lists = MAP_OF(struct known_list)};
+    *hosts = (struct hosts){arena, MAP_OF(struct numbered_text), .lists = MAP_OF(struct known_list)};
 }
 
 static void add_member(void *context, struct slice name)
 {
-    const struct expansion *expansion = context;
-    struct hosts *hosts = expansion->hosts;
-    const struct host *host = map_put(&hosts->nodes, &(struct host){{expansion->cluster, symbol_of(name)}});
-    *ARRAY_PUSH(hosts->members) = (uint32_t)map_index_of(&hosts->nodes, host);
+    struct hosts *hosts = context;
+    *ARRAY_PUSH(hosts->members) = text_number(&hosts->nodes, hosts->arena, name, hosts->cluster);
 }
 
 struct host_list hosts_expand(struct hosts *hosts, uint32_t cluster, struct slice list)
@@ -33,10 +25,11 @@ struct host_list hosts_expand(struct hosts *hosts, uint32_t cluster, struct slic
     size_t known_lists = hosts->lists.count;
     struct known_list *entry = map_put(&hosts->lists, &(uint64_t){hash_bytes(list.data, list.length, cluster)});
     if (hosts->lists.count > known_lists) {
+        hosts->cluster = cluster;
         entry->first = (uint32_t)hosts->members.count;
         /* Slurm says "None assigned" and "(unknown)", and sacct marks a list that it cut with a plus. */
         bool names_nodes = !slice_has(list, ' ') && !slice_has(list, '(') && !slice_has(list, '+');
-        if (!names_nodes || !hostlist_expand(list, add_member, &(struct expansion){hosts, cluster}))
+        if (!names_nodes || !hostlist_expand(list, add_member, hosts))
             hosts->members.count = entry->first;
         entry->count = (uint32_t)hosts->members.count - entry->first;
     }
@@ -50,6 +43,7 @@ void hosts_release(struct hosts *hosts)
     free(hosts->members.items);
 }
 
+/* The time that a run was on one node. */
 struct stay {
     uint32_t since, until, node;
     uint32_t run; /* its position in the map, plus one; 0 if it has no energy */
@@ -87,12 +81,14 @@ void find_shared_nodes(struct store *store, struct window window, struct map *ru
     struct stays stays = {.runs = runs};
     struct run_filter everything;
     const struct selection unfiltered = {.window = window};
-    hosts_init(&stays.hosts);
+    struct arena arena = {0};
+    hosts_init(&stays.hosts, &arena);
     run_filter_init(&everything, store, &unfiltered);
     scan_runs(&everything, &(struct scan){window, 1U << BY_CLUSTER, 1U << AMOUNT_ENERGY_JOULES, false,
                                           "r.id, r.node_list", add_stays, &stays, RUNS_HELD});
     radix_sort(stays.of.items, stays.of.count, sizeof *stays.of.items);
-    struct stay *longest = allocate(stays.hosts.nodes.count, sizeof *longest); /* that has begun on each node */
+    struct stay *longest =
+        allocate(stays.hosts.nodes.count, sizeof *longest); /* for each node, the stay so far that ends last */
     for (size_t i = 0; i < stays.of.count; i++) {
         const struct stay *stay = &stays.of.items[i];
         if (stay->since < longest[stay->node].until) {
@@ -106,4 +102,5 @@ void find_shared_nodes(struct store *store, struct window window, struct map *ru
     free(stays.of.items);
     run_filter_release(&everything);
     hosts_release(&stays.hosts);
+    arena_release(&arena);
 }

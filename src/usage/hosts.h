@@ -1,23 +1,16 @@
 /* The nodes of runs. Host lists repeat, so each is expanded once. */
 #pragma once
 
-#include "base/map.h"
-#include "base/memory.h"
-#include "base/symbol.h"
 #include "base/time/window.h"
 #include "store/store.h"
-
-struct host {
-    struct {
-        uint32_t cluster; /* a name's id */
-        symbol name;
-    } key;
-};
+#include "usage/text_set.h"
 
 struct hosts {
-    struct map nodes; /* struct host; a node's number is its position */
+    struct arena *arena; /* keeps the nodes' names */
+    struct map nodes;    /* struct numbered_text; equal names on two clusters are two nodes */
     struct map lists;
     ARRAY(uint32_t) members;
+    uint32_t cluster; /* of the list that is being expanded */
 };
 
 /* The numbers of some nodes, valid until the next list is expanded. */
@@ -26,15 +19,15 @@ struct host_list {
     size_t count;
 };
 
-void hosts_init(struct hosts *hosts);
+void hosts_init(struct hosts *hosts, struct arena *arena);
 
-/* Nothing for a list that is missing or malformed. */
+/* `cluster` is a name's id. A list that is missing or malformed has no nodes. */
 struct host_list hosts_expand(struct hosts *hosts, uint32_t cluster, struct slice list);
 void hosts_release(struct hosts *hosts);
 
 struct node_sharing {
-    int64_t key; /* a run's id */
-    bool is_shared;
+    int64_t key;    /* a run's id */
+    bool is_shared; /* another run was on one of its nodes at the same time */
 };
 
 /* Fills a map of struct node_sharing for the runs of the window that have energy and whose nodes are known. */

@@ -1,5 +1,6 @@
 #include "usage/inventory.h"
 
+#include "base/hash.h"
 #include "store/dictionary.h"
 #include "usage/inventory.sql.h"
 
@@ -10,7 +11,7 @@ uint32_t inventory_cluster(const struct inventory *inventory, struct slice name)
     return name_find(inventory->scope->store, name);
 }
 
-static struct node_period *last_era(const struct inventory *inventory, uint32_t cluster)
+static struct node_period *last_period(const struct inventory *inventory, uint32_t cluster)
 {
     for (size_t i = inventory->periods.count; i--;)
         if (inventory->periods.items[i].cluster == cluster)
@@ -18,24 +19,30 @@ static struct node_period *last_era(const struct inventory *inventory, uint32_t 
     return NULL;
 }
 
-static void add_era(struct inventory *inventory, uint32_t cluster, int64_t taken_at, int64_t config)
+static void add_period(struct inventory *inventory, uint32_t cluster, int64_t taken_at, int64_t config)
 {
     struct store *store = inventory->scope->store;
-    struct node_period *before = last_era(inventory, cluster);
+    struct node_period *before = last_period(inventory, cluster);
     if (before && before->config == config)
         return;
-    struct node_period period = {cluster, {before ? taken_at : 0, INT64_MAX}, taken_at, config, MAP_OF(struct node)};
+    struct node_period period = {
+        cluster, {before ? taken_at : 0, INT64_MAX}, taken_at, config, MAP_OF(struct listed_node)};
     for (sqlite3_stmt *row = db_query(&store->db, sql_nodes, "i", config); db_next(&store->db, row);) {
-        struct node node = {symbol_of(db_bytes(row, 0)), symbol_of(db_bytes(row, 4)),
-                            name_find(store, db_bytes(row, 3)), db_integer(row, 1), db_integer(row, 2)};
-        *(struct node *)map_put(&period.nodes, &node.key) = node;
+        struct slice name = db_bytes(row, 0);
+        struct listed_node node = {hash_bytes(name.data, name.length, 0),
+                                   arena_text(&inventory->arena, name),
+                                   symbol_of(db_bytes(row, 4)),
+                                   name_find(store, db_bytes(row, 3)),
+                                   db_integer(row, 1),
+                                   db_integer(row, 2)};
+        *(struct listed_node *)map_put(&period.nodes, &node.key) = node;
     }
-    /* Someone who lists a few nodes has not given the others away. */
+    /* A listing of less than half the nodes, or a second one of the same moment, adds to the one before. */
     bool is_partial = before && (2 * period.nodes.count < before->nodes.count || taken_at == before->taken_at);
     for (size_t i = 0; is_partial && i < before->nodes.count; i++) {
-        const struct node *node = map_at(&before->nodes, i);
+        const struct listed_node *node = map_at(&before->nodes, i);
         if (!map_find(&period.nodes, &node->key))
-            *(struct node *)map_put(&period.nodes, &node->key) = *node;
+            *(struct listed_node *)map_put(&period.nodes, &node->key) = *node;
     }
     if (before && taken_at == before->taken_at)
         period.window.since = before->window.since;
@@ -47,20 +54,21 @@ static void add_era(struct inventory *inventory, uint32_t cluster, int64_t taken
 void inventory_load(struct inventory *inventory, const struct scope *scope)
 {
     struct db *db = &scope->store->db;
-    *inventory = (struct inventory){scope, .horizon = scope_horizon(scope), .only_cluster = UNKNOWN};
+    *inventory = (struct inventory){scope, .known_until = scope_known_until(scope), .only_cluster = UNKNOWN};
     for (sqlite3_stmt *row = db_query(db, sql_clusters_of_runs, ""); db_next(db, row);)
         if (db_integer(row, 0) <= 1 && db_integer(row, 2))
             inventory->only_cluster = known_or(db_integer(row, 1), 0);
     for (sqlite3_stmt *row = db_query(db, sql_snapshots, ""); db_next(db, row);)
-        add_era(inventory, inventory_cluster(inventory, db_bytes(row, 0)), db_integer(row, 1), db_integer(row, 2));
+        add_period(inventory, inventory_cluster(inventory, db_bytes(row, 0)), db_integer(row, 1), db_integer(row, 2));
 }
 
-const struct node *inventory_node(const struct inventory *inventory, uint32_t cluster, symbol name, int64_t time)
+const struct listed_node *inventory_node(const struct inventory *inventory, uint32_t cluster, struct slice name,
+                                         int64_t time)
 {
     for (size_t i = 0; i < inventory->periods.count; i++) {
         const struct node_period *period = &inventory->periods.items[i];
         if (period->cluster == cluster && period->window.since <= time && time < period->window.until)
-            return map_find(&period->nodes, &name);
+            return map_find(&period->nodes, &(uint64_t){hash_bytes(name.data, name.length, 0)});
     }
     return NULL;
 }
@@ -82,21 +90,21 @@ bool chooses_among_jobs(const struct scope *scope)
 }
 
 struct node_walk {
-    piece_visitor *visit;
+    share_visitor *visit;
     void *context;
     bool is_first_partition;
 };
 
-static void visit_share(void *context, const struct group_share *share, struct window piece)
+static void visit_share(void *context, const struct group_share *share)
 {
     const struct node_walk *walk = context;
     struct group_share marked = *share;
     marked.is_first &= walk->is_first_partition;
-    walk->visit(walk->context, &marked, piece);
+    walk->visit(walk->context, &marked);
 }
 
-void inventory_walk(const struct inventory *inventory, uint32_t cluster, const struct node *node, struct window stretch,
-                    piece_visitor *visit, void *context)
+void inventory_walk(const struct inventory *inventory, uint32_t cluster, const struct listed_node *node,
+                    struct window stretch, share_visitor *visit, void *context)
 {
     struct store *store = inventory->scope->store;
     struct groups *groups = inventory->scope->groups;
@@ -104,7 +112,7 @@ void inventory_walk(const struct inventory *inventory, uint32_t cluster, const s
     struct node_walk walk = {visit, context, true};
     struct slice partitions = symbol_slice(node->partitions);
     bool by_partition = groups->dimensions & 1U << BY_PARTITION;
-    stretch.until = smaller(stretch.until, inventory->horizon);
+    stretch.until = smaller(stretch.until, inventory->known_until);
     if (stretch.since >= stretch.until ||
         !selection_keeps(groups->selection, &plain_fields[BY_CLUSTER], symbol_slice(name_of_id(store, cluster))))
         return;
@@ -123,4 +131,5 @@ void inventory_release(struct inventory *inventory)
     for (size_t i = 0; i < inventory->periods.count; i++)
         map_release(&inventory->periods.items[i].nodes);
     free(inventory->periods.items);
+    arena_release(&inventory->arena);
 }

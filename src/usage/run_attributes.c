@@ -1,15 +1,13 @@
 #include "usage/run_attributes.h"
 
 #include "store/dictionary.h"
+#include "usage/text_set.h"
 
-static const struct fact {
-    const char *name, *sql;
-    bool is_text;
-} all_facts[] = {
+const struct run_attribute all_run_attributes[] = {
     [BY_CLUSTER] = {.name = "cluster"},
     [BY_ACCOUNT] = {.name = "account"},
     [BY_USER] = {.name = "user"},
-    [BY_GROUP] = {.name = "\"group\""},
+    [BY_GROUP] = {.name = "group"},
     [BY_PARTITION] = {.name = "partition"},
     [BY_QOS] = {.name = "qos"},
     [BY_WCKEY] = {.name = "wckey"},
@@ -30,41 +28,46 @@ static const struct fact {
     {"job_id", "r.job_id", false},
 };
 
-_Static_assert(COUNT_OF(all_facts) == ATTRIBUTE_COUNT, "FACT_COUNT counts them");
+_Static_assert(COUNT_OF(all_run_attributes) == ATTRIBUTE_COUNT, "ATTRIBUTE_COUNT must count the attributes");
 
-const char *attribute_name(size_t fact)
-{
-    return all_facts[fact].name;
-}
-
-void run_attributes_init(struct run_attributes *attributes, uint32_t used)
+void run_attributes_init(struct run_attributes *attributes, uint32_t used, struct arena *arena)
 {
     size_t size = (size_t)__builtin_popcount(used) * sizeof(int64_t);
-    *attributes = (struct run_attributes){used,
-                                          used & ((1U << DIMENSION_COUNT) - 1),
-                                          (size_t)__builtin_popcount(used >> DIMENSION_COUNT),
-                                          {.key_size = size, .entry_size = size}};
+    *attributes =
+        (struct run_attributes){used, arena, {.key_size = size, .entry_size = size}, MAP_OF(struct numbered_text)};
 }
 
-void run_attributes_add_columns(const struct run_attributes *attributes, struct buffer *sql)
+static uint32_t number_of(struct run_attributes *attributes, const int64_t *key)
 {
-    for (uint32_t rest = attributes->used & ~attributes->dimensions; rest; rest &= rest - 1)
-        buffer_add_item(sql, ", ", all_facts[__builtin_ctz(rest)].sql);
+    struct map *combinations = &attributes->combinations;
+    return attributes->used ? (uint32_t)map_index_of(combinations, map_put(combinations, key)) : 0;
 }
 
-uint32_t run_attributes_combine(struct run_attributes *attributes, const uint32_t names[DIMENSION_COUNT],
-                                sqlite3_stmt *row)
+uint32_t run_attributes_number(struct run_attributes *attributes, const uint32_t names[DIMENSION_COUNT],
+                               sqlite3_stmt *row)
 {
     int64_t key[ATTRIBUTE_COUNT], *next = key;
     int column = 0;
     for (uint32_t rest = attributes->used; rest; rest &= rest - 1) {
-        int fact = __builtin_ctz(rest);
-        if (fact < DIMENSION_COUNT)
-            *next++ = names[fact];
+        int i = __builtin_ctz(rest);
+        if (i < DIMENSION_COUNT)
+            *next++ = names[i];
+        else if (all_run_attributes[i].is_text)
+            *next++ = text_number(&attributes->texts, attributes->arena, db_bytes(row, column++), 0);
         else
-            *next++ = all_facts[fact].is_text ? symbol_of(db_bytes(row, column++)) : db_integer(row, column++);
+            *next++ = db_integer(row, column++);
     }
-    return (uint32_t)map_index_of(&attributes->combinations, map_put(&attributes->combinations, key));
+    return number_of(attributes, key);
+}
+
+uint32_t run_attributes_narrow(const struct run_attributes *attributes, uint32_t number, struct run_attributes *fewer)
+{
+    int64_t key[ATTRIBUTE_COUNT], *next = key;
+    size_t position = 0;
+    for (uint32_t rest = fewer->used ? attributes->used : 0; rest; rest &= rest - 1, position++)
+        if (fewer->used >> __builtin_ctz(rest) & 1)
+            *next++ = ((const int64_t *)map_at(&attributes->combinations, number))[position];
+    return number_of(fewer, key);
 }
 
 void run_attributes_values(const struct run_attributes *attributes, struct store *store, uint32_t number,
@@ -72,15 +75,15 @@ void run_attributes_values(const struct run_attributes *attributes, struct store
 {
     const int64_t *key = attributes->used ? map_at(&attributes->combinations, number) : NULL;
     for (uint32_t rest = attributes->used; rest; rest &= rest - 1, key++) {
-        int fact = __builtin_ctz(rest);
-        if (fact < DIMENSION_COUNT)
-            values[fact] = text_value(symbol_slice(name_of_id(store, *key)));
-        else
-            values[fact] = all_facts[fact].is_text ? text_value(symbol_slice((symbol)*key)) : integer_value(*key);
+        int i = __builtin_ctz(rest);
+        values[i] = i < DIMENSION_COUNT             ? text_value(symbol_slice(name_of_id(store, *key)))
+                    : all_run_attributes[i].is_text ? text_value(numbered_text(&attributes->texts, (size_t)*key))
+                                                    : integer_value(*key);
     }
 }
 
 void run_attributes_release(struct run_attributes *attributes)
 {
+    map_release(&attributes->texts);
     map_release(&attributes->combinations);
 }

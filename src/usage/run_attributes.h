@@ -5,33 +5,33 @@
 #include "write/table.h"
 
 enum {
-    ATTRIBUTE_COUNT = DIMENSION_COUNT + 13 /* the dimensions come first; the sums know only those */
+    ATTRIBUTE_COUNT = DIMENSION_COUNT + 13 /* the dimensions come first; the stored sums have only those */
 };
+
+#define ALL_DIMENSIONS ((1U << DIMENSION_COUNT) - 1)
+
+extern const struct run_attribute {
+    const char *name;
+    const char *sql; /* over "runs r"; NULL for a dimension */
+    bool is_text;
+} all_run_attributes[];
 
 struct run_attributes {
-    uint32_t used;       /* a bit for each fact */
-    unsigned dimensions; /* those of the bits that are dimensions */
-    size_t of_runs;      /* how many of the others are used */
-    struct map combinations;
+    uint32_t used;       /* a bit for each attribute */
+    struct arena *arena; /* keeps their texts */
+    struct map combinations, texts;
 };
 
-const char *attribute_name(size_t fact);
-void run_attributes_init(struct run_attributes *attributes, uint32_t used);
+void run_attributes_init(struct run_attributes *attributes, uint32_t used, struct arena *arena);
 
-/* Adds the SQL, over "runs r", for the `of_runs` columns that run_attributes_number reads. */
-void run_attributes_add_columns(const struct run_attributes *attributes, struct buffer *sql);
+/* The number of a run's combination. `row` begins with the `sql` of each used attribute that has one. */
+uint32_t run_attributes_number(struct run_attributes *attributes, const uint32_t names[DIMENSION_COUNT],
+                               sqlite3_stmt *row);
 
-uint32_t run_attributes_combine(struct run_attributes *attributes, const uint32_t names[DIMENSION_COUNT],
-                                sqlite3_stmt *row);
+/* The number in `fewer`, which uses only some of the attributes, of one of the combinations. */
+uint32_t run_attributes_narrow(const struct run_attributes *attributes, uint32_t number, struct run_attributes *fewer);
 
-/* `row` begins with those columns, and may be NULL if there are none. */
-static inline uint32_t run_attributes_number(struct run_attributes *attributes, const uint32_t names[DIMENSION_COUNT],
-                                             sqlite3_stmt *row)
-{
-    return attributes->used ? run_attributes_combine(attributes, names, row) : 0;
-}
-
-/* Sets the values of the used facts, among ATTRIBUTE_COUNT. */
+/* Sets the values of a combination's attributes, among ATTRIBUTE_COUNT. */
 void run_attributes_values(const struct run_attributes *attributes, struct store *store, uint32_t number,
                            struct value *values);
 void run_attributes_release(struct run_attributes *attributes);

@@ -2,15 +2,8 @@
 
 #include "slurm/states.h"
 #include "slurm/syntax.h"
-
 #include "store/dictionary.h"
 #include "usage/scan.sql.h"
-
-enum answer {
-    NOT_ASKED,
-    KEPT,
-    DROPPED
-};
 
 void run_filter_init(struct run_filter *run_filter, struct store *store, const struct selection *selection)
 {
@@ -28,14 +21,12 @@ bool run_filter_keeps(struct run_filter *run_filter, const uint32_t names[DIMENS
     for (unsigned rest = run_filter->dimensions; rest; rest &= rest - 1) {
         int dimension = __builtin_ctz(rest);
         uint32_t id = names[dimension];
-        if (id >= run_filter->answers[dimension].count || run_filter->answers[dimension].items[id] == NOT_ASKED) {
-            bool kept = selection_keeps(run_filter->selection, &plain_fields[dimension],
-                                        symbol_slice(name_of_id(run_filter->store, id)));
-            while (id >= run_filter->answers[dimension].count)
-                *ARRAY_PUSH(run_filter->answers[dimension]) = NOT_ASKED;
-            run_filter->answers[dimension].items[id] = kept ? KEPT : DROPPED;
+        int8_t *is_kept = ARRAY_AT(run_filter->is_kept[dimension], id);
+        if (!*is_kept) {
+            struct slice name = symbol_slice(name_of_id(run_filter->store, id));
+            *is_kept = selection_keeps(run_filter->selection, &plain_fields[dimension], name) ? 1 : -1;
         }
-        if (run_filter->answers[dimension].items[id] == DROPPED)
+        if (*is_kept < 0)
             return false;
     }
     return true;
@@ -44,7 +35,7 @@ bool run_filter_keeps(struct run_filter *run_filter, const uint32_t names[DIMENS
 void run_filter_release(struct run_filter *run_filter)
 {
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
-        free(run_filter->answers[i].items);
+        free(run_filter->is_kept[i].items);
 }
 
 unsigned amounts_for(unsigned measures)

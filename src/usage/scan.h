@@ -4,13 +4,21 @@
 #include "store/derived/sums.h"
 #include "usage/selection.h"
 
-/* Applies the filters on plain names, and remembers its answer for each. */
+/* The item at an index of an ARRAY, which grows by zeroed items as far as needed. */
+#define ARRAY_AT(array, index)                                                                                         \
+    ((index) < (array).count                                                                                           \
+         ? &(array).items[index]                                                                                       \
+         : (ARRAY_RESERVE(array, (index) + 1 - (array).count),                                                         \
+            memset((array).items + (array).count, 0, ((index) + 1 - (array).count) * sizeof *(array).items),           \
+            (array).count = (index) + 1, &(array).items[index]))
+
+/* Applies the filters on plain fields, and remembers for each name whether they keep it. */
 struct run_filter {
     struct store *store;
     const struct selection *selection;
     unsigned dimensions; /* a bit for each that is filtered */
     bool filters_job_names, only_array_tasks;
-    ARRAY(uint8_t) answers[DIMENSION_COUNT];
+    ARRAY(int8_t) is_kept[DIMENSION_COUNT]; /* by a name's id: 1, -1, or 0 until the name has been tested */
 };
 
 void run_filter_init(struct run_filter *run_filter, struct store *store, const struct selection *selection);
@@ -18,8 +26,8 @@ bool run_filter_keeps(struct run_filter *run_filter, const uint32_t names[DIMENS
 void run_filter_release(struct run_filter *run_filter);
 
 struct scanned_run {
-    struct sum_key key;     /* the dimensions that were asked for, and the quality */
-    struct figures figures; /* the span, the quality, and the amounts that were asked for */
+    struct sum_key key;     /* the dimensions that were asked for, and the id of the statuses */
+    struct figures figures; /* the span, the statuses, and the amounts that were asked for */
     sqlite3_stmt *row;      /* its first columns are the scan's `extra` ones */
 };
 
@@ -40,7 +48,7 @@ struct scan {
     enum scanned_runs runs;
 };
 
-/* Visits once each of the runs that passes the sieve. */
+/* Visits once each run that the filters on plain fields and on the job's name keep. */
 void scan_runs(struct run_filter *run_filter, const struct scan *scan);
 
 /* The amounts that a set of measures is made of. */

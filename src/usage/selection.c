@@ -41,11 +41,19 @@ static int own_key_named(struct slice name, const char *own_keys)
     return position;
 }
 
+static void list_fields(const struct selection *selection, struct buffer *names)
+{
+    for (size_t i = 0; field_at(selection, i); i++)
+        buffer_add_item(names, ", ", field_at(selection, i)->name);
+}
+
 static bool unknown_grouping(const struct selection *selection, struct slice name, const char *own_keys,
                              struct error *error)
 {
     struct buffer names = {0};
-    selection_list_groupings(selection, &names);
+    list_fields(selection, &names);
+    for (const struct time_unit *unit = time_units; unit->name; unit++)
+        buffer_add_item(&names, ", ", unit->name);
     for (struct slice rest = slice_of(own_keys), key; (key = take_list_item(&rest)).length;)
         buffer_format(&names, ", %.*s", SLICE(key));
     (void)fail_usage(error, "cannot group by '%.*s'; --by takes %s, or none", QUOTED(name), buffer_text(&names));
@@ -85,19 +93,6 @@ bool selection_group_by(struct selection *selection, const char *by, const char 
             selection->by[selection->by_count++] = entry.grouping;
     }
     return true;
-}
-
-static void list_fields(const struct selection *selection, struct buffer *names)
-{
-    for (size_t i = 0; field_at(selection, i); i++)
-        buffer_add_item(names, ", ", field_at(selection, i)->name);
-}
-
-void selection_list_groupings(const struct selection *selection, struct buffer *names)
-{
-    list_fields(selection, names);
-    for (const struct time_unit *unit = time_units; unit->name; unit++)
-        buffer_add_item(names, ", ", unit->name);
 }
 
 bool selection_match(struct selection *selection, const char *expression, struct error *error)

@@ -22,7 +22,7 @@ struct times {
 };
 
 /*
- * Something to group and filter by. Most are a stored name as it is. Others are worked out from one, and may share a
+ * Something to group and filter by. Most fields are a stored name. Others are worked out from one, and may share a
  * run out among several labels; each of those is defined in a file field_NAME.c as `const struct group_field
  * field_NAME`.
  */
@@ -54,7 +54,7 @@ struct filter {
 
 struct grouping {
     const struct group_field *field;
-    const struct time_unit *unit; /* if it is no facet */
+    const struct time_unit *unit; /* if `field` is NULL */
 };
 
 struct selection {
@@ -65,7 +65,7 @@ struct selection {
     const struct group_field *const *fields; /* the ones beyond the plain, ended by NULL */
 };
 
-/* The facet with that name or column, or NULL. */
+/* The field with that name or column, or NULL. */
 const struct group_field *selection_field(const struct selection *selection, struct slice name);
 
 /* The names of --by in their order. Each is one of the selection's groupings, or a key that only the caller has. */
@@ -81,13 +81,10 @@ struct by_list {
 bool selection_group_by(struct selection *selection, const char *by, const char *own_keys, struct by_list *chosen,
                         struct error *error);
 
-/* Adds the names that --by takes to a list. */
-void selection_list_groupings(const struct selection *selection, struct buffer *names);
-
 /* Adds a filter from FIELD=REGEX. */
 bool selection_match(struct selection *selection, const char *expression, struct error *error);
 
-/* Whether all the filters on that facet keep the value. */
+/* Whether all the filters on that field, or with NULL on the job's name, keep the value. */
 bool selection_keeps(const struct selection *selection, const struct group_field *field, struct slice value);
 
 /* Fails if PCRE2 gave up on a --match. Call this before using results that the filters chose. */

@@ -1,4 +1,4 @@
-#include "base/decimal.h"
+
 #include "cli/common.h"
 
 static const struct option_spec options[] = {
@@ -21,10 +21,10 @@ static enum exit_status list_reports(const struct output *output, const char *da
         else
             table_add_row(&table,
                           (struct value[]){text_value(slice_of(each->name)), text_value(slice_of(each->about))});
+    catalogue_release(&catalogue);
     if (table.rows.count)
         write_output(output, &table);
     table_release(&table);
-    catalogue_release(&catalogue);
     return STATUS_DONE;
 }
 
@@ -49,35 +49,6 @@ static void describe(const struct definition *definition)
            definition->name);
 }
 
-static void read_floor(const struct invocation *invocation, struct request *request)
-{
-    const char *text = option(invocation, "floor");
-    request->has_floor = text;
-    if (text && (!is_digit(*text) || !decimal_parse(slice_of(text), &request->floor)))
-        usage_error(invocation, "--floor takes a number of hours, not '%s'", text);
-}
-
-static enum exit_status run_report(struct invocation *invocation, const struct definition *definition,
-                                   const struct output *output)
-{
-    enum exit_status status = STATUS_DONE;
-    struct store *store = open_store_or_export(invocation, &status);
-    struct table table = EMPTY_TABLE;
-    struct error error;
-    store_begin_reading(store);
-    struct request request = request_of(invocation, store, output);
-    request.compares = option(invocation, "compare");
-    read_floor(invocation, &request);
-    enum exit_status failure = report_run(store, definition, &request, &table, &error);
-    store_close(store);
-    if (failure)
-        die(failure, "%s", error.message);
-    write_output(output, &table);
-    table_release(&table);
-    selection_release(&request.selection);
-    return status;
-}
-
 static enum exit_status run(struct invocation *invocation)
 {
     expect_arguments(invocation, 0, 1);
@@ -87,19 +58,17 @@ static enum exit_status run(struct invocation *invocation)
         return STATUS_DONE;
     }
     struct output output = output_of(invocation);
-    const char *path = database_path(invocation);
-    const char *database = arena_text(&invocation->arena, slice_of(path));
+    const char *database = database_path(invocation);
     if (!invocation->count)
         return list_reports(&output, database);
     struct definition definition;
     struct error error;
-    enum exit_status status = definition_load(&definition, invocation->arguments[0], database, &error);
-    if (status)
-        die(status, "%s", error.message);
+    enum exit_status status = STATUS_DONE;
+    exit_unless(definition_load(&definition, invocation->arguments[0], database, &error), &error);
     if (asks_help)
         describe(&definition);
     else
-        status = run_report(invocation, &definition, &output);
+        status = print_report(invocation, &definition, &output);
     definition_release(&definition);
     return status;
 }

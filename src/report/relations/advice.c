@@ -25,14 +25,14 @@ enum resource {
 };
 
 /* Runs are similar if they have one user, one allocation, and one name but for its numbers. */
-struct use {
-    uint64_t likeness;
+struct measured_run {
+    uint64_t likeness;          /* a hash of those */
     float used[RESOURCE_COUNT]; /* NAN if it was not measured */
     bool ran_out_of_memory;
 };
 
-struct worst {
-    double idle;
+struct wasteful_run {
+    double idle; /* in CPU-milliseconds, with GPUs and memory converted to CPUs */
     int64_t job, run;
     uint64_t likeness;
 };
@@ -41,43 +41,41 @@ struct similar_runs {
     uint64_t key; /* their likeness */
     ARRAY(float) used[RESOURCE_COUNT];
     int64_t count;
-    bool ran_out_of_memory;
+    bool ran_out_of_memory, is_sorted[RESOURCE_COUNT];
 };
 
 struct group_worst {
-    struct worst of[WORST_RUNS];
+    struct wasteful_run of[WORST_RUNS];
 };
 
 struct advice {
     struct store *store;
     struct groups *groups;
-    ARRAY(struct use) uses;
+    ARRAY(struct measured_run) measured;
     ARRAY(struct group_worst) worst;
     struct map similar;
     struct buffer text;
     uint32_t out_of_memory; /* the state's id */
-    struct worst current;
+    struct wasteful_run current;
     const struct figures *figures;
 };
 
-static bool is_worse(const struct worst *a, const struct worst *b)
+static bool is_worse(const struct wasteful_run *a, const struct wasteful_run *b)
 {
     return a->idle > b->idle || (a->idle >= b->idle && a->job < b->job);
 }
 
 /* A run that spans several buckets is weighed in each by its part there. */
-static void rank_in_group(void *context, const struct group_share *share, struct window piece)
+static void rank_in_group(void *context, const struct group_share *share)
 {
     struct advice *advice = context;
     const struct figures *figures = advice->figures;
-    struct worst run = advice->current;
+    struct wasteful_run run = advice->current;
     if (figures->until > figures->from)
-        run.idle *= (double)(piece.until - piece.since) / (double)(figures->until - figures->from);
-    while (share->group >= advice->worst.count)
-        *ARRAY_PUSH(advice->worst) = (struct group_worst){0};
-    struct worst *list = advice->worst.items[share->group].of;
+        run.idle *= (double)(share->piece.until - share->piece.since) / (double)(figures->until - figures->from);
+    struct wasteful_run *list = ARRAY_AT(advice->worst, share->group)->of;
     for (size_t i = 0; i < WORST_RUNS && run.idle > 0; i++) {
-        struct worst displaced = list[i];
+        struct wasteful_run displaced = list[i];
         if (is_worse(&run, &displaced))
             list[i] = run;
         if (displaced.run == run.run)
@@ -117,13 +115,14 @@ static void add_run(void *context, const struct scanned_run *run)
     add_name_stem(&advice->text, db_bytes(run->row, 2));
     uint64_t likeness = hash_bytes(buffer_text(&advice->text), advice->text.length, hash_bytes(shape, sizeof shape, 0));
     /* A suggestion must have room for the peak, though the mean says better what was idle. */
-    *ARRAY_PUSH(advice->uses) =
-        (struct use){likeness,
-                     {(float)fmax(peak, mean), (float)cpus, (float)memory},
-                     advice->out_of_memory && run->key.names[BY_STATE] == advice->out_of_memory};
+    *ARRAY_PUSH(advice->measured) =
+        (struct measured_run){likeness,
+                              {(float)fmax(peak, mean), (float)cpus, (float)memory},
+                              advice->out_of_memory && run->key.names[BY_STATE] == advice->out_of_memory};
     double idle = idle_part(amounts[AMOUNT_GPUS], isnan(mean) ? peak : mean) * CPUS_PER_GPU +
                   idle_part(amounts[AMOUNT_CPUS], cpus) + idle_part(amounts[AMOUNT_MEMORY_MIB], memory) / MIB_PER_CPU;
-    advice->current = (struct worst){idle * milliseconds, db_integer(run->row, 1), db_integer(run->row, 0), likeness};
+    advice->current =
+        (struct wasteful_run){idle * milliseconds, db_integer(run->row, 1), db_integer(run->row, 0), likeness};
     groups_walk(advice->groups, run->key.names, (struct window){figures->from, figures->until}, rank_in_group, advice);
 }
 
@@ -137,8 +136,8 @@ static void gather_similar(struct advice *advice)
 {
     for (size_t group = 0; group < advice->worst.count; group++)
         map_put(&advice->similar, &advice->worst.items[group].of[0].likeness);
-    for (size_t i = 0; i < advice->uses.count; i++) {
-        const struct use *use = &advice->uses.items[i];
+    for (size_t i = 0; i < advice->measured.count; i++) {
+        const struct measured_run *use = &advice->measured.items[i];
         struct similar_runs *similar = map_find(&advice->similar, &use->likeness);
         if (!similar)
             continue;
@@ -148,23 +147,21 @@ static void gather_similar(struct advice *advice)
             if (!isnan(use->used[resource]))
                 *ARRAY_PUSH(similar->used[resource]) = use->used[resource];
     }
-    for (size_t i = 0; i < advice->similar.count * RESOURCE_COUNT; i++) {
-        struct similar_runs *similar = map_at(&advice->similar, i / RESOURCE_COUNT);
-        if (similar->used[i % RESOURCE_COUNT].count)
-            qsort(similar->used[i % RESOURCE_COUNT].items, similar->used[i % RESOURCE_COUNT].count, sizeof(float),
-                  by_size);
-    }
 }
 
-/* The nearest rank's use with a margin, rounded up; INT64_MAX if none was measured. */
-static int64_t enough(const struct similar_runs *similar, enum resource resource, double margin)
+/* The use at PERCENTILE, by nearest rank, with a margin and rounded up; INT64_MAX if none was measured. */
+static int64_t enough(struct similar_runs *similar, enum resource resource, double margin)
 {
     size_t count = similar->used[resource].count;
-    return count ? (int64_t)ceil(similar->used[resource].items[(count * PERCENTILE + 99) / 100 - 1] * margin - 1e-4)
-                 : INT64_MAX;
+    if (!count)
+        return INT64_MAX;
+    if (!similar->is_sorted[resource])
+        qsort(similar->used[resource].items, count, sizeof(float), by_size);
+    similar->is_sorted[resource] = true;
+    return (int64_t)ceil(similar->used[resource].items[(count * PERCENTILE + 99) / 100 - 1] * margin - 1e-4);
 }
 
-static void suggest_memory(struct buffer *text, const struct similar_runs *similar, const int64_t *amounts)
+static void suggest_memory(struct buffer *text, struct similar_runs *similar, const int64_t *amounts)
 {
     int64_t mib = enough(similar, MEMORY_MIB, MEMORY_MARGIN), nodes = amounts[AMOUNT_NODES];
     /* A step that ends between two samples reads no memory. */
@@ -183,8 +180,8 @@ static int64_t most_tasks(const struct record *record)
     return tasks;
 }
 
-/* Only what would be less than the run had. */
-static struct value suggest(struct buffer *text, const struct similar_runs *similar, const struct run *run)
+/* The options of sbatch that would ask for less than the run had. */
+static struct slice suggest(struct buffer *text, struct similar_runs *similar, const struct run *run)
 {
     const int64_t *amounts = run->figures.amounts;
     int64_t nodes = larger(amounts[AMOUNT_NODES], 1), tasks = larger(most_tasks(&run->record), nodes);
@@ -198,12 +195,12 @@ static struct value suggest(struct buffer *text, const struct similar_runs *simi
     else if (cpus < amounts[AMOUNT_CPUS] && (cpus + tasks - 1) / tasks * tasks < amounts[AMOUNT_CPUS])
         buffer_format(text, " --cpus-per-task=%" PRId64, (cpus + tasks - 1) / tasks);
     suggest_memory(text, similar, amounts);
-    return text_value(symbol_slice(symbol_of(slice_trim(buffer_slice(text)))));
+    return slice_trim(buffer_slice(text));
 }
 
 static void add_row(struct relation *relation, struct advice *advice, size_t group, struct arena *arena)
 {
-    const struct worst *worst = advice->worst.items[group].of;
+    const struct wasteful_run *worst = advice->worst.items[group].of;
     struct run runs[WORST_RUNS];
     size_t count = 0;
     advice->text.length = 0;
@@ -211,24 +208,27 @@ static void add_row(struct relation *relation, struct advice *advice, size_t gro
         buffer_add_item(&advice->text, " ", label_of_job(&runs[count].record.id).text);
     if (!count)
         return;
-    struct value jobs = text_value(symbol_slice(symbol_of(buffer_slice(&advice->text))));
-    const struct similar_runs *similar = map_find(&advice->similar, &worst->likeness);
+    struct value jobs = relation_text(relation, buffer_slice(&advice->text));
+    struct similar_runs *similar = map_find(&advice->similar, &worst->likeness);
     run_load_steps(advice->store, &runs[0], arena);
     relation_add(relation, group,
-                 (struct value[]){jobs, suggest(&advice->text, similar, &runs[0]), integer_value(similar->count)});
+                 (struct value[]){jobs, relation_text(relation, suggest(&advice->text, similar, &runs[0])),
+                                  integer_value(similar->count)});
 }
 
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct advice advice = {scope->store, scope->groups, .similar = MAP_OF(struct similar_runs),
                             .out_of_memory = name_find(scope->store, slice_of("OUT_OF_MEMORY"))};
-    unsigned dimensions = scope->groups->dimensions | 1U << BY_CLUSTER | 1U << BY_USER | 1U << BY_STATE;
+    unsigned dimensions = 1U << BY_CLUSTER | 1U << BY_USER | 1U << BY_STATE;
     unsigned amounts = amounts_for(1U << MEASURE_NODE_SECONDS | 1U << MEASURE_GPU_SECONDS |
                                    1U << MEASURE_CPU_EXCESS_MS | 1U << MEASURE_MEM_USED_MIB_SECONDS |
                                    1U << MEASURE_GPU_PEAK_BUSY_MS | 1U << MEASURE_GPU_MEAN_BUSY_MS);
-    scan_runs(scope->run_filter,
-              &(struct scan){scope->groups->selection->window, dimensions, amounts, scope->only_gpu_runs,
-                             "r.id, r.job_id, r.name", add_run, &advice, RUNS_HELD});
+    scope_scan(scope, (struct scan){.dimensions = dimensions,
+                                    .amounts = amounts,
+                                    .extra = "r.id, r.job_id, r.name",
+                                    .visit = add_run,
+                                    .context = &advice});
     gather_similar(&advice);
     struct arena arena = {0};
     for (size_t group = 0; group < advice.worst.count; group++, arena_clear(&arena))
@@ -238,7 +238,7 @@ static void load(struct relation *relation, const struct scope *scope)
         free(((struct similar_runs *)map_at(&advice.similar, i / RESOURCE_COUNT))->used[i % RESOURCE_COUNT].items);
     map_release(&advice.similar);
     buffer_release(&advice.text);
-    free(advice.uses.items);
+    free(advice.measured.items);
     free(advice.worst.items);
 }
 

@@ -1,6 +1,6 @@
-/* `capacity`: what the clusters had, in pieces that add up. A piece with NULL sizes stands for a time that is unknown.
- */
+/* `capacity`: what the clusters had, in pieces that add up. A piece's sizes are NULL where they are unknown. */
 #include "report/relations/capacity.sql.h"
+#include "report/relations/relation.h"
 #include "store/dictionary.h"
 #include "usage/aggregate.h"
 #include "usage/inventory.h"
@@ -22,14 +22,15 @@ struct capacity {
     /* What is being added. */
     uint32_t cluster;
     bool tracks_gpus;
-    struct window with_events; /* the time that exports of events cover */
+    struct window with_events; /* the time for which events were exported */
     const struct node_class *class;
     int64_t known_since;
 };
 
-static void add_piece(void *context, const struct group_share *share, struct window piece)
+static void add_piece(void *context, const struct group_share *share)
 {
     const struct capacity *capacity = context;
+    struct window piece = share->piece;
     const struct scope *scope = capacity->inventory.scope;
     const struct node_class *class = capacity->class;
     struct value values[] = {
@@ -54,7 +55,7 @@ static void add_class(struct capacity *capacity, const struct node_class *class,
     capacity->class = class;
     capacity->known_since = known_since;
     inventory_walk(&capacity->inventory, capacity->cluster,
-                   &(struct node){.partitions = class->key.partitions, .gpu_mix = class->key.gpu_mix}, stretch,
+                   &(struct listed_node){.partitions = class->key.partitions, .gpu_mix = class->key.gpu_mix}, stretch,
                    add_piece, capacity);
 }
 
@@ -70,13 +71,13 @@ static int64_t last_change_before(const struct capacity *capacity, int64_t time)
 }
 
 /* The first snapshot stands for earlier times too, but not for those in which the cluster had another size. */
-static void add_era(struct capacity *capacity, const struct node_period *period, struct window stretch)
+static void add_period(struct capacity *capacity, const struct node_period *period, struct window stretch)
 {
     struct map classes = MAP_OF(struct node_class);
     int64_t changed_at = stretch.since < period->taken_at ? last_change_before(capacity, period->taken_at) : 0;
     int64_t holds_since = larger(stretch.since, smaller(changed_at, stretch.until));
     for (size_t i = 0; i < period->nodes.count; i++) {
-        const struct node *node = map_at(&period->nodes, i);
+        const struct listed_node *node = map_at(&period->nodes, i);
         struct node_class *class = map_put(&classes, (uint32_t[]){node->partitions, node->gpu_mix});
         const int64_t sizes[] = {node->cpus, node->gpus, 1};
         for (size_t at = 0; at < COUNT_OF(sizes); at++)
@@ -102,13 +103,13 @@ static void add_from_snapshots(struct capacity *capacity, struct window stretch)
                               smaller(stretch.until, period->window.until)};
         has_any |= period->cluster == capacity->cluster;
         if (period->cluster == capacity->cluster && part.since < part.until)
-            add_era(capacity, period, part);
+            add_period(capacity, period, part);
     }
     if (!has_any && !capacity->needs_nodes)
         add_class(capacity, &(struct node_class){.sizes = {UNKNOWN, UNKNOWN, UNKNOWN}}, stretch, UNKNOWN);
 }
 
-/* An export of events may begin long after the cluster did. */
+/* Tells a cluster that was new at its first event from one whose export of events merely begins late. */
 static bool had_runs_before(const struct capacity *capacity, int64_t time)
 {
     struct store *store = capacity->inventory.scope->store;
@@ -149,8 +150,8 @@ static void add_cluster(struct capacity *capacity, struct window window)
 }
 
 /*
- * An export of events does not say what it covers. Without Start= that is from yesterday's midnight on. An event that
- * ended before then shows that one was given, which is taken to be the first of that month.
+ * An export of events does not state its window. Without Start=, sacctmgr begins at yesterday's midnight. An event that
+ * ended before then shows that Start= was given, and the window is then taken to begin with that event's month.
  */
 static struct window time_with_events(const struct capacity *capacity)
 {

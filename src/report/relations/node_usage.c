@@ -1,6 +1,6 @@
-/* `node_usage`: for each group and node, what ran there. Slurm does not say how a run was laid out, so its nodes get
- * even shares. */
+/* `node_usage`: what ran on each node. Slurm does not say how a run was laid out, so its nodes get even shares. */
 #include "base/radix.h"
+#include "report/relations/relation.h"
 #include "store/dictionary.h"
 #include "usage/hosts.h"
 #include "usage/inventory.h"
@@ -54,7 +54,7 @@ struct node_usage {
     const struct scanned_run *run;
     int64_t run_number;
     struct host_list nodes;
-    const struct node *listed;
+    const struct listed_node *listed;
 };
 
 static struct node_tally *tally_of(struct node_usage *usage, size_t group, uint32_t node)
@@ -62,8 +62,9 @@ static struct node_tally *tally_of(struct node_usage *usage, size_t group, uint3
     return map_put(&usage->tallies, (uint32_t[]){(uint32_t)group, node});
 }
 
-static void add_piece(void *context, const struct group_share *share, struct window piece)
+static void add_piece(void *context, const struct group_share *share)
 {
+    struct window piece = share->piece;
     struct node_usage *usage = context;
     const struct figures *figures = &usage->run->figures;
     uint32_t state = piece.until == figures->until ? usage->run->key.names[BY_STATE] : 0;
@@ -109,12 +110,13 @@ static void add_run(void *context, const struct scanned_run *run)
                 usage);
 }
 
-static void add_listed_piece(void *context, const struct group_share *share, struct window piece)
+static void add_listed_piece(void *context, const struct group_share *share)
 {
     struct node_usage *usage = context;
-    int64_t *counts = tally_of(usage, share->group, usage->nodes.nodes[0])->counts, seconds = piece.until - piece.since;
+    int64_t *counts = tally_of(usage, share->group, usage->nodes.nodes[0])->counts;
+    int64_t seconds = share->piece.until - share->piece.since, gpus = known_or(usage->listed->gpus, 0);
     counts[LISTED_SECONDS] += seconds;
-    counts[LISTED_GPU_SECONDS] += share_of(share, known_or(usage->listed->gpus, 0) * seconds);
+    counts[LISTED_GPU_SECONDS] = add_capped(counts[LISTED_GPU_SECONDS], share_of(share, scale(gpus, seconds, 1)));
 }
 
 static void add_listed_nodes(struct node_usage *usage, const struct scope *scope)
@@ -125,7 +127,7 @@ static void add_listed_nodes(struct node_usage *usage, const struct scope *scope
         const struct node_period *period = &inventory.periods.items[at];
         for (size_t i = 0; i < period->nodes.count; i++) {
             usage->listed = map_at(&period->nodes, i);
-            usage->nodes = hosts_expand(&usage->hosts, period->cluster, symbol_slice(usage->listed->key));
+            usage->nodes = hosts_expand(&usage->hosts, period->cluster, slice_of(usage->listed->name));
             if (usage->nodes.count)
                 inventory_walk(&inventory, period->cluster, usage->listed, period->window, add_listed_piece, usage);
         }
@@ -154,25 +156,25 @@ static void add_row(struct relation *relation, const struct node_usage *usage, c
         values[FIRST_SHARED + i] = real_value(tally->known_shares >> i & 1 || is_nothing ? tally->shares[i] : NAN);
     }
     if (tally->key.node != NO_NODE)
-        values[NODE] =
-            text_value(symbol_slice(((const struct host *)map_at(&usage->hosts.nodes, tally->key.node))->key.name));
+        values[NODE] = text_value(numbered_text(&usage->hosts.nodes, tally->key.node));
     relation_add(relation, tally->key.group, values);
 }
 
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct node_usage usage = {scope->groups, .tallies = MAP_OF(struct node_tally),
-                               .wanted_shares = (unsigned)(relation->columns_used >> FIRST_SHARED),
+                               .wanted_shares = (unsigned)(relation_columns(relation) >> FIRST_SHARED),
                                .failed = name_find(scope->store, slice_of("FAILED")),
                                .node_fail = name_find(scope->store, slice_of("NODE_FAIL"))};
     unsigned measures = 0;
     for (unsigned rest = usage.wanted_shares; rest; rest &= rest - 1)
         measures |= 1U << shared[__builtin_ctz(rest)].measure;
-    hosts_init(&usage.hosts);
-    scan_runs(scope->run_filter,
-              &(struct scan){scope->groups->selection->window,
-                             scope->groups->dimensions | 1U << BY_CLUSTER | 1U << BY_STATE, amounts_for(measures),
-                             scope->only_gpu_runs, "r.node_list", add_run, &usage, RUNS_HELD});
+    hosts_init(&usage.hosts, &relation->arena);
+    scope_scan(scope, (struct scan){.dimensions = 1U << BY_CLUSTER | 1U << BY_STATE,
+                                    .amounts = amounts_for(measures),
+                                    .extra = "r.node_list",
+                                    .visit = add_run,
+                                    .context = &usage});
     count_busy_seconds(&usage);
     if (relation_uses(relation, LISTED_SECONDS) && groups_suit_nodes(scope->groups))
         add_listed_nodes(&usage, scope);
@@ -187,4 +189,4 @@ const struct relation_kind node_usage_relation = {
     "node_usage",
     "node, jobs, failed_jobs, node_failures, busy_seconds, listed_seconds, listed_gpu_seconds, seconds, cpu_seconds, "
     "gpu_seconds, gpu_peak_busy_ms, peak_gpu_seconds, gpu_mean_busy_ms, mean_gpu_seconds",
-    .reads_runs = true, .load = load};
+    .reads_runs = true, .shaping_columns = 1U << LISTED_SECONDS, .load = load};

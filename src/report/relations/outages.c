@@ -1,8 +1,9 @@
 /* `outages`: each time that a node was out of service, in a piece for each group. No moment of a node counts twice. */
+#include "base/hash.h"
 #include "base/time/datetime.h"
 #include "report/relations/outages.sql.h"
+#include "report/relations/relation.h"
 #include "store/dictionary.h"
-#include "usage/hosts.h"
 #include "usage/inventory.h"
 
 enum event_column {
@@ -22,38 +23,33 @@ struct outages {
     struct inventory inventory;
 
     /* The event that is being added. */
-    sqlite3_stmt *row;
+    struct value host, state, reason, is_open;
     uint32_t cluster;
-    struct node node;
+    struct listed_node node;
     int64_t number;
 };
 
 struct counted_until {
-    struct host key;
+    uint64_t key; /* a hash of a node's name and its cluster */
     int64_t time;
 };
-
-static struct value lasting_text(sqlite3_stmt *row, enum event_column column)
-{
-    return text_value(symbol_slice(symbol_of(db_bytes(row, (int)column))));
-}
 
 static struct value share_of_size(const struct group_share *share, int64_t size, int64_t seconds)
 {
     return integer_value(known(size) ? share_of(share, scale(size, seconds, 1)) : UNKNOWN);
 }
 
-static void add_piece(void *context, const struct group_share *share, struct window piece)
+static void add_piece(void *context, const struct group_share *share)
 {
     const struct outages *outages = context;
-    int64_t seconds = piece.until - piece.since;
+    int64_t seconds = share->piece.until - share->piece.since;
     const struct value values[] = {
         integer_value(outages->number),
         text_value(symbol_slice(name_of_id(outages->inventory.scope->store, outages->cluster))),
-        lasting_text(outages->row, NODE),
-        lasting_text(outages->row, STATE),
-        lasting_text(outages->row, REASON),
-        integer_value(db_integer(outages->row, IS_OPEN)),
+        outages->host,
+        outages->state,
+        outages->reason,
+        outages->is_open,
         share_of_size(share, 1, seconds),
         share_of_size(share, outages->node.cpus, seconds),
         share_of_size(share, outages->node.gpus, seconds)};
@@ -69,7 +65,7 @@ static bool is_beside_runs(const struct relation *relation)
 
 static void widen(const struct relation *relation, struct store *store, struct window *extent)
 {
-    /* Otherwise the days of which no runs were imported would look idle. */
+    /* In a report on runs too, days with events but no imported runs would look idle. */
     if (!is_beside_runs(relation))
         widen_extent(extent, &store->db, sql_extent);
 }
@@ -84,15 +80,20 @@ static void load(struct relation *relation, const struct scope *scope)
     struct map counted = MAP_OF(struct counted_until);
     inventory_load(&outages.inventory, scope);
     if (!is_beside_runs(relation))
-        outages.inventory.horizon = clock_now();
-    for (sqlite3_stmt *row = outages.row = db_query(db, sql_events, "ii", window.since, window.until); db_next(db, row);
+        outages.inventory.known_until = clock_now();
+    for (sqlite3_stmt *row = db_query(db, sql_events, "ii", window.since, window.until); db_next(db, row);
          outages.number++) {
-        symbol name = symbol_of(db_bytes(row, NODE));
+        struct slice name = db_bytes(row, NODE);
+        outages.host = relation_text(relation, name);
+        outages.state = relation_text(relation, db_bytes(row, STATE));
+        outages.reason = relation_text(relation, db_bytes(row, REASON));
+        outages.is_open = integer_value(db_integer(row, IS_OPEN));
         outages.cluster = inventory_cluster(&outages.inventory, db_bytes(row, CLUSTER));
-        struct counted_until *before = map_put(&counted, &(struct host){{outages.cluster, name}});
+        struct counted_until *before =
+            map_put(&counted, &(uint64_t){hash_bytes(name.data, name.length, outages.cluster)});
         struct window stretch = {larger(db_integer(row, SINCE), before->time), db_integer(row, UNTIL)};
-        const struct node *listed = inventory_node(&outages.inventory, outages.cluster, name, stretch.since);
-        outages.node = listed ? *listed : (struct node){name, .cpus = UNKNOWN, .gpus = UNKNOWN};
+        const struct listed_node *listed = inventory_node(&outages.inventory, outages.cluster, name, stretch.since);
+        outages.node = listed ? *listed : (struct listed_node){.cpus = UNKNOWN, .gpus = UNKNOWN};
         outages.node.cpus = known_or(db_integer(row, CPUS), outages.node.cpus);
         outages.node.gpus = larger(db_integer(row, GPUS), outages.node.gpus);
         before->time = larger(before->time, stretch.until);

@@ -11,17 +11,18 @@ enum level {
     LEVEL_COUNT
 };
 
-/* A series is a group without its buckets of time, and has the number of its group in the first span. */
-struct step_change {
+/* A series is the groups that differ only in their buckets of time. Its number is that of its group in the first span.
+ */
+struct level_change {
     uint32_t time;
     uint32_t series : 31;
     uint32_t counts_once : 1; /* its jobs are in no other series */
     int32_t by[LEVEL_COUNT];
 };
 
-struct series {
+struct queue_series {
     int64_t levels[LEVEL_COUNT];
-    int64_t time; /* up to which they have been tallied */
+    int64_t time; /* up to which the levels have been tallied */
     size_t span, group;
     bool has_group; /* `group` is that of `span` */
     bool has_known[LEVEL_COUNT], has_unknown[LEVEL_COUNT];
@@ -37,32 +38,26 @@ struct queue {
     struct groups *groups;
     struct window window;
     int64_t last_activity;
-    bool has_snapshots; /* of the controller, in the window */
-    ARRAY(struct step_change) changes;
-    ARRAY(struct series) series;
+    bool has_snapshots; /* the window has a listing of the controller's queue */
+    ARRAY(struct level_change) changes;
+    ARRAY(struct queue_series) series;
     ARRAY(struct queue_tally) tallies; /* of each group */
-    struct series all;
+    struct queue_series all;
     struct queue_tally total;
 
     /* The run that is being added. It waits from `since` to `start`, and runs from there to `until`. */
     int64_t since, start, until, amounts[LEVEL_COUNT];
 };
 
-static struct series *series_at(struct queue *queue, size_t number)
-{
-    while (number >= queue->series.count)
-        *ARRAY_PUSH(queue->series) = (struct series){.time = queue->window.since};
-    return &queue->series.items[number];
-}
-
 static void add_changes(void *context, const struct group_share *share)
 {
     struct queue *queue = context;
     size_t number = queue->groups->spans.count > 1 ? groups_in_span(queue->groups, share->group, 0) : share->group;
-    struct series *series = series_at(queue, number);
-    struct step_change change = {.series = (uint32_t)number & INT32_MAX, .counts_once = share->is_first};
+    struct queue_series *series = ARRAY_AT(queue->series, number);
+    series->time = queue->window.since;
+    struct level_change change = {.series = (uint32_t)number & INT32_MAX, .counts_once = share->is_first};
     int64_t start = smaller(larger(queue->start, queue->since), queue->until);
-    int32_t waiting = start > queue->since ? (int32_t)queue->amounts[PENDING] : 0;
+    int32_t waiting = start > queue->since ? (int32_t)smaller(known_or(queue->amounts[PENDING], 0), INT32_MAX) : 0;
     if (waiting) {
         change.time = (uint32_t)queue->since;
         change.by[PENDING] = waiting;
@@ -76,7 +71,8 @@ static void add_changes(void *context, const struct group_share *share)
         (is_known ? series->has_known : series->has_unknown)[level] = true;
         (is_known ? queue->all.has_known : queue->all.has_unknown)[level] = true;
         if (is_known && level != PENDING)
-            change.by[level] = (int32_t)smaller(share_of(share, queue->amounts[level]), INT32_MAX);
+            change.by[level] = (int32_t)share_of(share, smaller(queue->amounts[level], INT32_MAX));
+        queue->groups->has_overflow |= queue->amounts[level] > INT32_MAX;
     }
     *ARRAY_PUSH(queue->changes) = change;
     if (!change.by[RUNNING])
@@ -114,29 +110,22 @@ static void add_unstarted(void *context, const struct scanned_run *run)
     int64_t last_seen =
         larger(db_integer(run->row, 2), sqlite3_column_int(run->row, 3) ? queue->last_activity : UNKNOWN);
     queue->start = known_or(db_integer(run->row, 1), larger(last_seen, db_integer(run->row, 0) + 1));
-    queue->amounts[PENDING] = smaller(sqlite3_column_int64(run->row, 4), INT32_MAX);
+    queue->amounts[PENDING] = sqlite3_column_int64(run->row, 4);
     add_stretch(queue, run, db_integer(run->row, 0), queue->start);
 }
 
-static void tally_levels(struct queue_tally *tally, const struct series *series, int64_t seconds)
+static void tally_levels(struct queue_tally *tally, const struct queue_series *series, int64_t seconds)
 {
     for (enum level level = 0; level < LEVEL_COUNT; level++) {
-        tally->level_seconds[level] = add_capped(tally->level_seconds[level], series->levels[level] * seconds);
+        tally->level_seconds[level] = add_capped(tally->level_seconds[level], scale(series->levels[level], seconds, 1));
         tally->peaks[level] = larger(tally->peaks[level], series->levels[level]);
     }
-}
-
-static struct queue_tally *tally_at(struct queue *queue, size_t group)
-{
-    while (group >= queue->tallies.count)
-        *ARRAY_PUSH(queue->tallies) = (struct queue_tally){0};
-    return &queue->tallies.items[group];
 }
 
 /* Tallies the levels that the series has had since its last change. Idle stretches get rows only if `fills_gaps`. */
 static void advance(struct queue *queue, size_t number, int64_t time, bool fills_gaps)
 {
-    struct series *series = &queue->series.items[number];
+    struct queue_series *series = &queue->series.items[number];
     if (!series->levels[RUNNING] && !series->levels[PENDING] && !fills_gaps)
         series->time = time;
     while (series->time < time) {
@@ -144,7 +133,7 @@ static void advance(struct queue *queue, size_t number, int64_t time, bool fills
             series->span = groups_span_at(queue->groups, series->time);
             series->group = groups_in_span(queue->groups, number, series->span);
             series->has_group = true;
-            struct queue_tally *opened = tally_at(queue, series->group);
+            struct queue_tally *opened = ARRAY_AT(queue->tallies, series->group);
             opened->seconds = groups_seconds(queue->groups, series->group, queue->window.until);
             opened->series = number;
             opened->is_used = true;
@@ -163,12 +152,12 @@ static bool is_grouped_only_by_time(const struct selection *selection)
     return true;
 }
 
-static void sweep(struct queue *queue)
+static void tally_changes(struct queue *queue)
 {
     bool fills_gaps = is_grouped_only_by_time(queue->groups->selection);
     radix_sort(queue->changes.items, queue->changes.count, sizeof *queue->changes.items);
     for (size_t i = 0; i < queue->changes.count; i++) {
-        const struct step_change *change = &queue->changes.items[i];
+        const struct level_change *change = &queue->changes.items[i];
         advance(queue, change->series, change->time, fills_gaps);
         if (change->time > queue->all.time)
             tally_levels(&queue->total, &queue->all, change->time - queue->all.time);
@@ -186,7 +175,7 @@ static void sweep(struct queue *queue)
 static void add_row(struct relation *relation, const struct queue *queue, size_t group)
 {
     const struct queue_tally *tally = group == ALL_GROUPS ? &queue->total : &queue->tallies.items[group];
-    const struct series *series = group == ALL_GROUPS ? &queue->all : &queue->series.items[tally->series];
+    const struct queue_series *series = group == ALL_GROUPS ? &queue->all : &queue->series.items[tally->series];
     struct value values[3 + 2 * LEVEL_COUNT] = {
         integer_value(tally->seconds), integer_value(queue->has_snapshots),
         integer_value(series->has_unknown[PENDING] || series->has_unknown[CPUS] || series->has_unknown[GPUS])};
@@ -201,7 +190,7 @@ static void add_row(struct relation *relation, const struct queue *queue, size_t
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct queue queue = {scope->groups, groups_window(scope->groups), .last_activity = last_activity(scope->store)};
-    queue.window.until = smaller(smaller(queue.window.until, scope_horizon(scope)), UINT32_MAX);
+    queue.window.until = smaller(smaller(queue.window.until, scope_known_until(scope)), UINT32_MAX);
     if (!known(queue.window.since) || queue.window.since >= queue.window.until)
         return;
     queue.all.time = queue.window.since;
@@ -211,7 +200,7 @@ static void load(struct relation *relation, const struct scope *scope)
     scan_runs(scope->run_filter, &(struct scan){queue.window, dimensions, 0, false, sql_unstarted_columns,
                                                 add_unstarted, &queue, RUNS_UNSTARTED});
     queue.has_snapshots = db_run(&scope->store->db, sql_has_snapshots, "ii", queue.window.since, queue.window.until);
-    sweep(&queue);
+    tally_changes(&queue);
     for (size_t group = 0; group < queue.tallies.count; group++)
         if (queue.tallies.items[group].is_used)
             add_row(relation, &queue, group);

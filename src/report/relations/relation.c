@@ -1,15 +1,18 @@
 #include "report/relations/relation.h"
 
+#include "base/list.h"
 #include "base/radix.h"
 #include "base/time/datetime.h"
-#include "report/definition.h"
-#include "report/extension.h"
 #include "report/relations/relation.sql.h"
+#include "report/sql/sandbox.h"
 #include "usage/aggregate.h"
 
-static const struct relation_kind *const kinds[] = {&usage_relation,    &selected_runs_relation, &queue_relation,
-                                                    &waits_relation,    &advice_relation,        &node_usage_relation,
-                                                    &capacity_relation, &outages_relation};
+#include <assert.h>
+
+/* reads_usage and usage_set_grain rely on `usage` being the first. */
+static const struct relation_kind *const kinds[] = {
+    &usage_relation,  &selected_runs_relation, &grouped_days_relation, &queue_relation,   &waits_relation,
+    &advice_relation, &node_usage_relation,    &capacity_relation,     &outages_relation, &gpu_usage_relation};
 
 struct virtual_table {
     sqlite3_vtab base;
@@ -23,25 +26,23 @@ struct cursor {
     size_t position, end;
 };
 
-static void add_column_names(const struct relation_kind *kind, struct buffer *names)
-{
-    if (kind->declare)
-        kind->declare(names);
-    else
-        buffer_format(names, ", %s", kind->columns);
-}
-
-static int connect(sqlite3 *handle, void *relation, int count, const char *const *arguments, sqlite3_vtab **out,
+static int connect(sqlite3 *handle, void *client_data, int count, const char *const *arguments, sqlite3_vtab **out,
                    char **message)
 {
     (void)count;
     (void)arguments;
     (void)message;
     struct virtual_table *table = allocate(1, sizeof *table);
-    table->relation = relation;
-    struct buffer sql = {0};
+    struct relation *relation = table->relation = client_data;
+    struct buffer names = {0}, sql = {0};
+    buffer_add_text(&names, relation->kind->columns);
+    if (relation->kind->declare)
+        relation->kind->declare(&names);
+    free(relation->column_names);
+    relation->column_names = buffer_text(&names);
     buffer_add_text(&sql, "CREATE TABLE x(grp");
-    add_column_names(table->relation->kind, &sql);
+    for (struct slice rest = buffer_slice(&names), name; (name = take_list_item(&rest)).length;)
+        buffer_format(&sql, *name.data == '"' ? ", %.*s" : ", \"%.*s\"", SLICE(name));
     buffer_add_char(&sql, ')');
     int result = sqlite3_declare_vtab(handle, buffer_text(&sql));
     buffer_release(&sql);
@@ -59,9 +60,9 @@ static int disconnect(sqlite3_vtab *table)
 static int plan(sqlite3_vtab *table, sqlite3_index_info *plan)
 {
     struct relation *relation = ((struct virtual_table *)table)->relation;
-    relation->is_used = true;
-    /* SQLite may plan a statement again when it runs. */
-    relation->columns_used |= relation->all->are_loaded ? 0 : plan->colUsed >> 1;
+    ptrdiff_t number = relation - relation->all->of;
+    relation->all->planned.relations |= 1U << number;
+    relation->all->planned.columns[number] |= plan->colUsed >> 1;
     plan->orderByConsumed = plan->nOrderBy == 1 && plan->aOrderBy[0].iColumn == 0 && !plan->aOrderBy[0].desc;
     plan->estimatedCost = 10000;
     plan->estimatedRows = 10000;
@@ -136,28 +137,29 @@ static int row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id)
     return SQLITE_OK;
 }
 
-static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int index)
+void give_value(sqlite3_context *result, const struct value *value, sqlite3_destructor_type text_lifetime)
 {
-    const struct cursor *cursor = (const struct cursor *)base;
-    const struct relation *relation = cursor->relation;
-    const struct row_place *place = &cursor->rows->places.items[cursor->position];
-    if (!index) {
-        sqlite3_result_int64(result, relation->all->shows_totals ? 0 : place->group);
-        return SQLITE_OK;
-    }
-    if (!relation_uses(relation, (size_t)index - 1))
-        return SQLITE_OK;
-    const struct value *value = &cursor->rows->cells.items[place->row * relation->width + relation->cell_of[index - 1]];
     if (value->type == VALUE_INTEGER)
         sqlite3_result_int64(result, value->integer);
     else if (value->type == VALUE_REAL)
         sqlite3_result_double(result, value->real);
     else if (value->type == VALUE_TEXT)
-        sqlite3_result_text(result, value->text.data, (int)value->text.length, SQLITE_STATIC);
+        sqlite3_result_text(result, value->text.data, (int)value->text.length, text_lifetime);
+}
+
+static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int index)
+{
+    const struct cursor *cursor = (const struct cursor *)base;
+    const struct relation_rows *rows = cursor->rows;
+    const struct row_place *place = &rows->places.items[cursor->position];
+    if (!index)
+        sqlite3_result_int64(result, cursor->relation->all->shows_totals ? 0 : place->group);
+    else if (rows->columns >> (index - 1) & 1)
+        give_value(result, &rows->cells.items[place->row * rows->width + rows->cell_of[index - 1]], SQLITE_STATIC);
     return SQLITE_OK;
 }
 
-void relations_attach(struct relations *relations, struct store *store, const struct extension *const *extensions)
+void relations_offer(struct relations *relations, const struct relation_kind *kind)
 {
     static const sqlite3_module module = {.xConnect = connect,
                                           .xBestIndex = plan,
@@ -169,19 +171,63 @@ void relations_attach(struct relations *relations, struct store *store, const st
                                           .xEof = is_at_end,
                                           .xColumn = read_column,
                                           .xRowid = row_id};
-    size_t most = COUNT_OF(kinds);
-    while (extensions[most - COUNT_OF(kinds)])
-        most++;
-    *relations = (struct relations){allocate(most, sizeof *relations->of), .only_group = ALL_GROUPS};
-    for (size_t i = 0; i < most; i++) {
-        const struct relation_kind *kind = i < COUNT_OF(kinds) ? kinds[i] : extensions[i - COUNT_OF(kinds)]->relation;
-        if (!kind)
-            continue;
-        struct relation *relation = &relations->of[relations->count++];
-        *relation = (struct relation){kind, .all = relations};
-        if (sqlite3_create_module(store->db.handle, kind->name, &module, relation) != SQLITE_OK)
-            db_fail(&store->db);
-    }
+    struct db *db = &relations->scope->store->db;
+    assert(relations->count < MAX_RELATIONS);
+    relations->of[relations->count] = (struct relation){kind, .all = relations};
+    if (sqlite3_create_module(db->handle, kind->name, &module, &relations->of[relations->count++]) != SQLITE_OK)
+        db_fail(db);
+}
+
+void relations_attach(struct relations *relations, const struct scope *scope)
+{
+    *relations = (struct relations){scope, .only_group = ALL_GROUPS};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        relations_offer(relations, kinds[i]);
+}
+
+/*
+ * SQLite asks for every column where it stores the rows of a SELECT *, as for a WITH clause that is used twice. That
+ * would make the rows as fine as they can be, so only the columns that the statement names count then.
+ */
+static uint64_t needed_columns(const struct relation *relation, uint64_t planned, sqlite3_stmt *statement,
+                               const char *unused)
+{
+    struct slice names = slice_of(relation->column_names), name;
+    uint64_t all = 0, needed = planned;
+    for (struct slice rest = names; take_list_item(&rest).length;)
+        all = all << 1 | 1;
+    bool has_star = statement && relation->kind->shaping_columns && (planned & all) == all;
+    for (uint64_t bit = 1; (name = take_list_item(&names)).length; bit <<= 1)
+        if (list_has(unused, name) || (has_star && !sandbox_names_column(statement, name)))
+            needed &= ~bit;
+    return needed & all;
+}
+
+void relations_take_needs(struct relations *relations, sqlite3_stmt *statement, const char *unused,
+                          struct relation_needs *needs)
+{
+    struct relation_needs *planned = &relations->planned;
+    for (size_t i = 0; i < relations->count; i++)
+        if (planned->columns[i])
+            planned->columns[i] = needed_columns(&relations->of[i], planned->columns[i], statement, unused);
+    relation_needs_add(needs, planned);
+    *planned = (struct relation_needs){0};
+}
+
+void relation_needs_add(struct relation_needs *needs, const struct relation_needs *more)
+{
+    needs->relations |= more->relations;
+    for (size_t i = 0; i < MAX_RELATIONS; i++)
+        needs->columns[i] |= more->columns[i];
+}
+
+bool relations_serve(const struct relations *relations, const struct relation_needs *leading,
+                     const struct relation_needs *later)
+{
+    for (size_t i = 0; i < relations->count; i++)
+        if (later->columns[i] & ~leading->columns[i] & relations->of[i].kind->shaping_columns)
+            return false;
+    return !(later->relations & ~leading->relations);
 }
 
 const struct relation *relations_used(const struct relations *relations, const struct relation_kind *kind)
@@ -207,52 +253,56 @@ void widen_to_unstarted(const struct relation *relation, struct store *store, st
     widen_extent(extent, &store->db, sql_unstarted_extent);
 }
 
-int64_t last_activity(struct store *store)
+static void reset_rows(struct relation_rows *rows, uint64_t columns)
 {
-    return db_run(&store->db, sql_last_activity, "");
+    free(rows->places.items);
+    free(rows->cells.items);
+    *rows = (struct relation_rows){.columns = columns};
+    for (; columns; columns &= columns - 1)
+        rows->cell_of[__builtin_ctzll(columns)] = (uint8_t)rows->width++;
 }
 
-int64_t scope_horizon(const struct scope *scope)
+static void reset_relation(struct relation *relation, uint64_t leading, uint64_t later)
 {
-    int64_t last = last_activity(scope->store), now = larger(clock_now(), last),
-            until = scope->groups->selection->window.until;
-    bool was_cut_short = known(last) && db_run(&scope->store->db, sql_reach_of_running, "") > last - HOUR;
-    return was_cut_short && (!known(until) || until >= clock_now()) ? last : now;
+    reset_rows(&relation->rows, relation->kind->has_totals ? leading : leading | later);
+    reset_rows(&relation->totals, later);
+    if (relation->state)
+        relation->kind->release(relation->state);
+    relation->state = NULL;
+    arena_release(&relation->arena);
 }
 
-struct window relations_extent(const struct relations *relations, struct store *store)
+struct window relations_choose(struct relations *relations, const struct relation_needs *leading,
+                               const struct relation_needs *later)
 {
-    struct window extent = history_extent(store);
+    struct window extent = history_extent(relations->scope->store);
+    for (size_t i = 0; i < relations->count; i++) {
+        relations->of[i].is_used = leading->relations >> i & 1;
+        reset_relation(&relations->of[i], leading->columns[i], later->columns[i]);
+    }
     for (const struct relation *relation = relations->of; relation < relations->of + relations->count; relation++)
         if (relation->is_used && relation->kind->widen)
-            relation->kind->widen(relation, store, &extent);
+            relation->kind->widen(relation, relations->scope->store, &extent);
     return extent;
 }
 
-static void choose_columns(struct relation *relation, const char *unused_keys)
+void relations_load(struct relations *relations)
 {
-    struct buffer names = {0};
-    if (*unused_keys)
-        add_column_names(relation->kind, &names);
-    for (struct slice keys = slice_of(unused_keys); keys.length;) {
-        int column = list_position(buffer_text(&names), take_until(&keys, ' '), &(bool){false});
-        relation->columns_used &= column < 0 ? UINT64_MAX : ~(UINT64_C(1) << column);
-    }
-    buffer_release(&names);
-    for (uint64_t rest = relation->columns_used; rest; rest &= rest - 1)
-        relation->cell_of[__builtin_ctzll(rest)] = (uint8_t)relation->width++;
-}
-
-void relations_load(struct relations *relations, const struct scope *scope)
-{
-    relations->are_loaded = true;
     for (struct relation *relation = relations->of; relation < relations->of + relations->count; relation++) {
-        if (!relation->is_used || (scope->only_sums && relation->kind->reads_runs))
-            continue;
-        choose_columns(relation, scope->unused_keys);
-        relation->kind->load(relation, scope);
+        if (relation->is_used && !(relations->scope->only_sums && relation->kind->reads_runs))
+            relation->kind->load(relation, relations->scope);
         radix_sort(relation->rows.places.items, relation->rows.places.count, sizeof(struct row_place));
     }
+}
+
+void relations_show_totals(struct relations *relations, const struct relation_needs *needs)
+{
+    relations->shows_totals = true;
+    for (size_t i = 0; i < relations->count; i++)
+        if (needs->relations >> i & 1 && relations->of[i].kind->load_totals) {
+            reset_rows(&relations->of[i].totals, needs->columns[i]);
+            relations->of[i].kind->load_totals(&relations->of[i], relations->scope);
+        }
 }
 
 void relation_add(struct relation *relation, size_t group, const struct value *values)
@@ -260,18 +310,19 @@ void relation_add(struct relation *relation, size_t group, const struct value *v
     struct relation_rows *rows = group == ALL_GROUPS ? &relation->totals : &relation->rows;
     struct row_place place = {group == ALL_GROUPS ? 0 : (uint32_t)group, (uint32_t)rows->places.count};
     *ARRAY_PUSH(rows->places) = place;
-    for (uint64_t rest = relation->columns_used; rest; rest &= rest - 1)
-        *ARRAY_PUSH(rows->cells) = values[__builtin_ctzll(rest)];
+    for (uint64_t rest = rows->columns; rest; rest &= rest - 1) {
+        const struct value *value = &values[__builtin_ctzll(rest)];
+        if (value->type == VALUE_INTEGER && value->integer == INT64_MAX)
+            relation->all->scope->groups->has_overflow = true;
+        *ARRAY_PUSH(rows->cells) = *value;
+    }
 }
 
-void relations_detach(struct relations *relations, struct store *store)
+void relations_detach(struct relations *relations)
 {
     for (struct relation *relation = relations->of; relation < relations->of + relations->count; relation++) {
-        sqlite3_create_module(store->db.handle, relation->kind->name, NULL, NULL);
-        free(relation->rows.places.items);
-        free(relation->rows.cells.items);
-        free(relation->totals.places.items);
-        free(relation->totals.cells.items);
+        sqlite3_create_module(relations->scope->store->db.handle, relation->kind->name, NULL, NULL);
+        reset_relation(relation, 0, 0);
+        free(relation->column_names);
     }
-    free(relations->of);
 }

@@ -1,106 +1,146 @@
 /*
  * The relations that reports read: virtual tables whose first column, grp, is the number of a group. Preparing a
- * report's SQL tells which of them, and which of their columns, to load. docs/own-reports.md describes them.
+ * statement tells which of them, and which of their columns, to load. docs/own-reports.md describes them.
+ *
+ * They are loaded for one leading statement, which alone decides their rows. Later statements that need no other rows
+ * share that work, and see all groups as one.
  */
 #pragma once
 
-#include "usage/groups.h"
-#include "usage/scan.h"
+#include "usage/scope.h"
 
 /* The group of the rows behind the total line and the notes. */
 #define ALL_GROUPS SIZE_MAX
 
 enum {
+    MAX_RELATIONS = 24,
     MAX_RELATION_COLUMNS = 62 /* SQLite says which of the first 63 are used */
-};
-
-/* What a report is about. */
-struct scope {
-    struct store *store;
-    struct groups *groups;
-    struct run_filter *run_filter;
-    bool only_gpu_runs;
-    bool only_sums;          /* nothing is loaded that needs every run to be read */
-    const char *unused_keys; /* columns that stay NULL, with spaces between */
 };
 
 struct relation;
 
 struct relation_kind {
     const char *name;
-    const char *columns;                 /* after grp, with commas between */
-    void (*declare)(struct buffer *sql); /* or adds them, each after a comma */
+    const char *columns;                  /* after grp, with commas between */
+    void (*declare)(struct buffer *list); /* or a function that adds them to such a list */
     bool reads_runs;
-    bool has_totals; /* it has rows for ALL_GROUPS; otherwise its rows serve for those too */
+    bool has_totals;          /* it has rows for ALL_GROUPS; otherwise the rows of all groups serve for those */
+    uint64_t shaping_columns; /* a bit for each column that is loaded only by changing which rows there are */
 
     /* Optional: widens the part of history that has data. */
     void (*widen)(const struct relation *relation, struct store *store, struct window *extent);
     void (*load)(struct relation *relation, const struct scope *scope);
+
+    /* Optional: adds the rows for ALL_GROUPS anew for each statement, which reads `totals.columns`. */
+    void (*load_totals)(struct relation *relation, const struct scope *scope);
+    void (*release)(void *state);
 };
 
-extern const struct relation_kind usage_relation, selected_runs_relation, queue_relation, waits_relation,
-    advice_relation, node_usage_relation, capacity_relation, outages_relation, gpu_usage_relation;
+extern const struct relation_kind usage_relation, selected_runs_relation, grouped_days_relation, queue_relation,
+    waits_relation, advice_relation, node_usage_relation, capacity_relation, outages_relation, gpu_usage_relation;
 
 struct row_place {
     uint32_t group, row;
 };
 
 struct relation_rows {
+    uint64_t columns; /* a bit for each after grp that has cells */
+    size_t width;     /* how many those are */
+    uint8_t cell_of[MAX_RELATION_COLUMNS];
     ARRAY(struct row_place) places;
-    ARRAY(struct value) cells; /* of the used columns only */
+    ARRAY(struct value) cells;
 };
 
 struct relation {
     const struct relation_kind *kind;
-    const struct relations *all;
+    struct relations *all;
+    char *column_names; /* NULL until a statement names the relation */
     bool is_used;
-    uint64_t columns_used; /* a bit for each after grp */
-    size_t width;          /* how many those are */
-    uint8_t cell_of[MAX_RELATION_COLUMNS];
     struct relation_rows rows, totals;
+    struct arena arena; /* for the text of its cells */
+    void *state;        /* for `load_totals` */
+};
+
+/* What a statement reads. */
+struct relation_needs {
+    uint32_t relations;              /* a bit for each */
+    uint64_t columns[MAX_RELATIONS]; /* for each, a bit for each column after grp */
 };
 
 struct relations {
-    struct relation *of;
+    const struct scope *scope;
+    struct relation of[MAX_RELATIONS];
     size_t count;
-    bool are_loaded, shows_totals;
-    size_t only_group; /* ALL_GROUPS, or the one whose rows SQL sees */
+    struct relation_needs planned; /* by SQLite, since the last relations_take_needs */
+    bool shows_totals;
+    size_t only_group; /* ALL_GROUPS, or the one group whose rows SQL sees */
 };
 
-struct extension;
+/* Offers the built-in relations to SQL. Of the scope, only the store need be ready before relations_load. */
+void relations_attach(struct relations *relations, const struct scope *scope);
+void relations_offer(struct relations *relations, const struct relation_kind *kind);
 
-/* The built-in relations and those of the extensions, whose list ends with NULL. */
-void relations_attach(struct relations *relations, struct store *store, const struct extension *const *extensions);
+/* Adds what the statement that was just prepared reads, but for the `unused` columns, which stay NULL. */
+void relations_take_needs(struct relations *relations, sqlite3_stmt *statement, const char *unused,
+                          struct relation_needs *needs);
 
-/* The relation of that kind, if the statements that have been prepared read it; else NULL. */
+/* Whether the rows that are loaded for the statement `leading` serve `later` too. */
+bool relations_serve(const struct relations *relations, const struct relation_needs *leading,
+                     const struct relation_needs *later);
+void relation_needs_add(struct relation_needs *needs, const struct relation_needs *more);
+
+/*
+ * Drops all rows, and settles what relations_load is to load. Returns the whole days for which the leading statement's
+ * relations have data, or ALL_HISTORY if there are none.
+ */
+struct window relations_choose(struct relations *relations, const struct relation_needs *leading,
+                               const struct relation_needs *later);
+void relations_load(struct relations *relations);
+
+/* Shows all groups as one, to a statement with those needs. */
+void relations_show_totals(struct relations *relations, const struct relation_needs *needs);
+
+/* The relation of that kind, if the leading statement reads it; else NULL. */
 const struct relation *relations_used(const struct relations *relations, const struct relation_kind *kind);
 
-/* The whole days for which those have data, or ALL_HISTORY if there are none. */
-struct window relations_extent(const struct relations *relations, struct store *store);
-void relations_load(struct relations *relations, const struct scope *scope);
-
 /* The statements must have been finalized. */
-void relations_detach(struct relations *relations, struct store *store);
+void relations_detach(struct relations *relations);
 
-/* Takes a value for each column after grp, and looks only at the used ones. Text must outlast the relation. */
+/*
+ * Takes a value for each column after grp, and looks only at the used ones. Text must last as long as the relation's
+ * arena. INT64_MAX is a sum that was capped, and makes groups_check fail.
+ */
 void relation_add(struct relation *relation, size_t group, const struct value *values);
+
+static inline uint64_t relation_columns(const struct relation *relation)
+{
+    return relation->rows.columns | relation->totals.columns;
+}
 
 static inline bool relation_uses(const struct relation *relation, size_t column)
 {
-    return relation->columns_used >> column & 1;
+    return relation_columns(relation) >> column & 1;
 }
 
-/* The latest moment that any export of jobs shows, or UNKNOWN. */
-int64_t last_activity(struct store *store);
+/* A cell with a copy of the text. */
+static inline struct value relation_text(struct relation *relation, struct slice text)
+{
+    return text_value((struct slice){arena_text(&relation->arena, text), text.length});
+}
 
-/*
- * The time from which nothing counts as idle, because nothing is known of it: the present or, unless the window ends
- * in the past, the last export if jobs were running then.
- */
-int64_t scope_horizon(const struct scope *scope);
+/* Gives SQLite a value as the result of a function or a column. */
+void give_value(sqlite3_context *result, const struct value *value, sqlite3_destructor_type text_lifetime);
+
+static inline bool reads_usage(const struct relation_needs *needs)
+{
+    return needs->relations & 1;
+}
 
 /* Whether `usage` must keep apart the times between the changes of the extensions. */
 bool usage_tells_time(const struct relation *usage);
+
+/* Makes the descriptive columns of `usage` exactly those of a list. Fails if the statement reads another. */
+bool usage_set_grain(struct relation_needs *needs, const char *grain, struct error *error);
 
 /* For a `widen`: takes in the days of the two times in the query's first row, if they are known. */
 void widen_extent(struct window *extent, struct db *db, const char *sql);

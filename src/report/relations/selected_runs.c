@@ -5,18 +5,16 @@ struct selected_runs {
     struct relation *relation;
     struct groups *groups;
     int64_t run;
-    ARRAY(int64_t) last_runs; /* that each group was given */
+    ARRAY(int64_t) last_runs; /* for each group, so that a run in several spans is listed once */
 };
 
-static void list_in_group(void *context, const struct group_share *share, struct window piece)
+static void list_in_group(void *context, const struct group_share *share)
 {
-    (void)piece;
     struct selected_runs *listing = context;
-    while (share->group >= listing->last_runs.count)
-        *ARRAY_PUSH(listing->last_runs) = 0;
-    if (listing->last_runs.items[share->group] != listing->run)
+    int64_t *last_run = ARRAY_AT(listing->last_runs, share->group);
+    if (*last_run != listing->run)
         relation_add(listing->relation, share->group, (struct value[]){integer_value(listing->run)});
-    listing->last_runs.items[share->group] = listing->run;
+    *last_run = listing->run;
 }
 
 static void list_run(void *context, const struct scanned_run *run)
@@ -34,20 +32,13 @@ static void list_run(void *context, const struct scanned_run *run)
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct selected_runs listing = {relation, .groups = scope->groups};
-    struct scan scan = {scope->groups->selection->window,
-                        scope->groups->dimensions,
-                        0,
-                        scope->only_gpu_runs,
-                        "r.id",
-                        list_run,
-                        &listing,
-                        RUNS_HELD};
-    scan_runs(scope->run_filter, &scan);
+    struct scan scan = {.extra = "r.id", .visit = list_run, .context = &listing};
+    scope_scan(scope, scan);
     scan.extra =
         "r.id, coalesce(r.submit_time, r.end_time), iif(r.is_finished, coalesce(r.end_time, r.submit_time), NULL)";
     scan.runs = RUNS_UNSTARTED;
     if (!scope->only_gpu_runs)
-        scan_runs(scope->run_filter, &scan);
+        scope_scan(scope, scan);
     free(listing.last_runs.items);
 }
 

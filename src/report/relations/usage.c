@@ -1,4 +1,5 @@
-/* `usage`: a row for each group and each combination of the statuses and facts that the report's SQL names. */
+/* `usage`: a row for each group and each combination of the descriptive columns that a statement names. */
+#include "base/list.h"
 #include "report/relations/relation.h"
 #include "usage/aggregate.h"
 
@@ -15,7 +16,7 @@ enum content {
     TRAIT
 };
 
-/* The facts follow these. The first are in the order of enum content. */
+/* The attributes of runs follow these columns. The first six are in the order of enum content. */
 static const struct usage_column {
     const char *name;
     enum content content;
@@ -63,12 +64,45 @@ static const struct usage_column {
 
 _Static_assert(COUNT_OF(columns) + ATTRIBUTE_COUNT <= MAX_RELATION_COLUMNS, "too many columns");
 
-static void declare(struct buffer *sql)
+#define BIT(column) (UINT64_C(1) << (column))
+#define ATTRIBUTE_BITS ((BIT(ATTRIBUTE_COUNT) - 1) << COUNT_OF(columns))
+
+/* What the totals of each statement are made from. */
+struct loaded_usage {
+    struct run_attributes attributes;
+    struct map totals;
+};
+
+static const char *column_name(size_t i)
 {
+    return i < COUNT_OF(columns) ? columns[i].name : all_run_attributes[i - COUNT_OF(columns)].name;
+}
+
+static void declare(struct buffer *list)
+{
+    for (size_t i = 0; i < COUNT_OF(columns) + ATTRIBUTE_COUNT; i++)
+        buffer_add_item(list, ", ", column_name(i));
+}
+
+bool usage_set_grain(struct relation_needs *needs, const char *grain, struct error *error)
+{
+    struct buffer valid = {0};
+    bool is_sound =
+        reads_usage(needs) || fail(error, "a grain is for 'usage', which the first statement does not read");
     for (size_t i = 0; i < COUNT_OF(columns) + ATTRIBUTE_COUNT; i++) {
-        buffer_add_text(sql, ", ");
-        buffer_add_text(sql, i < COUNT_OF(columns) ? columns[i].name : attribute_name(i - COUNT_OF(columns)));
+        if (i < COUNT_OF(columns) && i != SINCE && columns[i].content <= MEASURE)
+            continue;
+        buffer_add_item(&valid, ", ", column_name(i));
+        if (list_has(grain, slice_of(column_name(i))))
+            needs->columns[0] |= BIT(i);
+        else if (needs->columns[0] & BIT(i))
+            is_sound = fail(error, "the first statement reads usage.%s, which is not in the grain", column_name(i));
     }
+    for (struct slice rest = slice_of(grain), name; (name = take_list_item(&rest)).length;)
+        if (!slice_is(name, "none") && !list_has(buffer_text(&valid), name))
+            is_sound = fail(error, "'%.*s' cannot be in a grain; write none, or any of %s", QUOTED(name), valid.data);
+    buffer_release(&valid);
+    return is_sound;
 }
 
 static void widen(const struct relation *relation, struct store *store, struct window *extent)
@@ -82,12 +116,12 @@ bool usage_tells_time(const struct relation *usage)
     return relation_uses(usage, SINCE);
 }
 
-static struct sum_needs sum_needs_of(const struct relation *relation, const struct scope *scope)
+static struct sum_needs sum_needs_of(uint64_t used, const struct scope *scope)
 {
     struct sum_needs needs = {.only_gpu_runs = scope->only_gpu_runs};
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         int which = columns[i].which;
-        if (!relation_uses(relation, i))
+        if (!(used & BIT(i)))
             continue;
         if (columns[i].content == MEASURE) {
             needs.measures |= 1U << which;
@@ -127,51 +161,83 @@ static struct value value_of(const struct usage *usage, const struct usage_colum
     }
 }
 
-static void add_rows(struct relation *relation, const struct scope *scope, const struct run_attributes *attributes,
-                     struct map *rows)
+/* Releases the map. */
+static void add_rows(struct relation *relation, const struct run_attributes *attributes, struct map *rows,
+                     bool are_totals)
 {
+    const struct scope *scope = relation->all->scope;
+    uint64_t used = (are_totals ? relation->totals.columns : relation->rows.columns) & ~ATTRIBUTE_BITS;
     struct value values[COUNT_OF(columns) + ATTRIBUTE_COUNT] = {0};
     for (size_t i = 0; i < rows->count; i++) {
         const struct usage *usage = map_at(rows, i);
-        for (uint64_t rest = relation->columns_used % (UINT64_C(1) << COUNT_OF(columns)); rest; rest &= rest - 1)
+        for (uint64_t rest = used; rest; rest &= rest - 1)
             values[__builtin_ctzll(rest)] = value_of(usage, &columns[__builtin_ctzll(rest)], scope->groups);
         run_attributes_values(attributes, scope->store, usage->key.attributes, values + COUNT_OF(columns));
-        relation_add(relation, usage->key.group, values);
+        relation_add(relation, are_totals ? ALL_GROUPS : usage->key.group, values);
     }
     map_release(rows);
 }
 
-static void add_to_totals(struct map *totals, const struct usage *usage)
+static uint32_t attributes_of(uint64_t used, const struct scope *scope)
 {
-    struct usage_key key = usage->key;
-    key.group = ALL_GROUPS;
-    struct usage *total = map_put(totals, &key);
-    total->jobs += usage->jobs_once;
-    total->started += usage->started_once;
-    total->unstarted += usage->unstarted_once;
-    total->longest = larger(total->longest, usage->longest);
-    for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
-        total->measures[measure] = add_capped(total->measures[measure], usage->measures[measure]);
+    return (uint32_t)(used >> COUNT_OF(columns)) & (scope->only_sums ? ALL_DIMENSIONS : UINT32_MAX);
 }
 
 static void load(struct relation *relation, const struct scope *scope)
 {
-    struct map rows = MAP_OF(struct usage), totals = MAP_OF(struct usage);
-    struct run_attributes attributes;
-    uint32_t allowed = scope->only_sums ? (1U << DIMENSION_COUNT) - 1 : UINT32_MAX;
-    run_attributes_init(&attributes, (uint32_t)(relation->columns_used >> COUNT_OF(columns)) & allowed);
-    bool longest = relation_uses(relation, LONGEST_JOB) || relation_uses(relation, LONGEST_SECONDS);
-    aggregate_usage(scope->groups, scope->run_filter,
-                    &(struct usage_needs){sum_needs_of(relation, scope), &attributes,
-                                          relation_uses(relation, UNSTARTED), longest && !scope->only_sums,
-                                          relation_uses(relation, SINCE)},
-                    &rows);
-    for (size_t i = 0; i < rows.count; i++)
-        add_to_totals(&totals, map_at(&rows, i));
-    add_rows(relation, scope, &attributes, &rows);
-    add_rows(relation, scope, &attributes, &totals);
-    run_attributes_release(&attributes);
+    struct loaded_usage *loaded = relation->state = allocate(1, sizeof *loaded);
+    struct map rows = loaded->totals = MAP_OF(struct usage);
+    uint64_t used = relation_columns(relation);
+    struct sum_needs sums = sum_needs_of(used, scope);
+    run_attributes_init(&loaded->attributes, attributes_of(used, scope), &relation->arena);
+    aggregate_usage(
+        scope->groups, scope->run_filter,
+        &(struct usage_needs){sums, &loaded->attributes, .unstarted = used & BIT(UNSTARTED),
+                              .longest = used & (BIT(LONGEST_JOB) | BIT(LONGEST_SECONDS)) && !scope->only_sums,
+                              .spans_apart = used & BIT(SINCE), .totals = &loaded->totals,
+                              .totals_have_attributes = relation->totals.columns & ATTRIBUTE_BITS,
+                              .only_in_totals = sums.statuses & ~sum_needs_of(relation->rows.columns, scope).statuses},
+        &rows);
+    add_rows(relation, &loaded->attributes, &rows, false);
 }
 
-const struct relation_kind usage_relation = {"usage", .declare = declare, .has_totals = true, .widen = widen,
-                                             .load = load};
+/* Merges the totals that the statement has no column to tell apart. */
+static void load_totals(struct relation *relation, const struct scope *scope)
+{
+    const struct loaded_usage *loaded = relation->state;
+    uint64_t used = relation->totals.columns;
+    struct sum_needs sums = sum_needs_of(used, scope);
+    struct map merged = MAP_OF(struct usage);
+    struct run_attributes named;
+    run_attributes_init(&named, attributes_of(used, scope), NULL);
+    named.texts = loaded->attributes.texts;
+    bool names_all = named.used == loaded->attributes.used;
+    for (size_t i = 0; i < loaded->totals.count; i++) {
+        struct usage part = *(const struct usage *)map_at(&loaded->totals, i);
+        part.key.statuses &= sums.statuses;
+        part.key.span = used & BIT(SINCE) ? part.key.span : 0;
+        if (!names_all)
+            part.key.attributes = run_attributes_narrow(&loaded->attributes, part.key.attributes, &named);
+        if (part.has_held || used & BIT(UNSTARTED))
+            usage_add(scope->groups, &merged, &part, sums.measures);
+    }
+    add_rows(relation, names_all ? &loaded->attributes : &named, &merged, true);
+    map_release(&named.combinations);
+}
+
+static void release(void *state)
+{
+    struct loaded_usage *loaded = state;
+    run_attributes_release(&loaded->attributes);
+    map_release(&loaded->totals);
+    free(loaded);
+}
+
+const struct relation_kind usage_relation = {"usage",
+                                             .declare = declare,
+                                             .has_totals = true,
+                                             .shaping_columns = ATTRIBUTE_BITS | BIT(UNSTARTED) | BIT(SINCE),
+                                             .widen = widen,
+                                             .load = load,
+                                             .load_totals = load_totals,
+                                             .release = release};

@@ -1,4 +1,4 @@
-/* `waits`: for each group, the spread of the waits of the runs that started in it. */
+/* `waits`: for each group, the percentiles of the waits of the runs that started in it. */
 #include "base/radix.h"
 #include "report/relations/relation.h"
 #include "report/relations/waits.sql.h"
@@ -15,7 +15,7 @@ struct wait {
 
 struct wait_tally {
     int64_t jobs, waits, seconds, backfilled, with_scheduler;
-    int64_t seen; /* of its waits, from the shortest up */
+    int64_t seen; /* how many of its waits see_next_wait has had */
     double at_percentiles[COUNT_OF(percentiles)];
 };
 
@@ -36,13 +36,10 @@ static void count_run(struct wait_tally *tally, const struct waits *waits)
     tally->with_scheduler += (waits->flags & (ROW_BACKFILLED | ROW_NOT_BACKFILLED)) != 0;
 }
 
-static void add_to_group(void *context, const struct group_share *share, struct window moment)
+static void add_to_group(void *context, const struct group_share *share)
 {
-    (void)moment;
     struct waits *waits = context;
-    while (share->group >= waits->tallies.count)
-        *ARRAY_PUSH(waits->tallies) = (struct wait_tally){0};
-    count_run(&waits->tallies.items[share->group], waits);
+    count_run(ARRAY_AT(waits->tallies, share->group), waits);
     if (share->is_first)
         count_run(&waits->total, waits);
     if (known(waits->seconds))
@@ -62,7 +59,7 @@ static void add_run(void *context, const struct scanned_run *run)
                 waits);
 }
 
-/* A percentile that falls between two waits takes from each by its nearness. */
+/* Takes the waits from the shortest up. A percentile that falls between two waits is interpolated. */
 static void see_next_wait(struct wait_tally *tally, uint32_t seconds)
 {
     for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
@@ -87,8 +84,7 @@ static void add_row(struct relation *relation, size_t group, const struct wait_t
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct waits waits = {.groups = scope->groups};
-    scan_runs(scope->run_filter, &(struct scan){scope->groups->selection->window, scope->groups->dimensions, 0,
-                                                scope->only_gpu_runs, sql_columns, add_run, &waits, RUNS_HELD});
+    scope_scan(scope, (struct scan){.extra = sql_columns, .visit = add_run, .context = &waits});
     radix_sort(waits.all.items, waits.all.count, sizeof *waits.all.items);
     for (size_t i = 0; i < waits.all.count; i++) {
         const struct wait *wait = &waits.all.items[i];

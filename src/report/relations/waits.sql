@@ -1,4 +1,4 @@
--- The last says that it is a later segment of a resized job, which starts when the one before ends, without a wait.
+-- The last column says that the run is a later segment of a resized job, which starts when the one before ends, without a wait.
 -- name: columns
 r.start_time - r.eligible_time, r.row_flags,
 CASE WHEN r.start_time = r.submit_time AND (SELECT id FROM names WHERE name = 'RESIZING') THEN EXISTS (

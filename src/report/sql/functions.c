@@ -4,6 +4,7 @@
 #include "report/sql/functions.sql.h"
 #include "slurm/usage.h"
 #include "store/packing.h"
+#include "usage/hosts.h"
 
 enum listed {
     LISTED_CPUS,
@@ -25,9 +26,32 @@ struct application_rule {
     symbol application;
 };
 
-struct named_application {
-    uint64_t key; /* a hash of the job's name */
-    symbol application;
+struct matched_name {
+    uint64_t key; /* a hash of a job's name */
+    size_t rule;  /* the position of the first that matches, or their count; plus one */
+};
+
+enum {
+    SCALAR_COUNT = 9
+};
+
+/* A call of one scalar function. */
+struct call {
+    struct value (*function)(struct call *call);
+    struct functions *functions;
+    sqlite3_value **arguments;
+};
+
+struct functions {
+    struct store *store;
+    const struct relations *relations;
+    int64_t known_until;                           /* 0 until it is needed */
+    struct map lists, matched_names, shared_nodes; /* what has been worked out so far */
+    bool has_rules, has_shared_nodes;
+    ARRAY(struct application_rule) rules;
+    struct error bad_rule;
+    struct buffer text; /* of the last result */
+    struct call calls[SCALAR_COUNT];
 };
 
 static struct slice text_of(sqlite3_value *value)
@@ -36,19 +60,13 @@ static struct slice text_of(sqlite3_value *value)
     return (struct slice){text ? text : "", (size_t)sqlite3_value_bytes(value)};
 }
 
-static void give_integer(sqlite3_context *result, int64_t number)
+/* explain_reason(REASON): what a reason such as no-steps means. */
+static struct value explain_reason(struct call *call)
 {
-    if (known(number))
-        sqlite3_result_int64(result, number);
-}
-
-/* explain_reason(REASON) */
-static void explain_reason(sqlite3_context *result, int count, sqlite3_value **arguments)
-{
-    (void)count;
     for (size_t i = 0; i < VERDICT_COUNT; i++)
-        if (verdicts[i].reason && slice_is(text_of(arguments[0]), verdicts[i].reason))
-            sqlite3_result_text(result, verdicts[i].explanation, -1, SQLITE_STATIC);
+        if (verdicts[i].reason && slice_is(text_of(call->arguments[0]), verdicts[i].reason))
+            return text_value(slice_of(verdicts[i].explanation));
+    return NULL_VALUE;
 }
 
 /* gres/NAME if it is listed, else the sum of its typed entries. */
@@ -76,29 +94,24 @@ static void count_list(const struct readings *list, int64_t counts[LISTED_COUNT]
 }
 
 /* listed_count(LIST, WHAT): how many of one of the listed_names a stored TRES list has. */
-static void listed_count(sqlite3_context *result, int count, sqlite3_value **arguments)
+static struct value listed_count(struct call *call)
 {
-    (void)count;
-    struct functions *functions = sqlite3_user_data(result);
-    int64_t id = sqlite3_value_int64(arguments[0]);
+    int64_t id = sqlite3_value_int64(call->arguments[0]);
     if (id <= 0)
-        return;
-    struct counted_list *counted = map_find(&functions->lists, &id);
+        return NULL_VALUE;
+    struct counted_list *counted = map_find(&call->functions->lists, &id);
     if (!counted) {
         struct arena arena = {0};
-        struct readings list = packing_list(functions->store, id, &arena);
-        counted = map_put(&functions->lists, &id);
+        struct readings list = packing_list(call->functions->store, id, &arena);
+        counted = map_put(&call->functions->lists, &id);
         count_list(&list, counted->counts);
         arena_release(&arena);
     }
-    const char *const *name = sqlite3_get_auxdata(result, 1);
-    for (size_t i = 0; i < LISTED_COUNT && !name; i++)
-        if (slice_is(text_of(arguments[1]), listed_names[i])) {
-            name = &listed_names[i];
-            sqlite3_set_auxdata(result, 1, (void *)name, NULL);
-        }
-    if (name)
-        give_integer(result, counted->counts[name - listed_names]);
+    struct slice name = text_of(call->arguments[1]);
+    for (size_t i = 0; i < LISTED_COUNT; i++)
+        if (slice_equal(name, slice_of(listed_names[i])))
+            return integer_value(counted->counts[i]);
+    return NULL_VALUE;
 }
 
 /* The total line calls its one group 0. */
@@ -118,26 +131,24 @@ static bool group_holds_gpu_type(const struct groups *groups, size_t group, symb
 }
 
 /* mig_share(GRP, GPU_TYPE): which part of the GPUs that a group has of a run are MIG slices. A run may mix types. */
-static void mig_share(sqlite3_context *result, int count, sqlite3_value **arguments)
+static struct value mig_share(struct call *call)
 {
-    (void)count;
-    const struct functions *functions = sqlite3_user_data(result);
     struct gpu_share shares[MAX_PORTIONS];
-    size_t types = gpu_mix_shares(symbol_of(text_of(arguments[1])), shares);
+    size_t types = gpu_mix_shares(symbol_of(text_of(call->arguments[1])), shares);
     int64_t held = 0, slices = 0;
     for (size_t i = 0; i < types; i++)
-        if (group_holds_gpu_type(functions->scope->groups, group_of(functions, arguments[0]), shares[i].type)) {
+        if (group_holds_gpu_type(call->functions->relations->scope->groups,
+                                 group_of(call->functions, call->arguments[0]), shares[i].type)) {
             held += shares[i].weight;
             slices += gpu_type_is_mig(symbol_slice(shares[i].type)) ? shares[i].weight : 0;
         }
-    sqlite3_result_double(result, (double)slices / (double)larger(held, 1));
+    return real_value((double)slices / (double)larger(held, 1));
 }
 
 /* task_count(TASKS): how many tasks a list such as 1,3,9-20:2%4 has; of one that was cut, those that it shows. */
-static void task_count(sqlite3_context *result, int count, sqlite3_value **arguments)
+static struct value task_count(struct call *call)
 {
-    (void)count;
-    struct slice list = text_of(arguments[0]);
+    struct slice list = text_of(call->arguments[0]);
     int64_t tasks = 0, first, last, stride;
     while (take_number(&list, &first)) {
         if (!take_char(&list, '-') || !take_number(&list, &last))
@@ -147,7 +158,7 @@ static void task_count(sqlite3_context *result, int count, sqlite3_value **argum
         tasks = add_capped(tasks, larger(0, last - first) / larger(stride, 1) + 1);
         take_char(&list, ',');
     }
-    sqlite3_result_int64(result, larger(tasks, 1));
+    return integer_value(larger(tasks, 1));
 }
 
 static bool is_separator(char c)
@@ -184,85 +195,79 @@ static void load_rules(struct functions *functions)
     }
 }
 
-static symbol application_of(struct functions *functions, struct slice name)
+/* Names repeat, and rules are slow, so each name is matched once. */
+static symbol application_by_rule(struct functions *functions, struct slice name)
 {
-    if (!functions->has_rules)
-        load_rules(functions);
-    for (size_t i = 0; i < functions->rules.count; i++)
-        if (pattern_matches(functions->rules.items[i].pattern, name))
-            return functions->rules.items[i].application;
-    functions->scratch.length = 0;
-    add_name_stem(&functions->scratch, name);
-    return symbol_of(buffer_slice(&functions->scratch));
+    struct matched_name *matched =
+        map_put(&functions->matched_names, &(uint64_t){hash_bytes(name.data, name.length, 0)});
+    for (size_t i = 0; !matched->rule; i++)
+        if (i == functions->rules.count || pattern_matches(functions->rules.items[i].pattern, name))
+            matched->rule = i + 1;
+    return matched->rule > functions->rules.count ? 0 : functions->rules.items[matched->rule - 1].application;
 }
 
 /* application(NAME): that of the first rule that matches, else the name's stem. */
-static void application(sqlite3_context *result, int count, sqlite3_value **arguments)
+static struct value application(struct call *call)
 {
-    (void)count;
-    struct functions *functions = sqlite3_user_data(result);
-    struct slice name = text_of(arguments[0]);
-    if (!name.length)
-        return;
-    struct named_application *named =
-        map_put(&functions->applications, &(uint64_t){hash_bytes(name.data, name.length, 0)});
-    if (!named->application)
-        named->application = application_of(functions, name);
-    struct slice text = symbol_slice(named->application);
-    sqlite3_result_text(result, text.data, (int)text.length, SQLITE_STATIC);
+    struct functions *functions = call->functions;
+    struct slice name = text_of(call->arguments[0]);
+    if (!functions->has_rules)
+        load_rules(functions);
+    symbol ruled = name.length && functions->rules.count ? application_by_rule(functions, name) : 0;
+    if (!ruled)
+        add_name_stem(&functions->text, name);
+    return text_value(ruled ? symbol_slice(ruled) : buffer_slice(&functions->text));
 }
 
 /* shared_node(RUN_ID): whether a run with energy had another on one of its nodes at any time in the window. */
-static void shared_node(sqlite3_context *result, int count, sqlite3_value **arguments)
+static struct value shared_node(struct call *call)
 {
-    (void)count;
-    struct functions *functions = sqlite3_user_data(result);
+    struct functions *functions = call->functions;
     if (!functions->has_shared_nodes)
-        find_shared_nodes(functions->store, functions->scope->groups->selection->window, &functions->shared_nodes);
+        find_shared_nodes(functions->store, functions->relations->scope->groups->selection->window,
+                          &functions->shared_nodes);
     functions->has_shared_nodes = true;
-    const struct node_sharing *run = map_find(&functions->shared_nodes, &(int64_t){sqlite3_value_int64(arguments[0])});
-    give_integer(result, run ? run->is_shared : UNKNOWN);
+    const struct node_sharing *run =
+        map_find(&functions->shared_nodes, &(int64_t){sqlite3_value_int64(call->arguments[0])});
+    return integer_value(run ? run->is_shared : UNKNOWN);
 }
 
 /* size_class(COUNT): 0, 1, 2-4, 5-16, 17-64 and so on. */
-static void size_class(sqlite3_context *result, int count, sqlite3_value **arguments)
+static struct value size_class(struct call *call)
 {
-    (void)count;
-    int64_t size = smaller(sqlite3_value_int64(arguments[0]), MAX_COUNT), top = 4;
-    struct label label;
+    int64_t size = smaller(sqlite3_value_int64(call->arguments[0]), MAX_COUNT), top = 4;
     while (top < size)
         top *= 4;
-    snprintf(label.text, sizeof label.text, size > 1 ? "%" PRId64 "-%" PRId64 : "%" PRId64,
-             size > 1 ? top / 4 + 1 : size, top);
-    if (sqlite3_value_type(arguments[0]) != SQLITE_NULL)
-        sqlite3_result_text(result, label.text, -1, SQLITE_TRANSIENT);
+    if (sqlite3_value_type(call->arguments[0]) != SQLITE_NULL)
+        buffer_format(&call->functions->text, size > 1 ? "%" PRId64 "-%" PRId64 : "%" PRId64,
+                      size > 1 ? top / 4 + 1 : size, top);
+    return text_value(buffer_slice(&call->functions->text));
 }
 
 /* day_label(TIME): its date in the site's zone. */
-static void day_label(sqlite3_context *result, int count, sqlite3_value **arguments)
+static struct value day_label(struct call *call)
 {
-    (void)count;
-    int64_t time = sqlite3_value_int64(arguments[0]);
+    int64_t time = sqlite3_value_int64(call->arguments[0]);
     if (time > 0 && time < LATEST_TIME)
-        sqlite3_result_text(result, label_of_day(day_of_time(time)).text, -1, SQLITE_TRANSIENT);
+        buffer_add_text(&call->functions->text, label_of_day(day_of_time(time)).text);
+    return text_value(buffer_slice(&call->functions->text));
 }
 
-/* period_seconds(GRP): the length of the time that a group covers. */
-static void period_seconds(sqlite3_context *result, int count, sqlite3_value **arguments)
+/* period_seconds(GRP): the length of a group's part of the window. */
+static struct value period_seconds(struct call *call)
 {
-    (void)count;
-    struct functions *functions = sqlite3_user_data(result);
-    const struct groups *groups = functions->scope->groups;
-    size_t group = group_of(functions, arguments[0]);
-    struct window whole = groups_window(groups);
-    functions->horizon = functions->horizon ? functions->horizon : scope_horizon(functions->scope);
-    if (group < groups->labels.count)
-        give_integer(result, groups_seconds(groups, group, functions->horizon));
-    else if (group == ALL_GROUPS && known(whole.since))
-        give_integer(result, larger(0, smaller(whole.until, functions->horizon) - whole.since));
+    struct functions *functions = call->functions;
+    const struct scope *scope = functions->relations->scope;
+    size_t group = group_of(functions, call->arguments[0]);
+    struct window whole = groups_window(scope->groups);
+    int64_t until = functions->known_until = functions->known_until ? functions->known_until : scope_known_until(scope);
+    if (group < scope->groups->labels.count)
+        return integer_value(groups_seconds(scope->groups, group, until));
+    bool is_total = group == ALL_GROUPS && known(whole.since);
+    return integer_value(is_total ? larger(0, smaller(whole.until, until) - whole.since) : UNKNOWN);
 }
 
-struct champion {
+struct best_so_far {
     int64_t value;
     double score;
     bool is_set;
@@ -272,8 +277,8 @@ struct champion {
 static void arg_max_step(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    struct champion *best = sqlite3_aggregate_context(context, sizeof *best);
-    struct champion next = {sqlite3_value_int64(arguments[0]), sqlite3_value_double(arguments[1]), true};
+    struct best_so_far *best = sqlite3_aggregate_context(context, sizeof *best);
+    struct best_so_far next = {sqlite3_value_int64(arguments[0]), sqlite3_value_double(arguments[1]), true};
     if (!best || sqlite3_value_type(arguments[0]) == SQLITE_NULL || sqlite3_value_type(arguments[1]) == SQLITE_NULL)
         return;
     if (!best->is_set || next.score > best->score || (next.score >= best->score && next.value < best->value))
@@ -282,32 +287,43 @@ static void arg_max_step(sqlite3_context *context, int count, sqlite3_value **ar
 
 static void arg_max_result(sqlite3_context *context)
 {
-    const struct champion *best = sqlite3_aggregate_context(context, 0);
-    give_integer(context, best && best->is_set ? best->value : UNKNOWN);
+    const struct best_so_far *best = sqlite3_aggregate_context(context, 0);
+    if (best && best->is_set)
+        sqlite3_result_int64(context, best->value);
 }
 
-void functions_attach(struct functions *functions, struct store *store, const struct scope *scope,
-                      const struct relations *relations)
+static void call_scalar(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct call *call = sqlite3_user_data(result);
+    call->arguments = arguments;
+    call->functions->text.length = 0;
+    struct value value = call->function(call);
+    give_value(result, &value, SQLITE_TRANSIENT);
+}
+
+struct functions *functions_attach(const struct relations *relations)
 {
     static const struct {
         const char *name;
         int count;
-        void (*call)(sqlite3_context *, int, sqlite3_value **);
-    } scalars[] = {
+        struct value (*function)(struct call *call);
+    } scalars[SCALAR_COUNT] = {
         {"explain_reason", 1, explain_reason}, {"listed_count", 2, listed_count},     {"task_count", 1, task_count},
         {"application", 1, application},       {"shared_node", 1, shared_node},       {"size_class", 1, size_class},
         {"day_label", 1, day_label},           {"period_seconds", 1, period_seconds}, {"mig_share", 2, mig_share}};
-    *functions = (struct functions){store,
-                                    scope,
-                                    relations,
-                                    0,
-                                    MAP_OF(struct counted_list),
-                                    MAP_OF(struct named_application),
-                                    .shared_nodes = MAP_OF(struct node_sharing)};
-    for (size_t i = 0; i < COUNT_OF(scalars); i++)
-        sqlite3_create_function(store->db.handle, scalars[i].name, scalars[i].count, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
-                                functions, scalars[i].call, NULL, NULL);
-    sqlite3_create_function(store->db.handle, "arg_max", 2, SQLITE_UTF8, NULL, NULL, arg_max_step, arg_max_result);
+    struct functions *functions = allocate(1, sizeof *functions);
+    sqlite3 *handle = relations->scope->store->db.handle;
+    *functions =
+        (struct functions){relations->scope->store, relations, .lists = MAP_OF(struct counted_list),
+                           .matched_names = MAP_OF(struct matched_name), .shared_nodes = MAP_OF(struct node_sharing)};
+    for (size_t i = 0; i < SCALAR_COUNT; i++) {
+        functions->calls[i] = (struct call){scalars[i].function, functions, NULL};
+        sqlite3_create_function(handle, scalars[i].name, scalars[i].count, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                &functions->calls[i], call_scalar, NULL, NULL);
+    }
+    sqlite3_create_function(handle, "arg_max", 2, SQLITE_UTF8, NULL, NULL, arg_max_step, arg_max_result);
+    return functions;
 }
 
 bool functions_check(const struct functions *functions, struct error *error)
@@ -325,7 +341,8 @@ void functions_release(struct functions *functions)
         pattern_free(functions->rules.items[i].pattern);
     free(functions->rules.items);
     map_release(&functions->lists);
-    map_release(&functions->applications);
+    map_release(&functions->matched_names);
     map_release(&functions->shared_nodes);
-    buffer_release(&functions->scratch);
+    buffer_release(&functions->text);
+    free(functions);
 }

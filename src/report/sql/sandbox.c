@@ -1,5 +1,7 @@
 #include "report/sql/sandbox.h"
 
+#include "base/buffer.h"
+#include "base/text.h"
 #include "report/sql/sandbox.sql.h"
 
 static int allow_only_reading(void *context, int action, const char *first, const char *second, const char *database,
@@ -24,43 +26,64 @@ static int allow_only_reading(void *context, int action, const char *first, cons
     return reaches_out ? SQLITE_DENY : SQLITE_OK;
 }
 
-static bool is_in_name(char c)
+/* A copy of the SQL with blanks in place of its comments and strings. The caller frees it. */
+static char *code_of(const char *sql)
 {
-    return is_letter(c) || is_digit(c) || c == '_';
-}
-
-/* Whether the word is in the line, other than as a part of a longer name. */
-static bool has_word(struct slice line, struct slice word)
-{
-    for (size_t i = 0; word.length && i + word.length <= line.length; i++) {
-        const char *at = line.data + i, *end = at + word.length;
-        bool runs_on = (i && is_in_name(at[-1]) && is_in_name(*at)) ||
-                       (end < slice_end(line) && is_in_name(end[-1]) && is_in_name(*end));
-        if (!runs_on && memcmp(at, word.data, word.length) == 0)
-            return true;
+    static const char *const marks[][2] = {{"--", "\n"}, {"/*", "*/"}, {"'", "'"},
+                                           {"\"", "\""}, {"`", "`"},   {"[", "]"}};
+    char *code = format_text("%s", sql);
+    for (char *at = code, *next; *at; at = next) {
+        next = at + 1;
+        for (size_t i = 0; i < COUNT_OF(marks); i++) {
+            if (strncmp(at, marks[i][0], strlen(marks[i][0])) != 0)
+                continue;
+            next = strstr(at + strlen(marks[i][0]), marks[i][1]);
+            next = next ? next + strlen(marks[i][1]) : at + strlen(at);
+            /* The last three kinds of marks quote names, which are code. */
+            memset(at, ' ', i < 3 ? (size_t)(next - at) : 0);
+        }
     }
-    return false;
+    return code;
 }
 
-/* The first line of code that has the word, else the first of all. */
-static const char *place_of_word(const char *statement, struct slice word)
+static enum word_verdict is_same_word(const void *wanted, struct slice word)
 {
-    const char *first_code = NULL;
-    for (struct slice rest = slice_of(statement); rest.length;) {
-        struct slice line = slice_trim(take_until(&rest, '\n'));
-        if (slice_find(line, "--"))
-            line = slice_between(line.data, slice_find(line, "--"));
-        first_code = first_code || !line.length ? first_code : line.data;
-        if (has_word(line, word))
-            return line.data;
+    const struct slice *name = wanted;
+    return word.length == name->length && strncasecmp(word.data, name->data, word.length) == 0 ? WORD_WANTED
+                                                                                               : WORD_UNKNOWN;
+}
+
+/* The first place in the code that has the word, other than as a part of a longer name; or NULL. */
+static const char *find_word(const char *code, struct slice word)
+{
+    struct slice found =
+        text_find_word(slice_of(code), (struct word_search){EDGES_AROUND_NAMES, word.length, is_same_word, &word});
+    return found.length ? found.data : NULL;
+}
+
+bool sandbox_names_column(sqlite3_stmt *statement, struct slice name)
+{
+    char *code = code_of(sqlite3_sql(statement));
+    bool is_named = find_word(code, slice_of("natural"));
+    for (int i = 0; i < sqlite3_column_count(statement); i++)
+        is_named |= slice_is(name, sqlite3_column_name(statement, i));
+    /* GROUP BY, PARTITION BY, :since and application(name) are no columns. */
+    for (const char *at = code; !is_named && (at = find_word(at, name)); at += name.length) {
+        const char *next = at + name.length + strspn(at + name.length, " \t\r\n");
+        is_named = (at == code || at[-1] != ':') && *next != '(' && find_word(next, slice_of("by")) != next;
     }
-    return first_code ? first_code : statement;
+    free(code);
+    return is_named;
 }
 
-/* SQLite 3.34 cannot say where an error is, but its messages end with the name that it stumbled on. */
-static const char *place_of_error(const char *statement, const char *message)
+/* Where the statement's code has the word, or else begins. */
+static const char *place_of_word(const char *statement, const char *word)
 {
-    return place_of_word(statement, slice_of(strstr(message, ": ") ? strstr(message, ": ") + 2 : ""));
+    char *code = code_of(statement);
+    const char *found = find_word(code, slice_of(word));
+    size_t offset = found ? (size_t)(found - code) : strspn(code, " \t\r\n");
+    free(code);
+    return statement + offset;
 }
 
 static int line_of(const char *text, const char *place)
@@ -74,10 +97,10 @@ static int line_of(const char *text, const char *place)
 int sandbox_line(const char *text, sqlite3_stmt *statement, const char *word)
 {
     const char *begin = strstr(text, sqlite3_sql(statement));
-    return line_of(text, place_of_word(begin ? begin : text, slice_of(word)));
+    return line_of(text, place_of_word(begin ? begin : text, word));
 }
 
-/* A word in a syntax error may occur earlier too. The error is in the first line by whose end it shows. */
+/* The word in a syntax error may occur earlier too, so this finds the fewest whole lines that give the same error. */
 static const char *place_of_syntax_error(sqlite3 *handle, const char *statement, const char *message)
 {
     for (struct slice rest = slice_of(statement); rest.length;) {
@@ -97,9 +120,11 @@ static bool explain(struct store *store, const char *path, const char *text, con
     struct slice cause = slice_of(error->message);
     struct buffer message = {0};
     if (path) {
+        /* SQLite 3.34 cannot say where an error is, but its messages end with the name that is at fault. */
+        const char *colon = slice_find(cause, ": ");
         const char *place = slice_find(cause, ": syntax error")
                                 ? place_of_syntax_error(store->db.handle, statement, error->message)
-                                : place_of_error(statement, error->message);
+                                : place_of_word(statement, colon ? colon + 2 : "");
         buffer_format(&message, "%s:%d: ", path, line_of(text, place));
     }
     buffer_add(&message, cause);
@@ -124,11 +149,9 @@ bool sandbox_prepare(struct store *store, const char *path, const char *text, co
     bool writes = result == SQLITE_AUTH || (*statement && !sqlite3_stmt_readonly(*statement));
     if (result != SQLITE_OK && result != SQLITE_ERROR && !writes)
         db_fail(&store->db);
-    if (result != SQLITE_OK || writes)
-        fail(error, "%s",
-             writes ? "SQL here is read-only: it may not change or attach anything" : sqlite3_errmsg(handle));
     if (result == SQLITE_OK && !writes)
         return true;
+    fail(error, "%s", writes ? "SQL here is read-only: it may not change or attach anything" : sqlite3_errmsg(handle));
     sqlite3_finalize(*statement);
     *statement = NULL;
     return explain(store, path, text, begin, error);
@@ -143,33 +166,4 @@ bool sandbox_wrap(struct store *store, const char *path, sqlite3_stmt *inner, co
     bool prepared = sandbox_prepare(store, path, text, &(const char *){text}, statement, error);
     free(text);
     return prepared;
-}
-
-static bool read_rows(struct store *store, sqlite3_stmt *statement, struct table *table, struct error *error)
-{
-    int count = sqlite3_column_count(statement), result;
-    struct value *values = allocate((size_t)count, sizeof *values);
-    for (int i = 0; i < count; i++)
-        table_add_column(table, sqlite3_column_name(statement, i), UNIT_NONE);
-    while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
-        for (int i = 0; i < count; i++)
-            values[i] = value_of_column(statement, i);
-        table_add_row(table, values);
-    }
-    free(values);
-    return result == SQLITE_DONE || fail(error, "%s", sqlite3_errmsg(store->db.handle));
-}
-
-bool sandbox_query(struct store *store, const char *sql, struct table *table, struct error *error)
-{
-    sqlite3_stmt *statement = NULL, *second = NULL;
-    const char *rest = sql;
-    bool done = sandbox_prepare(store, NULL, sql, &rest, &statement, error) &&
-                sandbox_prepare(store, NULL, sql, &rest, &second, error);
-    if (done && (!statement || second))
-        done = fail(error, "give one SQL statement, such as: SELECT * FROM jobs LIMIT 10");
-    done = done && read_rows(store, statement, table, error);
-    sqlite3_finalize(statement);
-    sqlite3_finalize(second);
-    return done;
 }

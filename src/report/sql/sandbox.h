@@ -2,7 +2,6 @@
 #pragma once
 
 #include "store/store.h"
-#include "write/table.h"
 
 /*
  * Prepares the first statement of *rest and moves past it; *statement is NULL if only comments were left. A failure
@@ -18,5 +17,5 @@ bool sandbox_wrap(struct store *store, const char *path, sqlite3_stmt *inner, co
 /* The line of `text` on which one of its statements has the word, or else begins. */
 int sandbox_line(const char *text, sqlite3_stmt *statement, const char *word);
 
-/* Runs one statement into an empty table. */
-bool sandbox_query(struct store *store, const char *sql, struct table *table, struct error *error);
+/* Whether a statement gives a column of that name, or may read one by it. Comments and strings do not count. */
+bool sandbox_names_column(sqlite3_stmt *statement, struct slice name);

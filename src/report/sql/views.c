@@ -1,42 +1,31 @@
 #include "report/sql/views.h"
 
 #include "base/time/datetime.h"
+#include "report/relations/relation.h"
 #include "report/sql/views.sql.h"
-#include "store/dictionary.h"
 
-struct search {
-    size_t group;
-    bool found;
-};
-
-static void look_for_group(void *context, const struct group_share *share, struct window piece)
-{
-    (void)piece;
-    struct search *search = context;
-    search->found |= search->group == ALL_GROUPS || search->group == share->group;
-}
-
-/* day_is_selected(DATE), or with a name for each dimension after it. The first is cheap, and spares the sums of other
- * days. */
+/* day_is_selected(DATE): whether the window touches the day. SQLite then sums no other days. */
 static void day_is_selected(sqlite3_context *result, int count, sqlite3_value **arguments)
 {
+    (void)count;
     struct narrowed_views *views = sqlite3_user_data(result);
-    const struct scope *scope = views->scope;
-    struct window window = groups_window(scope->groups), day = ALL_HISTORY;
+    struct window window = groups_window(views->scope->groups);
     struct datetime date;
     views->showed_days = true;
-    if (datetime_parse(slice_of((const char *)sqlite3_value_text(arguments[0])), DATE_ORDER_UNKNOWN, &date) ==
-        DATETIME_READ)
-        day = (struct window){day_start(date.seconds / DAY), day_start(date.seconds / DAY + 1)};
-    struct search search = {views->relations->only_group,
-                            count == 1 &&
-                                (!known(day.since) || (day.since < window.until && day.until > window.since))};
-    uint32_t names[DIMENSION_COUNT] = {0};
-    for (int i = 1; i < count && i <= DIMENSION_COUNT; i++)
-        names[i - 1] = name_find(scope->store, slice_of((const char *)sqlite3_value_text(arguments[i])));
-    if (count > 1 && run_filter_keeps(scope->run_filter, names))
-        groups_walk(scope->groups, names, day, look_for_group, &search);
-    sqlite3_result_int(result, search.found);
+    struct slice text = slice_of((const char *)sqlite3_value_text(arguments[0]));
+    sqlite3_result_int(result, datetime_parse(text, DATE_ORDER_UNKNOWN, &date) == DATETIME_READ &&
+                                   day_start(date.seconds / DAY) < window.until &&
+                                   day_start(date.seconds / DAY + 1) > window.since);
+}
+
+/* filters_keep(CLUSTER, ACCOUNT, ...), with a value for each of the plain fields. */
+static void filters_keep(sqlite3_context *result, int count, sqlite3_value **arguments)
+{
+    const struct selection *selection = sqlite3_user_data(result);
+    bool keeps = true;
+    for (int i = 0; i < count && keeps; i++)
+        keeps = selection_keeps(selection, &plain_fields[i], slice_of((const char *)sqlite3_value_text(arguments[i])));
+    sqlite3_result_int(result, keeps);
 }
 
 /* Temporary views never touch the file, but query_only forbids them too. */
@@ -49,12 +38,28 @@ static void change_temporary(struct db *db, const char *script)
         db_script(db, "PRAGMA query_only = ON");
 }
 
-void views_narrow(struct narrowed_views *views, const struct scope *scope, const struct relations *relations)
+void views_offer(struct store *store, const char *sql)
 {
-    *views = (struct narrowed_views){scope, relations, false};
-    sqlite3_create_function(scope->store->db.handle, "day_is_selected", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, views,
-                            day_is_selected, NULL, NULL);
-    change_temporary(&scope->store->db, sql_narrow);
+    if (strcasestr(sql, "run_details") || strcasestr(sql, "imported"))
+        change_temporary(&store->db, sql_offer);
+}
+
+void views_narrow(struct narrowed_views *views, const struct scope *scope, const struct selection *selection)
+{
+    struct db *db = &scope->store->db;
+    int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+    bool shares_days = selection->by_count;
+    for (size_t i = 0; i < selection->filters.count; i++)
+        shares_days |= selection->filters.items[i].field && selection->filters.items[i].field->split;
+    *views = (struct narrowed_views){scope, false};
+    sqlite3_create_function(db->handle, "day_is_selected", 1, flags, views, day_is_selected, NULL, NULL);
+    sqlite3_create_function(db->handle, "filters_keep", COUNT_OF(plain_fields), flags, (void *)selection, filters_keep,
+                            NULL, NULL);
+    change_temporary(db, sql_narrow);
+    char *grouped =
+        format_text("CREATE TEMP VIEW usage_daily AS SELECT %s FROM grouped_days", grouped_days_relation.columns);
+    change_temporary(db, shares_days ? grouped : sql_whole_days);
+    free(grouped);
 }
 
 void views_restore(struct narrowed_views *views)

@@ -1,18 +1,34 @@
+-- name: offer
+CREATE TEMP VIEW IF NOT EXISTS run_details AS
+SELECT id AS run_id,
+    listed_count(request, 'cpu') AS requested_cpus,
+    listed_count(request, 'gpu') AS requested_gpus,
+    coalesce(max(seen, held_from + held_span), seen, held_from + held_span) AS last_seen
+FROM runs;
+CREATE TEMP VIEW IF NOT EXISTS imported AS
+SELECT EXISTS (SELECT 1 FROM sheets WHERE kind = 'budgets') AS has_budgets,
+    EXISTS (SELECT 1 FROM node_events WHERE NOT from_snapshot) AS has_events,
+    EXISTS (SELECT 1 FROM gpu_clusters) AS has_gpu_runs,
+    EXISTS (SELECT 1 FROM gpu_samples) AS has_gpu_samples;
+
 -- These hide the public views of the same names.
 -- name: narrow
 CREATE TEMP VIEW jobs AS SELECT * FROM main.jobs WHERE run_id IN (SELECT run_id FROM selected_runs);
 CREATE TEMP VIEW steps AS SELECT * FROM main.steps WHERE run_id IN (SELECT run_id FROM selected_runs);
 CREATE TEMP VIEW tres AS SELECT * FROM main.tres WHERE run_id IN (SELECT run_id FROM selected_runs);
-CREATE TEMP VIEW usage_daily AS
+CREATE TEMP VIEW selected_days AS
 SELECT * FROM main.usage_daily
-WHERE day_is_selected(day, cluster, account, "user", "group", "partition", qos, wckey, state, gpu_type)
-    AND day_is_selected(day);
+WHERE day_is_selected(day) AND filters_keep(cluster, account, "user", "group", "partition", qos, wckey, state);
+
+-- name: whole_days
+CREATE TEMP VIEW usage_daily AS SELECT * FROM selected_days;
 
 -- name: restore
 DROP VIEW temp.jobs;
 DROP VIEW temp.steps;
 DROP VIEW temp.tres;
 DROP VIEW temp.usage_daily;
+DROP VIEW temp.selected_days;
 
 -- name: is_read_only
 PRAGMA query_only

@@ -1,6 +1,6 @@
 /* `gpu_usage`: what each GPU did in each group, from telemetry. */
-#include "report/extension.h"
-#include "report/relations/extension_gpus.sql.h"
+#include "report/relations/gpu_usage.sql.h"
+#include "report/relations/relation.h"
 #include "store/dictionary.h"
 #include "telemetry/totals.h"
 
@@ -24,95 +24,95 @@ struct membership {
     } key;
 };
 
-struct holder {
+struct holding_run {
     int64_t key; /* a run's id */
     bool is_read, is_kept;
     uint32_t names[DIMENSION_COUNT];
 };
 
-struct survey {
+struct gpu_usage {
     const struct scope *scope;
     struct sample_reader reader;
     const struct relation *relation;
     struct map rows, members, holders;
     size_t span;
     uint32_t only_cluster; /* of the GPUs that name none; 0 if there are several */
-    bool is_by_run;        /* the groups or filters ask what only a run can answer */
+    bool is_by_run;        /* the groups or filters need the names of the run that held a GPU */
 
     /* What is being shared out. */
     const struct device *device;
     const struct gpu_totals *totals;
 };
 
-static void add_to_row(struct survey *survey, size_t group, const struct gpu_totals *totals)
+static void add_to_row(struct gpu_usage *usage, size_t group, const struct gpu_totals *totals)
 {
-    const struct device *device = survey->device;
+    const struct device *device = usage->device;
     const symbol names[NAMING_COLUMNS] = {device->host, device->gpu->title, device->gpu->title, device->uuid,
                                           device->model};
     struct gpu_row wanted = {.key.group = group};
     for (size_t i = 0; i < NAMING_COLUMNS && group != ALL_GROUPS; i++)
-        wanted.key.names[i] = relation_uses(survey->relation, i) ? names[i] : 0;
-    struct gpu_row *row = map_put(&survey->rows, &wanted.key);
+        wanted.key.names[i] = relation_uses(usage->relation, i) ? names[i] : 0;
+    struct gpu_row *row = map_put(&usage->rows, &wanted.key);
     gpu_totals_add(&row->totals, totals);
-    size_t members = survey->members.count;
+    size_t members = usage->members.count;
     if (totals->of[TOTAL_OBSERVED])
-        map_put(&survey->members, (uint32_t[]){(uint32_t)map_index_of(&survey->rows, row),
-                                               (uint32_t)(device->gpu - survey->reader.inventory.gpus.items)});
-    row->gpus += survey->members.count > members;
-    row->slices += survey->members.count > members && device->slice >= 0;
+        map_put(&usage->members, (uint32_t[]){(uint32_t)map_index_of(&usage->rows, row),
+                                              (uint32_t)(device->gpu - usage->reader.inventory.gpus.items)});
+    row->gpus += usage->members.count > members;
+    row->slices += usage->members.count > members && device->slice >= 0;
 }
 
 static void add_share(void *context, const struct group_share *share)
 {
-    struct survey *survey = context;
-    struct gpu_totals part = *survey->totals;
+    struct gpu_usage *usage = context;
+    struct gpu_totals part = *usage->totals;
     for (size_t i = 0; i < TOTAL_PEAK_MEMORY_MIB && share->whole != 1; i++)
         part.of[i] = share_of(share, part.of[i]);
-    add_to_row(survey, share->group, &part);
-    add_to_row(survey, ALL_GROUPS, &part);
+    add_to_row(usage, share->group, &part);
+    add_to_row(usage, ALL_GROUPS, &part);
 }
 
-static const struct holder *holder_of(struct survey *survey, int64_t run)
+static const struct holding_run *holder_of(struct gpu_usage *usage, int64_t run)
 {
-    struct db *db = &survey->scope->store->db;
-    struct holder *holder = map_put(&survey->holders, &run);
+    struct db *db = &usage->scope->store->db;
+    struct holding_run *holder = map_put(&usage->holders, &run);
     if (holder->is_read)
         return holder;
     holder->is_read = true;
     for (sqlite3_stmt *row = db_query(db, sql_holder, "i", run); db_next(db, row);) {
         for (int i = 0; i < DIMENSION_COUNT; i++)
             holder->names[i] = (uint32_t)sqlite3_column_int64(row, i);
-        holder->is_kept = selection_keeps(survey->scope->groups->selection, NULL, db_bytes(row, DIMENSION_COUNT));
+        holder->is_kept = selection_keeps(usage->scope->groups->selection, NULL, db_bytes(row, DIMENSION_COUNT));
     }
     return holder;
 }
 
 static void add_totals(void *context, const struct device *device, int64_t run, const struct gpu_totals *totals)
 {
-    struct survey *survey = context;
-    const struct scope *scope = survey->scope;
-    struct holder holder = {.is_kept = !scope->run_filter->filters_job_names};
-    if (run && survey->is_by_run)
-        holder = *holder_of(survey, run);
+    struct gpu_usage *usage = context;
+    const struct scope *scope = usage->scope;
+    struct holding_run holder = {.is_kept = !scope->run_filter->filters_job_names};
+    if (run && usage->is_by_run)
+        holder = *holder_of(usage, run);
     else
         holder.names[BY_CLUSTER] =
-            device->gpu->cluster ? name_find(scope->store, symbol_slice(device->gpu->cluster)) : survey->only_cluster;
-    survey->device = device;
-    survey->totals = totals;
+            device->gpu->cluster ? name_find(scope->store, symbol_slice(device->gpu->cluster)) : usage->only_cluster;
+    usage->device = device;
+    usage->totals = totals;
     if (holder.is_kept && run_filter_keeps(scope->run_filter, holder.names))
-        groups_share(scope->groups, holder.names, survey->span, add_share, survey);
+        groups_share(scope->groups, holder.names, usage->span, add_share, usage);
 }
 
 /* Whole days have stored totals. The rest is worked out from the samples. */
-static void survey_span(struct survey *survey, struct window span)
+static void add_span(struct gpu_usage *usage, struct window span)
 {
-    struct sample_reader *reader = &survey->reader;
+    struct sample_reader *reader = &usage->reader;
     for (int64_t day = day_of_time(span.since); day_start(day) < span.until; day++) {
         int64_t since = larger(span.since, day_start(day)), until = smaller(span.until, day_start(day + 1));
-        if (!survey->is_by_run && since == day_start(day) && until == day_start(day + 1))
-            totals_visit_day(reader, day, add_totals, survey);
+        if (!usage->is_by_run && since == day_start(day) && until == day_start(day + 1))
+            totals_visit_day(reader, day, add_totals, usage);
         else
-            totals_measure_all(reader, since, until, add_totals, survey);
+            totals_measure_all(reader, since, until, add_totals, usage);
     }
 }
 
@@ -136,7 +136,7 @@ static void widen(const struct relation *relation, struct store *store, struct w
     size_t used = 0;
     for (size_t i = 0; i < relation->all->count; i++)
         used += relation->all->of[i].is_used;
-    /* Alone, it is about the days with telemetry, whatever days have runs. */
+    /* A report on this relation alone is about the days with telemetry, whichever days have runs. */
     widen_extent(used == 1 ? &own : extent, &store->db, sql_extent);
     if (known(own.since))
         *extent = own;
@@ -145,28 +145,29 @@ static void widen(const struct relation *relation, struct store *store, struct w
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct db *db = &scope->store->db;
-    struct survey survey = {scope, .relation = relation, .rows = MAP_OF(struct gpu_row),
-                            .members = MAP_OF(struct membership), .holders = MAP_OF(struct holder)};
+    struct gpu_usage usage = {scope, .relation = relation, .rows = MAP_OF(struct gpu_row),
+                              .members = MAP_OF(struct membership), .holders = MAP_OF(struct holding_run)};
     unsigned asked = scope->groups->dimensions | scope->run_filter->dimensions;
     int64_t only_cluster = db_run(db, sql_only_cluster, "");
-    survey.only_cluster = (uint32_t)known_or(only_cluster, 0);
-    survey.is_by_run = scope->run_filter->filters_job_names || asked & ~(known(only_cluster) ? 1U << BY_CLUSTER : 0);
-    sample_reader_open(&survey.reader, scope->store);
-    for (; survey.span < scope->groups->spans.count && survey.reader.inventory.gpus.count; survey.span++)
-        if (known(scope->groups->spans.items[survey.span].window.since))
-            survey_span(&survey, scope->groups->spans.items[survey.span].window);
-    for (size_t i = 0; i < survey.rows.count; i++)
-        add_row(relation, map_at(&survey.rows, i));
-    sample_reader_close(&survey.reader);
-    map_release(&survey.rows);
-    map_release(&survey.members);
-    map_release(&survey.holders);
+    usage.only_cluster = (uint32_t)known_or(only_cluster, 0);
+    usage.is_by_run = scope->run_filter->filters_job_names || asked & ~(known(only_cluster) ? 1U << BY_CLUSTER : 0);
+    sample_reader_open(&usage.reader, scope->store);
+    for (; usage.span < scope->groups->spans.count && usage.reader.inventory.gpus.count; usage.span++)
+        if (known(scope->groups->spans.items[usage.span].window.since))
+            add_span(&usage, scope->groups->spans.items[usage.span].window);
+    for (size_t i = 0; i < usage.rows.count; i++)
+        add_row(relation, map_at(&usage.rows, i));
+    sample_reader_close(&usage.reader);
+    map_release(&usage.rows);
+    map_release(&usage.members);
+    map_release(&usage.holders);
 }
 
 const struct relation_kind gpu_usage_relation = {"gpu_usage",
                                                  "node, gpu, device, uuid, model, observed_ms, busy_ms, allocated_ms, "
                                                  "unattributed_ms, sm_observed_ms, sm_active_ms, "
                                                  "power_observed_ms, millijoules, peak_memory_mib, gpus, slices",
-                                                 .has_totals = true, .widen = widen, .load = load};
-
-const struct extension extension_gpus = {.relation = &gpu_usage_relation};
+                                                 .has_totals = true,
+                                                 .shaping_columns = (1U << NAMING_COLUMNS) - 1,
+                                                 .widen = widen,
+                                                 .load = load};

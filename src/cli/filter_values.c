@@ -1,0 +1,166 @@
+#include "cli/filter_values.h"
+
+#include "base/nearest.h"
+#include "base/time/datetime.h"
+#include "billing/terms/budgets.h"
+#include "cli/filter_values.sql.h"
+#include "slurm/states.h"
+#include "store/dictionary.h"
+#include "store/forget/erased_users.h"
+#include "usage/scan.h"
+
+enum {
+    UNSTARTED_FOR_SUGGESTIONS = 10000
+};
+
+/* Collects a field's values, from the cheapest source on, until it has met all those that the filter names. */
+struct value_search {
+    struct store *store;
+    const struct group_field *field;
+    void *state; /* of a field that splits */
+    struct times changes;
+    ARRAY(bool) has_met; /* by a name's id */
+    struct map values;   /* of symbols */
+    ARRAY(symbol) missing;
+};
+
+static void add_value(struct value_search *search, symbol value)
+{
+    map_put(&search->values, &value);
+    for (size_t i = search->missing.count; i--;)
+        if (search->missing.items[i] == value)
+            memmove(&search->missing.items[i], &search->missing.items[i + 1],
+                    (--search->missing.count - i) * sizeof value);
+}
+
+static void add_list(struct value_search *search, struct slice list)
+{
+    while (list.length) {
+        struct slice item = slice_trim(take_until(&list, ','));
+        add_value(search, symbol_of(search->field->source == BY_GPU_MIX ? take_until(&item, '=') : item));
+    }
+}
+
+/* Adds the values that a run with that stored name has at any time. */
+static void add_name(struct value_search *search, uint32_t id)
+{
+    if (*ARRAY_AT(search->has_met, id))
+        return;
+    search->has_met.items[id] = true;
+    symbol name = name_of_id(search->store, id);
+    if (!search->field->split)
+        add_value(search, name);
+    for (size_t i = 0; search->field->split && i <= search->changes.of.count; i++) {
+        struct portion portions[MAX_PORTIONS];
+        size_t count = search->field->split(search->state, name, 0, i ? search->changes.of.items[i - 1] : 0, portions);
+        while (count--)
+            add_value(search, portions[count].label);
+    }
+}
+
+static void add_sum(void *context, const struct sum *sum)
+{
+    struct value_search *search = context;
+    add_name(search, sum->key.names[search->field->source]);
+}
+
+/* The stored sums name every run that started. Most values are in the last day's, and the rest in a recent month's. */
+static void search_sums(struct value_search *search)
+{
+    struct sum_needs needs = {.dimensions = 1U << search->field->source};
+    int64_t first = UNKNOWN, last = UNKNOWN;
+    sums_visit(search->store, true, UNDATED, &needs, add_sum, search);
+    if (!sums_extent(search->store, &first, &last))
+        return;
+    sums_visit(search->store, false, last, &needs, add_sum, search);
+    for (int64_t month = month_of_day(last); month >= month_of_day(first) && search->missing.count; month--)
+        sums_visit(search->store, true, month, &needs, add_sum, search);
+}
+
+static void search_elsewhere(struct value_search *search)
+{
+    struct db *db = &search->store->db;
+    const char *column = search->field->column;
+    for (sqlite3_stmt *row = db_query(db, sql_known_elsewhere, "t", column); db_next(db, row);)
+        add_list(search, db_bytes(row, 0));
+    if (strcmp(column, "account") != 0 && strcmp(column, "cost_center") != 0)
+        return;
+    struct budgets budgets = budgets_load(search->store);
+    for (size_t i = 0; i < budgets.of.count; i++)
+        add_value(search, search->field->split ? budgets.of.items[i].cost_center : budgets.of.items[i].account);
+    free(budgets.of.items);
+}
+
+/* These runs have no sums. All of them are read only for a name that is stored; a mistyped one seldom is. */
+static void search_unstarted_runs(struct value_search *search)
+{
+    struct db *db = &search->store->db;
+    int64_t limit = UNSTARTED_FOR_SUGGESTIONS;
+    for (size_t i = 0; i < search->missing.count; i++)
+        limit = name_find(search->store, symbol_slice(search->missing.items[i])) ? INT64_MAX : limit;
+    sqlite3_stmt *row = db_query(db, sql_unstarted_runs, "i", limit);
+    while (search->missing.count && db_next(db, row))
+        add_name(search, (uint32_t)sqlite3_column_int64(row, (int)search->field->source));
+    sqlite3_reset(row);
+}
+
+static void complain_of_missing(const struct value_search *search)
+{
+    const char **valid = allocate(search->values.count, sizeof *valid);
+    size_t count = 0;
+    for (size_t i = 0; i < search->values.count; i++) {
+        struct slice value = symbol_slice(*(const symbol *)map_at(&search->values, i));
+        if (value.length && !names_erased_user(search->store, value))
+            valid[count++] = value.data;
+    }
+    for (size_t i = 0; i < search->missing.count; i++) {
+        struct slice value = symbol_slice(search->missing.items[i]);
+        struct buffer nearest = {0};
+        add_nearest_names(&nearest, value, valid, count);
+        complain("--%s '%.*s' matches no run in the database%s%s%s", search->field->name, QUOTED(value),
+                 nearest.length ? "; did you mean " : "", buffer_text(&nearest), nearest.length ? "?" : "");
+        buffer_release(&nearest);
+    }
+    free(valid);
+}
+
+/* States match in any letter case, and are stored in upper case. */
+static void list_wanted_values(struct value_search *search, const char *list)
+{
+    bool is_state = search->field->source == BY_STATE;
+    char *spelled = format_text("%s", list);
+    for (char *at = spelled; is_state && *at; at++)
+        *at = (char)(is_letter(*at) ? *at & ~0x20 : *at);
+    for (struct slice rest = slice_of(spelled); rest.length;) {
+        struct slice value = slice_trim(take_until(&rest, ','));
+        if (value.length && !(is_state && phase_of(value) != PHASE_UNKNOWN))
+            *ARRAY_PUSH(search->missing) = symbol_of(value);
+    }
+    free(spelled);
+}
+
+void complain_of_unknown_values(struct store *store, const struct group_field *field, const char *list)
+{
+    struct value_search search = {store, field, .values = {.key_size = sizeof(symbol), .entry_size = sizeof(symbol)}};
+    struct buffer states = {0};
+    list_wanted_values(&search, list);
+    search.state = field->open ? field->open(store, &search.changes) : NULL;
+    void (*const sources[])(struct value_search *) = {search_sums, search_elsewhere, search_unstarted_runs};
+    for (size_t i = 0; i < COUNT_OF(sources) && search.missing.count; i++)
+        sources[i](&search);
+    if (field->source == BY_STATE) {
+        buffer_add_text(&states, "PENDING, RUNNING, SUSPENDED");
+        list_final_states(&states);
+        add_list(&search, buffer_slice(&states));
+    }
+    /* A filter also keeps the one name that is its whole list, commas and all. */
+    if (search.missing.count && !map_find(&search.values, &(symbol){symbol_of(slice_of(list))}))
+        complain_of_missing(&search);
+    if (field->close)
+        field->close(search.state);
+    buffer_release(&states);
+    map_release(&search.values);
+    free(search.changes.of.items);
+    free(search.has_met.items);
+    free(search.missing.items);
+}

@@ -1,0 +1,20 @@
+-- The values of the field ?1 that are known without any run. Partitions come as lists, and GPU types as mixes.
+-- name: known_elsewhere
+SELECT name FROM billed_names WHERE field = ?1 AND name <> '(erased)'
+UNION SELECT account FROM credits WHERE ?1 = 'account'
+UNION SELECT account FROM account_parents WHERE ?1 = 'account'
+UNION SELECT parent FROM account_parents WHERE ?1 IN ('account', 'parent_account')
+UNION SELECT cost_center FROM credits WHERE ?1 = 'cost_center'
+UNION SELECT cost_center FROM invoice_lines WHERE ?1 = 'cost_center'
+UNION SELECT gpu_type FROM invoice_lines WHERE ?1 = 'gpu_type'
+UNION SELECT gpu_mix FROM node_configs WHERE ?1 = 'gpu_type'
+UNION SELECT partitions FROM node_configs WHERE ?1 = 'partition'
+UNION SELECT cluster FROM node_snapshots WHERE ?1 = 'cluster'
+UNION SELECT cluster FROM node_events WHERE ?1 = 'cluster'
+UNION SELECT cluster FROM gpu_devices WHERE ?1 = 'cluster'
+UNION SELECT cluster FROM credits WHERE ?1 = 'cluster'
+
+-- The columns are in the order of enum dimension.
+-- name: unstarted_runs
+SELECT cluster, account, user, grp, part, qos, wckey, state, gpu_mix
+FROM unstarted_runs WHERE waits_until >= 0 ORDER BY waits_until DESC LIMIT ?

@@ -1,0 +1,417 @@
+#include "report/execute.h"
+
+#include "base/time/datetime.h"
+#include "report/notes.h"
+#include "report/order.h"
+#include "report/sql/functions.h"
+#include "report/sql/sandbox.h"
+#include "report/sql/views.h"
+
+struct report_statement {
+    sqlite3_stmt *sql;
+    struct relation_needs needs;
+};
+
+struct execution {
+    const struct definition *definition;
+    const struct request *request;
+    struct table *table;
+    struct error *error;
+    struct scope scope;
+    struct selection selection;
+    struct groups groups;
+    struct run_filter run_filter;
+    struct buffer chosen_keys, unused_keys; /* the report's optional keys that --by names, and the others */
+    struct relations relations;
+    struct narrowed_views views;
+    struct metrics metrics;
+    ARRAY(void *) extension_states;
+    ARRAY(struct report_statement) statements; /* that of the rows, then those of the notes */
+    size_t leading;                            /* the statement for which the relations are loaded */
+    ARRAY(int) sources; /* for each of the table's columns after the groupings, that of the first statement */
+    bool is_grouped;    /* the first statement's first column is grp */
+    int run_column;     /* of the first statement: the run that the custom metrics are for */
+};
+
+static bool is_chosen(struct execution *exec, struct slice key)
+{
+    return list_has(buffer_text(&exec->chosen_keys), key);
+}
+
+static bool choose_groupings(struct execution *exec)
+{
+    const struct definition *definition = exec->definition;
+    struct selection allowed = exec->selection;
+    struct by_list chosen;
+    for (struct slice rest = slice_of(definition->groups), name; (name = take_list_item(&rest)).length;)
+        if (!selection_group_by(&allowed, arena_text(&exec->table->arena, name), definition->keys, &chosen,
+                                exec->error))
+            return definition_blame(definition, "groups", exec->error);
+    const char *by = exec->request->by;
+    if (!selection_group_by(&exec->selection, by ? by : definition->by, definition->keys, &chosen, exec->error))
+        return by ? false : definition_blame(definition, "by", exec->error);
+    for (const struct by_entry *entry = chosen.of; entry < chosen.of + chosen.count; entry++) {
+        const struct group_field *field = entry->grouping.field;
+        if (entry->own_key >= 0)
+            buffer_format(&exec->chosen_keys, "%.*s ", SLICE(list_item(definition->keys, entry->own_key)));
+        if (field && definition->groups && !list_has(definition->groups, slice_of(field->name)) &&
+            !list_has(definition->groups, slice_of(field->column)))
+            return fail_usage(exec->error, "report %s cannot group by %s, only by time and by %s", definition->name,
+                              field->name, definition->groups);
+    }
+    for (struct slice keys = slice_of(definition->keys), key; (key = take_list_item(&keys)).length;)
+        if (take_char(&keys, '?') && !is_chosen(exec, key))
+            buffer_format(&exec->unused_keys, "%.*s ", SLICE(key));
+    return true;
+}
+
+/* Puts the file, and the line on which the statement has the word, before the error. Returns false. */
+static bool blame_statement(struct execution *exec, sqlite3_stmt *statement, const char *word)
+{
+    const char *path = exec->definition->path;
+    return path && fail(exec->error, "%s:%d: %s", path, sandbox_line(exec->definition->sql, statement, word),
+                        exec->error->message);
+}
+
+/* An unknown parameter is NULL to SQLite. That is left to a query, but a report would silently give no rows. */
+static bool bind_parameters(struct execution *exec, sqlite3_stmt *statement)
+{
+    for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
+        struct slice name = slice_of(sqlite3_bind_parameter_name(statement, i));
+        if (slice_is(name, ":since"))
+            sqlite3_bind_int64(statement, i, known_or(exec->selection.window.since, 0));
+        else if (slice_is(name, ":until"))
+            sqlite3_bind_int64(statement, i, known_or(exec->selection.window.until, LATEST_TIME));
+        else if (slice_is(name, ":now"))
+            sqlite3_bind_int64(statement, i, clock_now());
+        else if (slice_is(name, ":floor"))
+            sqlite3_bind_double(statement, i, exec->request->has_floor ? exec->request->floor : 1);
+        else if (slice_is(name, ":total"))
+            sqlite3_bind_int(statement, i, exec->relations.shows_totals);
+        else if (take_word(&name, ":by_"))
+            sqlite3_bind_int(statement, i, is_chosen(exec, name));
+        else if (!is_query(exec->definition))
+            return fail(exec->error,
+                        "no such parameter: %s; there are :since, :until, :now, :floor, :total and :by_KEY, and "
+                        "filters such as --user apply by themselves",
+                        name.length ? name.data : "?") ||
+                   blame_statement(exec, statement, name.length ? name.data : "?");
+    }
+    return true;
+}
+
+static bool prepare_statements(struct execution *exec, const char *text)
+{
+    for (const char *rest = text; *rest;) {
+        struct report_statement statement = {0};
+        if (!sandbox_prepare(exec->scope.store, exec->definition->path, text, &rest, &statement.sql, exec->error))
+            return false;
+        relations_take_needs(&exec->relations, statement.sql, buffer_text(&exec->unused_keys), &statement.needs);
+        if (statement.sql && !bind_parameters(exec, (*ARRAY_PUSH(exec->statements) = statement).sql))
+            return false;
+    }
+    if (is_query(exec->definition) && exec->statements.count != 1)
+        return fail(exec->error, "give one SQL statement, such as: SELECT * FROM jobs LIMIT 10");
+    return exec->statements.count || fail(exec->error, "%s: it holds no SQL", exec->definition->path);
+}
+
+static void add_own_column(struct execution *exec, const char *name, int source)
+{
+    const struct definition *definition = exec->definition;
+    const struct column_definition *defined = definition_column(definition, name);
+    int earlier = table_find_column(exec->table, slice_of(name));
+    if (list_has(buffer_text(&exec->unused_keys), slice_of(name)) ||
+        (earlier >= 0 && (size_t)earlier < exec->selection.by_count))
+        return;
+    struct table_column *column = table_add_column(exec->table, name, defined ? defined->unit : UNIT_NONE);
+    column->label = defined && *defined->label ? arena_text(&exec->table->arena, slice_of(defined->label)) : NULL;
+    column->is_key = list_has(definition->keys, slice_of(name));
+    column->stays_whole = list_has(definition->whole, slice_of(name));
+    column->has_bar = list_has(definition->bars, slice_of(name));
+    column->dispensability =
+        is_query(definition) ? 0 : list_position(definition->table, slice_of(name), &column->hide_if_empty);
+    column->is_detail = definition->table && column->dispensability < 0 && !column->is_key;
+    *ARRAY_PUSH(exec->sources) = source;
+}
+
+static void add_metric_columns(struct execution *exec)
+{
+    int column = table_find_column(exec->table, slice_of("run_id")) - (int)exec->selection.by_count;
+    if (column < 0 || !exec->request->is_built_in_key)
+        return;
+    exec->run_column = exec->sources.items[column];
+    metrics_open(&exec->metrics, exec->scope.store, exec->request->is_built_in_key);
+    relations_take_needs(&exec->relations, NULL, NULL, &exec->statements.items[0].needs);
+    for (size_t i = 0; i < exec->metrics.of.count; i++) {
+        struct table_column *added = table_add_column(exec->table, exec->metrics.of.items[i].name, UNIT_NONE);
+        added->hide_if_empty = true;
+        added->dispensability = 2;
+    }
+}
+
+static bool has_window_columns(const struct execution *exec)
+{
+    return exec->is_grouped && !exec->definition->each && !is_query(exec->definition);
+}
+
+static void add_columns(struct execution *exec)
+{
+    sqlite3_stmt *rows = exec->statements.items[0].sql;
+    exec->is_grouped = sqlite3_column_count(rows) && strcmp(sqlite3_column_name(rows, 0), "grp") == 0 &&
+                       (exec->statements.items[0].needs.relations || !is_query(exec->definition));
+    for (const struct grouping *by = exec->selection.by; by < exec->selection.by + exec->selection.by_count; by++) {
+        struct table_column *column =
+            table_add_column(exec->table, grouping_column(by), by->unit ? UNIT_DATE : UNIT_NONE);
+        column->label = by->unit ? by->unit->heading : by->field->label;
+        column->is_key = true;
+    }
+    for (int i = exec->is_grouped; i < sqlite3_column_count(rows); i++)
+        add_own_column(exec, sqlite3_column_name(rows, i), i);
+    if (header_is(exec->definition->each, "run"))
+        add_metric_columns(exec);
+    if (has_window_columns(exec)) {
+        table_add_column(exec->table, "since", UNIT_TIME)->only_in_files = true;
+        table_add_column(exec->table, "until", UNIT_TIME)->only_in_files = true;
+    }
+}
+
+static bool check_keys(struct execution *exec)
+{
+    for (struct slice keys = slice_of(exec->definition->keys), key; (key = take_list_item(&keys)).length;) {
+        if (table_find_column(exec->table, key) >= 0 || list_has(buffer_text(&exec->unused_keys), key))
+            continue;
+        fail(exec->error, "the key '%.*s' is no column; the columns are", QUOTED(key));
+        for (size_t i = 0; i < exec->table->columns.count; i++)
+            fail(exec->error, "%s%s %s", exec->error->message, i ? "," : "", exec->table->columns.items[i].name);
+        return definition_blame(exec->definition, "keys", exec->error);
+    }
+    return true;
+}
+
+/* With ORDER BY and LIMIT, SQLite works out a row's other columns only if the row is among the first so far. */
+static bool keep_top_in_sql(struct execution *exec, const struct order *order)
+{
+    sqlite3_stmt **rows = &exec->statements.items[0].sql, *limited = NULL;
+    struct buffer clauses = {0};
+    bool is_possible = order->count && exec->table->columns.items[order->keys[0].column].unit;
+    for (size_t i = 0; i < order->count && is_possible; i++) {
+        is_possible = order->keys[i].column < exec->sources.count;
+        buffer_format(&clauses, "%s %d %s NULLS LAST", i ? "," : "ORDER BY",
+                      is_possible ? exec->sources.items[order->keys[i].column] + 1 : 0,
+                      order->keys[i].descending ? "DESC" : "ASC");
+    }
+    buffer_format(&clauses, " LIMIT %" PRId64, exec->request->top);
+    bool done = !is_possible || sandbox_wrap(exec->scope.store, exec->definition->path, *rows, buffer_text(&clauses),
+                                             &limited, exec->error);
+    if (limited) {
+        sqlite3_finalize(*rows);
+        bind_parameters(exec, *rows = limited);
+    }
+    buffer_release(&clauses);
+    return done;
+}
+
+static bool prepare(struct execution *exec)
+{
+    const struct definition *definition = exec->definition;
+    const struct selection *selection = &exec->selection;
+    if (!choose_groupings(exec))
+        return false;
+    views_offer(exec->scope.store, definition->sql);
+    if (!definition->is_built_in && (known(selection->window.since) || known(selection->window.until) ||
+                                     selection->filters.count || selection->by_count || definition->only))
+        views_narrow(&exec->views, &exec->scope, selection);
+    if (!prepare_statements(exec, definition->sql))
+        return false;
+    if (definition->grain && !usage_set_grain(&exec->statements.items[0].needs, definition->grain, exec->error))
+        return definition_blame(definition, "grain", exec->error);
+    if (reads_usage(&exec->statements.items[0].needs) && !is_query(definition))
+        prepare_statements(exec, notes_on_usage);
+    add_columns(exec);
+    if (selection->by_count && !exec->statements.items[0].needs.relations)
+        return fail_usage(exec->error,
+                          "--by cannot apply to %s, which reads none of jobs, steps, tres, usage_daily and usage",
+                          is_query(definition) ? "this query" : definition->path);
+    struct order order = {0};
+    if (!check_keys(exec) ||
+        (!exec->request->compares && !order_choose(&order, exec->table, definition, exec->request->sort, exec->error)))
+        return false;
+    bool is_long_list =
+        header_is(definition->each, "run") && exec->request->top && !selection->by_count && !exec->is_grouped;
+    return !is_long_list || keep_top_in_sql(exec, &order);
+}
+
+static bool has_total_line(const struct execution *exec)
+{
+    bool asks_for_it = sqlite3_bind_parameter_index(exec->statements.items[0].sql, ":total");
+    return exec->request->wants_total && exec->is_grouped &&
+           (asks_for_it || (exec->selection.by_count && !exec->definition->keys));
+}
+
+/* Loads the relations for one statement, and for the later ones that need no other rows. */
+static bool load_relations(struct execution *exec, size_t leading, struct execution_context *context)
+{
+    const struct relation_needs *needs = &exec->statements.items[exec->leading = leading].needs;
+    struct relation_needs of_totals = {0};
+    for (size_t i = leading || has_total_line(exec) ? leading : 1; i < exec->statements.count; i++)
+        if (relations_serve(&exec->relations, needs, &exec->statements.items[i].needs))
+            relation_needs_add(&of_totals, &exec->statements.items[i].needs);
+    context->extent = relations_choose(&exec->relations, needs, &of_totals);
+    for (size_t i = 0; i < exec->selection.by_count && relations_used(&exec->relations, &grouped_days_relation); i++)
+        if (strcmp(grouping_column(&exec->selection.by[i]), "hour") == 0 && !leading)
+            return fail_usage(exec->error,
+                              "--by hour cannot apply to usage_daily, which has whole days; read 'usage' instead");
+    const struct relation *usage = relations_used(&exec->relations, &usage_relation);
+    struct times changes = {0};
+    for (size_t i = 0; i < exec->extension_states.count && usage && usage_tells_time(usage); i++)
+        if (exec->request->extensions[i]->add_changes)
+            exec->request->extensions[i]->add_changes(exec->extension_states.items[i], &changes);
+    groups_release(&exec->groups);
+    groups_init_at(&exec->groups, exec->scope.store, &exec->selection, context->extent, changes);
+    exec->groups.shown_since = context->shown_since;
+    relations_load(&exec->relations);
+    return groups_check(&exec->groups, exec->error);
+}
+
+/* Resets a statement that has stopped giving rows. Fails unless it ran to its end. */
+static bool finish(struct execution *exec, sqlite3_stmt *statement)
+{
+    return sqlite3_reset(statement) == SQLITE_OK ||
+           fail(exec->error, "%s", sqlite3_errmsg(exec->scope.store->db.handle)) ||
+           blame_statement(exec, statement, "");
+}
+
+/* Reads the first statement into the table's rows or, if it sees the totals and gives one row, the table's total. */
+static bool read_rows(struct execution *exec)
+{
+    sqlite3_stmt *row = exec->statements.items[0].sql;
+    struct table *table = exec->table;
+    size_t by_count = exec->selection.by_count, count = 0;
+    bool is_total = exec->relations.shows_totals;
+    struct value *values = allocate(table->columns.count, sizeof *values);
+    if (has_window_columns(exec)) {
+        values[table->columns.count - 2] = integer_value(table->since);
+        values[table->columns.count - 1] = integer_value(table->until);
+    }
+    while (sqlite3_step(row) == SQLITE_ROW) {
+        size_t group = exec->is_grouped ? (size_t)sqlite3_column_int64(row, 0) : exec->relations.only_group;
+        if (!is_total && group < exec->groups.labels.count)
+            groups_labels(&exec->groups, group, values);
+        for (size_t i = 0; i < exec->sources.count; i++)
+            values[by_count + i] = value_of_column(row, exec->sources.items[i]);
+        if (exec->metrics.of.count)
+            metrics_read(&exec->metrics, sqlite3_column_int64(row, exec->run_column),
+                         values + by_count + exec->sources.count);
+        if (!is_total)
+            table_add_row(table, values);
+        else if (count++)
+            table->total = NULL;
+        else
+            table_set_total(table, values);
+    }
+    free(values);
+    return finish(exec, row);
+}
+
+/* SQL that knows nothing of groups is executed once for each, and sees only that group's runs. */
+static bool read_all_rows(struct execution *exec)
+{
+    if (exec->is_grouped || !exec->selection.by_count)
+        return read_rows(exec);
+    bool done = true;
+    for (size_t group = 0; group < exec->groups.labels.count && done; group++) {
+        exec->relations.only_group = group;
+        done = read_rows(exec);
+    }
+    return done;
+}
+
+static bool read_total(struct execution *exec)
+{
+    if (!has_total_line(exec) || !exec->table->rows.count)
+        return true;
+    relations_show_totals(&exec->relations, &exec->statements.items[0].needs);
+    return bind_parameters(exec, exec->statements.items[0].sql) && read_rows(exec);
+}
+
+static bool read_note(struct execution *exec, size_t number)
+{
+    const struct report_statement *note = &exec->statements.items[number];
+    if (!relations_serve(&exec->relations, &exec->statements.items[exec->leading].needs, &note->needs) &&
+        !(groups_check(&exec->groups, exec->error) &&
+          load_relations(exec, number, &(struct execution_context){.shown_since = UNKNOWN})))
+        return false;
+    relations_show_totals(&exec->relations, &note->needs);
+    while (sqlite3_step(note->sql) == SQLITE_ROW)
+        if (db_text(note->sql, 0))
+            table_add_note(exec->table, "%s", db_text(note->sql, 0));
+    return finish(exec, note->sql);
+}
+
+static bool fill_table(struct execution *exec, struct execution_context *context)
+{
+    struct table *table = exec->table, general = EMPTY_TABLE;
+    bool has_period = !exec->definition->period && !is_query(exec->definition), done = load_relations(exec, 0, context);
+    struct window extent = context->extent, window = exec->selection.window;
+    context->has_floor = sqlite3_bind_parameter_index(exec->statements.items[0].sql, ":floor");
+    table->since = known_or(window.since, !known(window.until) || extent.since < window.until ? extent.since : UNKNOWN);
+    table->until = known_or(window.until, extent.until > window.since ? extent.until : UNKNOWN);
+    done = done && read_all_rows(exec) && read_total(exec);
+    /* The general notes come last, but are about the first statement's relations, which a note may replace. */
+    if (done && has_period)
+        notes_add(&general, &exec->relations, extent, table->rows.count);
+    for (size_t i = 1; i < exec->statements.count && done; i++)
+        done = read_note(exec, i);
+    if (exec->views.showed_days)
+        notes_add_on_days(&general, &exec->scope);
+    for (size_t i = 0; i < general.notes.count; i++)
+        table_add_note(table, "%s", general.notes.items[i]);
+    if (!has_period)
+        table->since = table->until = UNKNOWN;
+    table_release(&general);
+    return done;
+}
+
+bool execute_report(struct store *store, const struct definition *definition, const struct request *request,
+                    struct table *table, struct execution_context *context, struct error *error)
+{
+    struct execution exec = {definition, request, table, error, .selection = request->selection};
+    const struct extension *const *extensions = request->extensions;
+    exec.scope =
+        (struct scope){store, &exec.groups, &exec.run_filter, header_is(definition->only, "gpu"), request->only_sums};
+    if (!is_query(definition)) {
+        table->name = arena_text(&table->arena, slice_of(definition->name));
+        table->title = arena_text(&table->arena, slice_of(definition->title));
+    }
+    run_filter_init(&exec.run_filter, store, &exec.selection);
+    exec.run_filter.only_array_tasks = header_is(definition->only, "arrays");
+    relations_attach(&exec.relations, &exec.scope);
+    struct functions *functions = functions_attach(&exec.relations);
+    for (size_t i = 0; extensions[i]; i++) {
+        *ARRAY_PUSH(exec.extension_states) =
+            extensions[i]->attach ? extensions[i]->attach(store, &exec.selection) : NULL;
+        if (extensions[i]->relation)
+            relations_offer(&exec.relations, extensions[i]->relation);
+    }
+    bool done = prepare(&exec) && fill_table(&exec, context) && groups_check(&exec.groups, error) &&
+                functions_check(functions, error);
+    for (size_t i = 0; i < exec.statements.count; i++)
+        sqlite3_finalize(exec.statements.items[i].sql);
+    metrics_close(&exec.metrics);
+    views_restore(&exec.views);
+    for (size_t i = 0; i < exec.extension_states.count; i++) {
+        done &= !extensions[i]->check || extensions[i]->check(exec.extension_states.items[i], error);
+        if (extensions[i]->detach)
+            extensions[i]->detach(store, exec.extension_states.items[i]);
+    }
+    relations_detach(&exec.relations);
+    functions_release(functions);
+    run_filter_release(&exec.run_filter);
+    groups_release(&exec.groups);
+    buffer_release(&exec.chosen_keys);
+    buffer_release(&exec.unused_keys);
+    free(exec.extension_states.items);
+    free(exec.statements.items);
+    free(exec.sources.items);
+    return done;
+}
