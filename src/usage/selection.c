@@ -47,13 +47,18 @@ static void list_fields(const struct selection *selection, struct buffer *names)
         buffer_add_item(names, ", ", field_at(selection, i)->name);
 }
 
+void selection_list_groupings(const struct selection *selection, struct buffer *names)
+{
+    list_fields(selection, names);
+    for (const struct time_unit *unit = time_units; unit->name; unit++)
+        buffer_add_item(names, ", ", unit->name);
+}
+
 static bool unknown_grouping(const struct selection *selection, struct slice name, const char *own_keys,
                              struct error *error)
 {
     struct buffer names = {0};
-    list_fields(selection, &names);
-    for (const struct time_unit *unit = time_units; unit->name; unit++)
-        buffer_add_item(&names, ", ", unit->name);
+    selection_list_groupings(selection, &names);
     for (struct slice rest = slice_of(own_keys), key; (key = take_list_item(&rest)).length;)
         buffer_format(&names, ", %.*s", SLICE(key));
     (void)fail_usage(error, "cannot group by '%.*s'; --by takes %s, or none", QUOTED(name), buffer_text(&names));

@@ -81,6 +81,9 @@ struct by_list {
 bool selection_group_by(struct selection *selection, const char *by, const char *own_keys, struct by_list *chosen,
                         struct error *error);
 
+/* Adds the names that --by takes to a list. */
+void selection_list_groupings(const struct selection *selection, struct buffer *names);
+
 /* Adds a filter from FIELD=REGEX. */
 bool selection_match(struct selection *selection, const char *expression, struct error *error);
 
