@@ -195,3 +195,17 @@ test_a_report_as_html() {
     grep -qF '<td>&lt;script&gt;&quot;&amp;</td>' query.html
     grep -qF '>&lt;th&gt;</th>' query.html
 }
+
+test_a_report_that_fails_leaves_no_page() {
+    import_text <<DUMP
+JobID|JobName|State|Start|End|AllocTRES
+1|$(printf 'a%.0s' {1..60})!|COMPLETED|2026-11-20T08:00:00|2026-11-20T10:00:00|cpu=4,node=1
+DUMP
+    local status=0
+    slurm-analyze report node-hours --match '^(a|aa)+$' 2>expected || status=$?
+    [ $status != 0 ]
+    expect_status $status dashboard --match '^(a|aa)+$' -o page.html
+    says "$(head -n 1 expected)"
+    expect_status $status export prometheus --match '^(a|aa)+$' metrics.prom
+    expect_equal "$(find . -name 'page*' -o -name 'metrics*')" ''
+}

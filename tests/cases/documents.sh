@@ -74,15 +74,54 @@ test_every_command_has_examples() {
 }
 
 # Each page starts from the demo's database. Blocks marked "console" need a cluster or root, and are not run.
-test_the_examples_in_the_docs_work() {
-    local page
+test_the_examples_in_the_docs_give_what_they_should() {
+    local page status=0
     unset SLURM_ANALYZE_NOW
     DEMO=$PWD/demo "$ROOT/demo/run" >demo.log
     grep -q '^GPU efficiency' demo.log
+    # The manual also speaks of a user jdoe and of rows set aside, which the demo lacks.
+    STATUS=3 import_text --db demo/demo.db <<DUMP
+Cluster|JobID|User|Account|Partition|State|Start|ElapsedRaw|AllocTRES
+demo|8000001|jdoe|ml1|cpu|COMPLETED|$(date -d '100 days ago' +%s)|60|cpu=1,node=1
+demo|8000002|jdoe|ml1|cpu|COMPLETED|soon|60|cpu=1,node=1
+DUMP
     for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
-        echo "running ${page##*/}"
-        rm -rf scratch && mkdir scratch && cp demo/demo.db scratch/
-        awk '/^```/ { inside = $0 == "```sh"; next } inside' "$page" >examples
-        (cd scratch && SLURM_ANALYZE_DB=$PWD/demo.db bash -e ../examples >/dev/null)
+        "$ROOT/tests/examples/run" "$page" demo/demo.db || status=1
     done
+    return $status
+}
+
+# check_example EXAMPLE [WHAT FOLLOWS IT]: runs a page with that example, and leaves the faults in ./err.
+check_example() {
+    # shellcheck disable=SC2016 # these are Markdown's backticks
+    printf '```sh\n%s\n```\n\n%b\n' "$1" "${2:-}" >page.md
+    : >out
+    "$ROOT/tests/examples/run" "$PWD/page.md" test.db 2>err
+}
+
+expect_fault() {
+    ! check_example "${@:2}" || fail "no fault was found in: $2"
+    says "$1"
+}
+
+# shellcheck disable=SC2016 # the examples are run by another shell
+test_an_example_that_succeeds_with_a_wrong_result_is_noticed() {
+    import_text <<'DUMP'
+JobID|User|Account|State|Start|End|AllocTRES|TotalCPU
+1|ana|astro|COMPLETED|2026-11-20T08:00:00|2026-11-20T10:00:00|cpu=4,node=1|03:00:00
+DUMP
+    local loop='| tail -n +2 | while read -r a; do slurm-analyze dashboard --account "$a" -o "$a.html" || true; done'
+    check_example "slurm-analyze query 'SELECT account FROM jobs' --format csv $loop"
+    expect_fault 'control character' "slurm-analyze query 'SELECT account FROM jobs' --csv-dialect rfc4180 $loop"
+    says "no run has the account"
+    expect_fault 'x.html has no rows' 'slurm-analyze dashboard --period 2026-10 -o x.html'
+    expect_fault 'x.csv.gz has no rows' 'slurm-analyze report jobs --period 2026-10 -o x.csv.gz'
+    expect_fault 'printed no rows' 'slurm-analyze report jobs --period 2026-10'
+    expect_fault 'printed no rows' 'slurm-analyze query "SELECT user FROM jobs WHERE 0"'
+    expect_fault 'printed no rows' 'slurm-analyze report jobs --period 2026-10 --format json >x.json'
+    expect_fault 'an example failed' 'slurm-analyze nonsense'
+    check_example 'slurm-analyze job 1' 'It used 37.5% of its CPUs.'
+    expect_fault "did not print '7.5%'" 'slurm-analyze job 1' 'It used 7.5% of its CPUs.'
+    check_example 'slurm-analyze job 1' '```text\nJob 1: COMPLETED\n...\n```'
+    expect_fault "did not print 'Job 1: FAILED'" 'slurm-analyze job 1' '```text\nJob 1: FAILED\n```'
 }

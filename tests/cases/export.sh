@@ -184,3 +184,21 @@ test_each_query_for_grafana_runs_in_the_plain_shell() {
     expect_equal "$(grafana copy.db Totals "'bertram','nobody'")" "8.0|0.0|null|0.0|null|null|null"
     expect_equal "$(grafana copy.db 'Pending jobs' "'bertram'")" "$day20|0.0 $day21|0.0 $day22|0.0"
 }
+
+# fixtures/format-1/make has the runs. Job 1 had two GPUs for two hours, one at 60% and one at 20%.
+test_a_snapshot_of_release_1_keeps_its_figures_and_its_means() {
+    zcat "$FIXTURES/format-1/snapshot.db.gz" >old.db
+    expect_equal "$(SLURM_ANALYZE_DB=old.db sql 'PRAGMA user_version')" 1
+    view old.db usage_daily >days-before
+    expect_rows job 1 --cluster hpc --db old.db <<'ROWS'
+cpu_efficiency_pct,memory_efficiency_pct,gpu_peak_util_pct,gpu_mean_util_pct
+25,25,100,40
+ROWS
+    expect_rows report gpu-efficiency --cluster hpc --by none --db old.db <<<$'mean_util_pct,idle_gpu_hours\n40,2.4'
+    expect_rows report node-hours --cluster hpc --by month --db old.db <<<$'month,cpu_hours\n2026-03,86\n2026-04,180'
+    expect_equal "$(SLURM_ANALYZE_DB=old.db sql 'SELECT count(*), (SELECT count(*) FROM steps) FROM jobs')" "86|210"
+    view old.db usage_daily | diff days-before -
+    SLURM_ANALYZE_DB=old.db sql "EXPLAIN QUERY PLAN SELECT * FROM usage_daily WHERE day > '2026'" | grep -q 'USING INDEX'
+    expect_status 1 config timezone UTC --db old.db
+    says 'is a snapshot'
+}
