@@ -2,7 +2,7 @@
 
 #include "base/nearest.h"
 #include "base/time/datetime.h"
-#include "billing/terms/budgets.h"
+
 #include "cli/filter_values.sql.h"
 #include "slurm/states.h"
 #include "store/dictionary.h"
@@ -80,15 +80,8 @@ static void search_sums(struct value_search *search)
 static void search_elsewhere(struct value_search *search)
 {
     struct db *db = &search->store->db;
-    const char *column = search->field->column;
-    for (sqlite3_stmt *row = db_query(db, sql_known_elsewhere, "t", column); db_next(db, row);)
+    for (sqlite3_stmt *row = db_query(db, sql_known_elsewhere, "t", search->field->column); db_next(db, row);)
         add_list(search, db_bytes(row, 0));
-    if (strcmp(column, "account") != 0 && strcmp(column, "cost_center") != 0)
-        return;
-    struct budgets budgets = budgets_load(search->store);
-    for (size_t i = 0; i < budgets.of.count; i++)
-        add_value(search, search->field->split ? budgets.of.items[i].cost_center : budgets.of.items[i].account);
-    free(budgets.of.items);
 }
 
 /* These runs have no sums. All of them are read only for a name that is stored; a mistyped one seldom is. */

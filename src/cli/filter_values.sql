@@ -2,8 +2,13 @@
 -- name: known_elsewhere
 SELECT name FROM billed_names WHERE field = ?1 AND name <> '(erased)'
 UNION SELECT account FROM credits WHERE ?1 = 'account'
+UNION SELECT account FROM budget_rows WHERE ?1 = 'account'
+UNION SELECT lower(account) FROM budget_rows WHERE ?1 = 'account'
+UNION SELECT account FROM cost_center_rows WHERE ?1 = 'account'
 UNION SELECT account FROM account_parents WHERE ?1 = 'account'
 UNION SELECT parent FROM account_parents WHERE ?1 IN ('account', 'parent_account')
+UNION SELECT cost_center FROM cost_center_rows WHERE ?1 = 'cost_center'
+UNION SELECT cost_center FROM budget_rows WHERE ?1 = 'cost_center'
 UNION SELECT cost_center FROM credits WHERE ?1 = 'cost_center'
 UNION SELECT cost_center FROM invoice_lines WHERE ?1 = 'cost_center'
 UNION SELECT gpu_type FROM invoice_lines WHERE ?1 = 'gpu_type'
