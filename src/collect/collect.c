@@ -4,6 +4,7 @@
 #include "collect/sacct_probe.h"
 
 #include <errno.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -29,9 +30,9 @@ struct job_fetch {
 struct label label_for_slurm(int64_t time, const struct zone *zone)
 {
     struct label label;
-    int64_t local = time + zone_offset(zone, time), second = local % DAY;
-    snprintf(label.text, sizeof label.text, "%.10sT%02d:%02d:%02d", label_of_day(local / DAY).text,
-             (int)(second / HOUR), (int)(second % HOUR / MINUTE), (int)(second % MINUTE));
+    struct tm parts;
+    time_t wall_clock = time + zone_offset(zone, time);
+    strftime(label.text, sizeof label.text, "%FT%T", gmtime_r(&wall_clock, &parts));
     return label;
 }
 

@@ -17,7 +17,7 @@ struct daily_row {
     unsigned known_totals; /* a bit for each */
 };
 
-struct day_totals {
+struct day_rows {
     struct store *store;
     struct map rows;
 };
@@ -34,7 +34,7 @@ static int64_t only_if(bool condition, int64_t value)
 
 static void add_sum(void *context, const struct sum *sum)
 {
-    struct day_totals *day = context;
+    struct day_rows *day = context;
     status_bits bits = statuses_of_id(day->store, sum->key.statuses);
     enum verdict verdict = verdict_of(bits, METRIC_GPU);
     int64_t cpu = measure_of(sum, bits, MEASURE_CPU_SECONDS), gpu = measure_of(sum, bits, MEASURE_GPU_SECONDS),
@@ -86,7 +86,7 @@ void daily_table_make(struct store *store)
 {
     const struct sum_needs everything = {
         .dimensions = (1U << DIMENSION_COUNT) - 1, .measures = (1U << MEASURE_COUNT) - 1, .statuses = ~(status_bits)0};
-    struct day_totals day = {store, MAP_OF(struct daily_row)};
+    struct day_rows day = {store, MAP_OF(struct daily_row)};
     int64_t first, last;
     db_script(&store->db, sql_replace_view);
     if (!sums_extent(store, &first, &last))

@@ -286,13 +286,6 @@ bool workbook_save(const struct worksheet *sheets, size_t count, FILE *stream, s
     return !book.fault || fail(error, "cannot write the workbook: %s", book.fault);
 }
 
-void workbook_write(const struct worksheet *sheets, size_t count, FILE *stream)
-{
-    struct error error;
-    if (!workbook_save(sheets, count, stream, &error))
-        die(STATUS_FAILED, "%s", error.message);
-}
-
 static bool write_xlsx(const struct table *table, const struct output *output, FILE *stream, struct error *error)
 {
     (void)output;

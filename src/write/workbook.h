@@ -15,6 +15,3 @@ struct worksheet {
  * whole, as when TMPDIR is full, this fails and writes nothing to the stream.
  */
 bool workbook_save(const struct worksheet *sheets, size_t count, FILE *stream, struct error *error);
-
-/* Like workbook_save, but exits on failure. */
-void workbook_write(const struct worksheet *sheets, size_t count, FILE *stream);

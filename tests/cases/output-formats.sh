@@ -65,8 +65,9 @@ test_a_path_needs_no_suffix_and_a_format_overrides_it() {
 
 test_gz_compresses_any_format() {
     import_job
+    printf 'from,resource,price,currency\n2026-01-01,cpu,1,EUR\n' | slurm-analyze rates import -
     local each
-    for each in 'report node-hours:'{csv,tsv,json,jsonl,md,html,xlsx,txt} 'job 1:'{txt,json} doctor:{txt,csv} \
+    for each in 'invoice --period 2026-11:'{html,xlsx,csv} 'report node-hours:'{csv,tsv,json,jsonl,md,html,xlsx,txt} 'job 1:'{txt,json} doctor:{txt,csv} \
         dashboard:html 'export prometheus:prom'; do
         for name in "x.${each#*:}"{,.gz}; do
             # shellcheck disable=SC2086
