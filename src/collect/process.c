@@ -82,25 +82,26 @@ static bool has_terminal(void)
     return terminal >= 0 && close(terminal) == 0;
 }
 
-/* Each process is paused first, so that it can neither start nor reap a child while its children are listed. */
-static void kill_with_descendants(pid_t process)
-{
-    char path[64], number[NUMBER_WIDTH + 1];
-    kill(process, SIGSTOP);
-    snprintf(path, sizeof path, "/proc/%d/task/%d/children", process, process);
-    FILE *children = fopen(path, "re");
-    for (int64_t child; children && fscanf(children, "%20s", number) == 1 && slice_to_number(slice_of(number), &child);)
-        kill_with_descendants((pid_t)child);
-    if (children)
-        fclose(children);
-    kill(process, SIGKILL);
-}
-
 /* At a terminal the child has no process group of its own, so its descendants are looked up too. */
 static void end_child(void *child)
 {
-    kill_with_descendants(*(pid_t *)child);
+    ARRAY(pid_t) tree = {0};
+    *ARRAY_PUSH(tree) = *(pid_t *)child;
+    for (size_t i = 0; i < tree.count; i++) {
+        char path[64], word[NUMBER_WIDTH + 1];
+        /* A paused process can neither start nor reap a child, so the list of its children stays true. */
+        kill(tree.items[i], SIGSTOP);
+        snprintf(path, sizeof path, "/proc/%d/task/%d/children", tree.items[i], tree.items[i]);
+        FILE *list = fopen(path, "re");
+        for (int64_t id; list && fscanf(list, "%20s", word) == 1 && slice_to_number(slice_of(word), &id);)
+            *ARRAY_PUSH(tree) = (pid_t)id;
+        if (list)
+            fclose(list);
+    }
+    while (tree.count)
+        kill(tree.items[--tree.count], SIGKILL);
     kill(-*(pid_t *)child, SIGKILL);
+    free(tree.items);
 }
 
 /* Starts the program with stdout and stderr on two new pipes, whose reading ends it leaves in `streams`. Returns an
