@@ -23,11 +23,11 @@ CREATE TABLE rate_rows (
     gpu_type TEXT,
     part TEXT,
     cluster TEXT,
+    resource TEXT NOT NULL,
     since INTEGER NOT NULL,
     since_is_utc INTEGER NOT NULL,
     until INTEGER,
     until_is_utc INTEGER NOT NULL,
-    resource TEXT NOT NULL,
     price INTEGER NOT NULL, -- in 10^-12
     currency TEXT NOT NULL,
     PRIMARY KEY (edition, line)

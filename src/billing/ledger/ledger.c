@@ -1,6 +1,7 @@
 #include "billing/ledger/ledger.h"
 
 #include "billing/ledger/ledger.sql.h"
+#include "store/bulk.h"
 
 /* The columns of billed_runs. */
 enum {
@@ -83,24 +84,27 @@ static void read_run(const struct ledger *ledger, sqlite3_stmt *row, struct bill
         run->totals[i] = db_integer(row, FIRST_TOTAL + i);
 }
 
-void ledger_visit(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit, void *context)
+/* Each query has the month and the posting for parameters. */
+static void visit_runs(struct ledger *ledger, const char *sql, int64_t month, int64_t posting, billable_visitor *visit,
+                       void *context)
 {
     struct db *db = &ledger->store->db;
     struct billable_usage run;
-    for (sqlite3_stmt *row = db_query(db, sql_runs_after_posting, "ii", month, posting); db_next(db, row);) {
+    for (sqlite3_stmt *row = db_query(db, sql, "ii", month, posting); db_next(db, row);) {
         read_run(ledger, row, &run);
+        run.is_taken_back = db_integer(row, REPLACED_BY) == posting;
         visit(context, &run);
     }
 }
 
-void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting, change_visitor *visit, void *context)
+void ledger_visit(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit, void *context)
 {
-    struct db *db = &ledger->store->db;
-    struct billable_usage run;
-    for (sqlite3_stmt *row = db_query(db, sql_changes_of_posting, "ii", month, posting); db_next(db, row);) {
-        read_run(ledger, row, &run);
-        visit(context, &run, db_integer(row, REPLACED_BY) == posting ? -1 : 1);
-    }
+    visit_runs(ledger, sql_runs_after_posting, month, posting, visit, context);
+}
+
+void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit, void *context)
+{
+    visit_runs(ledger, sql_changes_of_posting, month, posting, visit, context);
 }
 
 void ledger_read(struct ledger *ledger, int64_t id, struct billable_usage *run)
@@ -124,17 +128,16 @@ static int64_t id_of_name(struct ledger *ledger, uint32_t field, symbol name)
     return entry->id;
 }
 
-void ledger_writer_init(struct ledger_writer *writer, struct ledger *ledger, int64_t posting)
-{
-    *writer =
-        (struct ledger_writer){ledger, posting, .last_id = db_run(&ledger->store->db, sql_run_id_base, "i", posting)};
-    bulk_init(&writer->rows, &ledger->store->db, sql_insert_runs, COLUMN_COUNT);
-}
+struct ledger_writer {
+    struct ledger *ledger;
+    int64_t posting, last_id;
+    struct bulk rows;
+};
 
-void ledger_write(void *context, const struct billable_usage *run, int64_t sign)
+static void write_run(void *context, const struct billable_usage *run)
 {
     struct ledger_writer *writer = context;
-    if (sign < 0) {
+    if (run->is_taken_back) {
         db_run(&writer->ledger->store->db, sql_take_back, "ii", writer->posting, run->stored_id);
         return;
     }
@@ -151,8 +154,12 @@ void ledger_write(void *context, const struct billable_usage *run, int64_t sign)
         row[i] = bulk_number(values[i]);
 }
 
-void ledger_writer_finish(struct ledger_writer *writer)
+void ledger_record(struct ledger *ledger, const struct billing_month *month, int64_t posting, run_source *source)
 {
-    bulk_flush(&writer->rows);
-    bulk_release(&writer->rows);
+    struct db *db = &ledger->store->db;
+    struct ledger_writer writer = {ledger, posting, .last_id = db_run(db, sql_run_id_base, "i", posting)};
+    bulk_init(&writer.rows, db, sql_insert_runs, COLUMN_COUNT);
+    source(ledger, month, write_run, &writer);
+    bulk_flush(&writer.rows);
+    bulk_release(&writer.rows);
 }

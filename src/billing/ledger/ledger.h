@@ -4,7 +4,6 @@
 #include "billing/pricing/billable_usage.h"
 #include "billing/pricing/lines.h"
 #include "billing/terms/terms.h"
-#include "store/bulk.h"
 
 /* What working out invoices needs, for the length of one transaction. */
 struct ledger {
@@ -23,24 +22,15 @@ void ledger_close(struct ledger *ledger);
 /* Visits the runs that a month had been billed for just after one of its postings. */
 void ledger_visit(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit, void *context);
 
-/* A run comes into the ledger with a sign of 1, and is taken back with -1. */
-typedef void change_visitor(void *context, const struct billable_usage *run, int64_t sign);
-
-/* Visits what a posting changed. */
-void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting, change_visitor *visit, void *context);
+/* Visits the runs that a posting added, and those that it took back. */
+void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit,
+                          void *context);
 
 /* `id` is a run's stored_id. */
 void ledger_read(struct ledger *ledger, int64_t id, struct billable_usage *run);
 
-/* Writes the changes of one posting. */
-struct ledger_writer {
-    struct ledger *ledger;
-    int64_t posting, last_id;
-    struct bulk rows;
-};
+typedef void run_source(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit,
+                        void *context);
 
-void ledger_writer_init(struct ledger_writer *writer, struct ledger *ledger, int64_t posting);
-
-/* A change_visitor whose context is the writer. */
-void ledger_write(void *writer, const struct billable_usage *run, int64_t sign);
-void ledger_writer_finish(struct ledger_writer *writer);
+/* Records the runs that the source visits as those of a posting. */
+void ledger_record(struct ledger *ledger, const struct billing_month *month, int64_t posting, run_source *source);

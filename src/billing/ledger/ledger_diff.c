@@ -1,7 +1,6 @@
 #include "billing/ledger/ledger_diff.h"
 
 #include "billing/ledger/ledger_diff.sql.h"
-
 #include "slurm/merge.h"
 
 struct ledger_entry {
@@ -168,8 +167,7 @@ static bool is_in_history(struct run_diff *diff, const struct billable_usage *bi
     return found;
 }
 
-/* Whether to take back a billed run that the history does not have as it is. A corrected rule may make a run smaller.
- */
+/* Whether to take back a billed run that the history does not have as it is. */
 static bool is_outdated(struct run_diff *diff, const struct billable_usage *billed)
 {
     if (!diff->month->is_detached)
@@ -185,7 +183,7 @@ static bool is_outdated(struct run_diff *diff, const struct billable_usage *bill
 }
 
 /* Visits the changes unless `visit` is NULL, and lists the lost runs unless `lost_ids` is. */
-static void compare(struct ledger *ledger, const struct billing_month *month, change_visitor *visit, void *context,
+static void compare(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit, void *context,
                     struct map *lost_ids)
 {
     struct store *store = ledger->store;
@@ -199,21 +197,21 @@ static void compare(struct ledger *ledger, const struct billing_month *month, ch
         if (!entry->id)
             continue;
         ledger_read(ledger, entry->id, &billed);
-        bool takes_back = is_outdated(&diff, &billed);
-        if (takes_back && visit)
-            visit(context, &billed, -1);
-        if (!takes_back && lost_ids)
+        billed.is_taken_back = is_outdated(&diff, &billed);
+        if (billed.is_taken_back && visit)
+            visit(context, &billed);
+        if (!billed.is_taken_back && lost_ids)
             map_put(lost_ids, &entry->id);
     }
     for (size_t i = 0; visit && i < diff.changed_runs.count; i++)
         if (!diff.changed_runs.items[i].is_billed)
-            visit(context, &diff.changed_runs.items[i].run, 1);
+            visit(context, &diff.changed_runs.items[i].run);
     free(diff.changed_runs.items);
     map_release(&diff.entries);
     map_release(&diff.chains);
 }
 
-void ledger_diff(struct ledger *ledger, const struct billing_month *month, change_visitor *visit, void *context)
+void ledger_diff(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit, void *context)
 {
     compare(ledger, month, visit, context, NULL);
 }

@@ -7,7 +7,7 @@
  * Visits the changes that would bring the ledger up to date. A billed run that was forgotten is no change, and neither
  * is one that came back knowing less, under another cluster's name, or read in another zone.
  */
-void ledger_diff(struct ledger *ledger, const struct billing_month *month, change_visitor *visit, void *context);
+void ledger_diff(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit, void *context);
 
 /* Adds to a set of int64_t the stored_id of each run that the history lacks as it was billed, and that is no change. */
 void ledger_list_lost_runs(struct ledger *ledger, const struct billing_month *month, struct map *ids);

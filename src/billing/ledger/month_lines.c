@@ -39,19 +39,12 @@ static struct line_key correction_of(const struct billing_month *closed, int64_t
     return (struct line_key){.month = (int32_t)billed_in, .corrects = (int32_t)closed->number};
 }
 
-static void charge_change(void *context, const struct billable_usage *run, int64_t sign)
-{
-    struct pricer *pricer = context;
-    pricer->sign = sign;
-    pricer_charge(pricer, run);
-}
-
 /* Charges a month's runs as they are known now, including those that were billed and then forgotten. */
 static void charge_month(struct pricer *pricer, struct ledger *ledger, const struct billing_month *month)
 {
     if (month->is_detached || month->avoids_sums) {
         ledger_visit(ledger, month->number, month->last_count, pricer_charge, pricer);
-        ledger_diff(ledger, month, charge_change, pricer);
+        ledger_diff(ledger, month, pricer_charge, pricer);
     } else {
         pricer_charge_history(pricer, ledger->store);
     }
@@ -146,15 +139,15 @@ static void charge_correction(struct ledger *ledger, struct correction correctio
     if (correction.is_restated) {
         struct pricer earlier =
             pricer_for(terms_of_posting(&ledger->terms, closed, correction.previous_count), closed->window, line, sink);
-        earlier.sign = -1;
+        earlier.takes_back = true;
         ledger_visit(ledger, closed->number, correction.previous_count, pricer_charge, &earlier);
         ledger_visit(ledger, closed->number, correction.previous_count, pricer_charge, &pricer);
         pricer_release(&earlier);
     }
     if (known(correction.posting))
-        ledger_visit_posting(ledger, closed->number, correction.posting, charge_change, &pricer);
+        ledger_visit_posting(ledger, closed->number, correction.posting, pricer_charge, &pricer);
     else
-        ledger_diff(ledger, closed, charge_change, &pricer);
+        ledger_diff(ledger, closed, pricer_charge, &pricer);
     pricer_release(&pricer);
 }
 

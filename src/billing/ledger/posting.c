@@ -59,41 +59,30 @@ static void find_incomplete(struct store *store, const struct billing_month *mon
     table_release(&findings);
 }
 
-/* Stores the month's present fingerprint, so that it is not recounted until its usage changes. */
-static void store_fingerprint(struct ledger *ledger, int64_t number)
+static void visit_history(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit,
+                          void *context)
 {
-    struct billing_month closed = month_load(ledger->store, number);
-    db_run(&ledger->store->db, sql_set_fingerprint, "ii", month_fingerprint(ledger, &closed), number);
+    billable_scan(ledger->store, whole_runs_in(month->window), visit, context);
+}
+
+/* Records the runs of a count, and the month's fingerprint, so that it is not recounted until its usage changes. */
+static void record_count(struct ledger *ledger, const struct billing_month *month, int64_t posting)
+{
+    struct billing_month closed = month_load(ledger->store, month->number);
+    ledger_record(ledger, month, posting, month->is_closed ? ledger_diff : visit_history);
+    db_run(&ledger->store->db, sql_set_fingerprint, "ii", month_fingerprint(ledger, &closed), month->number);
 }
 
 static void post_correction(struct ledger *ledger, const struct billing_month *closed, int64_t billed_in,
                             struct map *lines)
 {
     struct store *store = ledger->store;
-    struct ledger_writer writer;
     bool used_todays_card = correction_lines(ledger, closed, billed_in, lines);
     db_run(&store->db, sql_post, "itiittiitt", closed->number, "correct", billed_in, clock_now(), store_operator(),
            NULL, used_todays_card ? edition_in_force(store, &card_kind) : UNKNOWN, UNKNOWN, NULL, NULL);
-    ledger_writer_init(&writer, ledger, sqlite3_last_insert_rowid(store->db.handle));
-    ledger_diff(ledger, closed, ledger_write, &writer);
-    ledger_writer_finish(&writer);
+    record_count(ledger, closed, sqlite3_last_insert_rowid(store->db.handle));
     db_run(&store->db, sql_bill_restatements, "ii", billed_in, closed->number);
     db_run(&store->db, sql_bill_rule_corrections, "ii", billed_in, closed->number);
-    store_fingerprint(ledger, closed->number);
-}
-
-static void record_run(void *writer, const struct billable_usage *run)
-{
-    ledger_write(writer, run, 1);
-}
-
-static void record_runs(struct ledger *ledger, const struct billing_month *month, int64_t posting)
-{
-    struct ledger_writer writer;
-    ledger_writer_init(&writer, ledger, posting);
-    billable_scan(ledger->store, whole_runs_in(month->window), record_run, &writer);
-    ledger_writer_finish(&writer);
-    store_fingerprint(ledger, month->number);
 }
 
 bool close_month(struct ledger *ledger, int64_t number, unsigned flags, struct error *error)
@@ -127,7 +116,7 @@ bool close_month(struct ledger *ledger, int64_t number, unsigned flags, struct e
                         label.text));
     if (closes) {
         lines_store(store, sql_insert_lines, &lines);
-        record_runs(ledger, &month, posting);
+        record_count(ledger, &month, posting);
     }
     buffer_release(&incomplete);
     map_release(&lines);

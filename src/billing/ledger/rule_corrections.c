@@ -12,10 +12,9 @@ struct month_before {
     struct map lost_ids; /* as ledger_list_lost_runs gives them */
 };
 
-static void note_change(void *has_changed, const struct billable_usage *run, int64_t sign)
+static void note_change(void *has_changed, const struct billable_usage *run)
 {
     (void)run;
-    (void)sign;
     *(bool *)has_changed = true;
 }
 

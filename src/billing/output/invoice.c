@@ -21,9 +21,9 @@ static symbol field_label(const struct invoice *invoice, const struct line_part 
     struct portion portions[MAX_PORTIONS];
     if (field == &field_cost_center)
         return line->cost_center;
-    for (size_t i = 0; i < invoice->fields.count; i++)
-        if (invoice->fields.items[i].field == field) {
-            field->split(invoice->fields.items[i].state, name, line->cluster,
+    for (size_t i = 0; i < invoice->groups.splitting_count; i++)
+        if (invoice->groups.splitting[i].field == field) {
+            field->split(invoice->groups.splitting[i].state, name, line->cluster,
                          invoice_month_of(invoice, line)->window.until - 1, portions);
             return portions[0].label;
         }
@@ -59,28 +59,17 @@ struct division {
     ARRAY(const struct time_unit *) units;
 };
 
-static void divide_by_field(struct division *division, const struct group_field *field)
-{
-    struct times changes = {0};
-    division->dimensions |= 1U << field->source & ~LINE_DIMENSIONS;
-    if (field->split && field != &field_cost_center)
-        *ARRAY_PUSH(division->invoice->fields) =
-            (struct open_field){field, field->open ? field->open(division->invoice->ledger->store, &changes) : NULL};
-    free(changes.of.items);
-}
-
 static void plan_division(struct division *division, const struct selection *selection)
 {
     for (size_t i = 0; i < selection->by_count; i++)
-        if (selection->by[i].field)
-            divide_by_field(division, selection->by[i].field);
-        else if (is_shorter_than_month(selection->by[i].unit))
+        if (selection->by[i].unit && is_shorter_than_month(selection->by[i].unit))
             *ARRAY_PUSH(division->units) = selection->by[i].unit;
     for (size_t i = 0; i < selection->filters.count; i++)
         if (selection->filters.items[i].field)
-            divide_by_field(division, selection->filters.items[i].field);
+            division->dimensions |= 1U << selection->filters.items[i].field->source;
         else
             division->filters_job_names = true;
+    division->dimensions = (division->dimensions | division->invoice->groups.dimensions) & ~LINE_DIMENSIONS;
 }
 
 static struct line_part *put_part(struct invoice *invoice, const struct line_part_key *key)
@@ -90,13 +79,6 @@ static struct line_part *put_part(struct invoice *invoice, const struct line_par
     if (invoice->parts.count > before)
         part->is_kept = filters_keep(invoice, part);
     return part;
-}
-
-static void add_share(struct line_part *part, const struct billable_usage *run, wide_int exact)
-{
-    *ARRAY_PUSH(part->shares) =
-        (struct run_share){{.exact = exact}, run->id.raw, run->id.leader, run->id.index,       run->id.form,
-                           run->submit,      run->from,   run->until,     run->names[BY_USER], run->names[BY_STATE]};
 }
 
 static void take_charge(void *context, const struct charge *charge)
@@ -118,7 +100,16 @@ static void take_charge(void *context, const struct charge *charge)
     struct line_part *part = put_part(invoice, &key);
     part->tally.exact += charge->exact;
     if (division->with_detail && part->is_kept)
-        add_share(part, run, charge->exact);
+        *ARRAY_PUSH(part->shares) = (struct run_share){{.exact = charge->exact},
+                                                       run->id.raw,
+                                                       run->id.leader,
+                                                       run->id.index,
+                                                       run->id.form,
+                                                       run->submit,
+                                                       run->from,
+                                                       run->until,
+                                                       run->names[BY_USER],
+                                                       run->names[BY_STATE]};
 }
 
 static bool has_corrections(const struct invoice *invoice, const struct billing_month *month)
@@ -238,16 +229,6 @@ static void round_parts(struct invoice *invoice)
     free(tallies.items);
 }
 
-static bool check_invoice(const struct invoice *invoice, struct error *error)
-{
-    for (size_t i = 0; i < invoice->fields.count; i++) {
-        const struct open_field *open = &invoice->fields.items[i];
-        if (open->field->check && !open->field->check(open->state, error))
-            return false;
-    }
-    return ledger_check(invoice->ledger, &invoice->lines, error) && selection_check(invoice->selection, error);
-}
-
 bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct selection *selection,
                   struct month_range months, bool with_detail, struct error *error)
 {
@@ -259,6 +240,7 @@ bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct s
     }
     lines_tidy(&invoice->lines);
     struct division division = {invoice, .with_detail = with_detail};
+    groups_init(&invoice->groups, ledger->store, selection, ALL_HISTORY);
     plan_division(&division, selection);
     if (with_detail || division.dimensions || division.filters_job_names || division.units.count)
         for (size_t i = 0; i < invoice->months.count; i++)
@@ -269,7 +251,7 @@ bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct s
             error, "closed months keep no job names, so --match name cannot pick from them or their corrections");
     tidy_parts(invoice);
     round_parts(invoice);
-    return check_invoice(invoice, error);
+    return ledger_check(ledger, &invoice->lines, error) && groups_check(&invoice->groups, error);
 }
 
 struct month_range invoice_extent(struct store *store)
@@ -287,10 +269,7 @@ struct month_range invoice_extent(struct store *store)
 
 void invoice_release(struct invoice *invoice)
 {
-    for (size_t i = 0; i < invoice->fields.count; i++)
-        if (invoice->fields.items[i].field->close)
-            invoice->fields.items[i].field->close(invoice->fields.items[i].state);
-    free(invoice->fields.items);
+    groups_release(&invoice->groups);
     free(invoice->months.items);
     map_release(&invoice->lines);
     for (size_t i = 0; i < invoice->parts.count; i++)

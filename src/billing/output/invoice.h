@@ -2,6 +2,7 @@
 #pragma once
 
 #include "billing/ledger/month_lines.h"
+#include "usage/groups.h"
 
 /* One run's share of a part. */
 struct run_share {
@@ -29,9 +30,9 @@ struct invoice {
     struct ledger *ledger;
     const struct selection *selection;
     ARRAY(struct billing_month) months;
-    struct map lines;                /* struct invoice_line, in order */
-    struct map parts;                /* in the order of their lines, each of which has at least one */
-    ARRAY(struct open_field) fields; /* those of the selection that are worked out from a name */
+    struct map lines;     /* struct invoice_line, in order */
+    struct map parts;     /* in the order of their lines, each of which has at least one */
+    struct groups groups; /* only to hold the selection's fields open */
 };
 
 struct month_range {

@@ -10,6 +10,7 @@ struct billable_usage {
     symbol names[DIMENSION_COUNT];
     symbol other_tres; /* "license/abaqus=2,gres/shard=1", or "?" if that is unknown */
     bool is_finished;
+    bool is_taken_back; /* as a change of the ledger, it counts negatively */
     struct job_id id;
     struct slice job_name;
     int64_t submit;
@@ -18,10 +19,10 @@ struct billable_usage {
     int64_t stored_id;                  /* in billed_runs, or 0 */
 };
 
-static inline struct rate_key rate_key_of(const symbol *names, symbol resource, symbol gpu_type)
+static inline struct term_key rate_key_of(const symbol *names, symbol resource, symbol gpu_type)
 {
-    return (struct rate_key){resource,
-                             {names[BY_ACCOUNT], names[BY_QOS], gpu_type, names[BY_PARTITION], names[BY_CLUSTER]}};
+    return (struct term_key){
+        {names[BY_ACCOUNT], names[BY_QOS], gpu_type, names[BY_PARTITION], names[BY_CLUSTER], resource}};
 }
 
 typedef void billable_visitor(void *context, const struct billable_usage *usage);

@@ -38,10 +38,8 @@ struct pricer pricer_for(struct terms terms, struct window window, struct line_k
 {
     struct times changes = terms_changes(&terms);
     line.currency = terms.cards[0].card->currency;
-    struct pricer pricer = {terms,
-                            line,
-                            sink,
-                            .sign = 1,
+    struct pricer pricer = {terms, line, sink,
+
                             .charges_max = slice_is(symbol_slice(terms.charge), "max"),
                             .tariffs = MAP_OF(struct tariff)};
     for (int64_t since = window.since, until; since < window.until; since = until) {
@@ -53,7 +51,7 @@ struct pricer pricer_for(struct terms terms, struct window window, struct line_k
 }
 
 /* A later card may have been written for later months, so its price on the day of the correction serves too. */
-static void find_price(const struct terms *terms, struct rate_key run, int64_t time, struct priced_item *item)
+static void find_price(const struct terms *terms, struct term_key run, int64_t time, struct priced_item *item)
 {
     for (size_t i = 0; i < terms->card_count && !known(item->price); i++) {
         const struct dated_card *each = &terms->cards[i];
@@ -198,7 +196,7 @@ static void charge_span(struct pricer *pricer, const struct billable_usage *run,
         if (!amount || (is_cheaper && !line_is_unpriced(&line)))
             continue;
         pricer->used_last_card |= item->is_from_last_card;
-        struct charge charge = {&line, run, window.since, (wide_int)pricer->sign * amount};
+        struct charge charge = {&line, run, window.since, pricer->takes_back || run->is_taken_back ? -amount : amount};
         charge_cost_centers(pricer, tariff, &line, charge);
         line.is_refund = tariff->is_refunded && !line_is_unpriced(&line) && item->price;
         charge.exact = -charge.exact;
@@ -215,12 +213,6 @@ void pricer_charge(void *context, const struct billable_usage *run)
             charge_span(pricer, run, i);
 }
 
-struct span_sums {
-    struct pricer *pricer;
-    size_t span;
-    bool met_mixed_gpus;
-};
-
 static bool has_mixed_gpus(const struct billable_usage *usage)
 {
     return slice_has(symbol_slice(usage->names[BY_GPU_MIX]), '=');
@@ -229,11 +221,11 @@ static bool has_mixed_gpus(const struct billable_usage *usage)
 /* Runs with several types of GPU are charged one by one, so that the detail of a line adds up to it to the second. */
 static void charge_sum(void *context, const struct billable_usage *sum)
 {
-    struct span_sums *sums = context;
+    struct pricer *pricer = context;
     if (has_mixed_gpus(sum))
-        sums->met_mixed_gpus = true;
+        pricer->met_mixed_gpus = true;
     else
-        charge_span(sums->pricer, sum, sums->span);
+        charge_span(pricer, sum, pricer->summed_span);
 }
 
 static void charge_if_mixed(void *pricer, const struct billable_usage *run)
@@ -259,11 +251,10 @@ void pricer_charge_history(struct pricer *pricer, struct store *store)
         billable_scan(store, scan, pricer_charge, pricer);
         return;
     }
-    struct span_sums sums = {pricer, 0, false};
-    for (; sums.span < pricer->spans.count; sums.span++)
-        billable_sum(store, pricer->spans.items[sums.span], scan.dimensions, charge_sum, &sums);
+    for (pricer->summed_span = 0; pricer->summed_span < pricer->spans.count; pricer->summed_span++)
+        billable_sum(store, pricer->spans.items[pricer->summed_span], scan.dimensions, charge_sum, pricer);
     scan.only_gpu_runs = true;
-    if (sums.met_mixed_gpus)
+    if (pricer->met_mixed_gpus)
         billable_scan(store, scan, charge_if_mixed, pricer);
 }
 

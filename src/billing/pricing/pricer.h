@@ -28,9 +28,10 @@ struct pricer {
     struct terms terms;
     struct line_key line; /* with the month, `corrects` and the currency */
     struct charge_sink sink;
-    int64_t sign;        /* -1 to take back */
+    bool takes_back;     /* every charge is negative */
     bool used_last_card; /* a price came from the last of several cards */
-    bool charges_max;
+    bool charges_max, met_mixed_gpus;
+    size_t summed_span; /* the span whose sums are being charged */
     ARRAY(struct window) spans;
     struct map tariffs;
     struct arena arena;

@@ -32,17 +32,9 @@ static const struct table_column shown[] = {
     {0},
 };
 
-struct center_rule {
-    struct center_rule_key {
-        symbol account, expression; /* one of them is 0; the account is in lower case */
-    } key;
-    ARRAY(const struct term *) rows; /* the latest first */
-    struct pattern *pattern;         /* NULL also if PCRE2 refuses the expression */
-};
-
-static struct center_rule_key rule_key_of(const struct term *row)
+static struct term_key rule_key_of(const struct term *row)
 {
-    return (struct center_rule_key){symbol_in_lower_case(symbol_slice(row->names[ACCOUNT])), row->names[ACCOUNT_REGEX]};
+    return (struct term_key){{symbol_in_lower_case(symbol_slice(row->names[ACCOUNT])), row->names[ACCOUNT_REGEX]}};
 }
 
 static bool parse_share(struct term *row, const struct sheet_cell *cell, bool is_percentage, struct error *error)
@@ -62,18 +54,18 @@ static bool parse_share(struct term *row, const struct sheet_cell *cell, bool is
 /* A share without "%" is a fraction, unless any such share of the same account is above 1. */
 static bool parse_shares(const struct sheet *sheet, struct term *rows, struct error *error)
 {
-    struct map in_percent = SET_OF(struct center_rule_key);
+    struct map in_percent = SET_OF(struct term_key);
     bool is_parsed = true;
     for (size_t i = 0; i < sheet->rows.count; i++) {
         const struct sheet_cell *share = &sheet->rows.items[i].cells[SHARE];
-        struct center_rule_key key = rule_key_of(&rows[i]);
+        struct term_key key = rule_key_of(&rows[i]);
         int64_t number;
         if (!share->unit.length && fixed_point_parse(share->text, SHARE_DECIMALS, &number) != DECIMAL_TOO_LARGE &&
             number > WHOLE_SHARE)
             map_put(&in_percent, &key);
     }
     for (size_t i = 0; i < sheet->rows.count && is_parsed; i++) {
-        struct center_rule_key key = rule_key_of(&rows[i]);
+        struct term_key key = rule_key_of(&rows[i]);
         is_parsed = parse_share(&rows[i], &sheet->rows.items[i].cells[SHARE], map_find(&in_percent, &key), error) ||
                     sheet_fail(sheet, rows[i].line, error, "%s", error->message);
     }
@@ -84,34 +76,28 @@ static bool parse_shares(const struct sheet *sheet, struct term *rows, struct er
 void center_map_init(struct center_map *map, const struct edition *edition)
 {
     struct error checked_later;
-    *map = (struct center_map){*edition, .rules = MAP_OF(struct center_rule)};
-    for (size_t i = 0; i < edition->rows.count; i++) {
-        struct center_rule_key key = rule_key_of(&edition->rows.items[i]);
-        struct center_rule *rule = map_put(&map->rules, &key);
-        *ARRAY_PUSH(rule->rows) = &edition->rows.items[i];
-    }
+    *map = (struct center_map){*edition, .rules = edition_groups(edition, rule_key_of)};
     for (size_t i = 0; i < map->rules.count; i++) {
-        struct center_rule *rule = map_at(&map->rules, i);
-        sort_latest_first(rule->rows.items, rule->rows.count);
-        if (rule->key.expression &&
-            (rule->pattern = pattern_compile(symbol_slice(rule->key.expression), &checked_later)))
+        struct term_group *rule = map_at(&map->rules, i);
+        if (rule->key.names[ACCOUNT_REGEX] &&
+            (rule->pattern = pattern_compile(symbol_slice(rule->key.names[ACCOUNT_REGEX]), &checked_later)))
             *ARRAY_PUSH(map->patterns) = rule;
     }
 }
 
-/* An expression that was refused is compiled again, for the message. */
-static bool check_expression(const struct center_rule *rule, struct error *error)
+/* A rule has no pattern if PCRE2 refused its expression, which is then compiled again for the message. */
+static bool check_expression(const struct term_group *rule, struct error *error)
 {
-    if (rule->pattern || !rule->key.expression)
+    if (rule->pattern || !rule->key.names[ACCOUNT_REGEX])
         return pattern_check(rule->pattern, error);
-    pattern_free(pattern_compile(symbol_slice(rule->key.expression), error));
+    pattern_free(pattern_compile(symbol_slice(rule->key.names[ACCOUNT_REGEX]), error));
     return false;
 }
 
 bool center_map_check(const struct center_map *map, struct error *error)
 {
     for (size_t i = 0; i < map->rules.count; i++) {
-        const struct center_rule *rule = map_at(&map->rules, i);
+        const struct term_group *rule = map_at(&map->rules, i);
         if (!check_expression(rule, error))
             return fail(error, "line %" PRId64 " of the map of cost centres: %s", rule->rows.items[0]->line,
                         error->message);
@@ -133,7 +119,7 @@ static bool pay_whole(const struct payers *payers)
 }
 
 /* Takes the latest rows until their shares make a whole, so a row that a later one replaces needs no `until`. */
-static void find_payers(const struct center_rule *rule, int64_t time, struct payers *payers)
+static void find_payers(const struct term_group *rule, int64_t time, struct payers *payers)
 {
     payers->count = 0;
     payers->shares = 0;
@@ -152,7 +138,7 @@ static void find_payers(const struct center_rule *rule, int64_t time, struct pay
 size_t center_map_split(const struct center_map *map, symbol account, int64_t time, struct portion *portions)
 {
     struct payers payers;
-    find_payers(map_find(&map->rules, &(struct center_rule_key){symbol_in_lower_case(symbol_slice(account)), 0}), time,
+    find_payers(map_find(&map->rules, &(struct term_key){{symbol_in_lower_case(symbol_slice(account))}}), time,
                 &payers);
     for (size_t i = 0; i < map->patterns.count && !payers.count; i++)
         if (pattern_matches(map->patterns.items[i]->pattern, symbol_slice(account)))
@@ -169,23 +155,19 @@ size_t center_map_split(const struct center_map *map, symbol account, int64_t ti
 
 void center_map_release(struct center_map *map)
 {
-    for (size_t i = 0; i < map->rules.count; i++) {
-        struct center_rule *rule = map_at(&map->rules, i);
-        pattern_free(rule->pattern);
-        free(rule->rows.items);
-    }
-    map_release(&map->rules);
+    term_groups_release(&map->rules);
     free(map->patterns.items);
 }
 
-static bool check_shares(const struct center_rule *rule, int64_t time, const struct sheet *sheet, struct error *error)
+static bool check_shares(const struct term_group *rule, int64_t time, const struct sheet *sheet, struct error *error)
 {
     struct payers payers;
     find_payers(rule, time, &payers);
     if (!payers.count || pay_whole(&payers))
         return true;
     const struct term *first = payers.rows[0], *last = payers.rows[payers.count - 1];
-    const char *accounts = symbol_text(rule->key.account ? rule->key.account : rule->key.expression);
+    const char *accounts =
+        symbol_text(rule->key.names[ACCOUNT] ? rule->key.names[ACCOUNT] : rule->key.names[ACCOUNT_REGEX]);
     if (first != last && first->amount == WHOLE_SHARE && last->amount == WHOLE_SHARE)
         return sheet_fail(sheet, last->line, error,
                           "this row ties with line %" PRId64 ": both take all of '%s' from the same date; give each "
@@ -203,8 +185,8 @@ static bool check_rules(const struct sheet *sheet, const struct edition *edition
     center_map_init(&map, edition);
     for (size_t i = 0; is_sound && i < edition->rows.count; i++) {
         const struct term *row = &edition->rows.items[i];
-        struct center_rule_key key = rule_key_of(row);
-        const struct center_rule *rule = map_find(&map.rules, &key);
+        struct term_key key = rule_key_of(row);
+        const struct term_group *rule = map_find(&map.rules, &key);
         is_sound = (check_expression(rule, error) || sheet_fail(sheet, row->line, error, "%s", error->message)) &&
                    check_shares(rule, row->validity.since, sheet, error) &&
                    check_shares(rule, row->validity.until, sheet, error);

@@ -6,8 +6,8 @@
 /* An index of the rows of an edition, which must outlive it. */
 struct center_map {
     struct edition edition;
-    struct map rules; /* the rows of each account and each expression, in the order of the file */
-    ARRAY(const struct center_rule *) patterns; /* the rules that have an expression */
+    struct map rules;                          /* a struct term_group for each account and each expression */
+    ARRAY(const struct term_group *) patterns; /* the rules that have an expression */
 };
 
 extern const struct sheet_kind center_map_kind;

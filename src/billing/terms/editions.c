@@ -191,9 +191,29 @@ static int latest_first(const void *first, const void *second)
     return order ? order : compare_numbers(a->line, b->line);
 }
 
-void sort_latest_first(const struct term **rows, size_t count)
+struct map edition_groups(const struct edition *edition, struct term_key (*key_of)(const struct term *row))
 {
-    qsort(rows, count, sizeof(const struct term *), latest_first);
+    struct map groups = MAP_OF(struct term_group);
+    for (size_t i = 0; i < edition->rows.count; i++) {
+        struct term_key key = key_of(&edition->rows.items[i]);
+        struct term_group *group = map_put(&groups, &key);
+        *ARRAY_PUSH(group->rows) = &edition->rows.items[i];
+    }
+    for (size_t i = 0; i < groups.count; i++) {
+        struct term_group *group = map_at(&groups, i);
+        qsort(group->rows.items, group->rows.count, sizeof(const struct term *), latest_first);
+    }
+    return groups;
+}
+
+void term_groups_release(struct map *groups)
+{
+    for (size_t i = 0; i < groups->count; i++) {
+        struct term_group *group = map_at(groups, i);
+        free(group->rows.items);
+        pattern_free(group->pattern);
+    }
+    map_release(groups);
 }
 
 void edition_add_changes(const struct edition *edition, struct times *changes)

@@ -9,7 +9,8 @@
 #include "write/table.h"
 
 enum {
-    MOST_TERM_COLUMNS = 10
+    MOST_TERM_COLUMNS = 10,
+    MOST_KEY_COLUMNS = 6
 };
 
 /* An empty map whose entries are only keys. */
@@ -79,8 +80,18 @@ void editions_list(struct store *store, const struct sheet_kind *kind, struct ta
 /* Adds a note that says where an edition came from. */
 void edition_describe(struct store *store, const struct sheet_kind *kind, int64_t number, struct table *table);
 
-/* Orders rows by `from`, the latest first, and then by their lines. */
-void sort_latest_first(const struct term **rows, size_t count);
+/* The rows that are about the same thing, and so replace each other over time. */
+struct term_group {
+    struct term_key {
+        symbol names[MOST_KEY_COLUMNS]; /* at the positions of their columns */
+    } key;
+    ARRAY(const struct term *) rows; /* by `from`, the latest first, and then by line */
+    struct pattern *pattern;         /* NULL, unless the map's owner compiles one for the key */
+};
+
+/* A map of struct term_group, in the order of the file. It points into the edition. */
+struct map edition_groups(const struct edition *edition, struct term_key (*key_of)(const struct term *row));
+void term_groups_release(struct map *groups);
 
 /* Adds the times at which a row begins or ends. */
 void edition_add_changes(const struct edition *edition, struct times *changes);

@@ -20,9 +20,9 @@ static const struct sheet_column columns[] = {
     [SELECT_GPU_TYPE] = {"gpu_type", SHEET_TEXT, false},
     [SELECT_PARTITION] = {"partition", SHEET_TEXT, false},
     [SELECT_CLUSTER] = {"cluster", SHEET_TEXT, false},
+    [RATE_RESOURCE] = {"resource", SHEET_TEXT, true},
     [RATE_FROM] = {"from", SHEET_DATE, true},
     [RATE_UNTIL] = {"until", SHEET_DATE, false},
-    [RATE_RESOURCE] = {"resource", SHEET_TEXT, true},
     [RATE_PRICE] = {"price", SHEET_QUANTITY, true},
     [RATE_CURRENCY] = {"currency", SHEET_TEXT, true},
     {0},
@@ -40,11 +40,6 @@ static const struct table_column shown[] = {
     {"price", "Price", .is_key = true},
     {"currency", "Currency", .is_key = true},
     {0},
-};
-
-struct rate_list {
-    struct rate_key key;
-    ARRAY(const struct term *) rows;
 };
 
 enum resource resource_named(struct slice name)
@@ -118,36 +113,34 @@ static unsigned selector_bit(size_t selector)
     return 1U << (SELECTOR_COUNT - 1 - selector);
 }
 
+static struct term_key key_of_rate(const struct term *rate)
+{
+    struct term_key key;
+    memcpy(key.names, rate->names, sizeof key.names);
+    return key;
+}
+
 void card_init(struct card *card, const struct edition *edition)
 {
-    *card = (struct card){*edition, .rates = MAP_OF(struct rate_list), .priced = SET_OF(symbol)};
+    *card = (struct card){*edition, .rates = edition_groups(edition, key_of_rate), .priced = SET_OF(symbol)};
     for (size_t i = 0; i < edition->rows.count; i++) {
-        const struct term *row = &edition->rows.items[i];
-        struct rate_key key = {.resource = row->names[RATE_RESOURCE]};
+        const symbol *names = edition->rows.items[i].names;
         unsigned shape = 0;
-        for (size_t selector = 0; selector < SELECTOR_COUNT; selector++) {
-            key.names[selector] = row->names[selector];
-            shape |= row->names[selector] ? selector_bit(selector) : 0;
-        }
+        for (size_t selector = 0; selector < SELECTOR_COUNT; selector++)
+            shape |= names[selector] ? selector_bit(selector) : 0;
         card->shapes |= 1U << shape;
-        card->currency = row->names[RATE_CURRENCY];
-        map_put(&card->priced, &key.resource);
-        struct rate_list *list = map_put(&card->rates, &key);
-        *ARRAY_PUSH(list->rows) = row;
-    }
-    for (size_t i = 0; i < card->rates.count; i++) {
-        struct rate_list *list = map_at(&card->rates, i);
-        sort_latest_first(list->rows.items, list->rows.count);
+        card->currency = names[RATE_CURRENCY];
+        map_put(&card->priced, &names[RATE_RESOURCE]);
     }
 }
 
-const struct term *card_find(const struct card *card, struct rate_key run, int64_t time)
+const struct term *card_find(const struct card *card, struct term_key run, int64_t time)
 {
     for (size_t i = 0; i < SELECTOR_COUNT; i++)
         run.names[i] = symbol_in_lower_case(symbol_slice(run.names[i]));
     for (uint32_t shapes = card->shapes; shapes;) {
         unsigned shape = 31 - (unsigned)__builtin_clz(shapes);
-        struct rate_key key = {.resource = run.resource};
+        struct term_key key = {.names[RATE_RESOURCE] = run.names[RATE_RESOURCE]};
         bool has_all = true;
         shapes &= ~(1U << shape);
         for (size_t i = 0; i < SELECTOR_COUNT; i++)
@@ -155,7 +148,7 @@ const struct term *card_find(const struct card *card, struct rate_key run, int64
                 key.names[i] = run.names[i];
                 has_all &= run.names[i] != 0;
             }
-        const struct rate_list *list = has_all ? map_find(&card->rates, &key) : NULL;
+        const struct term_group *list = has_all ? map_find(&card->rates, &key) : NULL;
         for (size_t i = 0; list && i < list->rows.count; i++)
             if (window_holds(list->rows.items[i]->validity, time))
                 return list->rows.items[i];
@@ -165,9 +158,7 @@ const struct term *card_find(const struct card *card, struct rate_key run, int64
 
 void card_release(struct card *card)
 {
-    for (size_t i = 0; i < card->rates.count; i++)
-        free(((struct rate_list *)map_at(&card->rates, i))->rows.items);
-    map_release(&card->rates);
+    term_groups_release(&card->rates);
     map_release(&card->priced);
 }
 
@@ -177,14 +168,14 @@ static bool check_ties(const struct sheet *sheet, const struct edition *edition,
     bool is_sound = true;
     card_init(&card, edition);
     for (size_t i = 0; i < card.rates.count; i++) {
-        const struct rate_list *list = map_at(&card.rates, i);
+        const struct term_group *list = map_at(&card.rates, i);
         for (const struct term **row = list->rows.items + 1; is_sound && row < list->rows.items + list->rows.count;
              row++)
             if (row[-1]->validity.since == row[0]->validity.since)
                 is_sound = sheet_fail(sheet, row[0]->line, error,
                                       "this row ties with line %" PRId64 ": both price %s for the same runs from the "
                                       "same date; remove one",
-                                      row[-1]->line, symbol_text(list->key.resource));
+                                      row[-1]->line, symbol_text(list->key.names[RATE_RESOURCE]));
     }
     card_release(&card);
     return is_sound;

@@ -39,22 +39,18 @@ enum selector {
 
 /* The columns of a card that follow its selectors. */
 enum {
-    RATE_FROM = SELECTOR_COUNT,
+    RATE_RESOURCE = SELECTOR_COUNT, /* the last one in a struct term_key */
+    RATE_FROM,
     RATE_UNTIL,
-    RATE_RESOURCE,
     RATE_PRICE,
     RATE_CURRENCY
-};
-
-struct rate_key {
-    symbol resource, names[SELECTOR_COUNT]; /* in a row they are in lower case, and 0 matches everything */
 };
 
 /* An index of the rows of an edition, which must outlive it. */
 struct card {
     struct edition edition;
     symbol currency;   /* 0 if there are no rows */
-    struct map rates;  /* the rows of each rate_key, the latest first */
+    struct map rates;  /* struct term_group; the names are in lower case, and 0 matches everything */
     uint32_t shapes;   /* a bit for each combination of selectors that a row names */
     struct map priced; /* a set of the symbols of the resources */
 };
@@ -64,7 +60,7 @@ extern const struct sheet_kind card_kind;
 void card_init(struct card *card, const struct edition *edition);
 
 /* The row that prices a resource of a run with those names, in any letter case, or NULL. Its amount is the price. */
-const struct term *card_find(const struct card *card, struct rate_key run, int64_t time);
+const struct term *card_find(const struct card *card, struct term_key run, int64_t time);
 void card_release(struct card *card);
 
 /* Adds a note for each row that no run in the history is priced by. */

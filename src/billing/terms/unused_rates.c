@@ -17,13 +17,13 @@ static void mark_used_rates(void *context, const struct billable_usage *sum)
     struct rate_use *use = context;
     struct gpu_share gpus[MAX_PORTIONS];
     for (size_t type = gpu_mix_shares(sum->names[BY_GPU_MIX], gpus); type--;) {
-        struct rate_key key = rate_key_of(sum->names, 0, gpus[type].type);
+        struct term_key key = rate_key_of(sum->names, 0, gpus[type].type);
         for (uint32_t i = 0; i < SELECTOR_COUNT; i++)
             map_put(&use->seen_names, (uint32_t[]){i, symbol_in_lower_case(symbol_slice(key.names[i]))});
         for (size_t i = 0; i < use->card.priced.count; i++) {
-            key.resource = *(symbol *)map_at(&use->card.priced, i);
+            key.names[RATE_RESOURCE] = *(symbol *)map_at(&use->card.priced, i);
             const struct term *rate = card_find(&use->card, key, use->time);
-            if (rate && sum->totals[resource_named(symbol_slice(key.resource))])
+            if (rate && sum->totals[resource_named(symbol_slice(key.names[RATE_RESOURCE]))])
                 use->is_used[rate - use->card.edition.rows.items] = true;
         }
     }

@@ -16,7 +16,7 @@ struct prices {
 
 /* The price that was last found for a key. */
 struct found_price {
-    struct rate_key key;
+    struct term_key key;
     struct window validity; /* between two dates of the card */
     double price;           /* NAN without a rate */
 };
@@ -31,7 +31,7 @@ static const struct card *card_of(struct prices *prices)
 static void find_price(struct found_price *found, const struct card *card, int64_t time)
 {
     struct gpu_share shares[MAX_PORTIONS];
-    struct rate_key key = found->key;
+    struct term_key key = found->key;
     size_t count = gpu_mix_shares(key.names[SELECT_GPU_TYPE], shares);
     double weighted = 0, weights = 0;
     for (size_t i = 0; i < count; i++) {
@@ -67,7 +67,7 @@ static void hourly_price(sqlite3_context *result, int count, sqlite3_value **arg
         return;
     sqlite3_value *when = arguments[count - 1];
     int64_t time = sqlite3_value_type(when) == SQLITE_NULL ? clock_now() : sqlite3_value_int64(when);
-    struct rate_key key = {.resource = name_argument(arguments[0])};
+    struct term_key key = {.names[RATE_RESOURCE] = name_argument(arguments[0])};
     for (size_t i = 0; i < COUNT_OF(order); i++)
         key.names[order[i]] = name_argument(arguments[i + 1]);
     struct found_price *found = map_put(&prices->found, &key);
