@@ -5,6 +5,6 @@
 
 /*
  * Derives a database again under the present rules, inside the caller's transaction. `old_format` is the format
- * version that its tables had before that transaction.
+ * version that its tables had before that transaction. What that changes in closed months becomes corrections.
  */
 bool upgrade_database(struct store *store, int64_t old_format, struct error *error);

@@ -18,8 +18,7 @@ int64_t month_fingerprint(struct ledger *ledger, const struct billing_month *clo
     return fingerprint;
 }
 
-/* The fingerprint is of sums, which do not show all that a rule can change, such as which resource of a run is dearest.
- */
+/* The fingerprint is of sums, which miss some effects of a rule, such as which resource of a run is dearest. */
 bool needs_recount(struct ledger *ledger, const struct billing_month *closed)
 {
     return is_restated(closed) || closed->has_rule_correction || !known(closed->fingerprint) ||

@@ -9,6 +9,6 @@
 /* Rebuilds the database, and records what that changes for each closed month. */
 void rebuild_with_corrections(struct store *store);
 
-/* Adds the part of a closed month's corrections that rules caused, of those that the invoice of `month` shows. */
+/* Adds what rebuilds contributed to the corrections for the month `corrected` on the invoice of `month`. */
 void rule_correction_lines(struct store *store, const struct billing_month *month, int64_t corrected,
                            struct map *lines);
