@@ -23,6 +23,14 @@ test_books_of_format_1_print_the_same_and_need_their_text_only_once() {
     expect_rows report budgets --account lab <<<$'budget,used\n1000,178'
 }
 
+test_a_change_of_zone_during_the_upgrade_is_no_corrected_rule() {
+    zcat "$FIXTURES/format-1/billing.db.gz" >test.db
+    expect_status 0 config timezone Pacific/Honolulu
+    expect_status 0 invoice --period 2026-04
+    says "2026-01 was restated"
+    never_says "corrected rule"
+}
+
 test_a_damaged_sheet_of_format_1_stops_the_upgrade_and_loses_nothing() {
     zcat "$FIXTURES/format-1/billing.db.gz" >test.db
     sql "UPDATE sheets SET text = 'garbled' WHERE kind = 'rates' AND edition = 2"

@@ -41,7 +41,7 @@ static struct line_key correction_of(const struct billing_month *closed, int64_t
 /* Charges a month's runs as they are known now, including those that were billed and then forgotten. */
 static void charge_month(struct pricer *pricer, struct ledger *ledger, const struct billing_month *month)
 {
-    if (month->is_detached || month->avoids_sums) {
+    if (month->is_detached) {
         ledger_visit(ledger, month->number, month->last_count, pricer_charge, pricer);
         ledger_diff(ledger, month, pricer_charge, pricer);
     } else {

@@ -4,6 +4,7 @@
 #include "billing/ledger/month_lines.h"
 #include "billing/ledger/rule_corrections.sql.h"
 #include "store/derived/rebuild.h"
+#include "store/derived/sums.h"
 
 /* A closed month just before the rebuild. */
 struct month_before {
@@ -18,12 +19,11 @@ static void note_change(void *has_changed, const struct billable_usage *run)
     *(bool *)has_changed = true;
 }
 
-/* Reads only runs. The sums may be damaged, or follow older rules, which is why they are being rebuilt. */
+/* If no run or term changed since the last count, all that a recount finds after the rebuild is due to the rules. */
 static struct month_before month_before(struct ledger *ledger, struct billing_month month)
 {
     struct month_before before = {month, NO_LINES, SET_OF(int64_t)};
     bool has_changed = month.last_posting != month.last_count || month.has_rule_correction;
-    month.avoids_sums = true;
     if (month.is_detached)
         ledger_list_lost_runs(ledger, &month, &before.lost_ids);
     if (!has_changed)
@@ -76,6 +76,11 @@ void rebuild_with_corrections(struct store *store)
 {
     ARRAY(struct month_before) months = {0};
     struct ledger ledger;
+    /* The stored sums may be damaged, or be of another release or time zone, so they are added up again first. */
+    if (known(db_run(&store->db, sql_closed_months, ""))) {
+        sums_recount(store);
+        sums_flush(store);
+    }
     ledger_open(&ledger, store);
     for (sqlite3_stmt *row = db_query(&store->db, sql_closed_months, ""); db_next(&store->db, row);)
         *ARRAY_PUSH(months) = month_before(&ledger, month_load(store, db_integer(row, 0)));

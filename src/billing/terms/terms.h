@@ -15,7 +15,6 @@ struct billing_month {
     bool is_detached;         /* some of its runs were deleted or got a cluster, so only the ledger has them all */
     bool waives_unknown;      /* unknown amounts go unbilled */
     bool has_rule_correction; /* a rebuild changed its figures, and no closed month has billed that yet */
-    bool avoids_sums;         /* its caller wants it recounted from single runs */
     int64_t closing, last_count, last_posting; /* ids of postings; a restatement after the last count is pending */
 };
 
