@@ -2,6 +2,7 @@
 
 #include "cli/database.h"
 #include "cli/selection_options.h"
+#include "job/job.h"
 #include "slurm/syntax.h"
 
 const struct option_spec reading_options[] = {
@@ -45,6 +46,8 @@ void start_importer(struct invocation *invocation, struct store *store, const ch
                                    .cluster = cluster,
                                    .node = option(invocation, "node"),
                                    .date_order = date_order_of(invocation),
+                                   .without_commands = !option(invocation, "with-commands"),
+                                   .is_built_in_key = job_key_is_built_in,
                                    .version = UNKNOWN,
                                    .at = option_time(invocation, "at")};
     if (version && !parse_version(slice_of(version), &options.version))

@@ -1,66 +1,37 @@
 #include "collect/sacct_probe.h"
 
-enum {
-    CLUSTER,
-    USER,
-    SUBMIT,
-    CELL_COUNT
-};
+#include "read/sacct/split.h"
 
-/* These come before any free text, so a line can simply be split. */
-static const char *const headings[CELL_COUNT] = {"Cluster", "User", "Submit"};
-
-struct layout_of_rows {
-    char delimiter;
-    size_t columns;
-    size_t positions[CELL_COUNT]; /* counted from 1; 0 if there is no such column */
-};
-
-static struct layout_of_rows read_header(struct slice line)
+/* The cells that are looked at come before any free text, so a line can simply be cut at each delimiter. */
+static struct slice cell_of(const struct sacct_header *header, const struct cells *cells, enum cell cell)
 {
-    struct layout_of_rows layout = {.delimiter = slice_has(line, '\x1f') ? '\x1f' : '|'};
-    while (line.length) {
-        struct slice heading = take_until(&line, layout.delimiter);
-        layout.columns++;
-        for (size_t i = 0; i < CELL_COUNT; i++)
-            if (slice_is(heading, headings[i]))
-                layout.positions[i] = layout.columns;
-    }
-    return layout;
-}
-
-static void read_row(struct sacct_probe *probe, const struct layout_of_rows *layout, struct slice line,
-                     const char *login)
-{
-    struct slice cells[CELL_COUNT] = {{0}};
-    size_t position = 0;
-    while (line.length) {
-        struct slice cell = take_until(&line, layout->delimiter);
-        position++;
-        for (size_t i = 0; i < CELL_COUNT; i++)
-            if (layout->positions[i] == position)
-                cells[i] = cell;
-    }
-    /* Only job rows have a user. A short line is the rest of a text that has a line break. */
-    if (!cells[USER].length || 2 * position < layout->columns)
-        return;
-    probe->cluster = probe->cluster ? probe->cluster : symbol_of(cells[CLUSTER]);
-    probe->has_local_times |= slice_has(cells[SUBMIT], ':');
-    *(slice_equal(cells[USER], slice_of(login)) ? &probe->has_own_jobs : &probe->has_others_jobs) = true;
+    size_t position = header->position[cell];
+    return position && position <= cells->of.count ? cells->of.items[position - 1] : slice_of("");
 }
 
 void sacct_probe_output(struct sacct_probe *probe, FILE *output, const char *login)
 {
-    struct layout_of_rows layout = {0};
+    struct sacct_header header;
+    struct cells cells = {0};
+    bool has_header = false;
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t length; !probe->has_others_jobs && (length = getline(&line, &capacity, output)) > 0;) {
         struct slice text = slice_trim((struct slice){line, (size_t)length - (line[length - 1] == '\n')});
-        if (layout.positions[USER])
-            read_row(probe, &layout, text, login);
-        else
-            layout = read_header(text);
+        if (!has_header) {
+            has_header = header_from_line(&header, text, slice_of(""), NULL) && header.position[CELL_USER];
+            continue;
+        }
+        split_at_delimiters(&header, text, &cells);
+        struct slice user = cell_of(&header, &cells, CELL_USER);
+        /* Only job rows have a user. A short line is the rest of a text that has a line break. */
+        if (!user.length || 2 * cells.of.count < header.count)
+            continue;
+        probe->cluster = probe->cluster ? probe->cluster : symbol_of(cell_of(&header, &cells, CELL_CLUSTER));
+        probe->has_local_times |= slice_has(cell_of(&header, &cells, CELL_SUBMIT), ':');
+        *(slice_equal(user, slice_of(login)) ? &probe->has_own_jobs : &probe->has_others_jobs) = true;
     }
+    cells_release(&cells);
     free(line);
     rewind(output);
 }

@@ -2,22 +2,41 @@
 
 #include "base/text.h"
 #include "import/import.sql.h"
+#include "read/cluster/sacctmgr.h"
+#include "read/readers.h"
+#include "read/table/job_metrics.h"
 #include "store/dictionary.h"
+#include "store/forget/erased_users.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#define ENTRY(name) extern const struct input input_##name;
-#include "input_list.h"
-#undef ENTRY
+/* A kind of input. Exactly one of the four functions at the end is set. */
+struct input {
+    const char *kind; /* for the log */
+    const char *noun; /* for what the summary counts */
+    recogniser *recognises;
+    reader_function *jobs;
+    sample_parser *gpu_samples;
+    assignment_parser *gpu_assignments;
+    bool (*import)(struct import_file *file);
+};
 
-static const struct input *const inputs[] = {
-#define ENTRY(name) &input_##name,
-#include "input_list.h"
-#undef ENTRY
+/* The first that recognises a file gets it. sacct's reader gets the rest, as it can best say what is wrong. */
+static const struct input inputs[] = {
+    {"Prometheus reply", "GPU series", is_prometheus_reply, .gpu_samples = read_prometheus_reply},
+    {"OpenMetrics text", "GPU series", is_openmetrics, .gpu_samples = read_openmetrics},
+    {"nvidia-smi log", "GPU series", is_nvidia_smi_log, .gpu_samples = read_nvidia_smi_log},
+    {"GPU device log", "GPU device records", is_device_log, .gpu_assignments = read_device_log},
+    {"scontrol show job", "GPU device records", is_scontrol_jobs, .gpu_assignments = read_scontrol_jobs},
+    {"GPU map", "rows of the GPU map", is_gpu_map, .gpu_assignments = read_gpu_map},
+    {"nodes", "nodes", is_node_list, .import = import_nodes},
+    {"node events", "events", is_event_table, .import = import_events},
+    {"associations", "parents of accounts", is_association_table, .import = import_associations},
+    {"application rules", "application rules", is_rule_table, .import = import_application_rules},
+    {"custom metrics", "metric values", is_metric_table, .import = import_metrics},
+    {"job JSON", "runs", is_job_json, .jobs = read_job_json},
+    {"sacct text", "runs", .jobs = read_sacct_text},
 };
 
 void importer_init(struct importer *importer, struct store *store, const struct read_options *options, const char *zone)
@@ -29,14 +48,13 @@ void importer_init(struct importer *importer, struct store *store, const struct 
 
 static const struct input *input_for(struct slice head, const struct read_options *options)
 {
-    const struct input *chosen = NULL;
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        if ((!chosen || inputs[i]->order < chosen->order) && inputs[i]->recognises(head, options))
-            chosen = inputs[i];
-    return chosen;
+    const struct input *input = inputs;
+    while (input->recognises && !input->recognises(head, options))
+        input++;
+    return input;
 }
 
-static void add_tally(struct importer *importer, const char *noun, const struct import_counts *more)
+static void add_to_totals(struct importer *importer, const char *noun, const struct import_counts *more)
 {
     size_t at = 0;
     while (at < importer->totals.count && strcmp(importer->totals.items[at].noun, noun) != 0)
@@ -62,16 +80,21 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
 {
     struct db *db = &importer->store->db;
     const struct input *input = input_for(source->window, &importer->options);
-    struct import_file file = {importer->store, source, &importer->options, .counts = NO_IMPORT_COUNTS};
+    struct import_file file = {importer->store, source, &importer->options, error, .counts = NO_IMPORT_COUNTS};
     const struct import_counts *counts = &file.counts;
     struct arena arena = {0};
     char *absolute = realpath(source->name, NULL);
-    db_run(db, sql_begin_entry, "itst", clock_now(), store_operator(),
-           text_repair(slice_of(absolute ? absolute : source->name), &arena), input->kind);
+    db_run(db, sql_begin_entry, "itst", clock_now(),
+           user_is_erased(file.store, slice_of(store_operator())) ? ERASED_TEXT : store_operator(),
+           without_erased_users(file.store, text_repair(slice_of(absolute ? absolute : source->name), &arena)),
+           input->kind);
     free(absolute);
     arena_release(&arena);
     file.id = sqlite3_last_insert_rowid(db->handle);
-    bool read = input->read(&file, error);
+    bool read = input->jobs              ? import_jobs(&file, input->jobs)
+                : input->gpu_samples     ? import_gpu_samples(&file, input->gpu_samples)
+                : input->gpu_assignments ? import_gpu_assignments(&file, input->gpu_assignments)
+                                         : input->import(&file);
     if (source->failed)
         read = fail(error, "%s", source->error.message);
     if (importer->before_commit && !importer->before_commit(importer->context, read ? &file : NULL, error))
@@ -83,7 +106,7 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
     db_run(db, sql_end_entry, "iiiiiiiiiiiii", source->consumed, counts->added, counts->updated, counts->unchanged,
            counts->steps, counts->clipped, counts->exported, counts->first_time, counts->last_time, cluster,
            counts->first_end, counts->last_submit, file.id);
-    add_tally(importer, input->noun, counts);
+    add_to_totals(importer, input->noun, counts);
     *ARRAY_PUSH(importer->imports) = file.id;
     return true;
 }
@@ -108,17 +131,31 @@ bool import_descriptor(struct importer *importer, const char *name, int descript
     return imported;
 }
 
-static void import_file(struct importer *importer, const char *path)
+static bool is_file_at(const char *path, const char *suffix, const struct stat *file)
 {
-    bool is_input = strcmp(path, "-") == 0;
-    int descriptor = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    char *whole = format_text("%s%s", path, suffix);
+    struct stat status;
+    bool is_same = stat(whole, &status) == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+    free(whole);
+    return is_same;
+}
+
+/* The database and its journal may lie among the exports, under any name. Opening one would drop SQLite's locks. */
+static bool is_own_file(const struct importer *importer, const struct stat *file)
+{
+    const char *path = sqlite3_db_filename(importer->store->db.handle, "main");
+    return path && *path &&
+           (is_file_at(path, "", file) || is_file_at(path, "-journal", file) || is_file_at(path, "-wal", file) ||
+            is_file_at(path, "-shm", file));
+}
+
+static void import_named_file(struct importer *importer, const char *path)
+{
     struct error error;
-    if (descriptor < 0) {
-        importer->failed_files++;
-        complain("cannot open %s: %s", path, strerror(errno));
-    } else if (!import_descriptor(importer, is_input ? "standard input" : path, descriptor, &error)) {
+    int descriptor = open_input(&path, &error);
+    importer->failed_files += descriptor < 0;
+    if (descriptor < 0 || !import_descriptor(importer, path, descriptor, &error))
         complain("%s", error.message);
-    }
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -126,28 +163,15 @@ static int by_name(const FTSENT **a, const FTSENT **b)
     return strverscmp((*a)->fts_name, (*b)->fts_name);
 }
 
-/* The database and its journal may lie among the exports. Opening them would also drop SQLite's locks. */
-static bool is_own_file(const struct importer *importer, const FTSENT *entry)
+static void import_folder(struct importer *importer, const char *path)
 {
-    struct stat own;
-    return stat(importer->store->db.path, &own) == 0 && own.st_dev == entry->fts_statp->st_dev &&
-           own.st_ino == entry->fts_statp->st_ino;
-}
-
-void import_path(struct importer *importer, const char *path)
-{
-    struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        import_file(importer, path);
-        return;
-    }
     int64_t before = importer->files;
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     for (FTSENT *entry; walk && (entry = fts_read(walk));) {
         if (entry->fts_level && entry->fts_name[0] == '.') {
             fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_F && !is_own_file(importer, entry)) {
-            import_file(importer, entry->fts_path);
+        } else if (entry->fts_info == FTS_F && !is_own_file(importer, entry->fts_statp)) {
+            import_named_file(importer, entry->fts_path);
         } else if (entry->fts_errno) {
             importer->failed_files++;
             complain("cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
@@ -158,5 +182,19 @@ void import_path(struct importer *importer, const char *path)
     if (importer->files == before) {
         importer->failed_files++;
         complain("%s: the folder holds no files", path);
+    }
+}
+
+void import_path(struct importer *importer, const char *path)
+{
+    struct stat status;
+    bool exists = strcmp(path, "-") != 0 && stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode)) {
+        import_folder(importer, path);
+    } else if (exists && is_own_file(importer, &status)) {
+        importer->failed_files++;
+        complain("%s: it is a database, the one that is being imported into, or its journal", path);
+    } else {
+        import_named_file(importer, path);
     }
 }

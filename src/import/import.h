@@ -1,32 +1,19 @@
 /* Imports files: recognises each one's kind, makes it one transaction, and keeps the log. */
 #pragma once
 
-#include "import/jobs/ingest.h"
-
-/* A kind of input. Each is defined in a file src/import/input_NAME.c as `const struct input input_NAME`. */
-struct input {
-    const char *kind; /* for the log, such as "sacct text" */
-    const char *noun; /* what its tally counts, such as "runs" */
-    int order;        /* inputs are tried from the lowest order up; those for jobs come last, from 100 */
-
-    /* Whether a file that begins so, with up to a megabyte, is of this kind. */
-    bool (*recognises)(struct slice head, const struct read_options *options);
-
-    /* Reads all of it into the open transaction. False if the file is refused, which undoes everything. */
-    bool (*read)(struct import_file *file, struct error *error);
-};
+#include "import/import_file.h"
 
 struct importer {
     struct store *store;
     struct read_options options;
 
-    /* Called, if set, inside each file's transaction; `intake` is NULL if reading failed. False refuses the file. */
+    /* Called, if set, inside each file's transaction; `file` is NULL if reading failed. False refuses the file. */
     bool (*before_commit)(void *context, struct import_file *file, struct error *error);
     void *context;
 
     /* What has happened so far. */
     int64_t files, failed_files;
-    ARRAY(int64_t) imports; /* the ids of its entries in the log */
+    ARRAY(int64_t) imports; /* the ids of the files' entries in the log */
     ARRAY(struct input_counts) totals;
     struct zone *zone;
 };

@@ -13,7 +13,7 @@ enum {
 };
 
 /* The log has absolute paths. People know their files by the path from here. */
-static const char *from_here(const char *path)
+static const char *relative_path(const char *path)
 {
     char folder[PATH_MAX];
     size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
@@ -28,7 +28,7 @@ static int64_t name_rejected_rows(const struct importer *importer)
         for (sqlite3_stmt *row = db_query(db, sql_rejected, "i", importer->imports.items[i]); db_next(db, row);) {
             if (++count > ROWS_NAMED)
                 continue;
-            const char *file = from_here(db_text(row, 0));
+            const char *file = relative_path(db_text(row, 0));
             if (db_text(row, 2))
                 complain("%s: %s: set aside: %s", file, db_text(row, 2), db_text(row, 3));
             else if (db_integer(row, 5))
@@ -40,7 +40,7 @@ static int64_t name_rejected_rows(const struct importer *importer)
     return count;
 }
 
-static void advise(const struct import_counts *counts)
+static void advise_on_export(const struct import_counts *counts)
 {
     struct buffer lacking = {0};
     if (counts->undated == counts->held)
@@ -62,12 +62,12 @@ static void advise(const struct import_counts *counts)
     buffer_release(&lacking);
 }
 
-static void sum_up(const struct input_counts *input, bool rehearsed)
+static void print_totals(const struct input_counts *input, bool is_dry_run)
 {
     const struct import_counts *counts = &input->counts;
     struct buffer line = {0};
     buffer_format(&line, "%s %s: %" PRId64 " new, %" PRId64 " updated, %" PRId64 " unchanged",
-                  rehearsed ? "Would import" : "Imported", input->noun, counts->added, counts->updated,
+                  is_dry_run ? "Would import" : "Imported", input->noun, counts->added, counts->updated,
                   counts->unchanged);
     if (counts->erased)
         buffer_format(&line, ", %" PRId64 " of erased users left out", counts->erased);
@@ -77,14 +77,14 @@ static void sum_up(const struct input_counts *input, bool rehearsed)
     say("%s.", buffer_text(&line));
     buffer_release(&line);
     if (counts->held)
-        advise(counts);
+        advise_on_export(counts);
 }
 
 enum exit_status importer_finish(struct importer *importer, bool quiet)
 {
     int64_t rejected = name_rejected_rows(importer);
     for (size_t i = 0; i < importer->totals.count && !quiet; i++)
-        sum_up(&importer->totals.items[i], importer->store->is_dry_run);
+        print_totals(&importer->totals.items[i], importer->store->is_dry_run);
     if (rejected)
         say("%" PRId64 " row%s set aside; 'slurm-analyze imports --rejected' lists them.", rejected,
             rejected == 1 ? " was" : "s were");

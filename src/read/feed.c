@@ -2,8 +2,6 @@
 
 #include "base/stop.h"
 
-#include "base/text.h"
-
 #include <pthread.h>
 
 enum {
@@ -12,8 +10,7 @@ enum {
     BATCH_BYTES = 160 << 10,
     CACHE_LINE = 64,
     QUEUE_BYTES = 32 << 20,
-    HOPELESS_START = 1000, /* so many rejected rows before the first good one */
-    KEPT_TEXT = 300
+    MAX_REJECTED_AT_START = 1000 /* rows before the first good one */
 };
 
 struct feed {
@@ -23,13 +20,13 @@ struct feed {
     pthread_t thread;
     struct batch batches[BATCHES];
 
-    /* The reader's own. */
+    /* Only the reader's thread uses these. */
     struct batch *filling;
     int64_t records, rejected;
     struct error first_rejection, error;
     bool succeeded;
 
-    pthread_mutex_t lock; /* for all below */
+    pthread_mutex_t lock; /* guards the fields below */
     pthread_cond_t changed;
     size_t filled, released, queued_bytes;
     bool lent, ended, stopped;
@@ -55,11 +52,11 @@ void feed_reject(struct feed *feed, int64_t line, const char *path, const char *
 {
     struct arena *arena = feed_arena(feed);
     struct feed_item *item = feed_add(feed, ITEM_REJECTED);
-    text.length = text.length < KEPT_TEXT ? text.length : KEPT_TEXT;
+    text.length = text.length < REJECTED_TEXT_BYTES ? text.length : REJECTED_TEXT_BYTES;
     item->line = line;
     item->path = path ? arena_text(arena, slice_of(path)) : NULL;
-    item->reason = arena_text(arena, text_repair(slice_of(reason), arena));
-    item->text = slice_of(arena_text(arena, text_repair(text, arena)));
+    item->reason = arena_text(arena, slice_of(reason));
+    item->text = (struct slice){arena_text(arena, text), text.length};
     if (feed->rejected++)
         return;
     if (path)
@@ -70,11 +67,11 @@ void feed_reject(struct feed *feed, int64_t line, const char *path, const char *
 
 bool feed_rejected_too_many(const struct feed *feed)
 {
-    return feed->rejected > (feed->records ? MAX_SET_ASIDE : HOPELESS_START);
+    return feed->rejected > (feed->records ? MAX_SET_ASIDE : MAX_REJECTED_AT_START);
 }
 
 /* The other core had these bytes last. Fetching them in one go costs far less than missing them one by one. */
-static void fetch(const void *memory, size_t size, bool for_writing)
+static void warm_cache(const void *memory, size_t size, bool for_writing)
 {
     for (const char *line = memory; line < (const char *)memory + size; line += CACHE_LINE)
         if (for_writing)
@@ -91,8 +88,8 @@ static void start_batch(struct batch *batch)
     batch->items.count = 0;
     batch->first_block = batch->arena.next;
     ARRAY_RESERVE(batch->items, BATCH_ITEMS);
-    fetch(batch->arena.next, BATCH_BYTES, true);
-    fetch(batch->items.items, BATCH_ITEMS * sizeof *batch->items.items, true);
+    warm_cache(batch->arena.next, BATCH_BYTES, true);
+    warm_cache(batch->items.items, BATCH_ITEMS * sizeof *batch->items.items, true);
 }
 
 static bool hand_over(struct feed *feed, bool last)
@@ -167,8 +164,8 @@ struct batch *feed_next(struct feed *feed)
     if (!feed->lent)
         return NULL;
     struct batch *next = &feed->batches[feed->released % BATCHES];
-    fetch(next->first_block, BATCH_BYTES, false);
-    fetch(next->items.items, next->items.count * sizeof *next->items.items, false);
+    warm_cache(next->first_block, BATCH_BYTES, false);
+    warm_cache(next->items.items, next->items.count * sizeof *next->items.items, false);
     return next;
 }
 

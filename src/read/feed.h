@@ -5,7 +5,8 @@
 #include "slurm/record.h"
 
 enum {
-    MAX_SET_ASIDE = 100000 /* rows of one file; more mean that it is being misread */
+    REJECTED_TEXT_BYTES = 300, /* that are kept of a row that is set aside */
+    MAX_SET_ASIDE = 100000     /* rows of one file; more mean that it is being misread */
 };
 
 enum item_kind {
@@ -20,8 +21,8 @@ struct feed_item {
     const char *path; /* in JSON */
     int64_t digest;   /* equal for equal input; UNKNOWN if the reader gives none */
     struct record record;
-    const char *reason; /* why it was rejected */
-    struct slice text;  /* and how it began */
+    const char *reason; /* why the row was rejected */
+    struct slice text;  /* the beginning of the rejected row */
 };
 
 struct batch {
@@ -50,7 +51,8 @@ struct arena *feed_arena(struct feed *feed);
 struct feed_item *feed_add(struct feed *feed, enum item_kind kind);
 void feed_reject(struct feed *feed, int64_t line, const char *path, const char *reason, struct slice text);
 
-/* Says that nothing in the arena is still being built. False if the reader should stop. */
+/* Lets a full batch go to the database; no item in the arena may still be unfinished. False if the reader should stop.
+ */
 bool feed_checkpoint(struct feed *feed);
 
 /* Whether so many rows were rejected that the reader should stop. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/feed.h"
+#include "read/parse_context.h"
 
 /* sacct's text, in any of its forms. */
 reader_function read_sacct_text;
@@ -9,5 +10,4 @@ reader_function read_sacct_text;
 /* Jobs in JSON: from accounting, from the controller, or as job-completion documents. */
 reader_function read_job_json;
 
-/* Whether an input begins like JSON. */
-bool looks_like_json(struct slice head);
+recogniser is_job_json;

@@ -1,17 +1,17 @@
 #include "read/source.h"
 
+#include "base/buffer.h"
 #include "base/outfile.h"
 
-#include "base/buffer.h"
-
 #include <errno.h>
+#include <fcntl.h>
 #include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 enum {
-    FIRST_READ = 1 << 20,
+
     READ_SIZE = 256 << 10,
     ALWAYS_UNPACKED = 64 << 20
 };
@@ -26,7 +26,36 @@ struct source_state {
     struct buffer undecoded; /* bytes that wait for the converter */
 };
 
-static bool give_up(struct source *source, const char *cause)
+int open_input(const char **path, struct error *error)
+{
+    bool is_piped = strcmp(*path, "-") == 0;
+    /* Opening a FIFO waits for its writer. */
+    stop_wait_begin();
+    int descriptor = is_piped ? dup(STDIN_FILENO) : open(*path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        fail(error, "cannot open %s: %s", *path, strerror(errno));
+    stop_wait_end();
+    *path = is_piped ? "standard input" : *path;
+    return descriptor;
+}
+
+bool fail_at_line(struct error *error, const char *name, int64_t line, const char *format, va_list arguments)
+{
+    char cause[sizeof error->message];
+    vsnprintf(cause, sizeof cause, format, arguments);
+    return fail(error, "%s:%" PRId64 ": %s", name, line, cause);
+}
+
+bool source_fail(const struct source *source, int64_t line, struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fail_at_line(error, source->name, line, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static bool fail_source(struct source *source, const char *cause)
 {
     source->failed = true;
     return fail(&source->error, "%s: %s", source->name, cause);
@@ -41,16 +70,16 @@ static bool read_into(struct source *source, struct buffer *buffer)
     stop_wait_end();
     gzerror(state->file, &cause);
     if (cause != Z_OK)
-        return give_up(source, cause == Z_ERRNO       ? strerror(errno)
-                               : cause == Z_BUF_ERROR ? "the gzip file is cut off; copy or export it again"
-                                                      : "the gzip file is damaged; copy or export it again");
+        return fail_source(source, cause == Z_ERRNO       ? strerror(errno)
+                                   : cause == Z_BUF_ERROR ? "the gzip file is cut off; copy or export it again"
+                                                          : "the gzip file is damaged; copy or export it again");
     buffer->length += (size_t)count;
     state->unpacked += count;
     state->ended = count < READ_SIZE;
     if (state->unpacked > ALWAYS_UNPACKED && !gzdirect(state->file)) {
         int64_t packed = gzoffset(state->file);
         if (packed > 0 && state->unpacked / packed > MAX_UNPACK_RATIO)
-            return give_up(source, "it unpacks to more than 500 times its size, which no export does");
+            return fail_source(source, "it unpacks to more than 500 times its size, which no export does");
     }
     return true;
 }
@@ -61,14 +90,14 @@ static bool convert(struct source *source)
     size_t left = state->undecoded.length, room = 4 * left;
     char *in = state->undecoded.data, *out = buffer_reserve(&state->text, room);
     if (iconv(state->converter, &in, &left, &out, &room) == (size_t)-1 && (errno != EINVAL || state->ended))
-        return give_up(source, "it is not text in the encoding that --encoding names");
+        return fail_source(source, "it is not text in the encoding that --encoding names");
     state->text.length = (size_t)(out - state->text.data);
     memmove(state->undecoded.data, in, left);
     state->undecoded.length = left;
     return true;
 }
 
-static void mend_line_breaks(struct buffer *text, size_t from)
+static void convert_carriage_returns(struct buffer *text, size_t from)
 {
     for (size_t i = from; i < text->length; i++)
         if (text->data[i] == '\r')
@@ -82,13 +111,13 @@ bool source_extend(struct source *source)
     if (!state || state->ended || source->failed)
         return false;
     if (before > MAX_RECORD_BYTES)
-        return give_up(source, "a line or record is longer than the limit of 16 MiB");
+        return fail_source(source, "a line or record is longer than the limit of 16 MiB");
     memmove(buffer_reserve(&state->text, 0) - state->text.length, source->window.data, before);
     state->text.length = before;
     bool read =
         state->converts ? read_into(source, &state->undecoded) && convert(source) : read_into(source, &state->text);
     if (state->breaks_with_return)
-        mend_line_breaks(&state->text, before);
+        convert_carriage_returns(&state->text, before);
     source->window = buffer_slice(&state->text);
     return read && source->window.length > before;
 }
@@ -102,7 +131,7 @@ void source_open(struct source *source, const char *name, int descriptor, const 
     outfile_protect_descriptor(descriptor);
     state->file = gzdopen(descriptor, "rb");
     if (!state->file) {
-        give_up(source, strerror(errno));
+        fail_source(source, strerror(errno));
         return;
     }
     gzbuffer(state->file, READ_SIZE / 4);
@@ -110,14 +139,14 @@ void source_open(struct source *source, const char *name, int descriptor, const 
         state->converter = iconv_open("UTF-8", encoding);
         state->converts = (intptr_t)state->converter != -1;
         if (!state->converts)
-            give_up(source, "--encoding names no encoding that 'iconv -l' lists");
+            fail_source(source, "--encoding names no encoding that 'iconv -l' lists");
     }
     while (source->window.length < FIRST_READ && source_extend(source))
         continue;
     state->breaks_with_return = !slice_has(source->window, '\n') && slice_has(source->window, '\r');
     if (state->breaks_with_return)
-        mend_line_breaks(&state->text, 0);
-    take_word(&source->window, "\xef\xbb\xbf");
+        convert_carriage_returns(&state->text, 0);
+    take_word(&source->window, BYTE_ORDER_MARK);
 }
 
 bool source_find_line(struct source *source, size_t offset, struct line *line)

@@ -5,6 +5,7 @@
 #include "base/time/datetime.h"
 
 enum {
+    FIRST_READ = 1 << 20,        /* what the window holds at first, unless the input is shorter */
     MAX_RECORD_BYTES = 16 << 20, /* of a line, a row that spans lines, or a JSON token */
     MAX_UNPACK_RATIO = 500       /* gzip shrinks real exports to between a fifth and a hundredth */
 };
@@ -17,9 +18,10 @@ struct read_options {
     const struct zone *zone; /* of times without an offset */
     const char *zone_name;
     enum date_order date_order;
-    bool without_commands; /* leaves out command lines and working directories */
-    int64_t version;       /* of Slurm, or UNKNOWN */
-    int64_t at;            /* when a snapshot was taken, or UNKNOWN */
+    bool without_commands;                     /* leaves out command lines and working directories */
+    int64_t version;                           /* of Slurm, or UNKNOWN */
+    int64_t at;                                /* when a snapshot was taken, or UNKNOWN */
+    bool (*is_built_in_key)(struct slice key); /* the keys that a custom metric cannot have; may be NULL */
 };
 
 struct source {
@@ -32,6 +34,17 @@ struct source {
     struct error error;
     struct source_state *state; /* NULL if the window is all there is */
 };
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Opens a file, or with "-" standard input, and sets *path to its name in messages. Returns -1 after a failure. */
+int open_input(const char **path, struct error *error);
+
+/* Like fail, with "NAME:LINE: " before the message. */
+bool fail_at_line(struct error *error, const char *name, int64_t line, const char *format, va_list arguments)
+    __attribute__((format(printf, 4, 0)));
+bool source_fail(const struct source *source, int64_t line, struct error *error, const char *format, ...)
+    PRINTF_LIKE(4);
 
 /* Takes over the descriptor. The window starts with the first megabyte, without a byte-order mark. */
 void source_open(struct source *source, const char *name, int descriptor, const char *encoding);

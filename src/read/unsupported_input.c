@@ -5,7 +5,7 @@
 
 static const struct {
     const char *beginning, *further_on, *problem;
-} strangers[] = {
+} unsupported_inputs[] = {
     {"JobId=", " UserId=",
      "a jobcomp/filetxt log holds what jobs requested, not what they were allocated; " EXPORT_ADVICE},
     {"JOBID ", " NODELIST(REASON)", OUTPUT_OF("squeue", "has no allocations (squeue --json has)")},
@@ -37,9 +37,9 @@ static const struct {
 const char *unsupported_input_reason(struct slice first_line)
 {
     struct slice line = slice_trim(first_line);
-    for (size_t i = 0; i < COUNT_OF(strangers); i++)
-        if (slice_begins(line, strangers[i].beginning) && slice_find(line, strangers[i].further_on))
-            return strangers[i].problem;
+    for (size_t i = 0; i < COUNT_OF(unsupported_inputs); i++)
+        if (slice_begins(line, unsupported_inputs[i].beginning) && slice_find(line, unsupported_inputs[i].further_on))
+            return unsupported_inputs[i].problem;
     if (slice_has(line, '\0') && line.length > 262 && slice_begins(slice_after(line, 257), "ustar"))
         return "it is a tar archive; unpack it, and import the folder";
     return NULL;

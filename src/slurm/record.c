@@ -64,16 +64,22 @@ static void complete_times(struct row *row)
         row->end = row->start + span;
 }
 
-static bool counts_are_possible(const struct row *row)
+/* Whether every amount in a list of the row's allocation is within the limits, alone and over that many seconds. */
+static bool amounts_are_possible(const struct readings *readings, int64_t seconds)
 {
-    static const enum tres counted[] = {TRES_CPU, TRES_NODE};
-    for (size_t i = 0; i < COUNT_OF(counted); i++)
-        if (readings_get(&row->usage, KIND_COLUMN, counted[i]).value > MAX_COUNT)
-            return false;
-    for (size_t i = 0; i < readings_count(&row->alloc); i++) {
-        uint32_t tres = row->alloc.layout->entries[i].tres;
-        int64_t value = reading_at(&row->alloc, i).value;
-        if (value > MAX_COUNT && (tres == TRES_MEM ? value / MIB > MAX_COUNT : tres < TRES_COMMON_COUNT))
+    for (size_t i = 0; i < readings_count(readings); i++) {
+        const struct layout_entry *entry = &readings->layout->entries[i];
+        uint32_t tres = entry->tres;
+        /* The entries are in the order of their kinds, and the later kinds are measurements. */
+        if (entry->kind > KIND_COLUMN)
+            break;
+        int64_t amount = reading_at(readings, i).value / (tres == TRES_MEM ? MIB : 1), product;
+        bool is_processor = tres == TRES_CPU || tres == TRES_NODE || tres == TRES_GPU ||
+                            (tres >= TRES_COMMON_COUNT && tres_gpu_type(tres).length);
+        if ((is_processor || tres == TRES_MEM || tres == TRES_BILLING) &&
+            (amount > (is_processor ? MAX_CPUS : MAX_COUNT) ||
+             __builtin_mul_overflow(larger(amount, 0), seconds, &product) ||
+             product > (is_processor ? MAX_CPU_SECONDS : MAX_COUNT_SECONDS)))
             return false;
     }
     return true;
@@ -86,9 +92,10 @@ const char *row_complete(struct row *row, struct allocation_evidence evidence)
     if (row->elapsed > MAX_ELAPSED || row->suspended > MAX_ELAPSED ||
         (known(row->start) && row->end > row->start + MAX_ELAPSED))
         return "Elapsed is more than 20 years";
-    if (!counts_are_possible(row))
-        return "the allocation is larger than any cluster";
     complete_times(row);
+    int64_t seconds = known_or(row->elapsed, 0);
+    if (!amounts_are_possible(&row->alloc, seconds) || !amounts_are_possible(&row->usage, seconds))
+        return "the allocation is larger than any cluster could give in that time";
     if (held_allocation(row, phase, evidence)) {
         row->flags |= ROW_STARTED;
     } else {

@@ -103,9 +103,15 @@ enum {
     MAX_STEPS = 1 << 20
 };
 
-/* Beyond these a value is an error in the data. They keep every product of a count and a time within 63 bits. */
+/*
+ * Beyond these a value is an error in the data. The largest machines have some ten million cores and 20 PB of memory.
+ * The limits on products keep a run's sums within 63 bits.
+ */
 #define MAX_ELAPSED (DAY * 366 * 20)
-#define MAX_COUNT INT64_C(4000000000)
+#define MAX_CPUS INT64_C(200000000)               /* also of GPUs and of nodes */
+#define MAX_CPU_SECONDS INT64_C(2000000000000000) /* also of GPUs and of nodes */
+#define MAX_COUNT INT64_C(100000000000)           /* of memory in MiB, and of billing */
+#define MAX_COUNT_SECONDS INT64_C(500000000000000000)
 
 struct record {
     struct job_id id;

@@ -5,12 +5,12 @@ repeated() {
     head -c "$2" /dev/zero | tr '\0' "$1"
 }
 
-# expect_capped STATUS MESSAGE <FILE: within 1 GiB of address space and 20 seconds of CPU time.
+# expect_capped STATUS MESSAGE [OPTION]... <FILE: within 1 GiB of address space and 20 seconds of CPU time.
 expect_capped() {
     cat >input
     (
         [ -n "${SANITIZED:-}" ] || ulimit -v $((1 << 20)) -t 20
-        expect_status "$1" import input
+        expect_status "$1" import "${@:3}" input
     )
     says "$2"
 }
@@ -21,7 +21,7 @@ test_a_line_or_a_json_value_of_more_than_16_mib() {
 }
 
 test_a_long_text_within_the_limit_is_kept() {
-    { printf 'JobID|Elapsed|SubmitLine\n1|01:00:00|' && repeated x 8000000 && echo; } | expect_capped 0 "1 new"
+    { printf 'JobID|Elapsed|SubmitLine\n1|01:00:00|' && repeated x 8000000 && echo; } | expect_capped 0 "1 new" --with-commands
     expect_equal "$(sql "SELECT length(submit_line) FROM jobs")" 8000000
 }
 

@@ -6,6 +6,7 @@ static const struct option_spec options[] = {
     {"cluster", "NAME", "the cluster of records that name none", 0},
     {"at", "TIME", "when a snapshot without a time was taken; else the file's time", 0},
     {"node", "NAME", "the host of an nvidia-smi log", 0},
+    {"with-commands", NULL, "also keep command lines and working directories", 0},
     {"dry-run", NULL, "say what would happen, and change nothing", 0},
     {"quiet", NULL, "print only problems", 'q'},
     {0},

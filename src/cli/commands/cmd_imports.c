@@ -2,7 +2,7 @@
 #include "cli/common.h"
 
 enum {
-    MOST_COLUMNS = 16
+    MAX_LOG_COLUMNS = 16
 };
 
 static const struct option_spec options[] = {
@@ -44,7 +44,7 @@ static void fill(struct table *table, const struct table_column *columns, struct
     for (; columns->name; columns++)
         *table_add_column(table, columns->name, columns->unit) = *columns;
     while (db_next(db, row)) {
-        struct value values[MOST_COLUMNS];
+        struct value values[MAX_LOG_COLUMNS];
         for (int i = 0; i < (int)table->columns.count; i++)
             values[i] = sqlite3_column_type(row, i) == SQLITE_INTEGER ? integer_value(db_integer(row, i))
                                                                       : text_value(db_bytes(row, i));

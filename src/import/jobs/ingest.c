@@ -1,7 +1,6 @@
-#include "import/jobs/ingest.h"
-
-#include "base/buffer.h"
+/* Merges the job records of one file into the database, inside the caller's transaction. */
 #include "base/hash.h"
+#include "import/import_file.h"
 #include "import/jobs/ingest.sql.h"
 #include "import/jobs/orphan_steps.h"
 #include "slurm/usage.h"
@@ -10,10 +9,11 @@
 #include "store/dictionary.h"
 #include "store/forget/erased_users.h"
 
-/* Past these, an import would take time out of all proportion to its size. */
 enum {
-    MAX_NAMESAKES = 1000,           /* stored runs that a record has to be compared with */
-    MAX_LONG_RUN_DAYS = 5 * 1000000 /* of the runs of one file that last more than a year */
+    /* Past these two, an import would take time out of all proportion to its size. */
+    MAX_RUNS_TO_COMPARE = 1000,      /* stored runs that a record has to be compared with */
+    MAX_LONG_RUN_DAYS = 5 * 1000000, /* of the runs of one file that last more than a year */
+    MAX_NAMES = 2000000              /* leaves room in the table of symbols for the records that the reader is ahead */
 };
 
 #define SEEN_BITS (UINT64_C(1) << 26)
@@ -32,13 +32,13 @@ struct ingest {
     struct run_list neighbours;
     struct orphan_steps orphans;
 
-    /* Most records are new, and these spare them a search of the database. */
+    /* Most records are new. These fields show that without a search of the database. */
     int64_t lowest_stored, highest_stored; /* job ids, before this file */
     bool some_lack_raw_id;                 /* so 123_7 must be searched for as well */
     uint64_t *written;                     /* a bit for each id that this file wrote, and for some others */
 
     int64_t first_new_run, long_run_days;
-    symbol last_cluster, default_cluster, adopted_cluster;
+    symbol last_cluster, default_cluster, cluster_for_unnamed;
     bool has_default_cluster;
     ARRAY(struct listed_run) in_reply; /* runs that wait for the release that their reply names */
 
@@ -48,41 +48,15 @@ struct ingest {
     bool several_moved, some_unmoved;
 };
 
-void import_file_reject(struct import_file *file, int64_t line, const char *path, const char *reason, struct slice text)
-{
-    /* A spoilt row must not bring an erased name back. */
-    if (names_erased_user(file->store, text) || names_erased_user(file->store, slice_of(reason))) {
-        reason = "a row of an erased user cannot be read";
-        text.length = 0;
-    }
-    db_run(&file->store->db, sql_reject, "iitts", file->id, line, path, reason, text);
-}
-
-bool import_file_default_cluster(struct import_file *file, symbol *cluster, struct error *error)
-{
-    struct store *store = file->store;
-    struct buffer names = {0};
-    size_t count = 0;
-    *cluster = symbol_of(slice_of(file->options->cluster));
-    if (*cluster)
-        return true;
-    for (sqlite3_stmt *row = db_query(&store->db, sql_clusters, ""); db_next(&store->db, row); count++) {
-        *cluster = name_of_id(store, db_integer(row, 0));
-        buffer_add_item(&names, ", ", symbol_text(*cluster));
-    }
-    if (count > 1)
-        fail(error, "%s: it names no cluster, and the database has several (%s); add --cluster NAME",
-             file->source->name, buffer_text(&names));
-    buffer_release(&names);
-    return count <= 1;
-}
-
 static bool name_cluster(struct ingest *ingest, struct record *record)
 {
-    if (!record->cluster && !ingest->has_default_cluster &&
-        !(ingest->has_default_cluster =
-              import_file_default_cluster(ingest->file, &ingest->default_cluster, ingest->error)))
-        return false;
+    if (!record->cluster && !ingest->has_default_cluster) {
+        ingest->default_cluster = 0;
+        ingest->has_default_cluster =
+            import_file_default_cluster(ingest->file, &ingest->default_cluster, ingest->error);
+        if (!ingest->has_default_cluster)
+            return false;
+    }
     record->cluster = record->cluster ? record->cluster : ingest->default_cluster;
     if (record->cluster && record->cluster != ingest->last_cluster) {
         db_run(&ingest->store->db, sql_add_cluster, "i", (int64_t)name_id(ingest->store, record->cluster));
@@ -100,7 +74,7 @@ static bool test_and_set(uint64_t *bits, uint64_t number)
     return was_set;
 }
 
-/* Whether the database may have a run with that id. If so, a search will see it. */
+/* Whether the database may have a run with that id. If so, pending writes are flushed, so that a search finds it. */
 static bool may_be_stored(struct ingest *ingest, const struct job_id *id)
 {
     bool written = known(id->raw) && test_and_set(ingest->written, (uint64_t)id->raw);
@@ -151,8 +125,8 @@ static struct merger merger_of(struct ingest *ingest)
     return (struct merger){&ingest->scratch, &ingest->arena};
 }
 
-/* A fuller record can show that two stored ones, which had nothing in common to compare, are one run. */
-static void absorb_twins(struct ingest *ingest, struct run *run)
+/* Merges into the run the stored runs that it now matches: a fuller record can show that two records are one run. */
+static void merge_duplicates(struct ingest *ingest, struct run *run)
 {
     for (size_t i = 0; i < ingest->neighbours.of.count && record_anchor(&run->record); i++) {
         struct run *other = &ingest->neighbours.of.items[i];
@@ -165,7 +139,7 @@ static void absorb_twins(struct ingest *ingest, struct run *run)
 }
 
 /* Marks what depends on more than one run: the segments of a resized job, and undated runs beside dated ones. */
-static void mark_relatives(struct ingest *ingest, const struct run *run)
+static void mark_related_runs(struct ingest *ingest, const struct run *run)
 {
     const struct record *record = &run->record;
     for (size_t i = 0; i < ingest->neighbours.of.count; i++) {
@@ -180,8 +154,8 @@ static void mark_relatives(struct ingest *ingest, const struct run *run)
             refresh_mark(ingest->store, run->id);
             refresh_mark(ingest->store, other->id);
         }
-        if (undated && !other->record.cluster && !ingest->adopted_cluster)
-            ingest->adopted_cluster = record->cluster;
+        if (undated && !other->record.cluster && !ingest->cluster_for_unnamed)
+            ingest->cluster_for_unnamed = record->cluster;
     }
 }
 
@@ -194,8 +168,8 @@ static void count_unchanged(struct ingest *ingest, int64_t id, const struct reco
 static int64_t merge_into(struct ingest *ingest, struct run *match, const struct feed_item *item)
 {
     struct run old = *match;
-    if (!match->record.cluster && !ingest->adopted_cluster)
-        ingest->adopted_cluster = item->record.cluster;
+    if (!match->record.cluster && !ingest->cluster_for_unnamed)
+        ingest->cluster_for_unnamed = item->record.cluster;
     run_load_steps(ingest->store, match, &ingest->arena);
     if (!record_merge(&match->record, &item->record, merger_of(ingest))) {
         if (known(item->digest) && item->digest != match->digest)
@@ -206,9 +180,13 @@ static int64_t merge_into(struct ingest *ingest, struct run *match, const struct
     ingest->file->counts.updated++;
     ingest->some_unmoved |= match->id < ingest->first_new_run && record_anchor(&item->record);
     match->digest = item->digest;
-    absorb_twins(ingest, match);
+    merge_duplicates(ingest, match);
+    if (match->record.step_count > MAX_STEPS) {
+        ingest->orphans.overfull_job = label_of_job(&match->record.id);
+        return match->id;
+    }
     refresh_save(ingest->store, match, &old);
-    mark_relatives(ingest, match);
+    mark_related_runs(ingest, match);
     return match->id;
 }
 
@@ -233,11 +211,11 @@ static int64_t store_record(struct ingest *ingest, const struct feed_item *item)
     struct run run = {.digest = item->digest, .record = *record};
     ingest->file->counts.added++;
     refresh_save(ingest->store, &run, NULL);
-    mark_relatives(ingest, &run);
+    mark_related_runs(ingest, &run);
     return run.id;
 }
 
-static void tally_record(struct import_counts *counts, const struct record *record)
+static void count_record(struct import_counts *counts, const struct record *record)
 {
     const struct row *row = &record->row;
     counts->has_several_clusters |= counts->cluster && counts->cluster != record->cluster;
@@ -256,26 +234,50 @@ static void tally_record(struct import_counts *counts, const struct record *reco
     counts->last_time = larger(counts->last_time, row_reach(row));
 }
 
+static bool check_step_count(struct ingest *ingest)
+{
+    const char *job = ingest->orphans.overfull_job.text;
+    return !*job ||
+           fail(ingest->error, "%s: with the steps that are stored, job %s has more than the limit of %d steps",
+                ingest->file->source->name, job, MAX_STEPS);
+}
+
 static bool is_within_limits(struct ingest *ingest, const struct record *record)
 {
     const char *file = ingest->file->source->name;
     int64_t reach = row_reach(&record->row), days = known(reach) ? (reach - record_anchor(record)) / DAY : 0;
+    /* Symbols are numbered in the order in which the process meets them. */
+    const symbol names[] = {record->cluster, record->account, record->user,        record->group, record->partition,
+                            record->qos,     record->wckey,   record->reservation, record->reason};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i] > MAX_NAMES)
+            return fail(ingest->error,
+                        "%s: more than the limit of 2,000,000 different names of users, accounts and so on", file);
     if (days > 366 && (ingest->long_run_days += days) > MAX_LONG_RUN_DAYS)
         return fail(
             ingest->error,
             "%s: runs of over a year, such as job %s, span more than the limit of 5,000,000 days; check the times",
             file, label_of_job(&record->id).text);
-    return ingest->neighbours.of.count <= MAX_NAMESAKES ||
+    return ingest->neighbours.of.count <= MAX_RUNS_TO_COMPARE ||
            fail(ingest->error,
                 "%s: job %s has more than the limit of %d attempts without a time or a raw id; export Submit and "
                 "JobIDRaw too",
-                file, label_of_job(&record->id).text, MAX_NAMESAKES);
+                file, label_of_job(&record->id).text, MAX_RUNS_TO_COMPARE);
+}
+
+/* Steps without a job row have no user, but may name one in a path. */
+static bool is_of_erased_user(struct store *store, const struct record *record)
+{
+    for (size_t i = 0; record->orphans && i < record->step_count; i++)
+        if (names_erased_user(store, record->steps[i].row.name))
+            return true;
+    return user_is_erased(store, symbol_slice(record->user));
 }
 
 static bool take_record(struct ingest *ingest, struct feed_item *item)
 {
     struct record *record = &item->record;
-    if (user_is_erased(ingest->store, symbol_slice(record->user))) {
+    if (is_of_erased_user(ingest->store, record)) {
         ingest->file->counts.erased++;
         return true;
     }
@@ -288,7 +290,7 @@ static bool take_record(struct ingest *ingest, struct feed_item *item)
         orphan_steps_add(&ingest->orphans, record);
         return true;
     }
-    tally_record(&ingest->file->counts, record);
+    count_record(&ingest->file->counts, record);
     int64_t id = store_record(ingest, item);
     if (!item->line)
         *ARRAY_PUSH(ingest->in_reply) = (struct listed_run){id, row_allocated(&record->row, TRES_GPU) > 0};
@@ -314,7 +316,7 @@ static bool take_batch(struct ingest *ingest, struct batch *batch)
             import_file_reject(ingest->file, item->line, item->path, item->reason, item->text);
         else if (item->kind == ITEM_END_OF_REPLY)
             end_reply(ingest, item->record.version);
-        else if (!take_record(ingest, item))
+        else if (!take_record(ingest, item) || !check_step_count(ingest))
             return false;
     }
     return true;
@@ -333,22 +335,22 @@ static bool finish(struct ingest *ingest)
             ingest->first_moved.text);
     }
     orphan_steps_place(&ingest->orphans);
-    if (ingest->adopted_cluster) {
+    if (ingest->cluster_for_unnamed) {
         runs_flush(ingest->store);
-        db_run(&ingest->store->db, sql_adopt_cluster, "i", (int64_t)name_id(ingest->store, ingest->adopted_cluster));
+        db_run(&ingest->store->db, sql_adopt_cluster, "i",
+               (int64_t)name_id(ingest->store, ingest->cluster_for_unnamed));
         recount_all_runs(ingest->store);
     }
-    return true;
+    return check_step_count(ingest);
 }
 
-static struct ingest *begin(struct import_file *file, struct error *error)
+static struct ingest *begin(struct import_file *file)
 {
     struct ingest *ingest = allocate(1, sizeof *ingest);
     struct db *db = &file->store->db;
     ingest->file = file;
     ingest->store = file->store;
-    ingest->error = error;
-
+    ingest->error = file->error;
     ingest->written = allocate(SEEN_BITS / 64, sizeof *ingest->written);
     ingest->first_new_run = runs_next_id(file->store);
     orphan_steps_init(&ingest->orphans, file, &ingest->scratch);
@@ -361,9 +363,9 @@ static struct ingest *begin(struct import_file *file, struct error *error)
     return ingest;
 }
 
-bool ingest_jobs(struct import_file *file, reader_function *reader, struct error *error)
+bool import_jobs(struct import_file *file, reader_function *reader)
 {
-    struct ingest *ingest = begin(file, error);
+    struct ingest *ingest = begin(file);
     struct feed *feed = feed_start(reader, file->source, file->options);
     bool merged = true;
     size_t batches = 0;
@@ -375,7 +377,7 @@ bool ingest_jobs(struct import_file *file, reader_function *reader, struct error
     }
     struct error of_reader;
     if (!feed_finish(feed, &of_reader) && merged)
-        merged = fail(error, "%s", of_reader.message);
+        merged = fail(file->error, "%s", of_reader.message);
     merged = merged && finish(ingest);
     hide_progress();
     orphan_steps_release(&ingest->orphans);

@@ -1,16 +1,8 @@
--- name: reject
-INSERT INTO rejected_rows (import, line, path, reason, text) VALUES (?, nullif(?, 0), ?, ?, ?)
-
--- name: clusters
-SELECT name FROM clusters
-
 -- name: add_cluster
 INSERT OR IGNORE INTO clusters VALUES (?)
 
 -- name: adopt_cluster
 UPDATE runs SET cluster = ? WHERE cluster IS NULL
-
-
 
 -- name: stored_ids
 SELECT (SELECT min(job_id) FROM runs WHERE job_id IS NOT NULL), (SELECT max(job_id) FROM runs),

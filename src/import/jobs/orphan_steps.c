@@ -4,16 +4,13 @@
 #include "store/derived/refresh.h"
 
 enum {
-    MOST_ARRIVED_BYTES = 32 << 20
-};
-
-struct woken_run {
-    int64_t key;
+    MAX_QUEUE_BYTES = 32 << 20
 };
 
 void orphan_steps_init(struct orphan_steps *orphans, struct import_file *file, struct reading_lists *scratch)
 {
-    *orphans = (struct orphan_steps){file, scratch, .woken = MAP_OF(struct woken_run)};
+    *orphans =
+        (struct orphan_steps){file, scratch, .to_retry = {.key_size = sizeof(int64_t), .entry_size = sizeof(int64_t)}};
 }
 
 static bool find_neighbours(struct orphan_steps *orphans, const struct record *record, int64_t time)
@@ -24,16 +21,16 @@ static bool find_neighbours(struct orphan_steps *orphans, const struct record *r
 }
 
 /* The id of the latest attempt during which the step began, or 0. */
-static int64_t home_of(const struct orphan_steps *orphans, const struct step *step)
+static int64_t run_of_step(const struct orphan_steps *orphans, const struct step *step)
 {
-    const struct run *home = NULL;
+    const struct run *owner = NULL;
     for (size_t i = 0; i < orphans->neighbours.of.count; i++) {
         const struct run *run = &orphans->neighbours.of.items[i];
         if (row_started(&run->record.row) && step_began_during(step, &run->record) &&
-            (!home || record_anchor(&run->record) > record_anchor(&home->record)))
-            home = run;
+            (!owner || record_anchor(&run->record) > record_anchor(&owner->record)))
+            owner = run;
     }
-    return home ? home->id : 0;
+    return owner ? owner->id : 0;
 }
 
 /* Adds the steps to a stored run, or to a new one if its id is 0. */
@@ -48,42 +45,45 @@ static void add_steps(struct orphan_steps *orphans, struct run *run, struct reco
     record_sort_steps(steps, merger);
     if (!record_add_steps(&run->record, steps->steps, steps->step_count, merger))
         return;
+    if (run->record.step_count > MAX_STEPS) {
+        orphans->overfull_job = label_of_job(&run->record.id);
+        return;
+    }
     refresh_save(store, run, old.id ? &old : NULL);
     refresh_mark(store, run->id);
 }
 
-/* Moves to their runs the steps that have one, and leaves the others in the record. `from` is where they waited, or 0.
- */
+/* Moves each step that has a run to it, and leaves the rest in the record. `from` is the run they waited in, or 0. */
 static void place_steps(struct orphan_steps *orphans, struct record *record, int64_t from)
 {
     struct store *store = orphans->file->store;
     size_t count = record->step_count;
-    int64_t *homes = arena_take(&orphans->arena, count * sizeof *homes);
+    int64_t *run_ids = arena_take(&orphans->arena, count * sizeof *run_ids);
     struct record moving = {.steps = arena_take(&orphans->arena, count * sizeof *moving.steps)};
     bool has_all_attempts = false;
     for (size_t i = 0; i < count; i++) {
         has_all_attempts = has_all_attempts || find_neighbours(orphans, record, record->steps[i].row.start);
-        homes[i] = home_of(orphans, &record->steps[i]);
+        run_ids[i] = run_of_step(orphans, &record->steps[i]);
     }
     record->step_count = 0;
     for (size_t first = 0; first < count; first++) {
-        int64_t home = homes[first];
+        int64_t owner = run_ids[first];
         struct run run;
-        if (!home)
+        if (!owner)
             record->steps[record->step_count++] = record->steps[first];
-        if (home <= 0)
+        if (owner <= 0)
             continue;
         moving.step_count = 0;
         for (size_t i = first; i < count; i++) {
-            if (homes[i] != home)
+            if (run_ids[i] != owner)
                 continue;
             const struct step *step = &record->steps[i];
             moving.steps[moving.step_count++] = *step;
-            homes[i] = -1;
+            run_ids[i] = -1;
             if (from)
                 db_run(&store->db, sql_take_back, "iii", from, step->id, step->row.start);
         }
-        if (run_load(store, home, &run, &orphans->arena))
+        if (run_load(store, owner, &run, &orphans->arena))
             add_steps(orphans, &run, &moving);
     }
 }
@@ -110,7 +110,7 @@ static void place_or_set_aside(struct orphan_steps *orphans, const struct record
 
 static int by_job(const void *first, const void *second)
 {
-    const struct arrival *a = first, *b = second;
+    const struct queued_step *a = first, *b = second;
     const int64_t of_a[] = {a->cluster, a->id.raw, a->id.leader, a->id.form, a->id.index};
     const int64_t of_b[] = {b->cluster, b->id.raw, b->id.leader, b->id.form, b->id.index};
     for (size_t i = 0; i < COUNT_OF(of_a); i++)
@@ -119,36 +119,36 @@ static int by_job(const void *first, const void *second)
     return 0;
 }
 
-/* Steps that named no cluster may be of the one that has been named since. */
-static symbol cluster_by_now(struct orphan_steps *orphans, symbol named)
+/* Steps without a cluster belong to the database's only cluster, which a later row may have named. */
+static symbol cluster_or_default(struct orphan_steps *orphans, symbol named)
 {
     struct error ignored;
-    symbol only;
-    return !named && import_file_default_cluster(orphans->file, &only, &ignored) ? only : named;
+    symbol cluster = named;
+    return import_file_default_cluster(orphans->file, &cluster, &ignored) ? cluster : named;
 }
 
-static void place_arrivals(struct orphan_steps *orphans)
+static void place_queued_steps(struct orphan_steps *orphans)
 {
-    const struct arrival *arrivals = orphans->arrivals.items;
-    size_t count = orphans->arrivals.count;
+    const struct queued_step *queue = orphans->queue.items;
+    size_t count = orphans->queue.count;
     if (!count)
         return;
-    qsort(orphans->arrivals.items, count, sizeof *arrivals, by_job);
+    qsort(orphans->queue.items, count, sizeof *queue, by_job);
     struct step *steps = allocate(count, sizeof *steps);
     for (size_t first = 0, end = 0; first < count; first = end) {
         struct record record;
         record_init(&record);
-        record.id = arrivals[first].id;
-        record.cluster = cluster_by_now(orphans, arrivals[first].cluster);
+        record.id = queue[first].id;
+        record.cluster = cluster_or_default(orphans, queue[first].cluster);
         record.orphans = true;
         record.steps = steps;
-        while (end < count && by_job(&arrivals[first], &arrivals[end]) == 0)
-            steps[record.step_count++] = arrivals[end++].step;
+        while (end < count && by_job(&queue[first], &queue[end]) == 0)
+            steps[record.step_count++] = queue[end++].step;
         place_or_set_aside(orphans, &record);
     }
     free(steps);
-    orphans->arrivals.count = 0;
-    arena_clear(&orphans->arrived);
+    orphans->queue.count = 0;
+    arena_clear(&orphans->queue_arena);
 }
 
 static struct slice copy_of(struct slice text, struct arena *arena)
@@ -158,37 +158,37 @@ static struct slice copy_of(struct slice text, struct arena *arena)
 
 void orphan_steps_add(struct orphan_steps *orphans, const struct record *steps)
 {
-    struct arena *arena = &orphans->arrived;
+    struct arena *arena = &orphans->queue_arena;
     for (size_t i = 0; i < steps->step_count; i++) {
         struct step step = steps->steps[i];
         step.row.name = copy_of(step.row.name, arena);
         step.row.node_list = copy_of(step.row.node_list, arena);
         step.row.alloc = readings_copy(&step.row.alloc, arena);
         step.row.usage = readings_copy(&step.row.usage, arena);
-        *ARRAY_PUSH(orphans->arrivals) = (struct arrival){steps->cluster, steps->id, step};
+        *ARRAY_PUSH(orphans->queue) = (struct queued_step){steps->cluster, steps->id, step};
     }
-    if (arena->size + orphans->arrivals.count * sizeof(struct arrival) > MOST_ARRIVED_BYTES)
-        place_arrivals(orphans);
+    if (arena->size + orphans->queue.count * sizeof(struct queued_step) > MAX_QUEUE_BYTES)
+        place_queued_steps(orphans);
 }
 
 void orphan_steps_retry(struct orphan_steps *orphans, int64_t run_id)
 {
-    map_put(&orphans->woken, &run_id);
+    map_put(&orphans->to_retry, &run_id);
 }
 
 void orphan_steps_place(struct orphan_steps *orphans)
 {
     struct store *store = orphans->file->store;
-    place_arrivals(orphans);
-    for (size_t i = 0; i < orphans->woken.count; i++) {
+    place_queued_steps(orphans);
+    for (size_t i = 0; i < orphans->to_retry.count; i++) {
         struct run waiting;
         arena_clear(&orphans->arena);
         runs_flush(store);
-        if (!run_load(store, ((const struct woken_run *)map_at(&orphans->woken, i))->key, &waiting, &orphans->arena))
+        if (!run_load(store, *(const int64_t *)map_at(&orphans->to_retry, i), &waiting, &orphans->arena))
             continue;
         run_load_steps(store, &waiting, &orphans->arena);
         symbol own_cluster = waiting.record.cluster;
-        waiting.record.cluster = cluster_by_now(orphans, own_cluster);
+        waiting.record.cluster = cluster_or_default(orphans, own_cluster);
         place_steps(orphans, &waiting.record, waiting.id);
         waiting.record.cluster = own_cluster;
         if (waiting.record.step_count)
@@ -201,8 +201,8 @@ void orphan_steps_place(struct orphan_steps *orphans)
 void orphan_steps_release(struct orphan_steps *orphans)
 {
     arena_release(&orphans->arena);
-    arena_release(&orphans->arrived);
-    free(orphans->arrivals.items);
-    map_release(&orphans->woken);
+    arena_release(&orphans->queue_arena);
+    free(orphans->queue.items);
+    map_release(&orphans->to_retry);
     free(orphans->neighbours.of.items);
 }

@@ -1,10 +1,10 @@
-/* Steps whose job row is not above them. Each joins its run, or is set aside until an export brings that. */
+/* Steps whose job row is not above them. Each joins its run, or is set aside until an export brings the job row. */
 #pragma once
 
-#include "import/jobs/ingest.h"
+#include "import/import_file.h"
 #include "slurm/merge.h"
 
-struct arrival {
+struct queued_step {
     symbol cluster;
     struct job_id id;
     struct step step;
@@ -15,17 +15,18 @@ struct orphan_steps {
     struct reading_lists *scratch;
     struct arena arena;
     struct run_list neighbours;
-    struct map woken; /* of the runs of orphans whose job has since got a row */
+    struct map to_retry;       /* the ids of stored runs without a job row, whose job has since got one */
+    struct label overfull_job; /* a job that would get more than MAX_STEPS steps, if there is one */
 
-    /* A sorted file scatters a job's steps. They are gathered, so that its run is not rewritten for each. */
-    ARRAY(struct arrival) arrivals;
-    struct arena arrived;
+    /* A sorted file scatters a job's steps. They are queued, so that the run is not rewritten for each step. */
+    ARRAY(struct queued_step) queue;
+    struct arena queue_arena;
 };
 
 void orphan_steps_init(struct orphan_steps *orphans, struct import_file *file, struct reading_lists *scratch);
 void orphan_steps_add(struct orphan_steps *orphans, const struct record *steps);
 void orphan_steps_retry(struct orphan_steps *orphans, int64_t run_id);
 
-/* Places the steps that have arrived, and tries again with those of the runs that were woken. */
+/* Places the queued steps, and then those of the runs that orphan_steps_retry has named. */
 void orphan_steps_place(struct orphan_steps *orphans);
 void orphan_steps_release(struct orphan_steps *orphans);

@@ -1,7 +1,7 @@
 #include "read/cluster/nodes.h"
 
 #include "read/json/stream.h"
-#include "read/readers.h"
+
 #include "read/row_builder.h"
 #include "slurm/syntax.h"
 #include "slurm/usage.h"
@@ -38,7 +38,7 @@ bool read_machine_size(struct slice tres, struct slice gres, struct machine_size
     size->gpu_mix = row_gpu_mix(&row);
     arena_release(&arena);
     free(lists);
-    return is_sound && size->cpus <= MAX_COUNT && size->gpus <= MAX_COUNT && size->nodes <= MAX_COUNT;
+    return is_sound && size->cpus <= MAX_CPUS && size->gpus <= MAX_CPUS && size->nodes <= MAX_CPUS;
 }
 
 /* Returns what is wrong with the node, or NULL. */
@@ -51,15 +51,14 @@ static const char *add_node(struct node_reader *reader, struct listed_node node,
         return "the node's TRES or Gres cannot be read";
     node.size.cpus = known_or(node.size.cpus, cpus);
     node.size.gpus = known_or(node.size.gpus, 0);
-    if (!known(node.size.cpus) || node.size.cpus > MAX_COUNT)
+    if (!known(node.size.cpus) || node.size.cpus > MAX_CPUS)
         return "the node has no count of CPUs";
     if (!strcasestr(symbol_text(node.state), "FUTURE"))
         *ARRAY_PUSH(reader->snapshot->nodes) = node;
     return NULL;
 }
 
-/* What follows the key, to the end of its line. Free text comes after the fields that are wanted, so the first match is
- * right. */
+/* What follows the key, to the end of its line. The first match is right, because free text comes later. */
 static struct slice after_key(struct slice block, const char *key)
 {
     for (const char *at; (at = slice_find(block, key)); block = slice_between(at + 1, slice_end(block)))
@@ -103,8 +102,8 @@ static bool read_block(struct node_reader *reader, int64_t line)
     bool is_whole = slice_find(block, "AllocTRES="), is_cut = reader->has_tres && !is_whole;
     const char *problem = is_cut ? "the node is cut off" : add_node(reader, node, tres, field(block, "Gres="), cpus);
     reader->has_tres |= is_whole;
-    return !problem || fail(reader->error, "%s:%" PRId64 ": %s; export all of 'scontrol show nodes' again",
-                            reader->source->name, line, problem);
+    return !problem ||
+           source_fail(reader->source, line, reader->error, "%s; export all of 'scontrol show nodes' again", problem);
 }
 
 static bool begins_node(struct slice line)
@@ -124,13 +123,13 @@ static bool read_text(struct node_reader *reader)
             reader->text.length = 0;
         }
         if (reader->text.length > MAX_RECORD_BYTES)
-            return fail(reader->error, "%s:%" PRId64 ": this is too long for a node", reader->source->name, first_line);
+            return source_fail(reader->source, first_line, reader->error, "this is too long for a node");
         buffer_format(&reader->text, "\n%.*s", SLICE(line));
     }
     return !first_line || read_block(reader, first_line);
 }
 
-/* A string, or an array of them. */
+/* Adds a string, or each string of an array. */
 static void add_words(struct buffer *text, const struct json *value, const char *separator)
 {
     if (json_text(value).length)
@@ -195,8 +194,9 @@ static bool looks_like_json_nodes(struct slice head)
     return !slice_find(slice_between(head.data, key), "\"jobs\"");
 }
 
-bool looks_like_nodes(struct slice head)
+bool is_node_list(struct slice head, const struct read_options *options)
 {
+    (void)options;
     struct slice rest = head;
     for (int line = 0; line < 5 && rest.length; line++) {
         struct slice text = take_until(&rest, '\n');
@@ -208,10 +208,11 @@ bool looks_like_nodes(struct slice head)
     return looks_like_json_nodes(head);
 }
 
-bool read_nodes(struct source *source, const struct read_options *options, struct node_snapshot *snapshot,
-                struct error *error)
+bool read_nodes(const struct parse_context *in, struct node_snapshot *snapshot)
 {
-    struct node_reader reader = {source, options, snapshot, .error = error};
+    struct source *source = in->source;
+    struct error *error = in->error;
+    struct node_reader reader = {source, in->options, snapshot, .error = error};
     *snapshot = (struct node_snapshot){.taken_at = UNKNOWN};
     bool read = looks_like_json(source->window) ? json_stream(source, on_closed, &reader, error) : read_text(&reader);
     buffer_release(&reader.text);

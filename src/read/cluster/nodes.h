@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/symbol.h"
-#include "read/source.h"
+#include "read/parse_context.h"
 
-/* Each may be UNKNOWN. */
+/* The size of a node or a cluster. Each number may be UNKNOWN. */
 struct machine_size {
     int64_t cpus, gpus, nodes;
     symbol gpu_mix;
@@ -20,14 +20,12 @@ struct listed_node {
 };
 
 struct node_snapshot {
-    symbol cluster;   /* 0 unless it says */
-    int64_t taken_at; /* UNKNOWN unless it says */
+    symbol cluster;   /* 0 if the file names none */
+    int64_t taken_at; /* UNKNOWN if the file has no time */
     ARRAY(struct listed_node) nodes;
 };
 
-bool looks_like_nodes(struct slice head);
+recogniser is_node_list;
 
-/* A node that cannot be read fails the file, because the others would pass for the whole cluster. Free the nodes either
- * way. */
-bool read_nodes(struct source *source, const struct read_options *options, struct node_snapshot *snapshot,
-                struct error *error);
+/* One bad node fails the file, because the rest would pass for the whole cluster. The caller always frees the nodes. */
+bool read_nodes(const struct parse_context *in, struct node_snapshot *snapshot);

@@ -1,5 +1,4 @@
-/* Jobs from slurmdbd, in every schema from dbv0.0.36 on. The shape of a value, not the schema's name, tells them apart.
- */
+/* Jobs from slurmdbd, from dbv0.0.36 on. The schemas are told apart by the shapes of values, not by name. */
 #include "read/json/jobs.h"
 
 #include "slurm/syntax.h"
@@ -214,17 +213,17 @@ void read_accounting_step(struct job_reader *reader, const struct json *node, st
 }
 
 /* dbv0.0.36 and 37, and 38 before 22.05.8, give the eligible time as the start. */
-static void mend_start(const struct job_reader *reader, const struct json *node, struct record *record)
+static void correct_start(const struct job_reader *reader, const struct json *node, struct record *record)
 {
     struct row *row = &record->row;
     const struct json *limit = json_at(node, "time.limit");
     bool is_old = json_text(json_at(node, "state.current")).length && limit && limit->type != JSON_OBJECT;
-    bool is_mended = json_get(node, "container") && reader->version >= FIRST_RELEASE_WITH_RIGHT_START;
+    bool has_right_start = json_get(node, "container") && reader->version >= FIRST_RELEASE_WITH_RIGHT_START;
     if (!is_old || row->start != record->eligible || !known(row->elapsed))
         return;
     if (known(row->end)) {
         row->start = row->end - row->elapsed - known_or(row->suspended, 0);
-    } else if (!is_mended) {
+    } else if (!has_right_start) {
         int64_t first_step = UNKNOWN;
         for (size_t i = 0; i < record->step_count; i++)
             first_step = smaller_known(first_step, record->steps[i].row.start);
@@ -308,7 +307,7 @@ void read_accounting_job(struct job_reader *reader, const struct json *node, str
     read_tres(reader, json_at(node, "tres.requested"), KIND_REQ, &reader->builder.request);
     reader->builder.evidence.denied |= !reader->builder.alloc.used;
     read_node_count(reader, json_get(node, "allocation_nodes"));
-    mend_start(reader, node, record);
+    correct_start(reader, node, record);
     if (!reader->wrong && !reader->problem)
         reader->problem = row_builder_finish_job(&reader->builder, record, reader->arena);
 }

@@ -1,5 +1,4 @@
-/* The flat job objects of the controller and of jobcomp/elasticsearch and jobcomp/kafka. They have no steps or usage.
- */
+/* The flat job objects of the controller, jobcomp/elasticsearch and jobcomp/kafka, which have no steps or usage. */
 #include "read/json/jobs.h"
 
 /* The keys of one of the two shapes. */
@@ -115,7 +114,7 @@ void read_controller_job(struct job_reader *reader, const struct json *node, str
     /* A job that is completing has its real End, however long its nodes take. */
     if (row_finished(row) || state_is(row->state, "COMPLETING"))
         return;
-    /* Its End was a forecast. */
+    /* The controller's End of an unfinished job is a forecast, so the Elapsed that was derived from it is dropped. */
     row->elapsed = row_started(row) && state_is(row->state, "SUSPENDED") ? smaller(ran_before, MAX_ELAPSED) : UNKNOWN;
 }
 

@@ -114,7 +114,7 @@ static void release_queue(struct json_reader *reader, const struct json *documen
 
 static bool check_document(struct json_reader *reader, const struct json *document)
 {
-    static const char *const carriers[] = {"jobs", "hits", "index", "create", "update", "delete"};
+    static const char *const list_keys[] = {"jobs", "hits", "index", "create", "update", "delete"};
     const char *name = reader->source->name;
     const struct json *failure = json_get(document, "error"), *timed_out = json_get(document, "timed_out");
     if (!json_check_reply(document, name, reader->error))
@@ -124,16 +124,16 @@ static bool check_document(struct json_reader *reader, const struct json *docume
                     SLICE(json_text(failure->type == JSON_OBJECT ? json_get(failure, "reason") : failure)));
     if (timed_out && timed_out->type == JSON_TRUE)
         return fail(reader->error, "%s: the search timed out, so the reply is incomplete", name);
-    bool is_carrier = document->type == JSON_ARRAY && !document->first;
-    for (size_t i = 0; i < COUNT_OF(carriers); i++)
-        is_carrier |= json_get(document, carriers[i]) != NULL;
+    bool may_list_jobs = document->type == JSON_ARRAY && !document->first;
+    for (size_t i = 0; i < COUNT_OF(list_keys); i++)
+        may_list_jobs |= json_get(document, list_keys[i]) != NULL;
     /* A reply that found nothing may have no list at all. */
-    is_carrier |= json_get(document, "errors") && json_get(document, "errors")->first;
-    if (!reader->document_has_jobs && !is_carrier && !reader->has_jobs)
+    may_list_jobs |= json_get(document, "errors") && json_get(document, "errors")->first;
+    if (!reader->document_has_jobs && !may_list_jobs && !reader->has_jobs)
         return fail(reader->error,
                     "%s: this JSON holds no Slurm jobs, nor anything else that 'slurm-analyze import --help' lists",
                     name);
-    if (!reader->document_has_jobs && !is_carrier)
+    if (!reader->document_has_jobs && !may_list_jobs)
         on_job(reader, document, NULL);
     reader->has_jobs = true;
     return true;
@@ -175,9 +175,24 @@ static enum json_answer on_close(void *context, const struct json *node)
     return parent || answer == JSON_STOP ? answer : on_document(reader, node);
 }
 
+/* With 2>&1, sacct's own notices stand above the JSON. */
+static struct slice after_notices(struct slice head)
+{
+    while (take_word(&head, "sacct: "))
+        take_until(&head, '\n');
+    return head;
+}
+
+bool is_job_json(struct slice head, const struct read_options *options)
+{
+    (void)options;
+    return looks_like_json(after_notices(head));
+}
+
 bool read_job_json(struct source *source, const struct read_options *options, struct feed *feed, struct error *error)
 {
     struct json_reader *reader = allocate(1, sizeof *reader);
+    source_consume(source, source->window.length - after_notices(source->window).length);
     reader->source = source;
     reader->options = options;
     reader->feed = feed;

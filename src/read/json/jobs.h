@@ -24,7 +24,7 @@ void controller_job_seen_at(struct record *record, int64_t time);
 /* When a reply without a time was made: the file's time, unless its jobs rule that out. */
 int64_t controller_reply_time(const struct record *jobs, size_t count, int64_t file_time);
 
-/* What the three share. */
+/* Readers of single fields, which the three shapes share. */
 int64_t job_time(struct job_reader *reader, const struct json *node);
 int64_t job_minutes(struct job_reader *reader, const struct json *node);
 symbol job_state(struct job_reader *reader, const struct json *node);

@@ -1,6 +1,6 @@
 #include "read/json/stream.h"
 
-#include "read/readers.h"
+#include "base/decimal.h"
 #include "slurm/syntax.h"
 
 #include <yajl/yajl_parse.h>
@@ -233,14 +233,11 @@ int64_t json_count(const struct json *node, const struct json **wrong)
     if (slice_to_number(node->text, &count))
         return count;
     /* Tools that rewrite JSON may spell a count 4.0, 1.7e9 or "-2", and Slurm itself "Infinity". */
-    char text[64], *end;
-    *(char *)mempcpy(text, node->text.data, node->text.length < sizeof text ? node->text.length : sizeof text - 1) =
-        '\0';
-    double value = strtod(text, &end);
-    bool is_number = node->type == JSON_NUMBER || (node->type == JSON_STRING && !*end);
-    if (wrong && !is_number)
+    double value;
+    bool is_number = decimal_parse(node->text, &value);
+    if (wrong && !is_number && node->type != JSON_NUMBER && (node->type != JSON_STRING || node->text.length))
         *wrong = node;
-    return is_number && end > text && value >= 0 && value < 1e18 ? (int64_t)value : UNKNOWN;
+    return is_number && value >= 0 && value < 1e18 ? (int64_t)value : UNKNOWN;
 }
 
 int64_t json_positive(const struct json *node, const struct json **wrong)

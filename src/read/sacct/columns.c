@@ -150,6 +150,8 @@ static bool add_column(struct sacct_header *header, const struct column *column)
         return false;
     column = column ? column : &ignored_columns[0];
     header->columns[header->count++] = column;
+    header->may_hold_commands |=
+        column->cell == CELL_SUBMIT_LINE || column->cell == CELL_WORK_DIR || column == &ignored_columns[0];
     if (!header->position[column->cell])
         header->position[column->cell] = header->count;
     header->digest = hash_mix(header->digest, column->cell * 16U + column->shape);
@@ -218,7 +220,7 @@ static bool is_rule(struct slice line)
     return dashes >= 3;
 }
 
-/* sacct cuts names to the width of their columns, and -o takes them cut. A beginning counts if only one has it. */
+/* sacct cuts names to the width of their columns, and -o takes them cut. A prefix counts if it fits one name. */
 static const struct column *column_cut_to(struct slice name, size_t width)
 {
     const struct column *found = column_named(name);

@@ -103,7 +103,8 @@ struct sacct_header {
     bool terminated;                /* a last column of free text has a delimiter after it, as with sacct -p */
     size_t starts[MAX_COLUMNS + 1]; /* of the columns in fixed-width output */
     bool fixed_width;
-    int64_t exported; /* enum row_flag */
+    bool may_hold_commands; /* it has SubmitLine, WorkDir, or free text that is not understood */
+    int64_t exported;       /* enum row_flag */
     uint64_t digest;
 };
 

@@ -2,13 +2,21 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "read/sacct/split.h"
+
+/* A line with the delimiter in it may be the end of a command line whose row could not be put together. */
+static bool may_be_command(const struct job_collector *collector, struct slice text)
+{
+    const struct sacct_header *header = collector->parser->header;
+    return hides_commands(collector->parser) && slice_find(text, header->delimiter);
+}
 
 void collector_close_text(struct job_collector *collector)
 {
     struct buffer *more = &collector->continuation;
     while (more->length && more->data[more->length - 1] == '\n')
         more->length--;
-    if (more->length && collector->last_text) {
+    if (more->length && collector->last_text && !may_be_command(collector, buffer_slice(more))) {
         struct arena *arena = feed_arena(collector->feed);
         struct slice repaired = text_repair(buffer_slice(more), arena);
         *collector->last_text =
@@ -54,10 +62,24 @@ bool collector_flush(struct job_collector *collector)
     return feed_checkpoint(collector->feed);
 }
 
+/* The cell under JobID if the text has as many cells as a row and that cell is an id; else nothing. */
+static struct slice job_id_in(const struct sacct_header *header, struct slice text)
+{
+    size_t position = header->position[header->position[CELL_JOB_ID] ? CELL_JOB_ID : CELL_JOB_ID_RAW];
+    struct cells cells = {0};
+    if (!header->fixed_width)
+        split_at_delimiters(header, text, &cells);
+    struct slice id = cells.of.count >= header->count ? cells.of.items[position - 1] : slice_of("");
+    cells_release(&cells);
+    return !slice_has(id, '[') && shape_allows(SHAPE_ID, id) ? id : slice_of("");
+}
+
 void collector_reject(struct job_collector *collector, int64_t line, const char *reason, struct slice text)
 {
+    if (hides_commands(collector->parser))
+        text = job_id_in(collector->parser->header, text);
     collector_close_text(collector);
-    /* It may have been the row of the job's next attempt. */
+    /* The rejected row may have been that of the job's next attempt. */
     collector->job_is_in_doubt = true;
     feed_reject(collector->feed, line, NULL, reason, text);
 }
@@ -127,8 +149,7 @@ static bool add_step(struct job_collector *collector, struct row_parser *parser,
         begin_orphans(collector, &parser->record);
     struct step_list *list = under_job ? &collector->steps : &collector->orphan_steps;
     if (list->steps.count == MAX_STEPS)
-        return fail(error, "%s:%" PRId64 ": a job has more than the limit of %d steps", parser->source->name, line,
-                    MAX_STEPS);
+        return source_fail(parser->source, line, error, "a job has more than the limit of %d steps", MAX_STEPS);
     if (step.id > 0 && parser->header->may_be_csv)
         step.id = with_lost_zeros(step.id, list);
     struct step *kept = ARRAY_PUSH(list->steps);

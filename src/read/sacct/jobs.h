@@ -7,6 +7,7 @@
 
 struct job_collector {
     struct feed *feed;
+    const struct row_parser *parser;
     uint64_t salt; /* of the options that change what a row means */
 
     /* The job whose steps are being read, and steps of a job whose row is not above them. */
@@ -27,6 +28,7 @@ struct job_collector {
 /* Takes the row that the parser has just read from `text`. False if the reader must stop. */
 bool collector_add(struct job_collector *collector, struct row_parser *parser, struct slice text, struct error *error);
 
+/* Sets a row aside. If the file may hold command lines that are not wanted, only the row's job id is kept. */
 void collector_reject(struct job_collector *collector, int64_t line, const char *reason, struct slice text);
 
 /* Ends the free text of the row above. */

@@ -3,35 +3,38 @@
 #include "read/sacct/times.h"
 #include "slurm/syntax.h"
 
-/* One row on its way. After the first bad value `readable` is false, and the rest is only gone through. */
-struct reading_row {
+/* The row that is being parsed. After the first bad value `readable` is false, and later problems are not noted. */
+struct current_row {
     struct row_parser *parser;
     const struct slice *cells;
     bool readable;
 };
 
-static bool has_column(const struct reading_row *row, enum cell cell)
+static bool has_column(const struct current_row *row, enum cell cell)
 {
     return row->parser->header->position[cell];
 }
 
-static struct slice text_of(const struct reading_row *row, enum cell cell)
+static struct slice text_of(const struct current_row *row, enum cell cell)
 {
     size_t position = row->parser->header->position[cell];
     return position ? row->cells[position - 1] : (struct slice){"", 0};
 }
 
-static struct slice value_of(const struct reading_row *row, enum cell cell)
+static struct slice value_of(const struct current_row *row, enum cell cell)
 {
     return slice_trim(text_of(row, cell));
 }
 
-static void unreadable(struct reading_row *row, enum cell cell, const char *expected)
+static void unreadable(struct current_row *row, enum cell cell, const char *expected)
 {
     const struct sacct_header *header = row->parser->header;
-    if (row->readable)
-        row->readable = fail(&row->parser->problem, "%s is '%.*s', not %s",
-                             header->columns[header->position[cell] - 1]->name, QUOTED(text_of(row, cell)), expected);
+    const char *name = header->columns[header->position[cell] - 1]->name;
+    if (row->readable && hides_commands(row->parser))
+        fail(&row->parser->problem, "%s is not %s", name, expected);
+    else if (row->readable)
+        fail(&row->parser->problem, "%s is '%.*s', not %s", name, QUOTED(text_of(row, cell)), expected);
+    row->readable = false;
 }
 
 /* The words that Slurm and spreadsheets put where a number or a time would be. */
@@ -78,7 +81,7 @@ bool shape_allows(enum shape shape, struct slice text)
     }
 }
 
-static int64_t integer_of(struct reading_row *row, enum cell cell)
+static int64_t integer_of(struct current_row *row, enum cell cell)
 {
     struct slice text = value_of(row, cell);
     int64_t number;
@@ -91,7 +94,7 @@ static int64_t integer_of(struct reading_row *row, enum cell cell)
     return UNKNOWN;
 }
 
-static struct reading size_of_text(struct reading_row *row, enum cell cell, struct slice text, int64_t base,
+static struct reading size_of_text(struct current_row *row, enum cell cell, struct slice text, int64_t base,
                                    int64_t bare_unit)
 {
     struct reading size;
@@ -102,13 +105,13 @@ static struct reading size_of_text(struct reading_row *row, enum cell cell, stru
     return (struct reading){UNKNOWN, 0};
 }
 
-static struct reading size_of(struct reading_row *row, enum cell cell, int64_t base)
+static struct reading size_of(struct current_row *row, enum cell cell, int64_t base)
 {
     return size_of_text(row, cell, value_of(row, cell), base, 1);
 }
 
 /* Counts of nodes and CPUs can have a suffix: 1.50K is 1536. */
-static struct reading count_of(struct reading_row *row, enum cell cell)
+static struct reading count_of(struct current_row *row, enum cell cell)
 {
     struct slice text = value_of(row, cell);
     if (text.length && is_digit(text.data[0]) && is_letter(text.data[text.length - 1]))
@@ -116,7 +119,7 @@ static struct reading count_of(struct reading_row *row, enum cell cell)
     return (struct reading){integer_of(row, cell), 0};
 }
 
-static int64_t milliseconds_of(struct reading_row *row, enum cell cell)
+static int64_t milliseconds_of(struct current_row *row, enum cell cell)
 {
     struct slice text = value_of(row, cell);
     int64_t milliseconds;
@@ -127,7 +130,7 @@ static int64_t milliseconds_of(struct reading_row *row, enum cell cell)
     return UNKNOWN;
 }
 
-static int64_t seconds_of(struct reading_row *row, enum cell cell)
+static int64_t seconds_of(struct current_row *row, enum cell cell)
 {
     int64_t milliseconds = milliseconds_of(row, cell);
     if (!known(milliseconds))
@@ -140,13 +143,13 @@ static int64_t seconds_of(struct reading_row *row, enum cell cell)
 }
 
 /* A duration from its Raw column, which counts `unit` seconds, or else from the formatted one. */
-static int64_t raw_or_formatted(struct reading_row *row, enum cell raw, int64_t unit, enum cell formatted)
+static int64_t raw_or_formatted(struct current_row *row, enum cell raw, int64_t unit, enum cell formatted)
 {
     int64_t count = integer_of(row, raw), seconds = seconds_of(row, formatted);
     return known(count) ? scale(count, unit, 1) : seconds;
 }
 
-static int64_t exit_code_in(struct reading_row *row, enum cell cell)
+static int64_t exit_code_in(struct current_row *row, enum cell cell)
 {
     struct slice text = value_of(row, cell);
     int64_t code;
@@ -158,7 +161,7 @@ static int64_t exit_code_in(struct reading_row *row, enum cell cell)
     return UNKNOWN;
 }
 
-static struct written_time time_of(struct reading_row *row, enum cell cell)
+static struct written_time time_of(struct current_row *row, enum cell cell)
 {
     struct slice text = value_of(row, cell);
     struct written_time time = {{UNKNOWN, UNKNOWN}, false};
@@ -173,7 +176,7 @@ static struct written_time time_of(struct reading_row *row, enum cell cell)
 }
 
 /* Whether the row lacks what only job rows have, or has what only steps have, unlike the job above it. */
-static bool looks_like_step(const struct reading_row *row, const struct record *job)
+static bool looks_like_step(const struct current_row *row, const struct record *job)
 {
     if (job->user || job->partition)
         return !value_of(row, job->user ? CELL_USER : CELL_PARTITION).length;
@@ -183,7 +186,7 @@ static bool looks_like_step(const struct reading_row *row, const struct record *
                                                (!job_has_memory && value_of(row, CELL_MAX_RSS).length));
 }
 
-static void read_ids(struct reading_row *row, const struct record *job)
+static void read_ids(struct current_row *row, const struct record *job)
 {
     struct row_parser *parser = row->parser;
     struct job_id *id = &parser->record.id, raw;
@@ -207,21 +210,21 @@ static void read_ids(struct reading_row *row, const struct record *job)
         parser->step = UNKNOWN;
 }
 
-static void read_tres(struct reading_row *row, enum cell cell, enum reading_kind kind, struct reading_lists *lists)
+static void read_tres(struct current_row *row, enum cell cell, enum reading_kind kind, struct reading_lists *lists)
 {
     struct slice text = value_of(row, cell);
     if (text.length && !parse_tres_list(text, kind, lists) && !is_placeholder(text))
         unreadable(row, cell, "a list of up to 128 TRES such as cpu=4,mem=8G");
 }
 
-static void read_gres(struct reading_row *row, enum cell cell, struct reading_lists *lists)
+static void read_gres(struct current_row *row, enum cell cell, struct reading_lists *lists)
 {
     if (has_column(row, cell) && !parse_gres_list(value_of(row, cell), KIND_COLUMN, lists))
         unreadable(row, cell, "a list such as gpu:v100:2");
 }
 
 /* Before 21.08 ReqMem is per CPU (4Gc) or per node (4Gn). Zero means that it was not stated. */
-static void read_requested_memory(struct reading_row *row, struct reading_lists *lists)
+static void read_requested_memory(struct current_row *row, struct reading_lists *lists)
 {
     const int64_t per_cpu_mark = (INT64_C(1) << 31) * MIB;
     struct slice text = value_of(row, CELL_REQ_MEM);
@@ -238,7 +241,7 @@ static void read_requested_memory(struct reading_row *row, struct reading_lists 
         row_builder_column(lists, name, size);
 }
 
-static void read_allocation(struct reading_row *row, bool is_step)
+static void read_allocation(struct current_row *row, bool is_step)
 {
     struct row_builder *builder = &row->parser->builder;
     const struct row *out = &row->parser->record.row;
@@ -270,18 +273,19 @@ static void read_allocation(struct reading_row *row, bool is_step)
 }
 
 /* Keeps a column such as MaxRSS, unless a TRES entry already says the same. */
-static void read_twin(struct reading_row *row, enum cell cell, enum tres name, enum reading_kind kind, enum tres tres)
+static void read_unless_in_tres(struct current_row *row, enum cell cell, enum tres name, enum reading_kind kind,
+                                enum tres tres)
 {
     struct reading_lists *usage = &row->parser->builder.usage;
     struct reading own = size_of(row, cell, 1024);
     if (!known(own.value))
         return;
-    struct reading twin = lists_get(usage, kind, tres);
-    if (!known(twin.value) || (own.value != twin.value && own.rounding <= twin.rounding))
+    struct reading in_tres = lists_get(usage, kind, tres);
+    if (!known(in_tres.value) || (own.value != in_tres.value && own.rounding <= in_tres.rounding))
         row_builder_column(usage, name, own);
 }
 
-static void read_usage(struct reading_row *row)
+static void read_usage(struct current_row *row)
 {
     struct row_builder *builder = &row->parser->builder;
     struct slice latest[ROLE_TASK + 1] = {{0}};
@@ -308,17 +312,17 @@ static void read_usage(struct reading_row *row)
         energy = size_of(row, CELL_ENERGY, 1000);
     if (energy.value > 0 && energy.value != lists_get(&builder->usage, KIND_IN_TOT, TRES_ENERGY).value)
         row_builder_column(&builder->usage, TRES_ENERGY, energy);
-    read_twin(row, CELL_MAX_RSS, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);
+    read_unless_in_tres(row, CELL_MAX_RSS, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);
     /* The averages only stand in for a total. */
     if (!(builder->usage.used & 1U << KIND_IN_TOT)) {
-        read_twin(row, CELL_AVE_RSS, COLUMN_AVE_RSS, KIND_IN_AVE, TRES_MEM);
-        read_twin(row, CELL_AVE_READ, COLUMN_AVE_READ, KIND_IN_AVE, TRES_DISK);
+        read_unless_in_tres(row, CELL_AVE_RSS, COLUMN_AVE_RSS, KIND_IN_AVE, TRES_MEM);
+        read_unless_in_tres(row, CELL_AVE_READ, COLUMN_AVE_READ, KIND_IN_AVE, TRES_DISK);
     }
     if (!(builder->usage.used & 1U << KIND_OUT_TOT))
-        read_twin(row, CELL_AVE_WRITE, COLUMN_AVE_WRITE, KIND_OUT_AVE, TRES_DISK);
+        read_unless_in_tres(row, CELL_AVE_WRITE, COLUMN_AVE_WRITE, KIND_OUT_AVE, TRES_DISK);
 }
 
-static void read_times(struct reading_row *row, const struct record *job)
+static void read_times(struct current_row *row, const struct record *job)
 {
     struct row_parser *parser = row->parser;
     struct record *record = &parser->record;
@@ -342,7 +346,7 @@ static void read_times(struct reading_row *row, const struct record *job)
     times_settle_job(&times, record);
 }
 
-static symbol word_of(struct reading_row *row, enum cell cell, symbol (*intern)(struct slice))
+static symbol word_of(struct current_row *row, enum cell cell, symbol (*intern)(struct slice))
 {
     struct slice text = text_of(row, cell);
     if (text.length > 1000 || slice_has(text, '\n'))
@@ -350,7 +354,7 @@ static symbol word_of(struct reading_row *row, enum cell cell, symbol (*intern)(
     return row->readable && text.length ? intern(text) : 0;
 }
 
-static void read_job(struct reading_row *row)
+static void read_job(struct current_row *row)
 {
     struct record *record = &row->parser->record;
     struct row_builder *builder = &row->parser->builder;
@@ -383,7 +387,7 @@ static void read_job(struct reading_row *row)
 
 bool row_parse(struct row_parser *parser, const struct slice *cells, const struct record *job)
 {
-    struct reading_row row = {parser, cells, true};
+    struct current_row row = {parser, cells, true};
     struct record *record = &parser->record;
     row_builder_clear(&parser->builder);
     read_ids(&row, job);

@@ -1,6 +1,7 @@
 /* Turns the cells of one row of sacct's text into a job or a step. */
 #pragma once
 
+#include "read/dates.h"
 #include "read/row_builder.h"
 #include "read/sacct/columns.h"
 #include "read/source.h"
@@ -17,7 +18,7 @@ struct row_parser {
     const struct sacct_header *header;
     const struct read_options *options;
     const struct source *source;
-    enum date_order date_order;
+    struct date_reader dates;
     struct remembered_time times[CELL_END - CELL_SUBMIT + 1];
     struct row_builder builder;
 
@@ -30,6 +31,12 @@ struct row_parser {
 
 /* `job` is the job row above, if there is one. False, with the problem, if a value cannot be read. */
 bool row_parse(struct row_parser *parser, const struct slice *cells, const struct record *job);
+
+/* Whether rows that are set aside must not be quoted: any cell of a spoilt row may be a piece of a command line. */
+static inline bool hides_commands(const struct row_parser *parser)
+{
+    return parser->options->without_commands && parser->header->may_hold_commands;
+}
 
 /* Whether a column of that shape could hold the text. */
 bool shape_allows(enum shape shape, struct slice text);

@@ -50,7 +50,7 @@ void split_at_delimiters(const struct sacct_header *header, struct slice text, s
 }
 
 /* fits[column][used] says whether the columns from that one on can be filled after `used` extra pieces are taken. */
-struct search {
+struct regrouping_search {
     const struct sacct_header *header;
     const struct slice *pieces;
     size_t extra;
@@ -59,17 +59,17 @@ struct search {
     bool by_commas; /* so lists are in pieces too */
 };
 
-static bool *fits_at(const struct search *search, size_t column, size_t used)
+static bool *fits_at(const struct regrouping_search *search, size_t column, size_t used)
 {
     return &search->fits[column * (search->extra + 1) + used];
 }
 
-static struct slice joined(const struct search *search, size_t column, size_t used, size_t taken)
+static struct slice joined(const struct regrouping_search *search, size_t column, size_t used, size_t taken)
 {
     return slice_between(search->pieces[column + used].data, slice_end(search->pieces[column + used + taken]));
 }
 
-static size_t most_taken(const struct search *search, size_t column, size_t used)
+static size_t most_taken(const struct regrouping_search *search, size_t column, size_t used)
 {
     enum shape shape = search->header->columns[column]->shape;
     size_t left = search->extra - used;
@@ -91,7 +91,7 @@ static bool is_tres_entry(struct slice piece)
 }
 
 /* Text is unlikely to begin or end with what would be a neighbour's empty cell, or a part of a neighbour's list. */
-static bool can_be_edge(const struct search *search, size_t column, size_t piece)
+static bool can_be_edge(const struct regrouping_search *search, size_t column, size_t piece)
 {
     struct slice text = search->pieces[piece];
     if (!search->strict || !text.length)
@@ -100,7 +100,7 @@ static bool can_be_edge(const struct search *search, size_t column, size_t piece
 }
 
 /* A TRES list names nothing twice, and current releases sort it. That shows where the next list begins. */
-static bool can_be_one_list(const struct search *search, size_t first, size_t taken)
+static bool can_be_one_list(const struct regrouping_search *search, size_t first, size_t taken)
 {
     const struct slice *entries = search->pieces + first;
     for (size_t i = 1; i <= taken; i++) {
@@ -123,7 +123,7 @@ static bool has_whole_brackets(struct slice list)
 }
 
 /* With commas between the cells, whether these pieces look like one cell rather than parts of a neighbour's list. */
-static bool is_likely_cell(const struct search *search, enum shape shape, size_t first, size_t taken)
+static bool is_likely_cell(const struct regrouping_search *search, enum shape shape, size_t first, size_t taken)
 {
     struct slice cell = slice_between(search->pieces[first].data, slice_end(search->pieces[first + taken]));
     if (shape == SHAPE_TRES)
@@ -133,7 +133,7 @@ static bool is_likely_cell(const struct search *search, enum shape shape, size_t
     return !is_tres_entry(cell) && has_whole_brackets(cell) && !slice_find(cell, ",,");
 }
 
-static bool can_take(const struct search *search, size_t column, size_t used, size_t taken)
+static bool can_take(const struct regrouping_search *search, size_t column, size_t used, size_t taken)
 {
     enum shape shape = search->header->columns[column]->shape;
     size_t first = column + used;
@@ -143,7 +143,7 @@ static bool can_take(const struct search *search, size_t column, size_t used, si
            shape_allows(shape, joined(search, column, used, taken));
 }
 
-static bool fill_fits(const struct search *search)
+static bool fill_fits(const struct regrouping_search *search)
 {
     *fits_at(search, search->header->count, search->extra) = true;
     for (size_t column = search->header->count; column--;) {
@@ -164,7 +164,7 @@ static bool fill_fits(const struct search *search)
 }
 
 /* To Slurm, no energy and 0 both mean that there was no meter. */
-static bool say_the_same(const struct column *column, struct slice a, struct slice b)
+static bool are_equivalent(const struct column *column, struct slice a, struct slice b)
 {
     bool is_energy = column->cell == CELL_ENERGY || column->cell == CELL_ENERGY_RAW;
     return column->shape == SHAPE_FREE || column->cell == CELL_IGNORED || slice_equal(a, b) ||
@@ -172,7 +172,7 @@ static bool say_the_same(const struct column *column, struct slice a, struct sli
 }
 
 /* The cell of a column, taking as many of the extra pieces as possible, or as few. */
-static struct slice next_cell(const struct search *search, size_t column, size_t *used, bool greedy)
+static struct slice next_cell(const struct regrouping_search *search, size_t column, size_t *used, bool greedy)
 {
     size_t taken = greedy ? most_taken(search, column, *used) : 0;
     while (!can_take(search, column, *used, taken))
@@ -186,17 +186,20 @@ enum regrouping split_regroup(const struct sacct_header *header, struct cells *p
 {
     if (pieces->of.count < header->count || pieces->of.count > MAX_PIECES)
         return REGROUPING_IMPOSSIBLE;
-    struct search search = {
+    struct regrouping_search search = {
         header, pieces->of.items, pieces->of.count - header->count, NULL, true, strcmp(header->delimiter, ",") == 0};
     search.fits = allocate(header->count + 1, search.extra + 1);
     search.strict = fill_fits(&search);
     enum regrouping outcome = search.strict || (search.extra && fill_fits(&search)) ? REGROUPED : REGROUPING_IMPOSSIBLE;
     struct slice cells[MAX_COLUMNS];
-    for (size_t column = 0, leftmost = 0, rightmost = 0; outcome == REGROUPED && column < header->count; column++) {
-        cells[column] = next_cell(&search, column, &leftmost, true);
-        struct slice other = next_cell(&search, column, &rightmost, false);
-        if (!say_the_same(header->columns[column], cells[column], other))
+    /* The extra pieces go to a command line if they can, so that no part of one is stored as a job's name. */
+    size_t command = header->position[header->position[CELL_SUBMIT_LINE] ? CELL_SUBMIT_LINE : CELL_WORK_DIR];
+    size_t leftmost = 0, rightmost = 0, chosen = 0;
+    for (size_t column = 0; outcome == REGROUPED && column < header->count; column++) {
+        struct slice longest = next_cell(&search, column, &leftmost, true);
+        if (!are_equivalent(header->columns[column], longest, next_cell(&search, column, &rightmost, false)))
             outcome = REGROUPING_AMBIGUOUS;
+        cells[column] = next_cell(&search, column, &chosen, column + 1 >= command);
     }
     free(search.fits);
     if (outcome == REGROUPED) {
@@ -207,7 +210,7 @@ enum regrouping split_regroup(const struct sacct_header *header, struct cells *p
 }
 
 /* Completes a value that sacct cut with '+', where its beginning or the row's name leaves no doubt. */
-static bool restore(const struct column *column, struct slice *cell, struct slice name, struct arena *arena)
+static bool complete_cut_value(const struct column *column, struct slice *cell, struct slice name, struct arena *arena)
 {
     static const char *const states[] = {"CANCELLED", "OUT_OF_MEMORY"};
     static const char *const steps[] = {"batch", "extern", "interactive"};
@@ -243,16 +246,17 @@ static struct slice fixed_cell(const struct sacct_header *header, struct slice t
                                     text.data + (end < text.length ? end : text.length)));
 }
 
-const struct column *split_fixed_width(const struct sacct_header *header, struct slice text, struct cells *cells,
-                                       struct arena *arena)
+const struct column *split_fixed_width(const struct sacct_header *header, struct slice text, struct cells *cells)
 {
     size_t named = header->position[CELL_NAME];
     struct slice name = named ? fixed_cell(header, text, named - 1) : slice_of("");
     cells->of.count = 0;
+    arena_clear(&cells->arena);
     for (size_t i = 0; i < header->count; i++) {
         struct slice cell = fixed_cell(header, text, i);
         bool is_full = cell.length && cell.length == header->starts[i + 1] - 1 - header->starts[i];
-        if (is_full && cell.data[cell.length - 1] == '+' && !restore(header->columns[i], &cell, name, arena))
+        if (is_full && cell.data[cell.length - 1] == '+' &&
+            !complete_cut_value(header->columns[i], &cell, name, &cells->arena))
             return header->columns[i];
         *ARRAY_PUSH(cells->of) = cell;
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "read/sacct/columns.h"
-#include "read/table/quoted.h"
+#include "read/table/cells.h"
 
 enum {
     MAX_PIECES = 20000 /* between delimiters, in one row */
@@ -17,9 +17,9 @@ enum regrouping {
     REGROUPING_AMBIGUOUS /* there are several ways, and they differ in more than free text */
 };
 
-/* Joins pieces until there is one for each column, and each has its column's shape. Extra ones go leftmost. */
+/* Joins pieces until there is one for each column, and each has its column's shape. Where several
+ * columns could take the extra pieces, a command line gets them, and otherwise the leftmost column. */
 enum regrouping split_regroup(const struct sacct_header *header, struct cells *pieces);
 
 /* Cuts fixed-width output. Returns the column whose value was cut short and matters, or NULL. */
-const struct column *split_fixed_width(const struct sacct_header *header, struct slice text, struct cells *cells,
-                                       struct arena *arena);
+const struct column *split_fixed_width(const struct sacct_header *header, struct slice text, struct cells *cells);

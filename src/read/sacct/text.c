@@ -7,7 +7,7 @@
 
 enum {
     MAX_LINES_BEFORE_HEADER = 100,
-    MAX_LINES_IN_ROW = 2000,
+
     MAX_LINES_BETWEEN_ROWS = 2000000 /* a spreadsheet may save a million empty ones */
 };
 
@@ -18,9 +18,10 @@ struct text_reader {
     struct row_parser parser;
     struct job_collector jobs;
     struct cells cells;
-    struct arena unquoted;
-    int64_t last_row_line, hopeless_lines;
-    struct error notice; /* the first error that sacct printed */
+
+    int64_t last_row_line;
+    int64_t first_joinable_line; /* lines before this one are not joined into rows */
+    struct error notice;         /* the first error that sacct printed */
 };
 
 static struct slice window_text(const struct text_reader *reader, size_t begin, size_t end)
@@ -90,30 +91,18 @@ static bool parse_quoted(struct text_reader *reader, size_t begin, struct line *
     struct line line = *last;
     if (reader->header.delimiter_length != 1 || !slice_has(window_text(reader, begin, line.end), '"'))
         return false;
-    for (int64_t count = 1; count <= MAX_LINES_IN_ROW; count++) {
-        arena_clear(&reader->unquoted);
-        enum quoted_outcome outcome = quoted_split(window_text(reader, begin, line.end), reader->header.delimiter[0],
-                                                   &reader->cells, &reader->unquoted);
-        if (outcome == QUOTED_READ) {
-            pad_cells(reader, line.is_whole);
-            if (reader->cells.of.count != reader->header.count)
-                return wrong_count(reader, reader->cells.of.count);
-            if (!parse_cells(reader))
-                return false;
-            *last = line;
-            *lines = count;
-            return true;
-        }
-        /* Only a line with a quote in it can close one. */
-        size_t next = line.next;
-        for (; outcome == QUOTED_OPEN && count < MAX_LINES_IN_ROW && source_find_line(reader->source, next, &line);
-             next = line.next, count++)
-            if (slice_has(window_text(reader, next, line.end), '"'))
-                break;
-        if (outcome != QUOTED_OPEN || line.next == next)
-            break;
-    }
-    return false;
+    int64_t count;
+    if (cells_split_csv(&reader->cells, reader->header.delimiter[0], reader->source, begin, &line, &count) !=
+        CSV_ROW_READ)
+        return false;
+    pad_cells(reader, line.is_whole);
+    if (reader->cells.of.count != reader->header.count)
+        return wrong_count(reader, reader->cells.of.count);
+    if (!parse_cells(reader))
+        return false;
+    *last = line;
+    *lines = count;
+    return true;
 }
 
 /* Reads a line that is a row by itself, or begins one in CSV. */
@@ -140,18 +129,18 @@ static bool is_header_at(struct text_reader *reader, size_t begin, const struct 
     struct line next;
     bool has_next = source_find_line(reader->source, line->next, &next);
     struct slice text = window_text(reader, begin, line->end);
-    take_word(&text, "\xef\xbb\xbf");
+    take_word(&text, BYTE_ORDER_MARK);
     const struct sacct_header *found = &reader->candidate;
     bool is_header =
         header_from_line(&reader->candidate, text, has_next ? window_text(reader, line->next, next.end) : slice_of(""),
                          reader->options->delimiter);
-    /* Below rows, it may be a line of a job's script that calls sacct. */
+    /* Below rows, a line that looks like a header may belong to a job's script that calls sacct. */
     return is_header &&
            (!reader->last_row_line || found->is_certain ||
             (found->count > 2 && strcmp(found->delimiter, reader->header.delimiter) == 0 && !found->padded));
 }
 
-static bool starts_anew(struct text_reader *reader, size_t begin, struct line line)
+static bool begins_row_or_header(struct text_reader *reader, size_t begin, struct line line)
 {
     int64_t lines;
     return is_header_at(reader, begin, &line) || parse_line(reader, begin, &line, &lines) ||
@@ -176,11 +165,11 @@ static bool may_continue(struct text_reader *reader, struct slice text)
 static bool parse_joined(struct text_reader *reader, struct line *last, int64_t *lines)
 {
     struct line line = *last;
-    if (reader->source->line < reader->hopeless_lines || !may_continue(reader, window_text(reader, 0, line.end)))
+    if (reader->source->line < reader->first_joinable_line || !may_continue(reader, window_text(reader, 0, line.end)))
         return false;
     for (int64_t count = 2; count <= MAX_LINES_IN_ROW; count++) {
         size_t begin = line.next;
-        if (!source_find_line(reader->source, begin, &line) || starts_anew(reader, begin, line))
+        if (!source_find_line(reader->source, begin, &line) || begins_row_or_header(reader, begin, line))
             return false;
         if (!slice_find(window_text(reader, begin, line.end), reader->header.delimiter))
             continue;
@@ -193,7 +182,7 @@ static bool parse_joined(struct text_reader *reader, struct line *last, int64_t 
             break;
     }
     /* Trying again from each of those lines would take quadratic time. */
-    reader->hopeless_lines = reader->source->line + 8;
+    reader->first_joinable_line = reader->source->line + 8;
     return false;
 }
 
@@ -206,21 +195,11 @@ static bool parse_fixed_width(struct text_reader *reader, struct line *last, int
                      source_find_line(reader->source, last->next, &next) && next.end == header->starts[header->count];
          ++*lines)
         *last = next;
-    arena_clear(&reader->unquoted);
-    const struct column *cut =
-        split_fixed_width(header, window_text(reader, 0, last->end), &reader->cells, &reader->unquoted);
+    const struct column *cut = split_fixed_width(header, window_text(reader, 0, last->end), &reader->cells);
     if (!cut)
         return parse_cells(reader);
     reader->parser.fatal = true;
     return fail(&reader->parser.problem, "%s was cut short in this fixed-width output; " EXPORT_ADVICE, cut->name);
-}
-
-static bool is_empty_row(const struct text_reader *reader, struct slice text)
-{
-    for (size_t i = 0; i < text.length; i++)
-        if (!strchr(" \t\",;\x1a", text.data[i]) && !strchr(reader->header.delimiter, text.data[i]))
-            return false;
-    return true;
 }
 
 static bool is_notice(struct text_reader *reader, struct slice text)
@@ -251,17 +230,16 @@ static bool pass_over(struct text_reader *reader, const struct line *line, const
 {
     struct slice text = window_text(reader, 0, line->end);
     struct job_collector *jobs = &reader->jobs;
-    bool is_empty = is_empty_row(reader, text);
+    bool is_empty = is_empty_row(text, reader->header.delimiter);
     if (jobs->last_text_is_open && (is_empty ? !text.length : !looks_like_row(reader, text, line->is_whole))) {
         if (jobs->continuation.length > MAX_RECORD_BYTES)
-            return fail(error, "%s:%" PRId64 ": a record is longer than the limit of 16 MiB", reader->source->name,
-                        jobs->job_line);
+            return source_fail(reader->source, jobs->job_line, error, "a record is longer than the limit of 16 MiB");
         buffer_add_char(&jobs->continuation, '\n');
         buffer_add(&jobs->continuation, header_without_terminator(&reader->header, text));
     } else if (!is_empty && !line->is_whole && reader->cells.of.count < reader->header.count &&
                !reader->header.fixed_width) {
-        return fail(error, "%s:%" PRId64 ": the file is cut off in the middle of a row; export or copy it again",
-                    reader->source->name, reader->source->line + 1);
+        return source_fail(reader->source, reader->source->line + 1, error,
+                           "the file is cut off in the middle of a row; export or copy it again");
     } else if (!is_empty) {
         collector_reject(jobs, reader->source->line + 1, problem->message, text);
     }
@@ -297,15 +275,15 @@ static bool read_row(struct text_reader *reader, struct line first, struct error
         }
         if (take_header(reader, first))
             return true;
-        parsed = !reader->header.fixed_width && !is_empty_row(reader, window_text(reader, 0, first.end)) &&
+        parsed = !reader->header.fixed_width &&
+                 !is_empty_row(window_text(reader, 0, first.end), reader->header.delimiter) &&
                  (parse_joined(reader, &last, &lines) ||
                   parse_unquoted(reader, window_text(reader, 0, first.end), first.is_whole, false));
         if (!parsed && !parser->fatal)
             return pass_over(reader, &first, &problem, error);
     }
     if (parser->fatal)
-        return fail(error, "%s:%" PRId64 ": %s", reader->source->name, reader->source->line + 1,
-                    parser->problem.message);
+        return source_fail(reader->source, reader->source->line + 1, error, "%s", parser->problem.message);
     if (!collector_add(&reader->jobs, parser, window_text(reader, 0, last.end), error))
         return false;
     consume(reader, &last, lines);
@@ -341,8 +319,8 @@ static bool find_header(struct text_reader *reader, struct error *error)
     for (int64_t count = 0; count < MAX_LINES_BEFORE_HEADER && source_find_line(reader->source, begin, &line);
          count++) {
         struct slice text = window_text(reader, begin, line.end);
-        if (!first.length && !is_notice(reader, text) && !is_empty_row(reader, text))
-            first = (struct slice){arena_copy(&reader->unquoted, text.data, text.length), text.length};
+        if (!first.length && !is_notice(reader, text) && !is_empty_row(text, ""))
+            first = (struct slice){arena_copy(&reader->cells.arena, text.data, text.length), text.length};
         const char *unsupported = count < 2 ? unsupported_input_reason(text) : NULL;
         if (unsupported)
             return fail(error, "%s: %s", reader->source->name, unsupported);
@@ -369,8 +347,8 @@ static bool read_rows(struct text_reader *reader, struct error *error)
         if (!read_row(reader, line, error))
             return false;
         if (reader->source->line - reader->last_row_line > MAX_LINES_BETWEEN_ROWS)
-            return fail(error, "%s:%" PRId64 ": more than the limit of %d lines follow that are no rows",
-                        reader->source->name, reader->last_row_line + 1, MAX_LINES_BETWEEN_ROWS);
+            return source_fail(reader->source, reader->last_row_line + 1, error,
+                               "more than the limit of %d lines follow that are no rows", MAX_LINES_BETWEEN_ROWS);
     }
     if (!reader->last_row_line && *reader->notice.message)
         return fail(error, "%s: sacct failed: %s", reader->source->name, reader->notice.message);
@@ -384,15 +362,15 @@ bool read_sacct_text(struct source *source, const struct read_options *options, 
     reader->options = reader->parser.options = options;
     reader->jobs.feed = feed;
     reader->parser.header = &reader->header;
-    reader->parser.date_order = options->date_order;
-    char *meaning = format_text("%s %s %d %" PRId64, VERSION, options->zone_name ? options->zone_name : "",
-                                (int)options->date_order, options->version);
-    reader->jobs.salt = hash_bytes(meaning, strlen(meaning), 0);
-    free(meaning);
+    reader->parser.dates = (struct date_reader){source, .order = options->date_order};
+    reader->jobs.parser = &reader->parser;
+    char *settings = format_text("%s %s %d %" PRId64 " %d", VERSION, options->zone_name ? options->zone_name : "",
+                                 (int)options->date_order, options->version, options->without_commands);
+    reader->jobs.salt = hash_bytes(settings, strlen(settings), 0);
+    free(settings);
     bool read = read_rows(reader, error);
-    free(reader->cells.of.items);
+    cells_release(&reader->cells);
     collector_release(&reader->jobs);
-    arena_release(&reader->unquoted);
     free(reader);
     return read;
 }

@@ -1,23 +1,5 @@
 #include "read/sacct/times.h"
 
-/* Looks ahead for a date such as 25/03/2026, which settles how the file's other dates are read. */
-static enum date_order order_shown_ahead(const struct row_parser *parser)
-{
-    struct slice rest = parser->source->window;
-    const char stops[] = {'\n', '\r', '"', parser->header->delimiter[0], '\0'};
-    while (rest.length) {
-        size_t length = 0;
-        while (length < rest.length && !strchr(stops, rest.data[length]))
-            length++;
-        struct datetime datetime;
-        struct slice text = slice_trim((struct slice){rest.data, length});
-        if (datetime_parse(text, DATE_ORDER_UNKNOWN, &datetime) == DATETIME_READ && datetime.order && datetime.has_time)
-            return datetime.order;
-        rest = slice_after(rest, length + (length < rest.length));
-    }
-    return DATE_ORDER_UNKNOWN;
-}
-
 /* SLURM_TIME_FORMAT=relative prints 14:00:00, Ystday 14:00, Fri 14:00 or 3 Nov 14:00. */
 static bool is_relative(struct slice text)
 {
@@ -37,19 +19,13 @@ static bool refuse_file(struct row_parser *parser, struct slice text, const char
 
 static bool parse_time(struct row_parser *parser, struct slice text, struct datetime *datetime)
 {
-    enum datetime_outcome outcome = datetime_parse(text, parser->date_order, datetime);
-    if (outcome == DATETIME_AMBIGUOUS && (parser->date_order = order_shown_ahead(parser)))
-        outcome = datetime_parse(text, parser->date_order, datetime);
+    enum datetime_outcome outcome = date_read(&parser->dates, parser->header->delimiter[0], text, datetime);
     if (outcome == DATETIME_AMBIGUOUS)
-        return refuse_file(parser, text,
-                           "is ambiguous: day, month or year may come first; add --date-order dmy or --date-order mdy");
-    if (datetime->order && parser->date_order && datetime->order != parser->date_order)
-        return refuse_file(parser, text, "has day and month in another order than the earlier ones or --date-order");
+        return refuse_file(parser, text, parser->dates.problem);
     if (outcome == DATETIME_UNREADABLE && is_relative(text))
         return refuse_file(parser, text,
                            "has no date, as with SLURM_TIME_FORMAT=relative; export with SLURM_TIME_FORMAT=%s");
-    if (outcome == DATETIME_READ && datetime->order)
-        parser->date_order = datetime->order;
+
     return outcome == DATETIME_READ;
 }
 
@@ -93,7 +69,7 @@ static bool in_order(int64_t earlier, int64_t later)
     return !known(earlier) || !known(later) || earlier <= later;
 }
 
-/* How well one choice of readings fits. */
+/* Scores one choice of readings: agreeing with Elapsed counts most, and then each pair of times being in order. */
 static int fit_of(const struct row *row, int64_t submit, int64_t start, int64_t end, int64_t latest_start)
 {
     bool spanned = known(start) && known(end) && known(row->elapsed);

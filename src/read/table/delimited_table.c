@@ -1,144 +1,314 @@
 #include "read/table/delimited_table.h"
 
+#include "base/buffer.h"
+#include "base/text.h"
+
 enum {
-    MOST_LINES_ABOVE = 20
+    MAX_TITLE_LINES = 100,
+    LINES_TO_RECOGNISE = 20,
+    LONGEST_RECOGNISED_HEADER = 4096,
+    NO_COLUMN = -1
 };
 
-static bool is_spelled(struct slice name, struct slice spelling)
+bool delimited_fail(struct delimited_table *table, const char *format, ...)
 {
-    for (const char *at = name.data; at < slice_end(name); at++) {
-        if (!is_letter(*at) && !is_digit(*at))
-            continue;
-        take_char(&spelling, '_');
-        if (!take_char(&spelling, (char)(*at | 0x20)))
-            return false;
+    va_list arguments;
+    va_start(arguments, format);
+    fail_at_line(table->error, table->source->name, table->line, format, arguments);
+    va_end(arguments);
+    table->failed = true;
+    return false;
+}
+
+/* Spreadsheets pad with no-break spaces too. */
+static struct slice trim(struct slice text)
+{
+    for (size_t before = 0; before != text.length;) {
+        before = text.length;
+        text = slice_trim(text);
+        take_word(&text, "\u00a0");
+        if (text.length >= 2 && slice_is(slice_after(text, text.length - 2), "\u00a0"))
+            text.length -= 2;
     }
-    return !spelling.length;
+    return text;
 }
 
-static int column_named(struct slice name, const char *const *columns)
+static bool spells(struct slice heading, struct slice name)
 {
-    for (int column = 0; columns[column]; column++)
-        for (struct slice spellings = slice_of(columns[column]); spellings.length;)
-            if (is_spelled(name, take_until(&spellings, ',')))
+    static const char ignored[] = "_-. \r\n";
+    for (;; heading = slice_after(heading, 1), name = slice_after(name, 1)) {
+        while (heading.length && strchr(ignored, heading.data[0]))
+            heading = slice_after(heading, 1);
+        while (name.length && strchr(ignored, name.data[0]))
+            name = slice_after(name, 1);
+        if (!heading.length || !name.length || strncasecmp(heading.data, name.data, 1) != 0)
+            return !heading.length && !name.length;
+    }
+}
+
+/* The declared column that has the heading, or NO_COLUMN. `*rank` is 0 for its preferred name, and so on. */
+static int column_headed(const struct delimited_format *format, struct slice heading, int *rank)
+{
+    take_word(&heading, BYTE_ORDER_MARK);
+    heading = trim(format->writer == WRITTEN_AS_LOG ? take_until(&heading, '[') : heading);
+    for (int column = 0; heading.length && format->columns[column].names; column++) {
+        struct slice names = slice_of(format->columns[column].names);
+        for (*rank = 0; names.length; ++*rank)
+            if (spells(heading, take_until(&names, ',')))
                 return column;
-    return -1;
+    }
+    return NO_COLUMN;
 }
 
-static bool read_header(struct slice line, char delimiter, const char *const *columns, unsigned required,
-                        struct delimited_header *header)
+static bool has_column(const struct delimited_table *table, int column)
 {
-    header->delimiter = delimiter;
-    memset(header->positions, -1, sizeof header->positions);
-    for (header->width = 0; line.length; header->width++) {
-        int column = column_named(take_until(&line, delimiter), columns);
-        if (column >= 0 && header->positions[column] < 0) {
-            header->positions[column] = (int)header->width;
-            required &= ~(1U << column);
+    return table->columns & COLUMN_BIT(column);
+}
+
+/* Consumes the current row, and makes the next line the current one. */
+static bool next_line(struct delimited_table *table)
+{
+    struct source *source = table->source;
+    source_consume(source, table->last_line.next);
+    source->line += table->line_count;
+    table->line = source->line + 1;
+    table->line_count = source_find_line(source, 0, &table->last_line);
+    table->text = (struct slice){source->window.data, table->last_line.end};
+    return table->line_count;
+}
+
+/* Splits the current row into `fields`. Returns what is wrong with its quotes, or NULL. */
+static const char *split(struct delimited_table *table, char delimiter, bool is_unquoted)
+{
+    struct cells *fields = &table->fields;
+    if (!is_unquoted && slice_has(table->text, '"')) {
+        enum csv_outcome outcome =
+            cells_split_csv(fields, delimiter, table->source, 0, &table->last_line, &table->line_count);
+        table->text = (struct slice){table->source->window.data, table->last_line.end};
+        return outcome == CSV_ROW_READ     ? NULL
+               : outcome == CSV_QUOTE_OPEN ? "a quote is never closed"
+                                           : "a quote is misplaced; quote the whole cell, and double the quotes in it";
+    }
+    struct slice rest = table->text;
+    rest.length -= is_unquoted && table->has_final_delimiter && slice_end(rest)[-1] == '|';
+    const char *end = slice_end(rest);
+    fields->of.count = 0;
+    for (struct slice field = {0}; slice_end(field) != end;)
+        *ARRAY_PUSH(fields->of) = field = take_until(&rest, delimiter);
+    return NULL;
+}
+
+/* Takes the fields for the header if they name the columns that the format asks for. */
+static bool take_headings(struct delimited_table *table, char delimiter)
+{
+    const struct delimited_format *format = table->format;
+    size_t positions[MAX_TABLE_COLUMNS] = {0}, width = 0;
+    int ranks[MAX_TABLE_COLUMNS], rank;
+    unsigned columns = 0;
+    for (size_t i = 0; i < table->fields.of.count; i++) {
+        int column = column_headed(format, table->fields.of.items[i], &rank);
+        width = trim(table->fields.of.items[i]).length ? i + 1 : width;
+        if (column != NO_COLUMN && (!(columns & COLUMN_BIT(column)) || rank < ranks[column])) {
+            columns |= COLUMN_BIT(column);
+            positions[column] = i;
+            ranks[column] = rank;
         }
     }
-    return !required;
+    if (format->is_header ? !format->is_header(columns) : __builtin_popcount(columns) < 2)
+        return false;
+    memcpy(table->positions, positions, sizeof positions);
+    table->columns = columns;
+    table->width = width;
+    table->delimiter[0] = delimiter;
+    table->is_unquoted = format->writer == WRITTEN_BY_SACCTMGR && delimiter == '|' && !slice_has(table->text, '"');
+    table->has_final_delimiter = width < table->fields.of.count;
+    return true;
 }
 
-bool delimited_find_header(struct slice head, const char *const *columns, unsigned required,
-                           struct delimited_header *header)
+static bool take_header(struct delimited_table *table)
 {
-    for (header->line = 1; head.length && header->line <= MOST_LINES_ABOVE; header->line++) {
-        struct slice line = slice_trim(take_until(&head, '\n'));
-        line.length = line.length < 4096 ? line.length : 0;
-        for (const char *delimiter = "|\t;, "; *delimiter; delimiter++)
-            if (read_header(line, *delimiter, columns, required, header))
-                return true;
-    }
-    return false;
-}
-
-bool delimited_open(struct delimited_table *listing, struct source *source, const char *const *columns,
-                    unsigned required, int free_text, struct error *error)
-{
-    *listing = (struct delimited_table){source, .columns = columns, .free_text = free_text};
-    delimited_find_header(source->window, columns, required, &listing->header);
-    while (source->line < listing->header.line && source_take_line(source, &listing->line))
-        continue;
-    listing->is_plain = listing->header.delimiter == '|' && !slice_has(listing->line, '"');
-    listing->has_final_delimiter = listing->line.length && slice_end(listing->line)[-1] == '|';
-    return listing->header.delimiter != ' ' ||
-           fail(error,
-                "%s:%" PRId64 ": its columns are only lined up, and sacctmgr cuts long values then; export it with -P",
-                source->name, source->line);
-}
-
-/* sacctmgr quotes nothing, so the delimiters that are too many are part of the free text. */
-static void split_plain(struct delimited_table *listing)
-{
-    struct slice rest = listing->line;
-    rest.length -= listing->has_final_delimiter && slice_end(rest)[-1] == '|';
-    size_t count = 1;
-    for (size_t i = 0; i < rest.length; i++)
-        count += rest.data[i] == '|';
-    int free_text = listing->free_text < 0 ? -1 : listing->header.positions[listing->free_text];
-    while (listing->parts.of.count < count) {
-        struct slice part = take_until(&rest, '|');
-        for (; (int)listing->parts.of.count == free_text && count > listing->header.width; count--)
-            part = slice_between(part.data, slice_end(take_until(&rest, '|')));
-        *ARRAY_PUSH(listing->parts.of) = part;
-    }
-}
-
-static void split(struct delimited_table *listing)
-{
-    const struct delimited_header *header = &listing->header;
-    arena_clear(&listing->arena);
-    listing->parts.of.count = 0;
-    listing->problem = NULL;
-    if (listing->is_plain)
-        split_plain(listing);
-    else if (quoted_split(listing->line, header->delimiter, &listing->parts, &listing->arena) != QUOTED_READ)
-        listing->problem = "its quotes do not match";
-    size_t count = listing->parts.of.count;
-    while (count > header->width && !listing->parts.of.items[count - 1].length)
-        count--;
-    if (!listing->problem && (count > header->width || (count < header->width && listing->is_plain)))
-        listing->problem = arena_format(&listing->arena, "it has %zu fields, and the header %zu", count, header->width);
-    for (size_t i = 0; listing->columns[i]; i++) {
-        struct slice *cell = &listing->cells[i];
-        *cell = header->positions[i] >= 0 && (size_t)header->positions[i] < count
-                    ? listing->parts.of.items[header->positions[i]]
-                    : slice_of("");
-        while (cell->length && is_blank(slice_end(*cell)[-1]))
-            cell->length--;
-    }
-}
-
-static bool says_nothing(const struct delimited_table *listing)
-{
-    size_t filled = 0, names = 0;
-    for (int i = 0; listing->columns[i]; i++) {
-        filled += listing->cells[i].length > 0;
-        names += column_named(listing->cells[i], listing->columns) == i;
-    }
-    return !listing->problem && (!filled || (names > 1 && names == filled));
-}
-
-bool delimited_next(struct delimited_table *listing)
-{
-    struct line line;
-    while (source_find_line(listing->source, 0, &line) && source_take_line(listing->source, &listing->line)) {
-        if (!slice_trim(listing->line).length ||
-            take_word(&(struct slice){listing->line.data, listing->line.length}, "sacctmgr: "))
-            continue;
-        split(listing);
-        listing->is_cut_off = listing->problem && !line.is_whole;
-        if (!says_nothing(listing))
+    struct line first = table->last_line;
+    int64_t line_count = table->line_count;
+    const char *delimiters = table->format->writer == WRITTEN_BY_SACCTMGR ? "|\t;, " : ",;\t|";
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        if (slice_has(table->text, *delimiter) && !split(table, *delimiter, false) && take_headings(table, *delimiter))
             return true;
+        /* A quote in a title must not swallow the header below it. */
+        table->last_line = first;
+        table->line_count = line_count;
+        table->text.length = first.end;
     }
     return false;
 }
 
-bool delimited_close(struct delimited_table *listing, struct error *error)
+static const struct sheet_column *missing_column(const struct delimited_table *table)
 {
-    free(listing->parts.of.items);
-    arena_release(&listing->arena);
-    return !listing->is_cut_off || fail(error, "%s:%" PRId64 ": the file is cut off within this row; export it again",
-                                        listing->source->name, listing->source->line);
+    for (int column = 0; table->format->columns[column].names; column++)
+        if (table->format->columns[column].required && !has_column(table, column))
+            return &table->format->columns[column];
+    return NULL;
+}
+
+static bool fail_header(struct delimited_table *table, const char *problem, struct slice heading)
+{
+    struct buffer names = {0};
+    for (const struct sheet_column *column = table->format->columns; column->names; column++)
+        buffer_format(&names, "%s%.*s%s", names.length ? ", " : "", SLICE(sheet_column_name(column)),
+                      column->required ? " (required)" : "");
+    delimited_fail(table, "%s '%.*s'; the columns are %s", problem, QUOTED(heading), buffer_text(&names));
+    buffer_release(&names);
+    return false;
+}
+
+static bool check_header(struct delimited_table *table)
+{
+    if (table->delimiter[0] == ' ')
+        return delimited_fail(table,
+                              "its columns are only lined up, and sacctmgr cuts long values then; export it with -P");
+    for (size_t i = 0; i < table->width && table->format->writer == WRITTEN_BY_HAND; i++) {
+        struct slice heading = trim(table->fields.of.items[i]);
+        int rank, column = column_headed(table->format, heading, &rank);
+        if (heading.length && (column == NO_COLUMN || table->positions[column] != i))
+            return fail_header(table, column == NO_COLUMN ? "unknown column" : "repeated column", heading);
+    }
+    return !missing_column(table) || fail_header(table, "missing column", sheet_column_name(missing_column(table)));
+}
+
+bool delimited_recognise(struct slice head, const struct delimited_format *format)
+{
+    struct source source = {.window = head};
+    struct delimited_table table = {&source, .format = format};
+    bool found = false;
+    while (!found && next_line(&table) && table.line <= LINES_TO_RECOGNISE) {
+        found = table.text.length < LONGEST_RECOGNISED_HEADER && take_header(&table) && !missing_column(&table);
+        /* Below sacct's header, a job's name or command may look like the header of anything. */
+        if (slice_find(table.text, "JobID|") || slice_find(table.text, "|JobID"))
+            break;
+    }
+    cells_release(&table.fields);
+    return found;
+}
+
+void delimited_open(struct delimited_table *table, struct source *source, const struct delimited_format *format,
+                    const char *header, struct error *error)
+{
+    struct source given = {source->name, .window = slice_of(header)};
+    char first_line[64] = "";
+    *table = (struct delimited_table){header ? &given : source, format, .error = error};
+    while (next_line(table) && (table->line <= MAX_TITLE_LINES || format->writer == WRITTEN_AS_LOG) &&
+           !take_header(table))
+        if (table->line == 1)
+            snprintf(first_line, sizeof first_line, "%.*s", QUOTED(table->text));
+    if (table->columns) {
+        check_header(table);
+    } else {
+        table->line = 1;
+        fail_header(table, "no header of a CSV file in", slice_of(first_line));
+    }
+    if (header)
+        table->last_line.next = (size_t)(table->line_count = 0);
+    table->source = source;
+}
+
+/* sacctmgr quotes nothing, so the pipes that are too many belong to the free text. */
+static void join_free_text(struct delimited_table *table)
+{
+    struct slice *fields = table->fields.of.items;
+    size_t at = table->positions[__builtin_ctz(table->format->free_text)];
+    size_t extra = table->fields.of.count - table->width;
+    fields[at] = slice_between(fields[at].data, slice_end(fields[at + extra]));
+    memmove(fields + at + 1, fields + at + 1 + extra, (table->width - at - 1) * sizeof *fields);
+    table->fields.of.count = table->width;
+}
+
+/* Whether a decimal comma has cut a number in two, as in 0,50 in a row that is longer than the header. */
+static bool has_cut_number(const struct delimited_table *table)
+{
+    const struct slice *fields = table->fields.of.items;
+    int64_t number;
+    for (size_t i = 1; table->delimiter[0] == ',' && i < table->fields.of.count; i++)
+        if (slice_to_number(trim(fields[i - 1]), &number) && slice_to_number(trim(fields[i]), &number))
+            return true;
+    return false;
+}
+
+/* Fills the cells from the fields. Returns what is wrong with the number of fields, or NULL. */
+static const char *fill_cells(struct delimited_table *table)
+{
+    const struct slice *fields = table->fields.of.items;
+    if (table->is_unquoted && table->fields.of.count > table->width && table->columns & table->format->free_text)
+        join_free_text(table);
+    size_t count = table->fields.of.count, unplaced = 0;
+    for (size_t i = 0; i < count; i++)
+        unplaced += trim(fields[i]).length > 0;
+    for (int column = 0; table->format->columns[column].names; column++) {
+        bool is_there = has_column(table, column) && table->positions[column] < count;
+        table->cells[column] = is_there ? trim(fields[table->positions[column]]) : slice_of("");
+        unplaced -= table->cells[column].length > 0;
+    }
+    if (table->format->writer == WRITTEN_BY_HAND)
+        return !unplaced && (count <= table->width + table->has_final_delimiter || !has_cut_number(table))
+                   ? NULL
+                   : "the row has more cells than the header has names; put a cell that holds the separator in quotes";
+    while (count > table->width && !trim(fields[count - 1]).length)
+        count--;
+    /* A spreadsheet may drop the empty cells at the end of a row. */
+    if (count == table->width ||
+        (count < table->width && table->format->writer == WRITTEN_BY_SACCTMGR && !table->is_unquoted))
+        return NULL;
+    return arena_format(&table->fields.arena, "it has %zu fields, and the header %zu", count, table->width);
+}
+
+static void split_row(struct delimited_table *table)
+{
+    arena_clear(&table->fields.arena);
+    const char *bad_quote = split(table, table->delimiter[0], table->is_unquoted), *bad_count = fill_cells(table);
+    table->problem = bad_quote ? bad_quote : bad_count;
+}
+
+/* In a log, whose rows have a time in the first declared column, a new header may have any columns. */
+static bool may_be_header(const struct delimited_table *table)
+{
+    struct slice first = table->cells[0];
+    int rank;
+    if (table->format->writer == WRITTEN_AS_LOG)
+        return table->problem || !first.length || !is_digit(first.data[0]);
+    for (int column = 0; table->format->columns[column].names; column++)
+        if (table->cells[column].length && column_headed(table->format, table->cells[column], &rank) == NO_COLUMN)
+            return false;
+    return true;
+}
+
+bool delimited_next(struct delimited_table *table)
+{
+    enum table_writer writer = table->format->writer;
+    while (!table->failed && next_line(table)) {
+        /* A comment needs its space, because a spreadsheet's #N/A must not pass unseen. */
+        if (is_empty_row(trim(table->text), table->delimiter) ||
+            slice_begins(table->text, writer == WRITTEN_BY_SACCTMGR ? "sacctmgr: " : "# "))
+            continue;
+        split_row(table);
+        if (may_be_header(table)) {
+            if (take_header(table)) {
+                check_header(table);
+                continue;
+            }
+            /* Trying other delimiters has overwritten the fields. */
+            split_row(table);
+        }
+        if (writer == WRITTEN_BY_HAND && text_repair(table->text, &table->fields.arena).data != table->text.data)
+            return delimited_fail(table, "it is not UTF-8 text; save it as CSV UTF-8, or give --encoding");
+        if (writer == WRITTEN_BY_HAND && table->problem)
+            return delimited_fail(table, "%s", table->problem);
+        if (writer == WRITTEN_BY_SACCTMGR && table->problem && !table->last_line.is_whole)
+            return delimited_fail(table, "the file is cut off within this row; export it again");
+        return true;
+    }
+    return false;
+}
+
+bool delimited_close(struct delimited_table *table)
+{
+    cells_release(&table->fields);
+    return !table->failed;
 }

@@ -1,49 +1,85 @@
-/* A table with a header line, as `sacctmgr -P` prints it or as a spreadsheet saves that again. */
+/*
+ * Streams the rows of any delimited table but sacct's text. The header may stand below a title, in any order and letter
+ * case, and may come again. Commas, semicolons, tabs or pipes may separate. Empty rows are passed over.
+ */
 #pragma once
 
-#include "read/source.h"
-#include "read/table/quoted.h"
+#include "read/table/cells.h"
 
 enum {
-    MAX_DELIMITED_COLUMNS = 12 /* that a reader looks for */
+    MAX_TABLE_COLUMNS = 32 /* that a format declares */
 };
 
-/* A reader's columns are a list that ends with NULL. Each is its spellings, in lower case and without spaces, with
- * commas between. */
-struct delimited_header {
-    char delimiter; /* a space if the columns are only lined up */
-    size_t width;
-    int positions[MAX_DELIMITED_COLUMNS]; /* -1 for a column that it lacks */
-    int64_t line;
+#define COLUMN_BIT(column) (1U << (column))
+
+enum sheet_type {
+    SHEET_TEXT,
+    SHEET_NUMBER,
+    SHEET_QUANTITY, /* a number that may have a unit before or after it: 50%, $1.10 */
+    SHEET_DATE      /* perhaps with a time */
 };
 
-/* Finds the first of a file's first lines that has all the columns whose bits are set in `required`. */
-bool delimited_find_header(struct slice head, const char *const *columns, unsigned required,
-                           struct delimited_header *header);
+/* A list of columns ends with NULL names. */
+struct sheet_column {
+    const char *names; /* with commas between, the preferred one first; spaces, "_", "-" and "." do not count */
+    enum sheet_type type;
+    bool required; /* in the header and, for a sheet, in every row */
+};
+
+enum table_writer {
+    WRITTEN_BY_HAND,     /* an unknown column or a bad row fails the file; "# " begins a comment */
+    WRITTEN_BY_SACCTMGR, /* nothing is quoted between pipes; a last row that is cut off fails the file */
+    WRITTEN_AS_LOG       /* a heading may end in a [unit], and each new header may have other columns */
+};
+
+struct delimited_format {
+    const struct sheet_column *columns;
+    enum table_writer writer;
+    bool (*is_header)(unsigned columns); /* given the bits of the columns that a line names; NULL asks for two */
+    unsigned free_text;                  /* the bit of a column in which sacctmgr may print a pipe */
+};
 
 struct delimited_table {
     struct source *source;
-    struct delimited_header header;
-    const char *const *columns;
-    int free_text; /* the column that may hold the delimiter, or -1 */
+    const struct delimited_format *format;
+    struct error *error;
+    bool failed;
 
-    /* The current row. */
-    struct slice line;
-    struct slice cells[MAX_DELIMITED_COLUMNS]; /* trimmed at the end; empty for a column that is missing */
-    const char *problem;                       /* or why it has none */
+    /* The latest header. */
+    char delimiter[2];
+    size_t width;
+    unsigned columns;                    /* a bit for each declared column that the header has */
+    size_t positions[MAX_TABLE_COLUMNS]; /* of those columns */
+    bool is_unquoted, has_final_delimiter;
 
-    bool is_plain; /* as sacctmgr prints it, without quotes */
-    bool has_final_delimiter, is_cut_off;
-    struct cells parts;
-    struct arena arena;
+    /* The current row, which stays at the front of the source's window until the next is read. */
+    int64_t line;
+    struct slice text;
+    struct slice cells[MAX_TABLE_COLUMNS]; /* by declared column, trimmed; empty for a column that the header lacks */
+    const char *problem;                   /* why the row cannot be split, or NULL */
+
+    struct cells fields; /* as the file has them, not trimmed */
+    struct line last_line;
+    int64_t line_count;
 };
 
-/* The source must have such a header. Fails, with advice, if its columns are only lined up. Release it either way. */
-bool delimited_open(struct delimited_table *listing, struct source *source, const char *const *columns,
-                    unsigned required, int free_text, struct error *error);
+/* Whether a file that begins with `head` has a header of the format, with the required columns. */
+bool delimited_recognise(struct slice head, const struct delimited_format *format);
 
-/* Goes to the next row that is neither empty nor a header. */
-bool delimited_next(struct delimited_table *listing);
+/* Finds the header, unless `header` gives its text. After a failure there are no rows, and closing reports it. */
+void delimited_open(struct delimited_table *table, struct source *source, const struct delimited_format *format,
+                    const char *header, struct error *error);
 
-/* False, with the error, if the file ended within a row. */
-bool delimited_close(struct delimited_table *listing, struct error *error);
+/* Goes to the next row. False at the end and after a failure. */
+bool delimited_next(struct delimited_table *table);
+
+/* Fails the file, with its name and the current line before the message. Returns false. */
+bool delimited_fail(struct delimited_table *table, const char *format, ...) PRINTF_LIKE(2);
+
+/* False if the file failed. */
+bool delimited_close(struct delimited_table *table);
+
+static inline struct slice sheet_column_name(const struct sheet_column *column)
+{
+    return take_until(&(struct slice){column->names, strlen(column->names)}, ',');
+}

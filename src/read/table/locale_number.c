@@ -53,7 +53,7 @@ static bool marks_thousands(const struct digits *digits, int count, int length)
 }
 
 /* How many digits stand before the decimal mark, or -1 if the marks make no sense. */
-static int judge_marks(const struct digits *digits, struct locale_number *numeral)
+static int count_whole_digits(const struct digits *digits, struct locale_number *number)
 {
     int count = digits->mark_count;
     if (!count)
@@ -62,17 +62,17 @@ static int judge_marks(const struct digits *digits, struct locale_number *numera
     int whole = digits->marks[count - 1].before;
     if (marks_thousands(digits, count, digits->count)) {
         if (count == 1 && last != ' ') {
-            numeral->open_mark = last;
+            number->open_mark = last;
             return whole;
         }
-        numeral->is_grouped = last != ' ';
-        numeral->decimal_mark = (char)(last == '.' ? ',' : last == ',' ? '.' : '\0');
+        number->is_grouped = last != ' ';
+        number->decimal_mark = (char)(last == '.' ? ',' : last == ',' ? '.' : '\0');
         return digits->count;
     }
     if (last == ' ' || !marks_thousands(digits, count - 1, whole) || (count > 1 && digits->marks[0].sign == last))
         return -1;
-    numeral->decimal_mark = last;
-    numeral->is_grouped = count > 1 && digits->marks[0].sign != ' ';
+    number->decimal_mark = last;
+    number->is_grouped = count > 1 && digits->marks[0].sign != ' ';
     return whole;
 }
 
@@ -120,27 +120,46 @@ static struct slice take_unit(struct slice *text)
     return unit;
 }
 
-bool locale_number_parse(struct slice text, struct locale_number *numeral, struct arena *arena)
+bool locale_number_parse(struct slice text, struct locale_number *number, struct arena *arena)
 {
     struct digits digits = {0};
     bool negative = !take_char(&text, '+') && take_minus(&text);
-    *numeral = (struct locale_number){.unit = take_unit(&text)};
+    *number = (struct locale_number){.unit = take_unit(&text)};
     negative = negative || take_minus(&text);
-    int whole = take_digits(&text, &digits) ? judge_marks(&digits, numeral) : -1;
+    int whole = take_digits(&text, &digits) ? count_whole_digits(&digits, number) : -1;
     if (whole < 0)
         return false;
     size_t before = text.length;
     whole += take_exponent(&text);
     if (text.length < before)
-        numeral->open_mark = '\0';
-    if (!numeral->unit.length)
-        numeral->unit = take_unit(&text);
-    numeral->text = spell(&digits, whole, negative, arena);
+        number->open_mark = '\0';
+    if (!number->unit.length)
+        number->unit = take_unit(&text);
+    number->text = spell(&digits, whole, negative, arena);
     return !text.length;
 }
 
-void locale_number_close_mark(struct locale_number *numeral, struct arena *arena)
+void locale_number_close_mark(struct locale_number *number, struct arena *arena)
 {
-    struct slice decimals = numeral->text, whole = take_until(&decimals, '.');
-    numeral->text = slice_of(arena_format(arena, "%.*s%.*s", SLICE(whole), SLICE(decimals)));
+    struct slice decimals = number->text, whole = take_until(&decimals, '.');
+    number->text = slice_of(arena_format(arena, "%.*s%.*s", SLICE(whole), SLICE(decimals)));
+}
+
+void number_style_learn(struct number_style *style, const struct locale_number *number)
+{
+    style->has_points |= number->decimal_mark == '.';
+    style->has_commas |= number->decimal_mark == ',';
+    style->has_groups |= number->is_grouped;
+}
+
+bool locale_number_settle(struct locale_number *number, struct number_style style, char delimiter, struct arena *arena)
+{
+    if (!style.has_points && !style.has_commas)
+        style = (struct number_style){.has_points = delimiter == ',', .has_commas = delimiter == ';'};
+    if (!number->open_mark || style.has_points == style.has_commas)
+        return !number->open_mark;
+    bool is_decimal_mark = number->open_mark == (style.has_points ? '.' : ',');
+    if (!is_decimal_mark && style.has_groups)
+        locale_number_close_mark(number, arena);
+    return is_decimal_mark || style.has_groups;
 }

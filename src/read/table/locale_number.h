@@ -12,7 +12,17 @@ struct locale_number {
 };
 
 /* False if the text is no number. The result is in the arena. */
-bool locale_number_parse(struct slice text, struct locale_number *numeral, struct arena *arena);
+bool locale_number_parse(struct slice text, struct locale_number *number, struct arena *arena);
+
+/* What the numbers of a file that can be read in only one way say about the others. It starts zeroed. */
+struct number_style {
+    bool has_points, has_commas, has_groups;
+};
+
+void number_style_learn(struct number_style *style, const struct locale_number *number);
+
+/* Decides an open mark by the file's style or else its delimiter. False if neither tells. */
+bool locale_number_settle(struct locale_number *number, struct number_style style, char delimiter, struct arena *arena);
 
 /* Takes the open mark for a thousands mark instead. */
-void locale_number_close_mark(struct locale_number *numeral, struct arena *arena);
+void locale_number_close_mark(struct locale_number *number, struct arena *arena);

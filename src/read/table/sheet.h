@@ -1,26 +1,9 @@
-/*
- * A small table that someone saved from a spreadsheet, such as a rate card. The header may stand below a title, in any
- * order and letter case; commas, semicolons or tabs may separate; and numbers and dates are spelled the local way.
- */
+/* A small table that someone saved from a spreadsheet, such as a rate card, with its numbers and dates understood. */
 #pragma once
 
-#include "read/source.h"
+#include "read/table/delimited_table.h"
 
-enum sheet_type {
-    SHEET_TEXT,
-    SHEET_NUMBER,
-    SHEET_QUANTITY, /* a number that may have a unit before or after it: 50%, $1.10 */
-    SHEET_DATE      /* perhaps with a time */
-};
-
-/* A list of these ends with NULL names. */
-struct sheet_column {
-    const char *names; /* with commas between, the proper one first; in a header, space and "-" stand for "_" */
-    enum sheet_type type;
-    bool required; /* in the header and in every row */
-};
-
-/* Its text is empty if the cell is, or if the file lacks the column. */
+/* The text is empty if the cell is, or if the file lacks the column. */
 struct sheet_cell {
     struct slice text; /* trimmed, and ended by NUL; a number is respelled as in -1234.5 */
     struct slice unit;
@@ -44,7 +27,11 @@ struct sheet {
 bool sheet_read(struct sheet *sheet, const char *path, const struct sheet_column *columns,
                 const struct read_options *options, struct error *error);
 
-/* The same for a file's text. */
+/* The same for the rest of a source. */
+bool sheet_read_source(struct sheet *sheet, struct source *source, const struct sheet_column *columns,
+                       enum date_order order, struct error *error);
+
+/* The same for the text of a sheet that the database has stored. */
 bool sheet_parse(struct sheet *sheet, const char *name, struct slice text, const struct sheet_column *columns,
                  enum date_order order, struct error *error);
 

@@ -10,40 +10,6 @@ enum {
     MAX_MODEL = 100
 };
 
-/* Of those with one role, the best comes last. */
-static const struct {
-    const char *name;
-    enum label_role role;
-} known_labels[] = {
-    {"__name__", LABEL_METRIC},
-    {"kubernetes_node", LABEL_HOST},
-    {"nodename", LABEL_HOST},
-    {"node", LABEL_HOST},
-    {"host", LABEL_HOST},
-    {"hostname", LABEL_HOST},
-    {"instance", LABEL_INSTANCE},
-    {"exported_instance", LABEL_INSTANCE},
-    {"cluster_name", LABEL_CLUSTER},
-    {"pci_bus_id", LABEL_UUID},
-    {"serial_number", LABEL_UUID},
-    {"gpu_uuid", LABEL_UUID},
-    {"uuid", LABEL_UUID},
-    {"gpu_id", LABEL_POSITION},
-    {"gpu", LABEL_POSITION},
-    {"GPU_I_ID", LABEL_SLICE},
-    {"gpu_partition_id", LABEL_PARTITION},
-    {"minor", LABEL_MINOR},
-    {"minor_number", LABEL_MINOR},
-    {"DCGM_FI_DEV_MINOR_NUMBER", LABEL_MINOR},
-    {"device", LABEL_DEVICE_FILE},
-    {"card_model", LABEL_MODEL},
-    {"modelName", LABEL_MODEL},
-    {"jobid", LABEL_JOB},
-    {"slurm_job_id", LABEL_JOB},
-    {"job_id", LABEL_JOB},
-    {"hpc_job", LABEL_JOB},
-};
-
 /* A site may put any prefix before AMD's names. The ratios are known to overshoot a little. */
 static const struct metric_info metrics[] = {
     {"DCGM_FI_DEV_GPU_UTIL", GAUGE_UTIL, FULLY_BUSY / 100.0, 100},
@@ -61,15 +27,6 @@ static const struct metric_info metrics[] = {
     {"gpu_power_usage", GAUGE_POWER, WATT, MOST_WATTS},
     {"gpu_package_power", GAUGE_PACKAGE_POWER, WATT, MOST_WATTS},
 };
-
-void labels_add(struct labels *labels, struct slice name, struct slice value)
-{
-    for (size_t i = 0; i < COUNT_OF(known_labels) && value.length; i++)
-        if (i >= labels->ranks[known_labels[i].role] && slice_is(name, known_labels[i].name)) {
-            labels->values[known_labels[i].role] = value;
-            labels->ranks[known_labels[i].role] = i;
-        }
-}
 
 const struct metric_info *metric_named(struct slice name)
 {

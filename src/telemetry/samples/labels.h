@@ -1,33 +1,9 @@
-/* What the names and labels of NVIDIA's dcgm-exporter and AMD's device-metrics-exporter mean. */
+/* Which gauge and which device a series of NVIDIA's dcgm-exporter or AMD's device-metrics-exporter describes. */
 #pragma once
 
+#include "read/gpu/samples.h"
 #include "telemetry/devices.h"
 #include "telemetry/samples/samples.h"
-
-enum label_role {
-    LABEL_METRIC,
-    LABEL_HOST,
-    LABEL_INSTANCE,
-    LABEL_CLUSTER,
-    LABEL_UUID,
-    LABEL_POSITION,
-    LABEL_SLICE,
-    LABEL_PARTITION,
-    LABEL_MINOR,
-    LABEL_DEVICE_FILE,
-    LABEL_MODEL,
-    LABEL_JOB,
-    LABEL_ROLE_COUNT
-};
-
-/* Starts zeroed. */
-struct labels {
-    struct slice values[LABEL_ROLE_COUNT];
-    size_t ranks[LABEL_ROLE_COUNT];
-};
-
-/* Keeps the value if the label means something and no better one has the same role. */
-void labels_add(struct labels *labels, struct slice name, struct slice value);
 
 struct metric_info {
     const char *name;
@@ -39,7 +15,7 @@ struct metric_info {
 /* NULL for a metric that is not kept. */
 const struct metric_info *metric_named(struct slice name);
 
-/* Fills all but the id. False if nothing tells it from the other GPUs of its host. */
+/* Fills the device, except for its id. False if no label tells the device from the other GPUs of its host. */
 bool labels_device(const struct labels *labels, struct device *device);
 
 /* Whether the series holds no measurement of its own device, as utilization does for a MIG slice. */

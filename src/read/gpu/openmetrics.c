@@ -1,7 +1,8 @@
 /* OpenMetrics and Prometheus' text format: name{label="value",...} number time */
 #include "base/decimal.h"
 #include "base/hash.h"
-#include "import/gpu/gpu_import.h"
+#include "base/map.h"
+#include "read/gpu/samples.h"
 
 /* The text before the number is the same on every line of a series, so it is read once. */
 struct known_series {
@@ -13,8 +14,9 @@ struct known_series {
     const char *problem;
 };
 
-struct exposition {
-    struct gpu_import gpus;
+struct openmetrics_reader {
+    const struct parse_context *in;
+    const struct sample_sink *sink;
     struct map known;
     struct arena arena;
 };
@@ -38,7 +40,7 @@ static struct slice take_field(struct slice *text)
     return field;
 }
 
-static bool recognises(struct slice head, const struct read_options *options)
+bool is_openmetrics(struct slice head, const struct read_options *options)
 {
     (void)options;
     while (head.length) {
@@ -83,7 +85,8 @@ static bool read_labels(struct slice text, struct arena *arena, struct labels *l
     return !text.length;
 }
 
-/* The name and the labels. The last brace closes them, unless an exemplar follows, which no gauge has. */
+/* Takes the metric's name and its labels. The last brace closes the labels, unless an exemplar follows, which no gauge
+ * has. */
 static struct slice take_head(struct slice *line)
 {
     const char *brace = memrchr(line->data, '}', line->length);
@@ -94,27 +97,27 @@ static struct slice take_head(struct slice *line)
     return head;
 }
 
-static const struct known_series *look_up(struct exposition *exposition, struct slice head)
+static const struct known_series *find_series(struct openmetrics_reader *reader, struct slice head)
 {
     uint64_t hashes[] = {hash_bytes(head.data, head.length, 0), hash_bytes(head.data, head.length, 1)};
-    struct known_series *known = map_put(&exposition->known, hashes);
+    struct known_series *known = map_put(&reader->known, hashes);
     if (known->is_read)
         return known;
     struct labels labels = {0};
     known->is_read = true;
-    arena_clear(&exposition->arena);
-    if (read_labels(head, &exposition->arena, &labels) && labels.values[LABEL_METRIC].length)
-        known->series = gpu_import_series(&exposition->gpus, &labels, &known->problem);
-    else if (metric_named(labels.values[LABEL_METRIC]) || !slice_find(head, " # "))
+    arena_clear(&reader->arena);
+    if (read_labels(head, &reader->arena, &labels) && labels.values[LABEL_METRIC].length)
+        known->problem = reader->sink->find_series(reader->sink->consumer, &labels, &known->series);
+    else if (!slice_find(head, " # ") || reader->sink->keeps_metric(labels.values[LABEL_METRIC]))
         known->problem = "it is not name{label=\"value\",...} number time";
     return known;
 }
 
 /* Returns what is wrong with the line, or NULL. Sets *lacks_time instead for a GPU sample without one. */
-static const char *take_sample(struct exposition *exposition, struct slice line, bool *lacks_time)
+static const char *read_sample(struct openmetrics_reader *reader, struct slice line, bool *lacks_time)
 {
-    const struct known_series *entry = look_up(exposition, take_head(&line));
-    int64_t at = exposition->gpus.file->options->at;
+    const struct known_series *entry = find_series(reader, take_head(&line));
+    int64_t at = reader->in->options->at;
     double value, number = (double)at;
     if (!entry->series)
         return entry->problem;
@@ -122,42 +125,33 @@ static const char *take_sample(struct exposition *exposition, struct slice line,
         return "its value is no number";
     if ((*lacks_time = !line.length && !known(at)))
         return NULL;
-    int64_t time = !line.length || decimal_parse(line, &number) ? sample_time(number) : UNKNOWN;
+    int64_t time = !line.length || decimal_parse(line, &number) ? unix_milliseconds(number) : UNKNOWN;
     if (!known(time))
         return "its time is neither Unix seconds nor milliseconds";
-    sample_writer_add(exposition->gpus.writer, entry->series, time, value);
+    reader->sink->add(reader->sink->consumer, entry->series, time, value);
     return NULL;
 }
 
-static bool read_lines(struct exposition *exposition, struct error *error)
+bool read_openmetrics(const struct parse_context *in, const struct sample_sink *sink)
 {
-    struct source *source = exposition->gpus.file->source;
+    struct openmetrics_reader reader = {in, sink, .known = MAP_OF(struct known_series)};
+    struct source *source = in->source;
     int64_t before = source->consumed;
-    for (struct slice line; source_take_line(source, &line); before = source->consumed) {
+    bool read = true;
+    for (struct slice line; read && source_take_line(source, &line); before = source->consumed) {
         bool is_whole = source->consumed - before > (int64_t)line.length, lacks_time = false;
         line = slice_trim(line);
-        const char *problem = line.length && line.data[0] != '#' ? take_sample(exposition, line, &lacks_time) : NULL;
+        const char *problem = line.length && line.data[0] != '#' ? read_sample(&reader, line, &lacks_time) : NULL;
         if ((problem || lacks_time) && !is_whole && source->line > 1)
-            return fail(error, "%s:%" PRId64 ": the file is cut off; fetch or copy it again", source->name,
-                        source->line);
-        if (lacks_time)
-            return fail(error,
-                        "%s:%" PRId64 ": the sample has no timestamp; export from Prometheus, or give the time of this "
-                        "one scrape with --at",
-                        source->name, source->line);
-        if (problem && !gpu_import_reject(&exposition->gpus, NULL, problem, line, error))
-            return false;
+            read = source_fail(source, source->line, in->error, "the file is cut off; fetch or copy it again");
+        else if (lacks_time)
+            read = source_fail(source, source->line, in->error,
+                               "the sample has no timestamp; export from Prometheus, or give the time of this one "
+                               "scrape with --at");
+        else if (problem)
+            read = reject_line(in, source->line, problem, line);
     }
-    return true;
+    map_release(&reader.known);
+    arena_release(&reader.arena);
+    return read;
 }
-
-static bool read_text(struct import_file *file, struct error *error)
-{
-    struct exposition exposition = {gpu_import_begin(file), .known = MAP_OF(struct known_series)};
-    bool read = read_lines(&exposition, error);
-    map_release(&exposition.known);
-    arena_release(&exposition.arena);
-    return gpu_import_end(&exposition.gpus, read, error);
-}
-
-const struct input input_openmetrics = {"OpenMetrics text", GPU_SERIES, 11, recognises, read_text};

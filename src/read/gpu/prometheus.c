@@ -1,11 +1,10 @@
 /* Replies of Prometheus' /api/v1/query_range and /api/v1/query. */
 #include "base/decimal.h"
-#include "import/gpu/gpu_import.h"
+#include "read/gpu/samples.h"
 #include "read/json/stream.h"
-#include "read/readers.h"
 
 enum {
-    MOST_WAITING = 1 << 22 /* samples of one series; Prometheus gives at most 11,000 steps */
+    MAX_SAMPLES_IN_SERIES = 1 << 22 /* Prometheus gives at most 11,000 steps */
 };
 
 struct point {
@@ -14,13 +13,12 @@ struct point {
 };
 
 struct reply {
-    struct gpu_import gpus;
-    struct error *error;
+    const struct parse_context *in;
+    const struct sample_sink *sink;
     ARRAY(struct point) points; /* they wait for the end of their series, whose labels may come after them */
-    bool has_unnamed_series;
 };
 
-static bool recognises(struct slice head, const struct read_options *options)
+bool is_prometheus_reply(struct slice head, const struct read_options *options)
 {
     static const char *const first_keys[] = {"status", "data", "warnings", "infos", "error", "errorType", "isPartial"};
     struct slice rest = head;
@@ -40,7 +38,7 @@ static enum json_answer reject(struct reply *reply, const struct json *node, con
 {
     struct buffer path = {0};
     json_add_path(&path, node);
-    bool goes_on = gpu_import_reject(&reply->gpus, buffer_text(&path), reason, text, reply->error);
+    bool goes_on = reply->in->reject(reply->in->consumer, 0, buffer_text(&path), reason, text);
     buffer_release(&path);
     return goes_on ? JSON_DROP : JSON_STOP;
 }
@@ -51,36 +49,35 @@ static enum json_answer take_point(struct reply *reply, const struct json *pair)
     struct point point = {UNKNOWN, 0};
     double seconds;
     if (value && decimal_parse(time->text, &seconds) && decimal_parse(value->text, &point.value))
-        point.time = sample_time(seconds);
+        point.time = unix_milliseconds(seconds);
     if (!known(point.time))
         return reject(reply, pair, "a sample must be a Unix time and a number", value ? value->text : slice_of(""));
     *ARRAY_PUSH(reply->points) = point;
-    if (reply->points.count <= MOST_WAITING)
+    if (reply->points.count <= MAX_SAMPLES_IN_SERIES)
         return JSON_DROP;
-    fail(reply->error, "%s: a series has more than %d samples; export shorter times", reply->gpus.file->source->name,
-         MOST_WAITING);
+    fail(reply->in->error, "%s: a series has more than %d samples; export shorter times", reply->in->source->name,
+         MAX_SAMPLES_IN_SERIES);
     return JSON_STOP;
 }
 
 static enum json_answer take_series(struct reply *reply, const struct json *result)
 {
     struct labels labels = {0};
-    const char *problem;
+    struct sample_series *series;
     JSON_EACH (label, json_get(result, "metric"))
         labels_add(&labels, label->key, label->text);
-    reply->has_unnamed_series |= !labels.values[LABEL_METRIC].length;
-    struct sample_series *series = gpu_import_series(&reply->gpus, &labels, &problem);
+    const char *problem = reply->sink->find_series(reply->sink->consumer, &labels, &series);
     for (size_t i = 0; series && i < reply->points.count; i++)
-        sample_writer_add(reply->gpus.writer, series, reply->points.items[i].time, reply->points.items[i].value);
+        reply->sink->add(reply->sink->consumer, series, reply->points.items[i].time, reply->points.items[i].value);
     reply->points.count = 0;
     return problem ? reject(reply, result, problem, labels.values[LABEL_METRIC]) : JSON_DROP;
 }
 
 static enum json_answer check_status(struct reply *reply, const struct json *document)
 {
-    const char *name = reply->gpus.file->source->name;
+    const char *name = reply->in->source->name;
     if (slice_is(json_text(json_get(document, "status")), "error") || json_get(document, "errorType")) {
-        fail(reply->error, "%s: it is an error reply from Prometheus: %.*s: %.*s", name,
+        fail(reply->in->error, "%s: it is an error reply from Prometheus: %.*s: %.*s", name,
              SLICE(json_text(json_get(document, "errorType"))), SLICE(json_text(json_get(document, "error"))));
         return JSON_STOP;
     }
@@ -98,17 +95,10 @@ static enum json_answer on_closed(void *context, const struct json *closed)
     return json_is_in(closed, "result") ? take_series(context, closed) : JSON_KEEP;
 }
 
-static bool read_reply(struct import_file *file, struct error *error)
+bool read_prometheus_reply(const struct parse_context *in, const struct sample_sink *sink)
 {
-    struct reply reply = {gpu_import_begin(file), .error = error};
-    bool read = json_stream(file->source, on_closed, &reply, error);
+    struct reply reply = {in, .sink = sink};
+    bool read = json_stream(in->source, on_closed, &reply, in->error);
     free(reply.points.items);
-    if (read && reply.has_unnamed_series && !reply.gpus.has_gpu_metric)
-        read = fail(error,
-                    "%s: it holds no GPU metric: its series have no __name__, which most functions drop; query a "
-                    "metric such as DCGM_FI_DEV_GPU_UTIL as it is",
-                    file->source->name);
-    return gpu_import_end(&reply.gpus, read, error);
+    return read;
 }
-
-const struct input input_prometheus = {"Prometheus reply", GPU_SERIES, 10, recognises, read_reply};

@@ -1,0 +1,141 @@
+/* Stores what describes a cluster: its nodes, the times for which they were out of service, and its accounts. */
+#include "base/hash.h"
+#include "import/cluster.sql.h"
+#include "import/import_file.h"
+#include "read/cluster/sacctmgr.h"
+#include "store/dictionary.h"
+#include "store/forget/erased_users.h"
+#include "telemetry/telemetry.h"
+
+/* When an export that has no time of its own was made. */
+static int64_t time_of_export(const struct import_file *file)
+{
+    return known_or(file->options->at, file->source->modified);
+}
+
+/*
+ * Unites the event with what other exports said of it, whatever their order. `seen` is the time of this export.
+ * Returns whether the event differs from the stored one, or UNKNOWN if it is new.
+ */
+static int64_t save_event(struct store *store, const struct node_event *event, int64_t seen, int64_t from_snapshot)
+{
+    const char *cluster = symbol_text(event->cluster), *node = symbol_text(event->node);
+    int64_t differs = db_run(&store->db, sql_event_differs, "ttiiii", cluster, node, event->since, from_snapshot,
+                             event->until, event->size.cpus);
+    name_id(store, event->cluster);
+    db_run(&store->db, sql_save_event, "ttiiiissiii", cluster, node, event->since, from_snapshot, event->until, seen,
+           symbol_slice(event->state), without_erased_users(store, symbol_slice(event->reason)), event->size.cpus,
+           event->size.gpus, event->size.nodes);
+    return differs;
+}
+
+static bool store_event(void *consumer, struct node_event event)
+{
+    struct import_file *file = consumer;
+    if (!import_file_default_cluster(file, &event.cluster, file->error))
+        return false;
+    /* An event of no length would end the one that begins in the same second. */
+    if (event.until != event.since)
+        count_imported(&file->counts, save_event(file->store, &event, time_of_export(file), false));
+    return true;
+}
+
+bool import_events(struct import_file *file)
+{
+    struct parse_context in = parse_context_of(file);
+    return read_events(&in, store_event);
+}
+
+/* Whether the account bears an erased user's name, and neither a run nor the stored tree needs the account. */
+static bool is_erased_account(struct store *store, symbol account)
+{
+    struct slice name = symbol_slice(account);
+    return names_erased_user(store, name) && !name_find(store, name) && !db_run(&store->db, sql_is_parent, "s", name);
+}
+
+static bool store_parent(void *consumer, struct account_parent link)
+{
+    struct import_file *file = consumer;
+    struct db *db = &file->store->db;
+    if (is_erased_account(file->store, link.account)) {
+        file->counts.erased++;
+        return true;
+    }
+    if (!import_file_default_cluster(file, &link.cluster, file->error))
+        return false;
+    const char *cluster = symbol_text(link.cluster), *account = symbol_text(link.account);
+    const char *parent = is_erased_account(file->store, link.parent) ? ERASED_TEXT : symbol_text(link.parent);
+    int64_t is_moved = db_run(db, sql_has_other_parent, "ttt", cluster, account, parent);
+    db_run(db, sql_save_parent, "ttti", cluster, account, parent, time_of_export(file));
+    count_imported(&file->counts, is_moved == 1 ? sqlite3_changes(db->handle) : is_moved);
+    return true;
+}
+
+bool import_associations(struct import_file *file)
+{
+    struct parse_context in = parse_context_of(file);
+    return read_associations(&in, store_parent);
+}
+
+/* A hash of the nodes that does not depend on their order. */
+static int64_t fingerprint(const struct node_snapshot *snapshot)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < snapshot->nodes.count; i++) {
+        const struct listed_node *node = &snapshot->nodes.items[i];
+        const symbol texts[] = {node->name, node->partitions, node->size.gpu_mix};
+        uint64_t hash = hash_mix((uint64_t)node->size.cpus, (uint64_t)node->size.gpus);
+        for (size_t at = 0; at < COUNT_OF(texts); at++)
+            hash = hash_bytes(symbol_text(texts[at]), symbol_slice(texts[at]).length, hash);
+        sum += hash;
+    }
+    return (int64_t)(sum >> 1);
+}
+
+/* A node that is draining still works. */
+static bool is_out_of_service(const char *state)
+{
+    bool has_jobs = strstr(state, "ALLOC") || strstr(state, "MIX") || strstr(state, "COMPLETING");
+    return !has_jobs &&
+           (strncmp(state, "DOWN", strlen("DOWN")) == 0 || strstr(state, "DRAIN") || strstr(state, "FAIL"));
+}
+
+static void save_node(struct import_file *file, const struct node_snapshot *snapshot, const struct listed_node *node,
+                      int64_t config)
+{
+    struct store *store = file->store;
+    struct slice name = symbol_slice(node->name), mix = symbol_slice(node->size.gpu_mix),
+                 partitions = symbol_slice(node->partitions);
+    int64_t differs = db_run(&store->db, sql_node_differs, "tisiiss", symbol_text(snapshot->cluster),
+                             snapshot->taken_at, name, node->size.cpus, node->size.gpus, mix, partitions);
+    count_imported(&file->counts, differs);
+    telemetry_node_listed(store, name, node->size.gpus);
+    db_run(&store->db, sql_add_node, "isiiss", config, name, node->size.cpus, node->size.gpus, mix, partitions);
+    name_id(store, node->size.gpu_mix);
+    while (partitions.length)
+        name_id(store, symbol_of(take_until(&partitions, ',')));
+    if (is_out_of_service(symbol_text(node->state)) && node->reason_time >= EARLIEST_TIME &&
+        node->reason_time < snapshot->taken_at)
+        save_event(store,
+                   &(struct node_event){snapshot->cluster, node->name, node->state, node->reason, node->reason_time,
+                                        UNKNOWN, node->size},
+                   snapshot->taken_at, true);
+}
+
+bool import_nodes(struct import_file *file)
+{
+    struct parse_context in = parse_context_of(file);
+    struct node_snapshot snapshot;
+    bool read = read_nodes(&in, &snapshot) && import_file_default_cluster(file, &snapshot.cluster, file->error);
+    if (snapshot.taken_at < EARLIEST_TIME || snapshot.taken_at > LATEST_TIME)
+        snapshot.taken_at = time_of_export(file);
+    int64_t config = fingerprint(&snapshot);
+    for (size_t i = 0; i < snapshot.nodes.count && read; i++)
+        save_node(file, &snapshot, &snapshot.nodes.items[i], config);
+    if (read) {
+        name_id(file->store, snapshot.cluster);
+        db_run(&file->store->db, sql_add_snapshot, "tii", symbol_text(snapshot.cluster), snapshot.taken_at, config);
+    }
+    free(snapshot.nodes.items);
+    return read;
+}

@@ -1,0 +1,90 @@
+/* Stores GPU samples, and the records of which GPU a job held. */
+#include "import/import_file.h"
+#include "telemetry/gpu_assignments.h"
+#include "telemetry/samples/writer.h"
+
+struct sample_import {
+    struct sample_writer *writer;
+    bool has_gpu_metric, has_unnamed_series;
+    struct label other_metric; /* the first that is not kept, for the message */
+};
+
+static bool keeps_metric(struct slice name)
+{
+    return metric_named(name);
+}
+
+static const char *find_series(void *consumer, const struct labels *labels, struct sample_series **series)
+{
+    struct sample_import *samples = consumer;
+    struct slice name = labels->values[LABEL_METRIC];
+    const struct metric_info *metric = metric_named(name);
+    *series = NULL;
+    samples->has_gpu_metric |= metric != NULL;
+    samples->has_unnamed_series |= !name.length;
+    if (!metric && name.length && !*samples->other_metric.text)
+        snprintf(samples->other_metric.text, sizeof samples->other_metric.text, "%.*s", QUOTED(name));
+    return metric ? sample_writer_series(samples->writer, metric, labels, series) : NULL;
+}
+
+static void add_sample(void *consumer, struct sample_series *series, int64_t milliseconds, double value)
+{
+    sample_writer_add(((struct sample_import *)consumer)->writer, series, milliseconds, value);
+}
+
+bool import_gpu_samples(struct import_file *file, sample_parser *parse)
+{
+    struct parse_context in = parse_context_of(file);
+    struct sample_import samples = {.writer = sample_writer_open(file->store, in.options->cluster, in.options->node)};
+    bool read = parse(&in, &(struct sample_sink){&samples, keeps_metric, find_series, add_sample});
+    struct sample_counts series = sample_writer_close(samples.writer);
+    const char *other = samples.other_metric.text;
+    file->counts.added = series.new;
+    file->counts.updated = series.updated;
+    file->counts.unchanged = series.unchanged;
+    file->counts.first_time = series.first_time;
+    file->counts.last_time = series.last_time;
+    /* An nvidia-smi log has named its metrics in its header, even if no row follows. */
+    if (!read || samples.has_gpu_metric || parse == read_nvidia_smi_log)
+        return read;
+    if (samples.has_unnamed_series)
+        return fail(file->error,
+                    "%s: it holds no GPU metric: its series have no __name__, which most functions drop; query a "
+                    "metric such as DCGM_FI_DEV_GPU_UTIL as it is",
+                    file->source->name);
+    return fail(file->error,
+                "%s: it holds no GPU metric%s%s; query DCGM_FI_DEV_GPU_UTIL or amd_gpu_gfx_activity by its name, "
+                "without a function around it, for a time that Prometheus still has",
+                file->source->name, *other ? ", only others such as " : "", other);
+}
+
+static const char *store_assignment(void *consumer, const struct assignment_row *row)
+{
+    struct import_file *file = consumer;
+    struct host_names nodes = {0};
+    struct gpu_assignment assignment = {
+        .step = NOT_GIVEN,
+        .time = known_or(row->time, 0),
+        .cluster = symbol_of(row->cluster.length ? row->cluster : slice_of(file->options->cluster)),
+        .uuid = uuid_name(row->uuid),
+        .slurm_index = known_or(row->slurm_index, NOT_GIVEN),
+        .position = known_or(row->position, NOT_GIVEN)};
+    if (row->job.length && !job_name_parse(row->job, &assignment.job, &assignment.step))
+        return "its job is no job id";
+    host_names_expand(&nodes, row->nodes);
+    bool has_valid_nodes = nodes.of.count == 1 || (nodes.of.count && !assignment.uuid);
+    for (size_t i = 0; has_valid_nodes && i < nodes.of.count; i++) {
+        assignment.host = nodes.of.items[i];
+        count_imported(&file->counts, assignment_store(file->store, &assignment) ? UNKNOWN : 0);
+        file->counts.first_time = smaller_known(file->counts.first_time, row->time);
+        file->counts.last_time = larger(file->counts.last_time, row->time);
+    }
+    free(nodes.of.items);
+    return has_valid_nodes ? NULL : "node must be a name or, without a uuid, a list such as g[01-08]";
+}
+
+bool import_gpu_assignments(struct import_file *file, assignment_parser *parse)
+{
+    struct parse_context in = parse_context_of(file);
+    return parse(&in, store_assignment);
+}

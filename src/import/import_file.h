@@ -1,0 +1,61 @@
+/* One file that is being imported, inside its transaction, and the functions that store each kind of file. */
+#pragma once
+
+#include "read/feed.h"
+#include "read/gpu/assignments.h"
+#include "read/gpu/samples.h"
+#include "store/runs.h"
+
+/* What an import did. An input of anything but jobs counts its own things as added, updated and unchanged. */
+struct import_counts {
+    int64_t added, updated, unchanged;
+    int64_t erased; /* rows that were left out because they name an erased user */
+    int64_t steps;
+    int64_t clipped;                     /* runs that sacct -T has cut */
+    int64_t held, gpus_unknown, undated; /* among the runs that held an allocation */
+    int64_t exported;                    /* enum row_flag */
+    int64_t first_time, last_time;       /* UNKNOWN if there is none */
+    int64_t first_end;                   /* the earliest End in the file; sacct's -S cannot have been later */
+    int64_t last_submit;                 /* the latest Submit in the file; sacct's -E cannot have been earlier */
+    symbol cluster;
+    bool has_several_clusters;
+};
+
+#define NO_IMPORT_COUNTS                                                                                               \
+    ((struct import_counts){.first_time = UNKNOWN, .last_time = UNKNOWN, .first_end = UNKNOWN, .last_submit = UNKNOWN})
+
+struct import_file {
+    struct store *store;
+    struct source *source;
+    const struct read_options *options;
+    struct error *error; /* why the file is refused, once a function has returned false */
+    int64_t id;          /* in the imports table */
+    int64_t rejected;
+    struct import_counts counts;
+};
+
+/* For a parser whose callbacks take the file as their consumer. */
+struct parse_context parse_context_of(struct import_file *file);
+
+/* Sets a row of a `struct import_file` aside. False once there are so many that the file must be being misread. */
+bool import_file_reject(void *consumer, int64_t line, const char *path, const char *reason, struct slice text);
+
+/* If *cluster is 0, sets it to --cluster, else to the database's only cluster, if any. Fails if that has several. */
+bool import_file_default_cluster(struct import_file *file, symbol *cluster, struct error *error);
+
+/* Counts one thing, by whether it differs from the stored one; `differs` is UNKNOWN if none was stored. */
+static inline void count_imported(struct import_counts *counts, int64_t differs)
+{
+    ++*(!known(differs) ? &counts->added : differs ? &counts->updated : &counts->unchanged);
+}
+
+/* Each of these stores all that its parser gives. False refuses the file, which undoes everything. */
+bool import_jobs(struct import_file *file, reader_function *reader);
+bool import_gpu_samples(struct import_file *file, sample_parser *parse);
+bool import_gpu_assignments(struct import_file *file, assignment_parser *parse);
+bool import_nodes(struct import_file *file);
+bool import_events(struct import_file *file);
+bool import_associations(struct import_file *file);
+bool import_metrics(struct import_file *file);
+bool import_application_rules(struct import_file *file);
+recogniser is_rule_table;

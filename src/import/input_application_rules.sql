@@ -1,5 +1,0 @@
--- name: forget_all
-DELETE FROM application_rules
-
--- name: add
-INSERT INTO application_rules (pattern, application) VALUES (?, ?)
