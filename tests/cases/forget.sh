@@ -2,7 +2,7 @@
 # forget, and the list of imports.
 
 history_of_two_clusters() {
-    STATUS=3 import_text <<'DUMP'
+    STATUS=3 import_text --with-commands <<'DUMP'
 Cluster|JobID|User|Group|Account|State|Submit|Start|End|AllocTRES|WorkDir|JobName
 alpha|1|zelda|zelda|lab|COMPLETED|2026-03-02T10:00:00|2026-03-02T10:00:00|2026-03-02T11:00:00|cpu=1,node=1|/home/zelda|thesis
 alpha|1.batch|||lab|COMPLETED|2026-03-02T10:00:00|2026-03-02T10:00:00|2026-03-02T11:00:00|cpu=1,node=1||thesis-step

@@ -30,7 +30,7 @@ test_text_and_json_together_count_each_run_and_step_once() {
 }
 
 test_other_forms_of_one_export_give_the_same_seconds() {
-    expect_status 0 import "$FIXTURES"/forms/sacct-trailing-p*
+    expect_status 0 import --with-commands "$FIXTURES"/forms/sacct-trailing-p*
     expect_sreport_seconds 25.11.7
     expect_equal "$(sql "SELECT work_dir FROM jobs WHERE name = 'odd-workdir'")" $'/home/alice/run|1, `ü`\nx'
     rm test.db

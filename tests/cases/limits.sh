@@ -63,3 +63,31 @@ test_impossible_quantities_are_set_aside() {
     printf '%s\n' 'JobID|ElapsedRaw|NCPUS' '1|60|1' '2|999999999999|1' '3|60|999999999999' | expect_capped 3 "20 years"
     says "larger than any cluster"
 }
+
+test_absurd_allocations_are_set_aside_and_the_largest_machines_are_not() {
+    expect_capped 3 "larger than any cluster" <<'DUMP'
+JobID|ElapsedRaw|AllocTRES
+1|86400|billing=9000000000,cpu=2209792,gres/gpu=63744,mem=12P,node=10624
+2|31536000|cpu=7630848,node=158976
+3|60|cpu=4000000000
+4|60|cpu=1,mem=1000P
+5|600000000|cpu=1,mem=50P
+6|600000000|cpu=100000000
+7|60|cpu=1,gres/gpu:a100=4000000000
+DUMP
+    expect_equal "$(sql "SELECT job_id FROM jobs ORDER BY 1" | xargs)" "1 2"
+}
+
+test_a_table_of_metrics_may_be_larger_than_a_record() {
+    { echo job_id,key,value && seq -f "%.0f,note,$(repeated x 200)" 100000; } | expect_capped 0 "100000 new"
+    { echo pattern,application && seq -f "p%.0f,$(repeated x 200)" 100000; } | expect_capped 1 "larger than the limit of 16 MiB"
+}
+
+test_too_many_steps_over_two_files_refuse_the_second() {
+    { printf 'JobID|Start|ElapsedRaw\n1|1790000000|60\n' && seq -f '1.%.0f|1790000000|1' 1 600000; } >first.txt
+    { printf 'JobID|Start|ElapsedRaw\n1|1790000000|60\n' && seq -f '1.%.0f|1790000000|1' 600001 1100000; } >second.txt
+    printf 'JobID|ElapsedRaw\n2|60\n' >third.txt
+    expect_status 1 import first.txt second.txt third.txt
+    says "second.txt: with the steps that are stored, job 1 has more than the limit"
+    expect_equal "$(sql "SELECT count(*) FROM jobs")" 2
+}
