@@ -4,7 +4,7 @@
 # Job 1 uses half of 4 CPUs and 2 GPUs at 50% for two hours across midnight; job 2 has no usage; job 3 is cancelled
 # after waiting from 06:00 to 18:00; the last row cannot be read.
 import_site() {
-    STATUS=3 import_text --cluster hpc <<'DUMP'
+    STATUS=3 import_text --with-commands --cluster hpc <<'DUMP'
 JobID|User|Group|Account|WCKey|Reservation|Partition|QOS|JobName|State|Submit|Eligible|Start|End|ElapsedRaw|NodeList|AllocTRES|TotalCPU|NTasks|TRESUsageInTot|TRESUsageInMax|TRESUsageInMaxNode|Comment|AdminComment|WorkDir|SubmitLine|Constraints
 1|amelia|starlab|cosmology|darkkey|telescope|gpu|normal|nebula-run|COMPLETED|2026-11-19T23:00:00|2026-11-19T23:00:00|2026-11-20T23:00:00|2026-11-21T01:00:00|7200|g01|cpu=4,node=1,gres/gpu=2|04:00:00|||||SECRET-comment|SECRET-admin|/home/SECRET-dir|sbatch SECRET-line|starlab
 1.0||||||||nebula-step|COMPLETED|||2026-11-20T23:00:00|2026-11-21T01:00:00|7200|g01|cpu=4,node=1,gres/gpu=2|04:00:00|1|cpu=04:00:00,gres/gpuutil=100|cpu=04:00:00|cpu=g01|||||
