@@ -11,19 +11,20 @@ JobID|ElapsedRaw|JobName|SubmitLine|NCPUS|WorkDir
 1|60|train|sbatch --wrap 'TOKEN=hunter1 a | tee log'|4|/home/hunter2
 2|soon|eval|sbatch --export=hunter3 b.sh|4|/tmp
 3|60|shifted|sbatch|hunter4|/tmp
+6|60|next|sbatch d.sh|2|/tmp
 4|60|cut|sbatch --wrap 'echo hunter5
 export KEY=hunter6
 5|60|good|sbatch c.sh|2|/scratch/hunter7
 and-more-hunter8
 DUMP
     never_stores hunter
-    expect_equal "$(sql "SELECT group_concat(name) FROM jobs")" train,good
+    expect_equal "$(sql "SELECT group_concat(name) FROM jobs")" train,next,good
     expect_equal "$(sql "SELECT reason, text FROM rejected_rows WHERE line = 3")" 'ElapsedRaw is not a whole number|2'
     expect_status 3 import --with-commands dump.txt
-    says '2 updated'
+    says '3 updated'
     expect_equal "$(sql "SELECT submit_line FROM jobs WHERE job_id = '1'")" "sbatch --wrap 'TOKEN=hunter1 a | tee log'"
     expect_status 3 import dump.txt
-    says '2 unchanged'
+    says '3 unchanged'
 }
 
 test_a_column_that_is_skipped_may_be_a_command() {
