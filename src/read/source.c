@@ -39,20 +39,14 @@ int open_input(const char **path, struct error *error)
     return descriptor;
 }
 
-bool fail_at_line(struct error *error, const char *name, int64_t line, const char *format, va_list arguments)
+bool fail_at_line(struct error *error, const char *name, int64_t line, const char *format, ...)
 {
     char cause[sizeof error->message];
-    vsnprintf(cause, sizeof cause, format, arguments);
-    return fail(error, "%s:%" PRId64 ": %s", name, line, cause);
-}
-
-bool source_fail(const struct source *source, int64_t line, struct error *error, const char *format, ...)
-{
     va_list arguments;
     va_start(arguments, format);
-    fail_at_line(error, source->name, line, format, arguments);
+    vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return false;
+    return fail(error, "%s:%" PRId64 ": %s", name, line, cause);
 }
 
 static bool fail_source(struct source *source, const char *cause)

@@ -41,10 +41,8 @@ struct source {
 int open_input(const char **path, struct error *error);
 
 /* Like fail, with "NAME:LINE: " before the message. */
-bool fail_at_line(struct error *error, const char *name, int64_t line, const char *format, va_list arguments)
-    __attribute__((format(printf, 4, 0)));
-bool source_fail(const struct source *source, int64_t line, struct error *error, const char *format, ...)
-    PRINTF_LIKE(4);
+bool fail_at_line(struct error *error, const char *name, int64_t line, const char *format, ...) PRINTF_LIKE(4);
+#define source_fail(source, line, error, ...) fail_at_line(error, (source)->name, line, __VA_ARGS__)
 
 /* Takes over the descriptor. The window starts with the first megabyte, without a byte-order mark. */
 void source_open(struct source *source, const char *name, int descriptor, const char *encoding);

@@ -54,3 +54,8 @@ test_a_dry_run_that_waits_for_a_fifo_can_be_stopped() {
     expect_equal "$status" 143
     [ ! -e test.db-journal ] || fail "the journal was left"
 }
+
+test_json_below_a_banner_is_not_taken_for_a_header() {
+    printf 'Welcome to login1\n{"jobs":[{"job_id":1,"user":"ann","time":{"elapsed":60,"start":1790000000}}]}\n' | STATUS=1 import_text
+    says 'dump.txt:2: JSON begins here'
+}

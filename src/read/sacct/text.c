@@ -303,10 +303,11 @@ static bool explain_missing_header(const struct text_reader *reader, struct slic
                     name);
     if (slice_find(first, "JobID") && first.length > MAX_COLUMNS * strlen("a|"))
         return fail(error, "%s: its header has more than the limit of %d columns", name, MAX_COLUMNS);
-    return fail(error,
-                "%s:1: no sacct header with JobID or JobIDRaw: it begins '%.*s'. If it was made with sacct -n, "
-                "name its columns with --columns; otherwise " EXPORT_ADVICE,
-                name, QUOTED(first));
+    return fail(
+        error,
+        "%s:1: no sacct header with JobID or JobIDRaw: it begins '%.*s'. If it was made with sacct -n, "
+        "name its columns with --columns; if it is another kind of table, it lacks a column; otherwise " EXPORT_ADVICE,
+        name, QUOTED(first));
 }
 
 /* Skips a title and whatever else stands above the header. */
@@ -326,6 +327,9 @@ static bool find_header(struct text_reader *reader, struct error *error)
             return fail(error, "%s: %s", reader->source->name, unsupported);
         if (options->columns && first.length)
             break;
+        /* A line of JSON with "job_id" in it would pass for a header. */
+        if (slice_is(slice_trim(text), "{") || slice_begins(text, "{\"") || slice_begins(text, "[{"))
+            return source_fail(reader->source, count + 1, error, "JSON begins here; remove the text above it");
         if (is_header_at(reader, begin, &line)) {
             source_consume(reader->source, begin);
             reader->source->line += count;

@@ -10,16 +10,6 @@ enum {
     NO_COLUMN = -1
 };
 
-bool delimited_fail(struct delimited_table *table, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fail_at_line(table->error, table->source->name, table->line, format, arguments);
-    va_end(arguments);
-    table->failed = true;
-    return false;
-}
-
 /* Spreadsheets pad with no-break spaces too. */
 static struct slice trim(struct slice text)
 {

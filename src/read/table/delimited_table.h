@@ -74,7 +74,8 @@ void delimited_open(struct delimited_table *table, struct source *source, const 
 bool delimited_next(struct delimited_table *table);
 
 /* Fails the file, with its name and the current line before the message. Returns false. */
-bool delimited_fail(struct delimited_table *table, const char *format, ...) PRINTF_LIKE(2);
+#define delimited_fail(table, ...)                                                                                     \
+    ((table)->failed = true, source_fail((table)->source, (table)->line, (table)->error, __VA_ARGS__))
 
 /* False if the file failed. */
 bool delimited_close(struct delimited_table *table);

@@ -13,15 +13,6 @@ struct sheet_reader {
     bool is_stored;
 };
 
-bool sheet_fail(const struct sheet *sheet, int64_t line, struct error *error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fail_at_line(error, sheet->name, line, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
 static void add_row(struct sheet_reader *reader, struct delimited_table *table)
 {
     struct sheet *sheet = reader->sheet;

@@ -36,7 +36,7 @@ bool sheet_parse(struct sheet *sheet, const char *name, struct slice text, const
                  enum date_order order, struct error *error);
 
 /* Like fail, with the file and the line before the message. */
-bool sheet_fail(const struct sheet *sheet, int64_t line, struct error *error, const char *format, ...) PRINTF_LIKE(4);
+#define sheet_fail(sheet, line, error, ...) fail_at_line(error, (sheet)->name, line, __VA_ARGS__)
 
 /* The instant of a date cell in that zone, or UNKNOWN if it is empty. */
 int64_t sheet_time(const struct sheet_cell *cell, const struct zone *zone);
