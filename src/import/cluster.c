@@ -82,7 +82,7 @@ static int64_t fingerprint(const struct node_snapshot *snapshot)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < snapshot->nodes.count; i++) {
-        const struct listed_node *node = &snapshot->nodes.items[i];
+        const struct snapshot_node *node = &snapshot->nodes.items[i];
         const symbol texts[] = {node->name, node->partitions, node->size.gpu_mix};
         uint64_t hash = hash_mix((uint64_t)node->size.cpus, (uint64_t)node->size.gpus);
         for (size_t at = 0; at < COUNT_OF(texts); at++)
@@ -100,7 +100,7 @@ static bool is_out_of_service(const char *state)
            (strncmp(state, "DOWN", strlen("DOWN")) == 0 || strstr(state, "DRAIN") || strstr(state, "FAIL"));
 }
 
-static void save_node(struct import_file *file, const struct node_snapshot *snapshot, const struct listed_node *node,
+static void save_node(struct import_file *file, const struct node_snapshot *snapshot, const struct snapshot_node *node,
                       int64_t config)
 {
     struct store *store = file->store;

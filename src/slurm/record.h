@@ -108,8 +108,8 @@ enum {
  * The limits on products keep a run's sums within 63 bits.
  */
 #define MAX_ELAPSED (DAY * 366 * 20)
-#define MAX_CPUS INT64_C(200000000)               /* also of GPUs and of nodes */
-#define MAX_CPU_SECONDS INT64_C(2000000000000000) /* also of GPUs and of nodes */
+#define MAX_CPUS INT64_C(1000000000)              /* also of GPUs and of nodes */
+#define MAX_CPU_SECONDS INT64_C(3000000000000000) /* also of GPUs and of nodes */
 #define MAX_COUNT INT64_C(100000000000)           /* of memory in MiB, and of billing */
 #define MAX_COUNT_SECONDS INT64_C(500000000000000000)
 

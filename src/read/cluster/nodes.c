@@ -42,7 +42,7 @@ bool read_machine_size(struct slice tres, struct slice gres, struct machine_size
 }
 
 /* Returns what is wrong with the node, or NULL. */
-static const char *add_node(struct node_reader *reader, struct listed_node node, struct slice tres, struct slice gres,
+static const char *add_node(struct node_reader *reader, struct snapshot_node node, struct slice tres, struct slice gres,
                             int64_t cpus)
 {
     if (!node.name)
@@ -74,7 +74,7 @@ static struct slice field(struct slice block, const char *key)
 }
 
 /* A reason ends with [user@time]. */
-static void read_reason(const struct node_reader *reader, struct slice text, struct listed_node *node)
+static void read_reason(const struct node_reader *reader, struct slice text, struct snapshot_node *node)
 {
     struct datetime when;
     for (const char *at = text.data; (at = slice_find(slice_between(at, slice_end(text)), " ["));) {
@@ -93,8 +93,8 @@ static void read_reason(const struct node_reader *reader, struct slice text, str
 static bool read_block(struct node_reader *reader, int64_t line)
 {
     struct slice block = slice_after(buffer_slice(&reader->text), 1), tres = field(block, "CfgTRES=");
-    struct listed_node node = {name_of(field(block, "NodeName=")), name_of(field(block, "Partitions=")),
-                               name_of(field(block, "State=")), .reason_time = UNKNOWN};
+    struct snapshot_node node = {name_of(field(block, "NodeName=")), name_of(field(block, "Partitions=")),
+                                 name_of(field(block, "State=")), .reason_time = UNKNOWN};
     int64_t cpus = UNKNOWN;
     if (!slice_to_number(field(block, "CPUEfctv="), &cpus) && !slice_to_number(field(block, "CPUTot="), &cpus))
         cpus = UNKNOWN;
@@ -149,9 +149,9 @@ static symbol take_text(struct buffer *text, bool in_capitals)
 
 static enum json_answer on_node(struct node_reader *reader, const struct json *json)
 {
-    struct listed_node node = {name_of(json_text(json_get(json, "name"))),
-                               .reason = name_of(json_text(json_get(json, "reason"))),
-                               .reason_time = json_positive(json_get(json, "reason_changed_at"), NULL)};
+    struct snapshot_node node = {name_of(json_text(json_get(json, "name"))),
+                                 .reason = name_of(json_text(json_get(json, "reason"))),
+                                 .reason_time = json_positive(json_get(json, "reason_changed_at"), NULL)};
     add_words(&reader->text, json_get(json, "partitions"), ",");
     node.partitions = take_text(&reader->text, false);
     add_words(&reader->text, json_get(json, "state"), "+");

@@ -13,7 +13,7 @@ struct machine_size {
 /* From a list of TRES and, if that has no GPUs, from a Gres such as gpu:a100:4(S:0-1). Either may be empty. */
 bool read_machine_size(struct slice tres, struct slice gres, struct machine_size *size);
 
-struct listed_node {
+struct snapshot_node {
     symbol name, partitions, state, reason;
     int64_t reason_time; /* or UNKNOWN */
     struct machine_size size;
@@ -22,7 +22,7 @@ struct listed_node {
 struct node_snapshot {
     symbol cluster;   /* 0 if the file names none */
     int64_t taken_at; /* UNKNOWN if the file has no time */
-    ARRAY(struct listed_node) nodes;
+    ARRAY(struct snapshot_node) nodes;
 };
 
 recogniser is_node_list;
