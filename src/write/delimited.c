@@ -33,7 +33,8 @@ static void add_row(struct buffer *out, const struct table *table, const struct 
     }
     if (out->length == line)
         buffer_add_text(out, style->empty_line);
-    buffer_add_text(out, style->line_end);
+    for (const char *end = style->line_end; *end; end++)
+        buffer_add_char(out, *end);
 }
 
 void delimited_write(const struct table *table, const struct delimited_style *style, FILE *stream)
