@@ -26,11 +26,6 @@ struct application_rule {
     symbol application;
 };
 
-struct matched_name {
-    uint64_t key; /* a hash of a job's name */
-    size_t rule;  /* the position of the first that matches, or their count; plus one */
-};
-
 enum {
     SCALAR_COUNT = 9
 };
@@ -45,12 +40,13 @@ struct call {
 struct functions {
     struct store *store;
     const struct relations *relations;
-    int64_t known_until;                           /* 0 until it is needed */
-    struct map lists, matched_names, shared_nodes; /* what has been worked out so far */
+    int64_t known_until;                          /* 0 until it is needed */
+    struct map lists, applications, shared_nodes; /* what has been worked out so far */
     bool has_rules, has_shared_nodes;
     ARRAY(struct application_rule) rules;
     struct error bad_rule;
-    struct buffer text; /* of the last result */
+    struct arena arena; /* keeps the applications' names */
+    struct buffer text; /* of a result that does not last */
     struct call calls[SCALAR_COUNT];
 };
 
@@ -195,28 +191,26 @@ static void load_rules(struct functions *functions)
     }
 }
 
-/* Names repeat, and rules are slow, so each name is matched once. */
-static symbol application_by_rule(struct functions *functions, struct slice name)
+static struct slice application_of(struct functions *functions, struct slice name)
 {
-    struct matched_name *matched =
-        map_put(&functions->matched_names, &(uint64_t){hash_bytes(name.data, name.length, 0)});
-    for (size_t i = 0; !matched->rule; i++)
-        if (i == functions->rules.count || pattern_matches(functions->rules.items[i].pattern, name))
-            matched->rule = i + 1;
-    return matched->rule > functions->rules.count ? 0 : functions->rules.items[matched->rule - 1].application;
-}
-
-/* application(NAME): that of the first rule that matches, else the name's stem. */
-static struct value application(struct call *call)
-{
-    struct functions *functions = call->functions;
-    struct slice name = text_of(call->arguments[0]);
     if (!functions->has_rules)
         load_rules(functions);
-    symbol ruled = name.length && functions->rules.count ? application_by_rule(functions, name) : 0;
-    if (!ruled)
-        add_name_stem(&functions->text, name);
-    return text_value(ruled ? symbol_slice(ruled) : buffer_slice(&functions->text));
+    for (size_t i = 0; i < functions->rules.count; i++)
+        if (pattern_matches(functions->rules.items[i].pattern, name))
+            return symbol_slice(functions->rules.items[i].application);
+    add_name_stem(&functions->text, name);
+    return (struct slice){arena_text(&functions->arena, buffer_slice(&functions->text)), functions->text.length};
+}
+
+/* application(NAME): that of the first rule that matches, else the name's stem. It is worked out once for each name. */
+static struct value application(struct call *call)
+{
+    struct slice name = text_of(call->arguments[0]);
+    struct numbered_text *known_name =
+        map_put(&call->functions->applications, &(uint64_t){hash_bytes(name.data, name.length, 0)});
+    if (name.length && !known_name->text.data)
+        known_name->text = application_of(call->functions, name);
+    return text_value(known_name->text);
 }
 
 /* shared_node(RUN_ID): whether a run with energy had another on one of its nodes at any time in the window. */
@@ -299,7 +293,7 @@ static void call_scalar(sqlite3_context *result, int count, sqlite3_value **argu
     call->arguments = arguments;
     call->functions->text.length = 0;
     struct value value = call->function(call);
-    give_value(result, &value, SQLITE_TRANSIENT);
+    give_value(result, &value, call->functions->text.length ? SQLITE_TRANSIENT : SQLITE_STATIC);
 }
 
 struct functions *functions_attach(const struct relations *relations)
@@ -316,7 +310,7 @@ struct functions *functions_attach(const struct relations *relations)
     sqlite3 *handle = relations->scope->store->db.handle;
     *functions =
         (struct functions){relations->scope->store, relations, .lists = MAP_OF(struct counted_list),
-                           .matched_names = MAP_OF(struct matched_name), .shared_nodes = MAP_OF(struct node_sharing)};
+                           .applications = MAP_OF(struct numbered_text), .shared_nodes = MAP_OF(struct node_sharing)};
     for (size_t i = 0; i < SCALAR_COUNT; i++) {
         functions->calls[i] = (struct call){scalars[i].function, functions, NULL};
         sqlite3_create_function(handle, scalars[i].name, scalars[i].count, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
@@ -341,8 +335,9 @@ void functions_release(struct functions *functions)
         pattern_free(functions->rules.items[i].pattern);
     free(functions->rules.items);
     map_release(&functions->lists);
-    map_release(&functions->matched_names);
+    map_release(&functions->applications);
     map_release(&functions->shared_nodes);
     buffer_release(&functions->text);
+    arena_release(&functions->arena);
     free(functions);
 }
