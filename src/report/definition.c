@@ -99,7 +99,10 @@ static bool parse_header(struct definition *definition, struct error *error)
     for (int number = 1; rest.length; number++) {
         struct slice line = slice_trim(take_until(&rest, '\n'));
         if (is_in_block || slice_begins(line, "/*")) {
-            is_in_block = !slice_find(line, "*/");
+            const char *end = slice_find(line, "*/");
+            if (end && end + 2 < slice_end(line))
+                break;
+            is_in_block = !end;
             continue;
         }
         if (!take_word(&line, "--") && (line.length || has_begun))

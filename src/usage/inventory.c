@@ -26,23 +26,23 @@ static void add_period(struct inventory *inventory, uint32_t cluster, int64_t ta
     if (before && before->config == config)
         return;
     struct node_period period = {
-        cluster, {before ? taken_at : 0, INT64_MAX}, taken_at, config, MAP_OF(struct listed_node)};
+        cluster, {before ? taken_at : 0, INT64_MAX}, taken_at, config, MAP_OF(struct configured_node)};
     for (sqlite3_stmt *row = db_query(&store->db, sql_nodes, "i", config); db_next(&store->db, row);) {
         struct slice name = db_bytes(row, 0);
-        struct listed_node node = {hash_bytes(name.data, name.length, 0),
-                                   arena_text(&inventory->arena, name),
-                                   symbol_of(db_bytes(row, 4)),
-                                   name_find(store, db_bytes(row, 3)),
-                                   db_integer(row, 1),
-                                   db_integer(row, 2)};
-        *(struct listed_node *)map_put(&period.nodes, &node.key) = node;
+        struct configured_node node = {hash_bytes(name.data, name.length, 0),
+                                       arena_text(&inventory->arena, name),
+                                       symbol_of(db_bytes(row, 4)),
+                                       name_find(store, db_bytes(row, 3)),
+                                       db_integer(row, 1),
+                                       db_integer(row, 2)};
+        *(struct configured_node *)map_put(&period.nodes, &node.key) = node;
     }
     /* A listing of less than half the nodes, or a second one of the same moment, adds to the one before. */
     bool is_partial = before && (2 * period.nodes.count < before->nodes.count || taken_at == before->taken_at);
     for (size_t i = 0; is_partial && i < before->nodes.count; i++) {
-        const struct listed_node *node = map_at(&before->nodes, i);
+        const struct configured_node *node = map_at(&before->nodes, i);
         if (!map_find(&period.nodes, &node->key))
-            *(struct listed_node *)map_put(&period.nodes, &node->key) = *node;
+            *(struct configured_node *)map_put(&period.nodes, &node->key) = *node;
     }
     if (before && taken_at == before->taken_at)
         period.window.since = before->window.since;
@@ -62,8 +62,8 @@ void inventory_load(struct inventory *inventory, const struct scope *scope)
         add_period(inventory, inventory_cluster(inventory, db_bytes(row, 0)), db_integer(row, 1), db_integer(row, 2));
 }
 
-const struct listed_node *inventory_node(const struct inventory *inventory, uint32_t cluster, struct slice name,
-                                         int64_t time)
+const struct configured_node *inventory_node(const struct inventory *inventory, uint32_t cluster, struct slice name,
+                                             int64_t time)
 {
     for (size_t i = 0; i < inventory->periods.count; i++) {
         const struct node_period *period = &inventory->periods.items[i];
@@ -103,7 +103,7 @@ static void visit_share(void *context, const struct group_share *share)
     walk->visit(walk->context, &marked);
 }
 
-void inventory_walk(const struct inventory *inventory, uint32_t cluster, const struct listed_node *node,
+void inventory_walk(const struct inventory *inventory, uint32_t cluster, const struct configured_node *node,
                     struct window stretch, share_visitor *visit, void *context)
 {
     struct store *store = inventory->scope->store;

@@ -6,7 +6,7 @@
 /* What tells the nodes of one cluster apart. */
 #define DIMENSIONS_OF_NODES (1U << BY_PARTITION | 1U << BY_GPU_MIX)
 
-struct listed_node {
+struct configured_node {
     uint64_t key; /* a hash of its name */
     const char *name;
     symbol partitions; /* with commas between */
@@ -36,8 +36,8 @@ void inventory_load(struct inventory *inventory, const struct scope *scope);
 uint32_t inventory_cluster(const struct inventory *inventory, struct slice name);
 
 /* NULL if no snapshot has the node at that time. */
-const struct listed_node *inventory_node(const struct inventory *inventory, uint32_t cluster, struct slice name,
-                                         int64_t time);
+const struct configured_node *inventory_node(const struct inventory *inventory, uint32_t cluster, struct slice name,
+                                             int64_t time);
 
 /* Whether the selection groups only by what a node has: cluster, partition, GPU type and time. */
 bool groups_suit_nodes(const struct groups *groups);
@@ -49,6 +49,6 @@ bool chooses_among_jobs(const struct scope *scope);
  * Like groups_walk for a node, which the filters on cluster, partition and GPU type apply to. A node is in the group of
  * each of its partitions; a share `is_first` only for the first.
  */
-void inventory_walk(const struct inventory *inventory, uint32_t cluster, const struct listed_node *node,
+void inventory_walk(const struct inventory *inventory, uint32_t cluster, const struct configured_node *node,
                     struct window stretch, share_visitor *visit, void *context);
 void inventory_release(struct inventory *inventory);

@@ -55,8 +55,8 @@ static void add_class(struct capacity *capacity, const struct node_class *class,
     capacity->class = class;
     capacity->known_since = known_since;
     inventory_walk(&capacity->inventory, capacity->cluster,
-                   &(struct listed_node){.partitions = class->key.partitions, .gpu_mix = class->key.gpu_mix}, stretch,
-                   add_piece, capacity);
+                   &(struct configured_node){.partitions = class->key.partitions, .gpu_mix = class->key.gpu_mix},
+                   stretch, add_piece, capacity);
 }
 
 /* When accounting last saw the cluster change its size before that time; 0 if it never did. */
@@ -77,7 +77,7 @@ static void add_period(struct capacity *capacity, const struct node_period *peri
     int64_t changed_at = stretch.since < period->taken_at ? last_change_before(capacity, period->taken_at) : 0;
     int64_t holds_since = larger(stretch.since, smaller(changed_at, stretch.until));
     for (size_t i = 0; i < period->nodes.count; i++) {
-        const struct listed_node *node = map_at(&period->nodes, i);
+        const struct configured_node *node = map_at(&period->nodes, i);
         struct node_class *class = map_put(&classes, (uint32_t[]){node->partitions, node->gpu_mix});
         const int64_t sizes[] = {node->cpus, node->gpus, 1};
         for (size_t at = 0; at < COUNT_OF(sizes); at++)

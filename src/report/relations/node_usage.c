@@ -54,7 +54,7 @@ struct node_usage {
     const struct scanned_run *run;
     int64_t run_number;
     struct host_list nodes;
-    const struct listed_node *listed;
+    const struct configured_node *listed;
 };
 
 static struct node_tally *tally_of(struct node_usage *usage, size_t group, uint32_t node)

@@ -25,7 +25,7 @@ struct outages {
     /* The event that is being added. */
     struct value host, state, reason, is_open;
     uint32_t cluster;
-    struct listed_node node;
+    struct configured_node node;
     int64_t number;
 };
 
@@ -92,8 +92,8 @@ static void load(struct relation *relation, const struct scope *scope)
         struct counted_until *before =
             map_put(&counted, &(uint64_t){hash_bytes(name.data, name.length, outages.cluster)});
         struct window stretch = {larger(db_integer(row, SINCE), before->time), db_integer(row, UNTIL)};
-        const struct listed_node *listed = inventory_node(&outages.inventory, outages.cluster, name, stretch.since);
-        outages.node = listed ? *listed : (struct listed_node){.cpus = UNKNOWN, .gpus = UNKNOWN};
+        const struct configured_node *listed = inventory_node(&outages.inventory, outages.cluster, name, stretch.since);
+        outages.node = listed ? *listed : (struct configured_node){.cpus = UNKNOWN, .gpus = UNKNOWN};
         outages.node.cpus = known_or(db_integer(row, CPUS), outages.node.cpus);
         outages.node.gpus = larger(db_integer(row, GPUS), outages.node.gpus);
         before->time = larger(before->time, stretch.until);

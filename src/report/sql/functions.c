@@ -103,9 +103,9 @@ static struct value listed_count(struct call *call)
         count_list(&list, counted->counts);
         arena_release(&arena);
     }
-    struct slice name = text_of(call->arguments[1]);
-    for (size_t i = 0; i < LISTED_COUNT; i++)
-        if (slice_equal(name, slice_of(listed_names[i])))
+    const char *name = (const char *)sqlite3_value_text(call->arguments[1]);
+    for (size_t i = 0; name && i < LISTED_COUNT; i++)
+        if (*name == *listed_names[i] && strcmp(name, listed_names[i]) == 0)
             return integer_value(counted->counts[i]);
     return NULL_VALUE;
 }

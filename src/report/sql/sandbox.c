@@ -56,9 +56,17 @@ static enum word_verdict is_same_word(const void *wanted, struct slice word)
 /* The first place in the code that has the word, other than as a part of a longer name; or NULL. */
 static const char *find_word(const char *code, struct slice word)
 {
-    struct slice found =
-        text_find_word(slice_of(code), (struct word_search){EDGES_AROUND_NAMES, word.length, is_same_word, &word});
-    return found.length ? found.data : NULL;
+    char *spelled = format_text("%.*s", SLICE(word));
+    const char *at = word.length ? strcasestr(code, spelled) : NULL;
+    /* strcasestr is far faster, so text_find_word only looks at the edges of what that finds. */
+    for (; at; at = strcasestr(at + 1, spelled)) {
+        struct slice around = slice_between(at - (at > code), at + word.length + (at[word.length] != '\0'));
+        if (text_find_word(around, (struct word_search){EDGES_AROUND_NAMES, word.length, is_same_word, &word}).data ==
+            at)
+            break;
+    }
+    free(spelled);
+    return at;
 }
 
 bool sandbox_names_column(sqlite3_stmt *statement, struct slice name)
