@@ -133,7 +133,7 @@ test_by_divides_usage_daily() {
         diff <(slurm-analyze report hours.sql --by $by --format jsonl | jq -c "[.${by/-/_}, .held]") \
             <(slurm-analyze report days.sql --by $by --format jsonl | jq -c "[.${by/-/_}, .held]")
     done
-    diff <(slurm-analyze query 'SELECT * FROM usage_daily' --format csv) <(slurm-analyze query 'SELECT * FROM usage_daily' --by cluster --format csv)
+    diff <(slurm-analyze query 'SELECT * FROM usage_daily' --format csv) <(slurm-analyze query 'SELECT * FROM usage_daily' --by day --format csv)
     expect_status 2 report days.sql --by hour
     says 'whole days'
 }
