@@ -60,3 +60,14 @@ import_text() {
     cat >dump.txt
     expect_status "${STATUS:-0}" import "$@" dump.txt
 }
+
+# As a user who may read the database and not write to it.
+as_reader() {
+    cp "$BUILD/slurm-analyze" reader
+    chmod -R a+rX,a-w .
+    local status=0 lowered=()
+    [ "$(id -u)" != 0 ] || lowered=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+    "${lowered[@]}" ./reader "$@" >&4 2>&5 || status=$?
+    chmod -R u+w .
+    return $status
+} 4>out 5>err

@@ -175,3 +175,16 @@ test_config_shows_the_defaults_before_there_is_a_database() {
     says Asia/Tokyo
     test ! -e test.db
 }
+
+test_a_mistyped_word_gets_the_nearest_ones() {
+    expect_status 2 report node-hours --sinse 30d
+    says 'did you mean --since?'
+    expect_status 2 reprot
+    says 'did you mean report?'
+    expect_status 2 config timezon
+    says 'did you mean timezone?'
+    expect_status 2 backup --zzz x.db
+    says 'the options are --quiet, --db'
+    expect_status 2 backup --quiet=yes x.db
+    says 'takes no value'
+}

@@ -158,3 +158,24 @@ DUMP
     expect_equal "$(sql 'SELECT count(*) FROM (SELECT 1 FROM gpu_samples UNION ALL SELECT 1 FROM gpu_days
         UNION ALL SELECT 1 FROM gpu_attributions)')" 0
 }
+
+test_an_erased_name_is_nowhere_and_longer_names_are_spared() {
+    local times='2026-03-02T10:00:00|2026-03-02T11:00:00'
+    printf '%s\n' 'Cluster|JobID|User|Account|QOS|Start|End|AllocTRES|JobName' \
+        "hpc|1|zelda|zelda|zelda|$times|cpu=1|a" "hpc|2|zelda_w|lab||$times|cpu=1|a" "hpc|3|zelda-x|lab||$times|cpu=1|a" \
+        'hpc|4|zelda|lab||soon||cpu=1|a' "hpc|4.0||lab||$times|cpu=1|/home/zelda/bin/x" \
+        'hpc|5|zelda_w|lab||soon||cpu=1|a' 'hpc|6|zelda-x|lab||soon||cpu=1|a' >jobs-of-zelda.txt
+    printf '%s\n' 'Cluster|Account|User|ParentName' 'hpc|zelda||root' 'hpc|lab||root' >accounts.txt
+    printf 'NodeName=n%s CPUTot=8 State=IDLE+DRAIN Partitions=p CfgTRES=cpu=8\n   Reason=%s [root@2026-03-01T00:00:00]\n' \
+        1 'kept for Zelda.' 2 'kept for zelda_w' >nodes.txt
+    printf '%s\n' job_id,key,value 2,reviewer,zelda 3,reviewer,zelda_w >metrics.csv
+    expect_status 3 import --cluster hpc --at 2026-03-02 jobs-of-zelda.txt accounts.txt nodes.txt metrics.csv
+    expect_status 0 forget --user zelda --yes
+    for _ in 'after forget' 'after the next night'; do
+        expect_equal "$(sql .dump | grep -oiE 'zelda[-_a-z]*' | sort -u | xargs)" 'zelda-x zelda_w'
+        expect_equal "$(sql "SELECT count(DISTINCT text) FROM rejected_rows WHERE text LIKE '%zelda%'")" 2
+        expect_equal "$(sql "SELECT DISTINCT reason FROM node_events WHERE node = 'n2'")" 'kept for zelda_w'
+        expect_equal "$(sql 'SELECT value FROM job_metrics WHERE job = 3')" zelda_w
+        expect_status 3 import --cluster hpc --at 2026-03-03 jobs-of-zelda.txt accounts.txt nodes.txt metrics.csv
+    done
+}

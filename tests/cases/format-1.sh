@@ -61,3 +61,51 @@ DUMP
     expect_status 0 config timezone Europe/Berlin
     expect_hours
 }
+
+# The tables' definitions without their comments and layout, and the indexes, triggers and views.
+describe_schema() {
+    sqlite3 "$1" "SELECT m.name, c.* FROM sqlite_master m, pragma_table_xinfo(m.name) c WHERE m.type = 'table' ORDER BY 1, 2;
+        SELECT type, name, replace(sql, '\"', '') FROM sqlite_master WHERE type <> 'table' ORDER BY 1, 2;
+        PRAGMA user_version"
+}
+
+test_an_upgraded_file_has_the_schema_of_a_new_one() {
+    open_fixture
+    expect_status 0 rebuild
+    expect_status 0 config timezone UTC --db new.db
+    diff <(describe_schema test.db) <(describe_schema new.db)
+}
+
+test_it_gives_the_figures_of_a_fresh_import() {
+    local report database
+    open_fixture
+    expect_status 0 config timezone Europe/Berlin --db new.db
+    expect_status 0 import --db new.db --timezone UTC --slurm-version 25.11.7 --with-commands \
+        "$FIXTURES/captures/25.11.7/sacct-P-D-ALL.txt.gz"
+    local cluster
+    cluster=$(sqlite3 new.db 'SELECT DISTINCT cluster FROM jobs')
+    for database in test.db new.db; do
+        for report in jobs efficiency gpu-efficiency availability waits io; do
+            slurm-analyze report $report --cluster "$cluster" --db $database --format csv
+        done >"$database.csv"
+    done
+    [ "$(wc -l <new.db.csv)" -gt 80 ]
+    cmp test.db.csv new.db.csv
+}
+
+test_a_reader_is_told_who_must_upgrade_it_and_a_backup_leaves_it_as_it_is() {
+    open_fixture
+    as_reader report node-hours && fail 'a reader got figures of other rules'
+    says "ask its owner"
+    cp test.db earlier.db
+    expect_status 0 backup copy.db
+    expect_equal "$(sqlite3 copy.db 'PRAGMA user_version') $(sql 'PRAGMA user_version')" '1 1'
+
+    # A backup of format 1 bears no mark. It is replaced because the database has all that it has, and not the reverse.
+    import_text <<<$'Cluster|JobID|Start|End\nhpc|77|2026-05-01T10:00:00|2026-05-01T11:00:00'
+    expect_status 0 backup earlier.db
+    zcat "$FIXTURES/format-1/accounting.db.gz" >live.db
+    sqlite3 copy.db 'DELETE FROM imports WHERE id = (SELECT max(id) FROM imports)'
+    expect_status 2 backup live.db --db copy.db
+    says 'that this database lacks'
+}

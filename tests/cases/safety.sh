@@ -33,17 +33,6 @@ begin_import() {
     wait_until "[ \$(stat -c %s test.db) -gt $size ]"
 }
 
-# As a user who may read the database and not write to it.
-as_reader() {
-    cp "$BUILD/slurm-analyze" reader
-    chmod -R a+rX,a-w .
-    local status=0 lowered=()
-    [ "$(id -u)" != 0 ] || lowered=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-    "${lowered[@]}" ./reader "$@" >&4 2>&5 || status=$?
-    chmod -R u+w .
-    return $status
-} 4>out 5>err
-
 test_a_killed_import_changes_nothing() {
     two_exports
     begin_import
@@ -165,4 +154,145 @@ test_a_snapshot_is_only_for_reading() {
     expect_status 1 import --db snapshot.db export.txt
     says 'is a snapshot'
     expect_status 0 report node-hours --db snapshot.db
+}
+
+# expect_stopped_by SIGNAL PROCESS
+expect_stopped_by() {
+    local status=0
+    kill "-$1" "$2"
+    wait "$2" || status=$?
+    expect_equal $status $((128 + $(kill -l "$1")))
+}
+
+test_a_signal_rolls_an_import_back_and_leaves_no_journal() {
+    # A background job ignores SIGINT unless job control is on.
+    set -m
+    two_exports
+    cp test.db untouched.db
+    for signal in INT TERM HUP; do
+        begin_import
+        expect_stopped_by $signal $IMPORT
+        exec 3>&-
+        rm pipe
+        expect_equal "$(echo test.db*)" test.db
+        cmp <(sql .dump) <(SLURM_ANALYZE_DB=untouched.db sql .dump)
+    done
+    as_reader report node-hours
+}
+
+test_a_signal_stops_a_busy_import_and_one_that_waits_for_the_lock() {
+    two_exports
+    generate --jobs 3000000 --days 200 | slurm-analyze import -q - &
+    local busy=$!
+    wait_until '[ -s test.db-journal ]'
+    slurm-analyze import -q first.txt 2>waiting &
+    local waiting=$!
+    wait_until 'grep -q "waiting for another" waiting'
+    expect_stopped_by TERM $waiting
+    kill $busy
+    wait $busy || true
+    expect_equal "$(echo test.db*)" test.db
+    totals | cmp - before
+}
+
+test_a_signal_that_is_ignored_stays_ignored() {
+    two_exports
+    trap '' HUP
+    begin_import
+    kill -HUP $IMPORT
+    exec 3>&-
+    wait $IMPORT
+    expect_equal "$(sql 'SELECT count(*) FROM imports')" 2
+}
+
+two_days() {
+    printf '%s\n' 'Cluster|JobID|User|Start|End|AllocTRES' 'hpc|1|ana|2026-03-02T10:00:00|2026-03-02T11:00:00|cpu=1' >monday.txt
+    sed 's/|1|/|2|/; s/03-02/03-03/g' monday.txt >tuesday.txt
+}
+
+# expect_refusal FILE WHY ARGUMENT...: the command is wrong usage, and leaves the file as it was.
+expect_refusal() {
+    cp "$1" kept
+    expect_status 2 "${@:3}"
+    says "$2"
+    cmp "$1" kept
+}
+
+test_a_backup_replaces_only_an_earlier_backup() {
+    two_days
+    expect_status 0 import monday.txt
+    expect_status 0 backup old.db
+    cp test.db copied.db
+    expect_status 0 import tuesday.txt
+    expect_status 0 backup new.db
+    expect_refusal test.db 'in use' backup test.db --db old.db
+    expect_refusal new.db 'later state' backup new.db --db old.db
+    expect_refusal copied.db 'in use' backup copied.db
+    expect_status 0 import monday.txt --db other.db
+    expect_refusal old.db 'another database' backup old.db --db other.db
+    expect_status 0 export snapshot snapshot.db
+    expect_refusal test.db 'in use' backup test.db --db snapshot.db
+    sqlite3 foreign.db 'CREATE TABLE theirs (a)'
+    expect_refusal foreign.db 'is a database' backup foreign.db
+
+    # Reading or rebuilding a backup leaves it one. Importing into it makes it an original.
+    expect_status 0 rebuild --db old.db
+    expect_status 0 backup old.db
+    expect_equal "$(sqlite3 old.db 'SELECT count(*) FROM jobs')" 2
+    expect_status 0 import monday.txt --db new.db
+    expect_refusal new.db 'in use' backup new.db
+}
+
+test_no_output_replaces_a_database_a_journal_or_an_input() {
+    two_days
+    expect_status 0 import monday.txt
+    expect_status 0 backup old.db
+    ln -s test.db link.csv
+    ln test.db hard.csv
+    for target in test.db link.csv hard.csv; do
+        expect_refusal test.db 'name another file' report node-hours --db old.db --format csv -o $target
+        expect_refusal test.db 'name another file' report node-hours --from monday.txt --format csv -o $target
+    done
+    for target in test.db-journal ./old.db-journal test.db-wal; do
+        expect_status 2 report node-hours --format csv -o $target
+        says "database's journal"
+        expect_status 2 backup $target
+        [ ! -e $target ]
+    done
+    mkdir exports
+    cp monday.txt exports
+    expect_refusal monday.txt 'being read' report node-hours --from monday.txt --from tuesday.txt -o monday.txt
+    expect_refusal exports/monday.txt 'being read' report node-hours --from exports -o exports/monday.txt
+    # shellcheck disable=SC2094 # that is the mistake
+    expect_refusal monday.txt 'being read' report node-hours --from - -o monday.txt <monday.txt
+    echo 'SELECT 1' >own.sql
+    expect_refusal own.sql 'being read' report ./own.sql --format csv -o own.sql
+    expect_status 0 report node-hours --format csv -o march-journal
+}
+
+test_databases_and_backups_are_never_open_to_everyone() {
+    two_days
+    umask 0
+    touch test.db copy.db snapshot.db
+    expect_status 0 import monday.txt
+    expect_status 0 backup copy.db
+    expect_status 0 export snapshot snapshot.db
+    expect_status 0 import monday.txt --db new/accounting.db
+    expect_equal "$(stat -c %a test.db copy.db snapshot.db new/accounting.db | xargs)" '660 660 660 640'
+}
+
+test_a_zone_that_the_machine_lacks_does_not_lock_the_file() {
+    two_days
+    expect_status 0 import monday.txt
+    sql "UPDATE settings SET value = 'Europe/Atlantis' WHERE key = 'timezone'"
+    expect_status 1 report node-hours --by day
+    says "config timezone ZONE"
+    expect_status 0 backup copy.db
+    expect_status 0 config timezone
+    says Europe/Atlantis
+    expect_status 0 config timezone Pacific/Auckland
+    expect_rows report node-hours --by day <<<$'day,cpu_hours\n2026-03-02,1'
+    TZ=Europe/Atlantis expect_status 1 import monday.txt --db new.db
+    [ ! -e new.db ]
+    TZ=Europe/Atlantis expect_status 0 config timezone UTC --db new.db
 }
