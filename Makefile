@@ -16,7 +16,7 @@ SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 OBJECTS := $(SOURCES:src/%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/assets.o
 ASSETS := $(sort $(wildcard schema/*.sql schema/upgrades/*.sql reports/*.sql web/*))
 GENERATED := $(patsubst src/%,$(BUILD)/gen/%.h,$(wildcard src/*/*.sql src/*/*/*.sql)) \
-    $(patsubst %,$(BUILD)/gen/%_list.h,cmd input format field extension check)
+    $(patsubst %,$(BUILD)/gen/%_list.h,cmd format field extension check)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -43,7 +43,7 @@ $(BUILD)/gen/assets.c: $(ASSETS) $(sort $(dir $(ASSETS))) tools/embed-files.sh
 	@mkdir -p $(@D)
 	sh tools/embed-files.sh $(ASSETS) >$@
 
-# A command, input, output format or grouping joins the program by the name of its file, such as cmd_NAME.c.
+# A command, output format, grouping field or check joins the program by the name of its file, such as cmd_NAME.c.
 $(BUILD)/gen/%_list.h: $(sort $(dir $(SOURCES)))
 	@mkdir -p $(@D)
 	@printf 'ENTRY(%s)\n' $(patsubst $*_%.c,%,$(filter $*_%.c,$(sort $(notdir $(SOURCES))))) | sed '/()/d' >$@.new

@@ -66,15 +66,6 @@ void stop(enum exit_status status)
     _exit((int)status);
 }
 
-void die(enum exit_status status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    complain_with(format, arguments);
-    va_end(arguments);
-    stop(status);
-}
-
 void fatal(const char *format, ...)
 {
     va_list arguments;

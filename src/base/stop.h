@@ -11,9 +11,6 @@
 /* Runs the cleanups and exits. If another thread is stopping the program already, this one only waits. */
 _Noreturn void stop(enum exit_status status);
 
-/* Complains and stops. */
-_Noreturn void die(enum exit_status status, const char *format, ...) PRINTF_LIKE(2);
-
 /* Prints the message and stops. Only for a failure of the database or of memory; other errors are returned. */
 _Noreturn void fatal(const char *format, ...) PRINTF_LIKE(1);
 

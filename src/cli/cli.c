@@ -1,9 +1,9 @@
 #include "cli/cli.h"
 
 #include "base/buffer.h"
-#include "base/nearest.h"
 #include "base/outfile.h"
-#include "base/text.h"
+#include "base/text/nearest.h"
+#include "base/text/text.h"
 #include "base/time/datetime.h"
 
 #include <getopt.h>
@@ -71,6 +71,15 @@ int64_t option_count(const struct invocation *invocation, const char *name)
     if (text && (!slice_to_number(slice_of(text), &count) || !count))
         usage_error(invocation, "--%s takes a whole number above zero, not '%s'", name, text);
     return count;
+}
+
+void die(enum exit_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain_with(format, arguments);
+    va_end(arguments);
+    stop(status);
 }
 
 void usage_error(const struct invocation *invocation, const char *format, ...)

@@ -56,6 +56,9 @@ int64_t option_count(const struct invocation *invocation, const char *name);
 /* Exits unless the command was given so many arguments. */
 void expect_arguments(const struct invocation *invocation, size_t fewest, size_t most);
 
+/* Complains, and stops the program as base/stop.h describes. */
+_Noreturn void die(enum exit_status status, const char *format, ...) PRINTF_LIKE(2);
+
 /* Exits with STATUS_USAGE, and points to the command's help. */
 _Noreturn void usage_error(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
 

@@ -1,6 +1,6 @@
 #include "cli/invoice_output.h"
 
-#include "base/list.h"
+#include "base/text/list.h"
 #include "write/workbook.h"
 
 #include <errno.h>

@@ -82,7 +82,7 @@ static void add_health(struct dashboard *page)
     struct table findings = EMPTY_TABLE;
     bool is_filtered = selection->filters.count;
     size_t shown = 0;
-    doctor_check(page->model.store, selection->window, NULL, is_filtered ? DOCTOR_COMPLETENESS : DOCTOR_EVERYTHING,
+    doctor_check(page->model.store, selection->window, NULL, is_filtered ? DOCTOR_COMPLETENESS : DOCTOR_QUICK,
                  &findings);
     for (struct table_cursor row = {.table = &findings}; table_next(&row);) {
         const struct value *values = row.values;

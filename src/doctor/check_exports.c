@@ -173,4 +173,4 @@ static void run(const struct check_context *context)
             "The database has no runs");
 }
 
-const struct check check_exports = {30, DOCTOR_EVERYTHING, run};
+const struct check check_exports = {30, DOCTOR_QUICK, run};

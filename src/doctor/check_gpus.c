@@ -284,4 +284,4 @@ static void run(const struct check_context *context)
     map_release(&readings.nodes);
 }
 
-const struct check check_gpus = {40, DOCTOR_EVERYTHING, run};
+const struct check check_gpus = {40, DOCTOR_QUICK, run};

@@ -98,4 +98,4 @@ static void run(const struct check_context *context)
     check_attribution(context);
 }
 
-const struct check check_telemetry = {60, DOCTOR_EVERYTHING, run};
+const struct check check_telemetry = {60, DOCTOR_QUICK, run};

@@ -7,7 +7,8 @@
 
 enum doctor_scope {
     DOCTOR_COMPLETENESS, /* only days without an export, stale data, and runs without an end */
-    DOCTOR_EVERYTHING
+    DOCTOR_QUICK,        /* all that needs only the sums and a few runs */
+    DOCTOR_WHOLE_FILE    /* and what must read every run */
 };
 
 /* The columns of a table of findings. */

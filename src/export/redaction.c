@@ -1,7 +1,7 @@
 #include "export/redaction.h"
 
 #include "base/hash.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "store/packing.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "import/import.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "import/import.sql.h"
 #include "read/cluster/sacctmgr.h"
 #include "read/readers.h"

@@ -1,7 +1,7 @@
 #include "import/import_file.h"
 
 #include "base/buffer.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "import/import_file.sql.h"
 #include "store/dictionary.h"
 #include "store/forget/erased_users.h"

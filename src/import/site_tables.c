@@ -1,5 +1,5 @@
 /* Stores the tables that a site writes itself: custom metrics and application rules. */
-#include "base/pattern.h"
+#include "base/text/pattern.h"
 #include "import/import_file.h"
 #include "import/site_tables.sql.h"
 #include "read/table/job_metrics.h"

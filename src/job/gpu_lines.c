@@ -1,6 +1,6 @@
 #include "job/gpu_lines.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "read/gpu/jobstats.h"
 #include "write/render.h"
 

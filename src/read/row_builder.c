@@ -1,6 +1,6 @@
 #include "read/row_builder.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 void row_builder_clear(struct row_builder *builder)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/list.h"
+#include "base/text/list.h"
 #include "write/table.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "store/db.h"
 
-#include "base/pattern.h"
+#include "base/text/pattern.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -13,7 +13,5 @@ struct gpu_assignment {
     int64_t slurm_index, position;
 };
 
-#define EMPTY_ASSIGNMENT ((struct gpu_assignment){.step = NOT_GIVEN, .slurm_index = NOT_GIVEN, .position = NOT_GIVEN})
-
 /* True if it is new. A row of the map replaces the last one for its host and index. */
 bool assignment_store(struct store *store, const struct gpu_assignment *assignment);

@@ -1,6 +1,6 @@
 #include "usage/selection.h"
 
-#include "base/list.h"
+#include "base/text/list.h"
 
 const struct group_field plain_fields[] = {
     {"cluster", "cluster", "Cluster", .source = BY_CLUSTER},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/pattern.h"
+#include "base/text/pattern.h"
 #include "base/time/window.h"
 #include "store/runs.h"
 
@@ -77,7 +77,7 @@ struct by_list {
     size_t count;
 };
 
-/* Sets the selection's groupings from the value of --by. `own_keys` is NULL, or a list as base/list.h reads it. */
+/* Sets the selection's groupings from the value of --by. `own_keys` is NULL, or a list as base/text/list.h reads it. */
 bool selection_group_by(struct selection *selection, const char *by, const char *own_keys, struct by_list *chosen,
                         struct error *error);
 

@@ -1,5 +1,5 @@
 /* A table for a terminal. It fits the width by leaving out bars, then shortening names, then leaving out columns. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "write/output.h"
 #include "write/render.h"
 

@@ -1,6 +1,6 @@
 /* A sheet has the CSV's columns under a frozen header, with numbers as numbers, dates as dates and text as text. */
 #include "base/stop.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "base/time/calendar.h"
 #include "base/time/datetime.h"
 #include "write/output.h"

@@ -1,6 +1,6 @@
 #include "write/output.h"
 
-#include "base/list.h"
+#include "base/text/list.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "write/render.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "base/time/calendar.h"
 #include "base/time/zone.h"
 

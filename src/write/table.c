@@ -1,7 +1,7 @@
 #include "write/table.h"
 
 #include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "store/db.h"
 
 #include <math.h>

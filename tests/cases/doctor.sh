@@ -78,7 +78,7 @@ DUMP
 }
 
 test_an_export_without_steps_is_a_problem_until_they_arrive() {
-    export_of 'run 2026-11-30 | head -n 1 | sed s/00:10:00/00:00:00/'
+    export_of 'run 2026-11-30 | sed -n 1s/00:10:00/00:00:00/p'
     expect_findings <<<problem,no-steps,1
     says 'without -X'
     export_of 'run 2026-11-30'

@@ -86,3 +86,22 @@ test_totals_beyond_any_real_run_are_doubtful_and_wrap_no_sum() {
     } | expect_status 0 import -
     expect_rows report energy --by none <<<$'energy_kwh\n2'
 }
+
+test_doctor_finds_sums_that_differ_from_the_runs() {
+    local damage
+    varied_history
+    expect_status 3 doctor
+    never_says wrong-sums
+    for damage in 'DELETE FROM sums WHERE id = (SELECT max(id) FROM sums WHERE tier = 2)' \
+        'UPDATE runs SET cpus = cpus + 1 WHERE id = 500' 'DELETE FROM day_runs WHERE block = 9'; do
+        sql "$damage"
+        cp test.db before.db
+        as_reader doctor && fail 'no problem was found'
+        says 'problem: wrong-sums'
+        says 'notice: open-to-all'
+        cmp test.db before.db
+        expect_status 0 rebuild
+        expect_status 3 doctor
+        never_says wrong-sums
+    done
+}

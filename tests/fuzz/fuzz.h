@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/stop.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "read/feed.h"
 
 #include <sys/mman.h>

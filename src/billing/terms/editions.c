@@ -1,6 +1,6 @@
 #include "billing/terms/editions.h"
 
-#include "base/list.h"
+#include "base/text/list.h"
 #include "billing/terms/editions.sql.h"
 #include "store/bulk.h"
 

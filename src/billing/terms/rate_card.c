@@ -1,6 +1,6 @@
 #include "billing/terms/rate_card.h"
 
-#include "base/list.h"
+#include "base/text/list.h"
 #include "billing/money.h"
 #include "billing/terms/rate_card.sql.h"
 

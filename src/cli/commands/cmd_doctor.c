@@ -11,7 +11,7 @@ enum {
 
 static const struct option_spec options[] = {
     {"cluster", "LIST", "only these clusters, with commas between", 0},
-    {"quick", NULL, "do not read the whole file to look for damage", 0},
+    {"quick", NULL, "do not read the whole file to look for damage and wrong sums", 0},
     {"quiet", NULL, "print nothing unless there is a problem", 'q'},
     {0},
 };
@@ -54,7 +54,7 @@ static size_t find_problems(struct invocation *invocation, struct table *finding
     struct store *store = open_store(invocation, STORE_READ);
     store_begin_reading(store);
     size_t problems = doctor_check(store, window_of(invocation, store), option_list(invocation, "cluster"),
-                                   DOCTOR_EVERYTHING, findings);
+                                   option(invocation, "quick") ? DOCTOR_QUICK : DOCTOR_WHOLE_FILE, findings);
     store_close(store);
     return problems;
 }

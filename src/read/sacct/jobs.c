@@ -1,7 +1,7 @@
 #include "read/sacct/jobs.h"
 
 #include "base/hash.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "read/sacct/split.h"
 
 /* A line with the delimiter in it may be the end of a command line whose row could not be put together. */

@@ -1,7 +1,7 @@
 #include "read/table/delimited_table.h"
 
 #include "base/buffer.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum {
     MAX_TITLE_LINES = 100,

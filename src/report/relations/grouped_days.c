@@ -1,5 +1,5 @@
 /* `grouped_days`: the rows of usage_daily, shared out among the groups. A site's report sees it as usage_daily. */
-#include "base/list.h"
+#include "base/text/list.h"
 #include "base/time/datetime.h"
 #include "report/relations/relation.h"
 #include "store/dictionary.h"

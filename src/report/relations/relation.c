@@ -1,7 +1,7 @@
 #include "report/relations/relation.h"
 
-#include "base/list.h"
 #include "base/radix.h"
+#include "base/text/list.h"
 #include "base/time/datetime.h"
 #include "report/relations/relation.sql.h"
 #include "report/sql/sandbox.h"

@@ -1,5 +1,5 @@
 /* `usage`: a row for each group and each combination of the descriptive columns that a statement names. */
-#include "base/list.h"
+#include "base/text/list.h"
 #include "report/relations/relation.h"
 #include "usage/aggregate.h"
 

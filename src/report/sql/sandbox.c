@@ -1,7 +1,7 @@
 #include "report/sql/sandbox.h"
 
 #include "base/buffer.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "report/sql/sandbox.sql.h"
 
 static int allow_only_reading(void *context, int action, const char *first, const char *second, const char *database,

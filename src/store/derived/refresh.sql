@@ -3,5 +3,3 @@ SELECT cluster, since, version FROM slurm_versions ORDER BY cluster <> '', since
 
 -- name: gpu_runs
 SELECT id FROM runs WHERE gpus > 0
-
-

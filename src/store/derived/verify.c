@@ -4,6 +4,7 @@
 #include "store/derived/sums.h"
 #include "store/derived/verify.sql.h"
 #include "store/dictionary.h"
+#include "store/open.h"
 
 /* The checksum is linear in the values, so it does not depend on how a period's sums are cut into entries. */
 struct period_checksum {
@@ -29,8 +30,13 @@ static void add_to_checksum(void *context, int64_t tier, int64_t period, const s
         entry->checksum += verification->sign * (hash_mix(group, i) | 1) * (uint64_t)sum->values[i];
 }
 
-int64_t count_wrong_sums(struct store *store)
+int64_t count_wrong_sums(const char *path)
 {
+    struct error error;
+    struct store *store = store_open(path, (struct store_options){.access = STORE_READ}, &error);
+    if (!store)
+        fatal("%s", error.message);
+    store_begin_reading(store);
     struct db *db = &store->db;
     struct verification verification = {store, MAP_OF(struct period_checksum), 1};
     sums_visit_all(store, add_to_checksum, &verification);
@@ -43,8 +49,6 @@ int64_t count_wrong_sums(struct store *store)
     for (size_t i = 0; i < verification.periods.count; i++)
         wrong += ((const struct period_checksum *)map_at(&verification.periods, i))->checksum != 0;
     map_release(&verification.periods);
-    pending_sums_release(store);
-    dictionary_release(store);
-    db_script(db, sql_show_tables);
+    store_close(store);
     return wrong;
 }

@@ -4,7 +4,7 @@
 #include "store/store.h"
 
 /*
- * Counts every run again, into temporary tables, and compares. Returns how many days and months have other sums or
- * lists of runs than the stored ones. It changes nothing in the file, and takes about as long as reading all the runs.
+ * Counts every run again, into temporary tables on a connection of its own. Returns in how many places the stored
+ * sums or lists of runs differ. The caller has the database open, and nothing in it changes.
  */
-int64_t count_wrong_sums(struct store *store);
+int64_t count_wrong_sums(const char *path);

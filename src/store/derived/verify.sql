@@ -15,11 +15,3 @@ SELECT count(DISTINCT day) FROM (
     WHERE t.members & ~coalesce(m.members, 0)
     UNION ALL
     SELECT day FROM (SELECT * FROM temp.days EXCEPT SELECT * FROM main.days))
-
--- name: show_tables
-DROP TABLE temp.sums;
-DROP TABLE temp.days;
-DROP TABLE temp.day_runs;
-DROP TABLE temp.gpu_clusters;
-DROP TABLE temp.run_statuses;
-PRAGMA query_only = ON;

@@ -1,7 +1,7 @@
 #include "store/forget/erased_users.h"
 
 #include "base/hash.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "store/dictionary.h"
 #include "store/forget/erased_users.sql.h"
 

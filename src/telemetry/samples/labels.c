@@ -1,6 +1,6 @@
 #include "telemetry/samples/labels.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "slurm/syntax.h"
 
 enum {

@@ -39,14 +39,6 @@ struct sample_writer {
     struct buffer stored, packed;
 };
 
-int64_t sample_time(double number)
-{
-    double milliseconds = number < (double)LATEST_TIME ? number * (double)SECOND_MS : number;
-    bool is_time =
-        milliseconds >= (double)(EARLIEST_TIME * SECOND_MS) && milliseconds < (double)(LATEST_TIME * SECOND_MS);
-    return is_time ? (int64_t)(milliseconds + 0.25) : UNKNOWN;
-}
-
 struct sample_writer *sample_writer_open(struct store *store, const char *cluster, const char *host)
 {
     struct sample_writer *writer = allocate(1, sizeof *writer);

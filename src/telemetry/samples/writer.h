@@ -26,6 +26,3 @@ void sample_writer_add(struct sample_writer *writer, struct sample_series *serie
 
 /* Stores what is left, and frees the gatherer. */
 struct sample_counts sample_writer_close(struct sample_writer *writer);
-
-/* Unix milliseconds from seconds or milliseconds; UNKNOWN if it is neither. */
-int64_t sample_time(double number);

@@ -1,4 +1,4 @@
-#include "base/list.h"
+#include "base/text/list.h"
 
 struct slice take_list_item(struct slice *list)
 {
