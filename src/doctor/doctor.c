@@ -180,7 +180,7 @@ static void read_totals(struct run_totals *totals, struct window window, enum do
         note_month(totals, month);
     first = known(window.since) ? larger(first, day_of_time(window.since)) : first;
     last = known(window.until) ? smaller(last, day_of_time(window.until - 1)) : last;
-    for (int64_t day = first; day <= last && scope == DOCTOR_QUICK; day++)
+    for (int64_t day = first; day <= last && scope >= DOCTOR_QUICK; day++)
         note_groups(totals, day);
 }
 

@@ -25,8 +25,6 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
     [VERDICT_ROUNDED] = {UNAVAILABLE, "rounded", "--units rounded it to nothing; export with --noconvert"},
 };
 
-/* No real run reaches this in any measure: it is 144 PB, or 4 PiB of memory for a year. */
-#define MAX_TOTAL (INT64_C(1) << 57)
 #define WHOLE_IN_PPM INT64_C(1000000)
 #define CONTRADICTING_MEAN_PPM (WHOLE_IN_PPM / 20)
 

@@ -79,7 +79,7 @@ static bool amounts_are_possible(const struct readings *readings, int64_t second
         if ((is_processor || tres == TRES_MEM || tres == TRES_BILLING) &&
             (amount > (is_processor ? MAX_CPUS : MAX_COUNT) ||
              __builtin_mul_overflow(larger(amount, 0), seconds, &product) ||
-             product > (is_processor ? MAX_CPU_SECONDS : MAX_COUNT_SECONDS)))
+             product > (is_processor ? MAX_CPU_SECONDS : MAX_TOTAL)))
             return false;
     }
     return true;

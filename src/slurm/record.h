@@ -111,7 +111,7 @@ enum {
 #define MAX_CPUS INT64_C(1000000000)              /* also of GPUs and of nodes */
 #define MAX_CPU_SECONDS INT64_C(3000000000000000) /* also of GPUs and of nodes */
 #define MAX_COUNT INT64_C(100000000000)           /* of memory in MiB, and of billing */
-#define MAX_COUNT_SECONDS INT64_C(500000000000000000)
+#define MAX_TOTAL INT64_C(500000000000000000)     /* of one run's total in any other measure */
 
 struct record {
     struct job_id id;

@@ -86,7 +86,7 @@ test_it_gives_the_figures_of_a_fresh_import() {
     cluster=$(sqlite3 new.db 'SELECT DISTINCT cluster FROM jobs')
     for database in test.db new.db; do
         for report in jobs efficiency gpu-efficiency availability waits io; do
-            slurm-analyze report $report --cluster "$cluster" --db $database --format csv
+            slurm-analyze report $report --cluster "$cluster" --period 2026-11 --db $database --format csv
         done >"$database.csv"
     done
     [ "$(wc -l <new.db.csv)" -gt 80 ]

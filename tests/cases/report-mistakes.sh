@@ -77,17 +77,20 @@ test_an_expression_that_takes_too_long_is_an_error() {
 
 test_a_total_that_does_not_fit_is_an_error() {
     local user
-    echo 'JobID|User|State|Start|End|AllocCPUS' >runs
-    # Each run has 4e9 CPUs for a year, or 1.26e17 CPU seconds. Eighty of them exceed 2^63.
+    echo 'JobID|User|State|Start|End|AllocTRES' >runs
+    # Each run has a billing of 4e9 for a year, or 1.26e17 seconds of it. Eighty of them exceed 2^63.
     for user in {1..80}; do
-        echo "$user|u$user|COMPLETED|2025-01-01T00:00:00|2026-01-01T00:00:00|4000000000"
+        echo "$user|u$user|COMPLETED|2025-01-01T00:00:00|2026-01-01T00:00:00|billing=4000000000,cpu=1"
     done >>runs
     import_text <runs
     expect_status 0 report node-hours --user u1,u2,u3 --by none
     expect_status 1 report node-hours --by none
     says 'too large to count'
-    expect_status 1 report queue --user u1 --by none
-    says 'too large to count'
+    # The stored sums are by user and month, so there the import itself must refuse.
+    sed 's/|u[0-9]*|/|ana|/; s/billing=4000000000/billing=90000000000/; s/2026-01-01/2025-02-01/' runs >one-user.txt
+    expect_status 1 import one-user.txt --db other.db
+    says 'more than the database can count'
+    expect_equal "$(sqlite3 other.db 'SELECT count(*) FROM jobs')" 0
 }
 
 test_more_distinct_names_than_there_can_be_symbols() {
