@@ -86,11 +86,12 @@ test_it_gives_the_figures_of_a_fresh_import() {
     cluster=$(sqlite3 new.db 'SELECT DISTINCT cluster FROM jobs')
     for database in test.db new.db; do
         for report in jobs efficiency gpu-efficiency availability waits io; do
-            slurm-analyze report $report --cluster "$cluster" --period 2026-11 --db $database --format csv
-        done >"$database.csv"
+            slurm-analyze report $report --cluster "$cluster" --period 2026-11 --db $database --format jsonl |
+                jq -c 'del(.run_id)'
+        done >"$database.rows"
     done
-    [ "$(wc -l <new.db.csv)" -gt 80 ]
-    cmp test.db.csv new.db.csv
+    [ "$(wc -l <new.db.rows)" -gt 80 ]
+    cmp test.db.rows new.db.rows
 }
 
 test_a_reader_is_told_who_must_upgrade_it_and_a_backup_leaves_it_as_it_is() {
