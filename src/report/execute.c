@@ -399,7 +399,7 @@ bool execute_report(struct store *store, const struct definition *definition, co
         sqlite3_finalize(exec.statements.items[i].sql);
     metrics_close(&exec.metrics);
     views_restore(&exec.views);
-    for (size_t i = 0; i < exec.extension_states.count; i++) {
+    for (size_t i = 0; extensions[i] && i < exec.extension_states.count; i++) {
         done &= !extensions[i]->check || extensions[i]->check(exec.extension_states.items[i], error);
         if (extensions[i]->detach)
             extensions[i]->detach(store, exec.extension_states.items[i]);
