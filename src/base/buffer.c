@@ -30,6 +30,13 @@ void buffer_release(struct buffer *buffer)
     *buffer = (struct buffer){0};
 }
 
+char *buffer_finish(struct buffer *buffer, struct arena *arena)
+{
+    char *text = arena_text(arena, buffer_slice(buffer));
+    buffer_release(buffer);
+    return text;
+}
+
 char *put_number(char *out, int64_t number)
 {
     uint64_t rest = (uint64_t)number;

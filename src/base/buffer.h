@@ -60,6 +60,8 @@ static inline struct slice buffer_slice(const struct buffer *buffer)
 }
 
 void buffer_release(struct buffer *buffer);
+/* Releases the buffer, and returns a copy of its text in the arena. */
+char *buffer_finish(struct buffer *buffer, struct arena *arena);
 
 /* Writes a number in decimal, several times faster than printf, and returns its end. */
 char *put_number(char *out, int64_t number);

@@ -2,8 +2,6 @@
 
 #include "base/stop.h"
 
-#include "base/error.h"
-
 enum {
     BLOCK_SIZE = 64 * 1024
 };

@@ -2,7 +2,6 @@
 
 #include "base/stop.h"
 
-#include "base/error.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/memory.h"

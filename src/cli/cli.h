@@ -27,7 +27,7 @@ struct invocation {
     struct arena arena; /* lasts until the command has returned */
 };
 
-/* Each is defined in a file src/cli/cmd_NAME.c as `const struct command cmd_NAME`. */
+/* Each is defined in a file src/cli/commands/cmd_NAME.c as `const struct command cmd_NAME`. */
 struct command {
     const char *name;
     int order; /* in the list of commands */

@@ -24,13 +24,9 @@ void write_output_text(const struct output *output, struct buffer *text)
 static enum csv_dialect dialect_of(const struct invocation *invocation)
 {
     const char *name = option(invocation, "csv-dialect");
-    if (!name)
-        return CSV_PLAIN;
-    if (strcasecmp(name, "rfc4180") == 0)
-        return CSV_RFC4180;
-    if (strcasecmp(name, "excel-eu") == 0)
-        return CSV_EXCEL_EU;
-    usage_error(invocation, "unknown CSV dialect '%s'; the dialects are rfc4180, excel-eu", name);
+    if (name && strcasecmp(name, "rfc4180") != 0 && strcasecmp(name, "excel-eu") != 0)
+        usage_error(invocation, "unknown CSV dialect '%s'; the dialects are rfc4180, excel-eu", name);
+    return !name ? CSV_PLAIN : strcasecmp(name, "rfc4180") == 0 ? CSV_RFC4180 : CSV_EXCEL_EU;
 }
 
 struct output output_of(const struct invocation *invocation)

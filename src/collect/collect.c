@@ -145,16 +145,13 @@ struct wanted_job {
 static bool fetch_jobs(struct job_fetch *state, const struct wanted_job *jobs, size_t count, struct error *error)
 {
     struct buffer selection = {0};
+    int64_t since = larger(jobs[0].since - OVERLAP, EARLIEST_TIME);
     /* Without -S, an id that recurs under scrontab would bring its whole history each night. */
-    buffer_format(
-        &selection, "-S %s -j",
-        label_for_slurm(larger(jobs[0].since - OVERLAP, EARLIEST_TIME), state->collection->importer->zone).text);
+    buffer_format(&selection, "-S %s -j", label_for_slurm(since, state->collection->importer->zone).text);
     for (size_t i = 0; i < count; i++)
         buffer_format(&selection, "%c%" PRId64, i ? ',' : ' ', jobs[i].id);
-    bool fetched = fetch(state, buffer_text(&selection),
-                         arena_format(&state->arena, "-j %" PRId64 "%s", jobs[0].id, count > 1 ? ",..." : ""), error);
-    buffer_release(&selection);
-    return fetched;
+    return fetch(state, buffer_finish(&selection, &state->arena),
+                 arena_format(&state->arena, "-j %" PRId64 "%s", jobs[0].id, count > 1 ? ",..." : ""), error);
 }
 
 /* Fetches again the runs that are unfinished or may lack steps. `collected_from` is the time before which nothing had

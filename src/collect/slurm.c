@@ -31,12 +31,6 @@ bool is_plain_word(struct slice word)
     return word.length && word.data[0] != '-';
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* Where PATH has sacct. Another scontrol on the PATH may well belong to another Slurm. */
 static const char *folder_on_path(struct arena *arena)
 {
@@ -52,10 +46,10 @@ static const char *folder_on_path(struct arena *arena)
 static void locate_programs(struct slurm *slurm)
 {
     for (size_t i = 0; i < slurm->words.of.count; i++)
-        if (strstr(base_name(slurm->words.of.items[i]), "sacct") && !strpbrk(slurm->words.of.items[i], "=@") &&
+        if (strstr(basename(slurm->words.of.items[i]), "sacct") && !strpbrk(slurm->words.of.items[i], "=@") &&
             (!i || !strchr(slurm->words.of.items[i], ' ')))
             slurm->program = i;
-    const char *path = slurm->words.of.items[slurm->program], *name = base_name(path);
+    const char *path = slurm->words.of.items[slurm->program], *name = basename(path);
     if (strcmp(name, "sacct") == 0)
         slurm->folder = name == path && !slurm->program ? folder_on_path(&slurm->arena)
                                                         : arena_text(&slurm->arena, slice_between(path, name));
@@ -66,7 +60,6 @@ static bool run(struct slurm *slurm, const char *path, const char *arguments, in
                 struct error *error)
 {
     struct words words = {0};
-    struct arena arena = {0};
     words_add(&words, &slurm->words, 0, slurm->program);
     if (slurm->prefix_takes_settings) {
         *ARRAY_PUSH(words.of) = "env";
@@ -79,10 +72,9 @@ static bool run(struct slurm *slurm, const char *path, const char *arguments, in
         *ARRAY_PUSH(words.of) = path;
     else
         words_add(&words, &slurm->words, slurm->program, slurm->words.of.count);
-    words_split(&words, arguments, &arena);
+    words_split(&words, arguments, &slurm->arena);
     bool succeeded = process_run(process, &words, &slurm->settings, timeout, error);
     free(words.of.items);
-    arena_release(&arena);
     return succeeded;
 }
 
@@ -130,9 +122,8 @@ static struct probe_result probe(struct slurm *slurm, const char *path, const ch
         char *bytes = buffer_reserve(&text, PROBE_OUTPUT_BYTES);
         text.length = fread(bytes, 1, PROBE_OUTPUT_BYTES, process.output);
     }
-    struct probe_result result = {succeeded ? arena_text(&slurm->arena, buffer_slice(&text)) : NULL,
-                                  arena_text(&slurm->arena, buffer_slice(&process.messages)), process.exit_status};
-    buffer_release(&text);
+    struct probe_result result = {succeeded ? buffer_finish(&text, &slurm->arena) : NULL,
+                                  buffer_finish(&process.messages, &slurm->arena), process.exit_status};
     process_release(&process);
     return result;
 }
@@ -199,8 +190,7 @@ static void detect_columns(struct slurm *slurm, bool with_commands)
     add_columns(slurm, &columns, recommended_columns, available);
     add_columns(slurm, &columns, more_columns, available);
     add_columns(slurm, &columns, with_commands ? command_columns : "", available);
-    slurm->columns = arena_text(&slurm->arena, buffer_slice(&columns));
-    buffer_release(&columns);
+    slurm->columns = buffer_finish(&columns, &slurm->arena);
 }
 
 static void detect_login(struct slurm *slurm)

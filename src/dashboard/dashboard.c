@@ -1,6 +1,5 @@
 #include "dashboard/dashboard.h"
 
-#include "base/time/datetime.h"
 #include "dashboard/dashboard.sql.h"
 #include "dashboard/stat_tile.h"
 #include "dashboard/svg.h"
@@ -27,14 +26,14 @@ static const char *period_of(const struct dashboard *page, const struct panel *p
 
 static void add_notes(struct dashboard *page, const struct table *table)
 {
-    struct buffer notes = {0};
     if (table && table->notes.count) {
+        struct buffer notes = {0};
         html_add_notes(&notes, table);
         html_fill(&page->body, "panel-notes",
-                  SLOTS("class", table == page->table_with_last_notes ? "again" : "", "notes", buffer_text(&notes)));
+                  SLOTS("class", table == page->table_with_last_notes ? "again" : "", "notes",
+                        buffer_finish(&notes, &page->model.arena)));
     }
     page->table_with_last_notes = table;
-    buffer_release(&notes);
 }
 
 static void add_chart(struct dashboard *page, const struct panel *panel)
@@ -162,14 +161,14 @@ static void add_subtitle(struct buffer *text, const struct page_model *model)
         buffer_format(text, " · last import %s", label_of_moment(last_import - last_import % MINUTE).text);
 }
 
-bool dashboard_render(struct buffer *out, struct store *store, const struct request *request,
-                      struct dashboard_options options, struct error *error)
+bool dashboard_render(struct buffer *out, struct store *store, const struct request *request, const char *heading,
+                      bool reads_all_runs, struct error *error)
 {
     struct buffer content = {0}, title = {0}, subtitle = {0};
     struct dashboard page = {.out = &content, .recent = ""};
     struct page_model *model = &page.model;
     show_progress("running the reports");
-    if (!page_model_init(model, store, request, options.reads_all_runs ? INT64_MAX : MOST_RUNS_TO_READ, error)) {
+    if (!page_model_init(model, store, request, reads_all_runs ? INT64_MAX : MOST_RUNS_TO_READ, error)) {
         page_model_release(model);
         return false;
     }
@@ -183,7 +182,7 @@ bool dashboard_render(struct buffer *out, struct store *store, const struct requ
     if (model->is_capped)
         html_fill(&content, "capped", SLOTS("period", page.recent));
     add_subtitle(&subtitle, model);
-    html_begin_page(out, options.title ? options.title : buffer_text(&title), buffer_text(&subtitle));
+    html_begin_page(out, heading ? heading : buffer_text(&title), buffer_text(&subtitle));
     html_fill(out, "dashboard",
               SLOTS("links", buffer_text(&page.links), "comparison",
                     model->can_compare ? "▲ ▼ change from the period before" : "", "panels", buffer_text(&content)));

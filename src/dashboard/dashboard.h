@@ -3,11 +3,9 @@
 
 #include "report/report.h"
 
-struct dashboard_options {
-    const char *title; /* NULL for the names of the clusters */
-    bool reads_all_runs;
-};
-
-/* Adds the whole page, inside the caller's transaction. Only the request's selection and extensions matter. */
-bool dashboard_render(struct buffer *out, struct store *store, const struct request *request,
-                      struct dashboard_options options, struct error *error);
+/*
+ * Adds the whole page, inside the caller's transaction. Only the request's selection and extensions matter.
+ * A heading of NULL stands for the names of the clusters.
+ */
+bool dashboard_render(struct buffer *out, struct store *store, const struct request *request, const char *heading,
+                      bool reads_all_runs, struct error *error);

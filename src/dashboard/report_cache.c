@@ -5,12 +5,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-struct report_queue {
-    struct report_cache *cache;
-    const char *path;
-    _Atomic(size_t) next;
-};
-
 static bool same_text(const char *a, const char *b)
 {
     return slice_equal(slice_of(a), slice_of(b));
@@ -34,10 +28,10 @@ struct cached_report *report_cache_put(struct report_cache *cache, const struct 
     return *ARRAY_PUSH(cache->of) = cached;
 }
 
-static void run_queued_reports(struct report_queue *queue, struct store *store)
+static void run_queued_reports(struct report_cache *cache, struct store *store)
 {
-    for (size_t i; (i = queue->next++) < queue->cache->of.count;) {
-        struct cached_report *cached = queue->cache->of.items[i];
+    for (size_t i; (i = cache->next++) < cache->of.count;) {
+        struct cached_report *cached = cache->of.items[i];
         cached->has_failed =
             !report_run_by_name(store, cached->query.report, &cached->request, &cached->table, &cached->error);
     }
@@ -46,35 +40,35 @@ static void run_queued_reports(struct report_queue *queue, struct store *store)
 /* The first connection's transaction keeps writers out, so this one sees the same data. */
 static void *run_on_second_connection(void *context)
 {
-    struct report_queue *queue = context;
-    struct store *store = store_open(queue->path, (struct store_options){.access = STORE_READ}, &(struct error){0});
+    struct report_cache *cache = context;
+    struct store *store = store_open(cache->path, (struct store_options){.access = STORE_READ}, &(struct error){0});
     if (!store)
         return NULL;
     store_begin_reading(store);
-    run_queued_reports(queue, store);
+    run_queued_reports(cache, store);
     store_close(store);
     return NULL;
 }
 
 /* A temporary database has no file to open twice, and two threads cannot share the pattern of --match. */
-static bool can_use_two_threads(const struct report_queue *queue)
+static bool can_use_two_threads(const struct report_cache *cache)
 {
-    for (size_t i = queue->next; i < queue->cache->of.count; i++) {
-        const struct selection *selection = &queue->cache->of.items[i]->request.selection;
+    for (size_t i = cache->next; i < cache->of.count; i++) {
+        const struct selection *selection = &cache->of.items[i]->request.selection;
         for (size_t filter = 0; filter < selection->filters.count; filter++)
             if (selection->filters.items[filter].pattern)
                 return false;
     }
-    return queue->path && *queue->path && queue->cache->of.count - queue->next > 1;
+    return cache->path && *cache->path && cache->of.count - cache->next > 1;
 }
 
 bool report_cache_fill(struct report_cache *cache, struct store *store, struct error *error)
 {
-    struct report_queue queue = {cache, sqlite3_db_filename(store->db.handle, "main"), cache->done};
+    cache->path = sqlite3_db_filename(store->db.handle, "main");
+    cache->next = cache->done;
     pthread_t second;
-    bool is_shared =
-        can_use_two_threads(&queue) && pthread_create(&second, NULL, run_on_second_connection, &queue) == 0;
-    run_queued_reports(&queue, store);
+    bool is_shared = can_use_two_threads(cache) && pthread_create(&second, NULL, run_on_second_connection, cache) == 0;
+    run_queued_reports(cache, store);
     if (is_shared)
         pthread_join(second, NULL);
     for (; cache->done < cache->of.count; cache->done++)

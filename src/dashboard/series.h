@@ -12,6 +12,8 @@ struct chart_series {
 };
 
 struct chart {
+    struct page_model *model;
+    const struct panel *panel;
     const struct axis *axis;
     const struct table *table;
     enum unit unit;

@@ -30,9 +30,7 @@ static const char *number_text(struct arena *arena, double number, enum unit uni
     struct value value = real_value(number);
     render_for_people(&text, &value,
                       &(struct shown_column){.column = &(struct table_column){.unit = unit}, .decimals = !is_whole});
-    const char *kept = arena_text(arena, buffer_slice(&text));
-    buffer_release(&text);
-    return kept;
+    return buffer_finish(&text, arena);
 }
 
 /* NAN if it is unavailable, or the report was not compared with an earlier period. */

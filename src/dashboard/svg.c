@@ -192,15 +192,6 @@ static void add_shapes(struct drawing *drawing)
     buffer_add_text(drawing->out, "</svg>\n");
 }
 
-static void add_period_name(struct drawing *drawing, const struct period *period, struct buffer *text)
-{
-    if (strcmp(drawing->chart->axis->unit->name, "hour") == 0)
-        buffer_format(text, "%s, for %" PRId64 " minutes", label_of_moment(period->window.since).text,
-                      (period->window.until - period->window.since) / MINUTE);
-    else
-        describe_period(text, period->window.since, period->window.until);
-}
-
 /* A browser shows a title on hover by itself; the script makes a better tooltip of the same lines. */
 static void add_values(struct drawing *drawing)
 {
@@ -210,7 +201,12 @@ static void add_values(struct drawing *drawing)
     struct buffer text = {0};
     for (size_t at = 0; at < drawing->count; at++) {
         text.length = 0;
-        add_period_name(drawing, &drawing->periods[at], &text);
+        struct window window = drawing->periods[at].window;
+        if (strcmp(chart->axis->unit->name, "hour") == 0)
+            buffer_format(&text, "%s, for %" PRId64 " minutes", label_of_moment(window.since).text,
+                          (window.until - window.since) / MINUTE);
+        else
+            describe_period(&text, window.since, window.until);
         buffer_format(drawing->out, "<rect class=\"period\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\"><title>",
                       left_of(drawing, at), width_of(drawing, at));
         html_escape(drawing->out, buffer_slice(&text));
@@ -230,13 +226,12 @@ static void add_values(struct drawing *drawing)
 static void add_legend(struct buffer *out, const struct chart *chart, bool has_hatching)
 {
     for (const struct chart_series *series = chart->series; series < chart->series + chart->count; series++) {
-        char style[32];
-        snprintf(style, sizeof style, "c%d%s", series->colour,
-                 series->is_dashed   ? " dashed"
-                 : chart->is_stacked ? ""
-                                     : " line");
+        struct label style = label_format("c%d%s", series->colour,
+                                          series->is_dashed   ? " dashed"
+                                          : chart->is_stacked ? ""
+                                                              : " line");
         html_fill(out, series_has_values(chart, series) ? "legend-entry" : "legend-entry-unavailable",
-                  SLOTS("style", style, "label", series->label));
+                  SLOTS("style", style.text, "label", series->label));
     }
     if (has_hatching)
         html_fill(out, "legend-hatching", NULL);

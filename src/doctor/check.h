@@ -43,23 +43,14 @@ struct day_range {
 
 #define EMPTY_DAY_RANGE ((struct day_range){0, UNKNOWN, UNKNOWN})
 
-struct doctor_finding {
-    const char *check;
-    bool is_notice; /* it needs no action, or may be harmless */
-    struct day_range range;
-    const char *fix;
-};
+#define UNDATED_COUNT(count) ((struct day_range){count, UNKNOWN, UNKNOWN})
 
-/* Adds a finding. The text is a sentence without its full stop. */
-void add_finding(const struct check_context *context, struct doctor_finding finding, const char *format, ...)
-    PRINTF_LIKE(3);
-
+/* Adds a finding. A notice needs no action, or may be harmless. The text is a sentence without its full stop. */
+void add_finding(const struct check_context *context, const char *check, bool is_notice, struct day_range range,
+                 const char *fix, const char *format, ...) PRINTF_LIKE(6);
 /* The same, but only if the range counts anything. The finding is a notice if the range is past, else a problem. */
-#define add_finding_for(context, check, range, fix, ...)                                                               \
-    ((range).count                                                                                                     \
-         ? add_finding(context, (struct doctor_finding){check, day_range_is_past(context, range), range, fix},         \
-                       __VA_ARGS__)                                                                                    \
-         : (void)0)
+#define add_finding_for(context, check, range, ...)                                                                    \
+    ((range).count ? add_finding(context, check, day_range_is_past(context, range), range, __VA_ARGS__) : (void)0)
 
 void day_range_add(struct day_range *range, int64_t day, int64_t count);
 
@@ -78,5 +69,5 @@ bool day_range_is_past(const struct check_context *context, struct day_range ran
 /* The sacct command that exports those days of the cluster in full. */
 const char *export_command(const struct check_context *context, struct day_range range);
 
-/* The cluster's next group of runs, or NULL. `at` starts as 0. */
-const struct run_group *next_run_group(const struct check_context *context, size_t *at);
+/* The cluster's group of runs that follows `previous`, or its first for NULL. NULL after the last. */
+const struct run_group *next_run_group(const struct check_context *context, const struct run_group *previous);

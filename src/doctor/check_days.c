@@ -62,13 +62,6 @@ struct day_ranges {
     ARRAY(struct day_range) of;
 };
 
-static void add_day(struct day_ranges *gaps, int64_t day)
-{
-    if (!gaps->of.count || gaps->of.items[gaps->of.count - 1].last_day != day - 1)
-        *ARRAY_PUSH(gaps->of) = EMPTY_DAY_RANGE;
-    day_range_add(&gaps->of.items[gaps->of.count - 1], day, 1);
-}
-
 /* The nearest day in that direction that is certainly covered, or one beyond the cluster's history. */
 static int64_t nearest_certain(const struct check_context *context, const struct map *days, int64_t day, int64_t step)
 {
@@ -108,8 +101,11 @@ static struct day_ranges find_gaps(const struct check_context *context, const st
             after = nearest_certain(context, days, day, 1);
             amid_busy_days = is_busy(context, after) && is_busy(context, nearest_certain(context, days, day, -1));
         }
-        if (coverage == COVERAGE_NONE || (coverage == COVERAGE_SPANNED && amid_busy_days))
-            add_day(&gaps, day);
+        if (coverage == COVERAGE_CERTAIN || (coverage == COVERAGE_SPANNED && !amid_busy_days))
+            continue;
+        if (!gaps.of.count || gaps.of.items[gaps.of.count - 1].last_day != day - 1)
+            *ARRAY_PUSH(gaps.of) = EMPTY_DAY_RANGE;
+        day_range_add(&gaps.of.items[gaps.of.count - 1], day, 1);
     }
     drop_trailing_gap(context, &gaps);
     return gaps;
@@ -120,9 +116,8 @@ static void report_gap(const struct check_context *context, struct day_range gap
     const char *fix = arena_format(context->arena, "Run 'slurm-analyze collect --since %s --until %s', or import: %s",
                                    label_of_day(gap.first_day).text, label_of_day(gap.last_day + 1).text,
                                    export_command(context, gap));
-    add_finding(context, (struct doctor_finding){"missing-days", false, gap, fix},
-                "There is no export%s for %s, %s %s, so runs may be missing", context->on,
-                counted(context, gap.count, "day"), shape, day_range_days(context, gap));
+    add_finding(context, "missing-days", false, gap, fix, "There is no export%s for %s, %s %s, so runs may be missing",
+                context->on, counted(context, gap.count, "day"), shape, day_range_days(context, gap));
 }
 
 static void report_gaps(const struct check_context *context, const struct day_ranges *gaps)
@@ -160,13 +155,10 @@ static void check_freshness(const struct check_context *context, const struct ma
         return;
     struct day_range gap = {wanted - reached, reached + 1, wanted};
     bool is_retired = reached + DAYS_TO_BE_RETIRED < smaller(db_run(&context->store->db, sql_latest_day, ""), wanted);
-    add_finding(
-        context,
-        (struct doctor_finding){"stale", is_retired || may_be_quiet(context, days, reached), gap,
-                                "Run 'slurm-analyze collect', which catches up, and see why cron did not; or import "
-                                "the later exports."},
-        "The data%s is stale: it ends on %s, %s before %s", context->on, label_of_day(reached).text,
-        counted(context, gap.count, "day"), is_over ? "the period does" : "today");
+    add_finding(context, "stale", is_retired || may_be_quiet(context, days, reached), gap,
+                "Run 'slurm-analyze collect', which catches up, and see why cron did not; or import the later exports.",
+                "The data%s is stale: it ends on %s, %s before %s", context->on, label_of_day(reached).text,
+                counted(context, gap.count, "day"), is_over ? "the period does" : "today");
 }
 
 static void check_beginning(const struct check_context *context, int64_t beginning)
@@ -176,11 +168,9 @@ static void check_beginning(const struct check_context *context, int64_t beginni
         return;
     struct day_range before = {0, day_of_time(window.since), smaller(beginning - 1, day_of_time(window.until - 1))};
     before.count = before.last_day - before.first_day + 1;
-    add_finding(
-        context,
-        (struct doctor_finding){"late-beginning", true, before,
-                                "If the cluster is older, run 'slurm-analyze collect --since' with an earlier date."},
-        "The history%s begins only on %s", context->on, label_of_day(beginning).text);
+    add_finding(context, "late-beginning", true, before,
+                "If the cluster is older, run 'slurm-analyze collect --since' with an earlier date.",
+                "The history%s begins only on %s", context->on, label_of_day(beginning).text);
 }
 
 static void run(const struct check_context *context)

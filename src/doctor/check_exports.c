@@ -42,8 +42,7 @@ static void check_columns(const struct check_context *context)
     struct buffer columns = {0}, affected = {0};
     unsigned lacking = 0;
     bool has_undated = false;
-    size_t at = 0;
-    for (const struct run_group *group; (group = next_run_group(context, &at));) {
+    for (const struct run_group *group = NULL; (group = next_run_group(context, group));) {
         unsigned own = 0;
         for (size_t i = 0; i < COUNT_OF(needed_columns); i++)
             own |= (unsigned)is_missing(&needed_columns[i], group->key.statuses) << i;
@@ -64,9 +63,8 @@ static void check_columns(const struct check_context *context)
             is_minor &= needed_columns[i].is_minor;
         }
     if (runs.count)
-        add_finding(context,
-                    (struct doctor_finding){"missing-columns", is_minor || day_range_is_past(context, runs), runs,
-                                            export_again_fix(context, runs, "")},
+        add_finding(context, "missing-columns", is_minor || day_range_is_past(context, runs), runs,
+                    export_again_fix(context, runs, ""),
                     "Columns are missing (%s) from the exports of %s. Unavailable for them: %s", buffer_text(&columns),
                     counted_in_range(context, runs, "run"), buffer_text(&affected));
     buffer_release(&columns);
@@ -83,10 +81,9 @@ static void check_steps(const struct check_context *context)
 {
     struct map days = MAP_OF(struct day_of_runs);
     struct day_range runs = EMPTY_DAY_RANGE;
-    size_t at = 0;
     if (!known(db_run(&context->store->db, sql_any_stepless_export, "")))
         return;
-    for (const struct run_group *group; (group = next_run_group(context, &at));) {
+    for (const struct run_group *group = NULL; (group = next_run_group(context, group));) {
         enum verdict verdict = verdict_of(group->key.statuses, METRIC_CPU);
         struct day_of_runs *day = map_put(&days, &group->key.day);
         day->finished += verdict != VERDICT_RUNNING ? group->runs : 0;
@@ -146,13 +143,11 @@ static void check_rows_set_aside(const struct check_context *context)
         latest = db_integer(row, 1);
     }
     if (rows.count)
-        add_finding(
-            context,
-            (struct doctor_finding){"rows-set-aside", latest + DAYS_SET_ASIDE_IS_PROBLEM * DAY < clock_now(), rows,
-                                    "'slurm-analyze imports --rejected' lists them with file, line and cause. Mend or "
-                                    "export them again, and import the result."},
-            "Imports have set aside %s, last on %s, so runs or steps may be missing",
-            counted(context, rows.count, "row"), label_of_day(day_of_time(latest)).text);
+        add_finding(context, "rows-set-aside", latest + DAYS_SET_ASIDE_IS_PROBLEM * DAY < clock_now(), rows,
+                    "'slurm-analyze imports --rejected' lists them with file, line and cause. Mend or export them "
+                    "again, and import the result.",
+                    "Imports have set aside %s, last on %s, so runs or steps may be missing",
+                    counted(context, rows.count, "row"), label_of_day(day_of_time(latest)).text);
 }
 
 static void run(const struct check_context *context)
@@ -166,11 +161,9 @@ static void run(const struct check_context *context)
     of_all.name = NULL;
     check_rows_set_aside(&of_all);
     if (!db_run(&context->store->db, sql_has_runs, ""))
-        add_finding(
-            &of_all,
-            (struct doctor_finding){"empty", false, EMPTY_DAY_RANGE,
-                                    "Run 'slurm-analyze collect --since 1y', or import an export made with sacct -a."},
-            "The database has no runs");
+        add_finding(&of_all, "empty", false, EMPTY_DAY_RANGE,
+                    "Run 'slurm-analyze collect --since 1y', or import an export made with sacct -a.",
+                    "The database has no runs");
 }
 
 const struct check check_exports = {30, DOCTOR_QUICK, run};

@@ -12,17 +12,12 @@ static void run(const struct check_context *context)
         return;
     int64_t wrong = count_wrong_sums(path);
     if (wrong)
-        add_finding(
-            context,
-            (struct doctor_finding){"wrong-sums", false, {wrong, UNKNOWN, UNKNOWN}, "Run 'slurm-analyze rebuild'."},
-            "The stored sums differ from the runs in %s, so reports and draft invoices may be wrong",
-            counted(context, wrong, "place"));
+        add_finding(context, "wrong-sums", false, UNDATED_COUNT(wrong), "Run 'slurm-analyze rebuild'.",
+                    "The stored sums differ from the runs in %s, so reports and draft invoices may be wrong",
+                    counted(context, wrong, "place"));
     if (stat(path, &status) == 0 && status.st_mode & S_IROTH)
-        add_finding(context,
-                    (struct doctor_finding){"open-to-all",
-                                            true,
-                                            {1, UNKNOWN, UNKNOWN},
-                                            "Run 'chmod o-rwx' on it, and put its readers in its group."},
+        add_finding(context, "open-to-all", true, UNDATED_COUNT(1),
+                    "Run 'chmod o-rwx' on it, and put its readers in its group.",
                     "Every user may read %s, which holds personal data", path);
 }
 

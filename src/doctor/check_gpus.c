@@ -29,8 +29,7 @@ struct gpu_partition {
 
 static void count_partitions(const struct check_context *context, struct map *partitions)
 {
-    size_t at = 0;
-    for (const struct run_group *group; (group = next_run_group(context, &at));) {
+    for (const struct run_group *group = NULL; (group = next_run_group(context, group));) {
         status_bits bits = group->key.statuses;
         if (bits & STATUS_BITS_UNKNOWN(AMOUNT_GPUS))
             continue;
@@ -67,10 +66,9 @@ static void check_tracking(const struct check_context *context, const struct map
         if (!sign && strcasestr(partition_name(context, partition), "gpu"))
             sign = arena_format(context->arena, ", not even in partition %s", partition_name(context, partition));
     }
-    add_finding(context,
-                (struct doctor_finding){"gpus-not-tracked", !sign, runs,
-                                        "Add gres/gpu, and gres/gpu:TYPE for each model, to slurm.conf: "
-                                        "AccountingStorageTRES=gres/gpu. Only jobs that start afterwards are counted."},
+    add_finding(context, "gpus-not-tracked", !sign, runs,
+                "Add gres/gpu, and gres/gpu:TYPE for each model, to slurm.conf: AccountingStorageTRES=gres/gpu. Only "
+                "jobs that start afterwards are counted.",
                 "No run%s has gres/gpu in its AllocTRES%s. If jobs use GPUs, they are not tracked as a TRES, and their "
                 "hours read 0",
                 context->on, sign ? sign : "");
@@ -95,8 +93,7 @@ static void check_partition(const struct check_context *context, const struct gp
 static void check_known_defect(const struct check_context *context)
 {
     struct day_range runs = EMPTY_DAY_RANGE;
-    size_t at = 0;
-    for (const struct run_group *group; (group = next_run_group(context, &at));)
+    for (const struct run_group *group = NULL; (group = next_run_group(context, group));)
         if (verdict_of(group->key.statuses, METRIC_GPU) == VERDICT_SLURM_BUG)
             day_range_add(&runs, group->key.day, group->runs);
     add_finding_for(context, "slurm-bug", runs, UPGRADE_FIX,
@@ -135,13 +132,9 @@ struct gpu_node {
     bool has_reading; /* in a run of its own; one that spans nodes may have it from another */
 };
 
-struct gpu_run {
-    status_bits bits;
-    int64_t day, user, nodes, gpus, seconds, busy_ms, version;
-};
-
 struct gpu_readings {
-    struct gpu_run run;
+    int64_t day, user; /* of the run whose nodes are being noted */
+    bool is_silent;    /* that run's GPUs read zero */
     struct map nodes;
 
     /* Among the runs whose release is not known. */
@@ -155,28 +148,33 @@ static void note_node(void *context, struct slice host)
 {
     struct gpu_readings *readings = context;
     struct gpu_node *node = map_put(&readings->nodes, &(symbol){symbol_of(host)});
-    if (readings->run.bits & SILENT)
-        add_zero_run(&node->zeros, readings->run.day, readings->run.user);
+    if (readings->is_silent)
+        add_zero_run(&node->zeros, readings->day, readings->user);
     else
         node->has_reading = true;
 }
 
-static void note_run(struct gpu_readings *readings, struct slice node_list)
+static void note_run(struct gpu_readings *readings, sqlite3_stmt *row)
 {
-    const struct gpu_run *run = &readings->run;
-    enum verdict verdict = verdict_of(run->bits, METRIC_GPU_PEAK);
+    status_bits bits = (status_bits)db_integer(row, 0);
+    int64_t nodes = db_integer(row, 3), gpus = db_integer(row, 4), seconds = db_integer(row, 5),
+            busy_ms = db_integer(row, 6), version = db_integer(row, 7);
+    enum verdict verdict = verdict_of(bits, METRIC_GPU_PEAK);
     if (verdict == VERDICT_MIG || verdict == VERDICT_BLIND)
         return;
-    if (run->bits & SILENT ? verdict != VERDICT_SLURM_BUG : known_or(run->nodes, 1) == 1)
-        hostlist_expand(node_list, note_node, readings);
-    if (known(run->version))
+    readings->day = day_of_time(db_integer(row, 1));
+    readings->user = db_integer(row, 2);
+    readings->is_silent = bits & SILENT;
+    if (readings->is_silent ? verdict != VERDICT_SLURM_BUG : known_or(nodes, 1) == 1)
+        hostlist_expand(db_bytes(row, 8), note_node, readings);
+    if (known(version))
         return;
-    day_range_add(&readings->all, run->day, 1);
-    if (run->bits & SILENT)
-        add_zero_run(&readings->zeros, run->day, run->user);
-    if (run->busy_ms > 0 && known(run->nodes) && run->gpus > run->nodes) {
+    day_range_add(&readings->all, readings->day, 1);
+    if (readings->is_silent)
+        add_zero_run(&readings->zeros, readings->day, readings->user);
+    if (busy_ms > 0 && known(nodes) && gpus > nodes) {
         readings->wide_runs++;
-        readings->has_several_busy |= run->busy_ms > scale(run->nodes, run->seconds * 1000, 1);
+        readings->has_several_busy |= busy_ms > scale(nodes, seconds * 1000, 1);
     }
 }
 
@@ -201,17 +199,8 @@ static void read_gpu_runs(const struct check_context *context, struct gpu_readin
     if (!known(days.first_day))
         return;
     sqlite3_stmt *row = db_query(db, sql_gpu_runs, "iii", context->cluster, days.first_day, days.last_day);
-    while (db_next(db, row)) {
-        readings->run = (struct gpu_run){.bits = (status_bits)db_integer(row, 0),
-                                         .day = day_of_time(db_integer(row, 1)),
-                                         .user = db_integer(row, 2),
-                                         .nodes = db_integer(row, 3),
-                                         .gpus = db_integer(row, 4),
-                                         .seconds = db_integer(row, 5),
-                                         .busy_ms = db_integer(row, 6),
-                                         .version = db_integer(row, 7)};
-        note_run(readings, db_bytes(row, 8));
-    }
+    while (db_next(db, row))
+        note_run(readings, row);
 }
 
 static int by_name(const void *a, const void *b)
@@ -258,11 +247,9 @@ static void check_signature(const struct check_context *context, const struct gp
         known(db_run(&context->store->db, sql_declared_version, "t", context->name)))
         return;
     add_finding(
-        context,
-        (struct doctor_finding){"slurm-bug-signature", is_weak || day_range_is_past(context, readings->all),
-                                readings->all,
-                                "Declare the release with 'slurm-analyze config slurm-version VERSION' (see 'sinfo "
-                                "--version'). If it is one of those: " UPGRADE_FIX},
+        context, "slurm-bug-signature", is_weak || day_range_is_past(context, readings->all), readings->all,
+        "Declare the release with 'slurm-analyze config slurm-version VERSION' (see 'sinfo --version'). If it is one "
+        "of those: " UPGRADE_FIX,
         "GPU readings%s %s look like those of Slurm 23.11.0 to 24.05.0, which read only a node's last GPU: "
         "%" PRId64 " of %s read nothing, and none shows more than one GPU of a node at work. The release is not "
         "known, so reports count the zeros as idle",

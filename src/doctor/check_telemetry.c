@@ -35,8 +35,7 @@ static struct day_range find_contradictions(const struct check_context *context,
     struct day_range range = EMPTY_DAY_RANGE;
     struct host_names nodes = {0};
     int64_t last_day = UNKNOWN;
-    size_t at = 0;
-    for (const struct run_group *group; (group = next_run_group(context, &at));) {
+    for (const struct run_group *group = NULL; (group = next_run_group(context, group));) {
         if (group->key.day == last_day || !may_be_contradicted(group))
             continue;
         last_day = group->key.day;
@@ -82,14 +81,12 @@ static void check_attribution(const struct check_context *context)
     while (db_next(db, row))
         day_range_add(&range, day_of_time(db_integer(row, 0)), 1);
     if (range.count)
-        add_finding(
-            context,
-            (struct doctor_finding){"gpu-unattributed", true, range,
-                                    "Keep the exporter's job label (hpc_job or job_id), or install gpu-prolog.sh and "
-                                    "import its log. The indexes of 'scontrol -d show job' need a map of the GPUs."},
-            "No mean GPU utilization for %s%s, started %s: their nodes have telemetry, but nothing says which "
-            "of the GPUs were theirs",
-            counted(context, range.count, "run"), context->on, day_range_days(context, range));
+        add_finding(context, "gpu-unattributed", true, range,
+                    "Keep the exporter's job label (hpc_job or job_id), or install gpu-prolog.sh and import its log. "
+                    "The indexes of 'scontrol -d show job' need a map of the GPUs.",
+                    "No mean GPU utilization for %s%s, started %s: their nodes have telemetry, but nothing says which "
+                    "of the GPUs were theirs",
+                    counted(context, range.count, "run"), context->on, day_range_days(context, range));
 }
 
 static void run(const struct check_context *context)

@@ -42,22 +42,19 @@ static void run(const struct check_context *context)
             add_run(&overdue, row);
     if (runaways.range.count)
         add_finding(
-            context,
-            (struct doctor_finding){"runaway", false, runaways.range,
-                                    "Run 'sacctmgr show runawayjobs' and let it close them; the next 'slurm-analyze "
-                                    "collect' fetches them again."},
+            context, "runaway", false, runaways.range,
+            "Run 'sacctmgr show runawayjobs' and let it close them; "
+            "the next 'slurm-analyze collect' fetches them again.",
             "%s%s (%s), started %s: still RUNNING more than a day past the time limit, and counted up to the limit",
             counted(context, runaways.range.count, "runaway job"), context->on, buffer_text(&runaways.ids),
             day_range_days(context, runaways.range));
     if (overdue.range.count)
-        add_finding(
-            context,
-            (struct doctor_finding){"never-ended", false, overdue.range,
-                                    "Run 'slurm-analyze collect', which fetches them again, or import: sacct -a -D -P "
-                                    "--noconvert -o ALL -j IDS"},
-            "%s%s (%s), started %s, must have ended, but no export shows the end, so hours are missing",
-            counted(context, overdue.range.count, "run"), context->on, buffer_text(&overdue.ids),
-            day_range_days(context, overdue.range));
+        add_finding(context, "never-ended", false, overdue.range,
+                    "Run 'slurm-analyze collect', which fetches them again, or import: "
+                    "sacct -a -D -P --noconvert -o ALL -j IDS",
+                    "%s%s (%s), started %s, must have ended, but no export shows the end, so hours are missing",
+                    counted(context, overdue.range.count, "run"), context->on, buffer_text(&overdue.ids),
+                    day_range_days(context, overdue.range));
     buffer_release(&runaways.ids);
     buffer_release(&overdue.ids);
 }

@@ -1,7 +1,7 @@
 #include "doctor/check.h"
 
 #include "base/text/list.h"
-#include "base/time/datetime.h"
+#include "base/time/calendar.h"
 #include "doctor/doctor.sql.h"
 #include "store/derived/sums.h"
 #include "store/dictionary.h"
@@ -75,10 +75,10 @@ const char *export_command(const struct check_context *context, struct day_range
                         dated ? label_of_day(range.last_day + 1).text : "TO");
 }
 
-const struct run_group *next_run_group(const struct check_context *context, size_t *at)
+const struct run_group *next_run_group(const struct check_context *context, const struct run_group *previous)
 {
-    while (*at < context->groups->count) {
-        const struct run_group *group = map_at(context->groups, (*at)++);
+    for (size_t i = previous ? map_index_of(context->groups, previous) + 1 : 0; i < context->groups->count; i++) {
+        const struct run_group *group = map_at(context->groups, i);
         if (group->key.cluster == known_or(context->cluster, 0) && group->runs > 0)
             return group;
     }
@@ -87,40 +87,38 @@ const struct run_group *next_run_group(const struct check_context *context, size
 
 static void add_columns(struct table *findings)
 {
-    static const struct {
-        const char *name, *label;
-        enum unit unit;
-    } columns[FINDING_COLUMNS] = {
-        {"severity", "Severity", UNIT_NONE}, {"check", "Check", UNIT_NONE}, {"cluster", "Cluster", UNIT_NONE},
-        {"count", "Count", UNIT_COUNT},      {"since", "Since", UNIT_TIME}, {"until", "Until", UNIT_TIME},
-        {"finding", "Finding", UNIT_NONE},   {"fix", "Fix", UNIT_NONE},
+    static const struct table_column columns[FINDING_COLUMNS] = {
+        {"severity", .label = "Severity"},
+        {"check", .label = "Check"},
+        {"cluster", "Cluster", .only_in_files = true},
+        {"count", "Count", UNIT_COUNT, .only_in_files = true},
+        {"since", "Since", UNIT_TIME, .only_in_files = true},
+        {"until", "Until", UNIT_TIME, .only_in_files = true},
+        {"finding", .label = "Finding"},
+        {"fix", .label = "Fix"},
     };
     findings->name = "doctor";
     findings->title = "Health of the data";
-    for (size_t i = 0; i < FINDING_COLUMNS; i++) {
-        struct table_column *column = table_add_column(findings, columns[i].name, columns[i].unit);
-        column->label = columns[i].label;
-        column->only_in_files = i >= FINDING_CLUSTER && i <= FINDING_UNTIL;
-    }
+    for (size_t i = 0; i < FINDING_COLUMNS; i++)
+        *table_add_column(findings, columns[i].name, columns[i].unit) = columns[i];
 }
 
-void add_finding(const struct check_context *context, struct doctor_finding finding, const char *format, ...)
+void add_finding(const struct check_context *context, const char *check, bool is_notice, struct day_range range,
+                 const char *fix, const char *format, ...)
 {
     char text[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    struct day_range range = finding.range;
     bool dated = known(range.first_day);
     table_add_row(context->findings,
-                  (struct value[FINDING_COLUMNS]){text_value(slice_of(finding.is_notice ? "notice" : "problem")),
-                                                  text_value(slice_of(finding.check)),
-                                                  text_value(slice_of(context->name)), integer_value(range.count),
-                                                  integer_value(dated ? day_start(range.first_day) : UNKNOWN),
-                                                  integer_value(dated ? day_start(range.last_day + 1) : UNKNOWN),
-                                                  text_value(slice_of(arena_format(context->arena, "%s.", text))),
-                                                  text_value(slice_of(finding.fix))});
+                  (struct value[FINDING_COLUMNS]){
+                      text_value(slice_of(is_notice ? "notice" : "problem")), text_value(slice_of(check)),
+                      text_value(slice_of(context->name)), integer_value(range.count),
+                      integer_value(dated ? day_start(range.first_day) : UNKNOWN),
+                      integer_value(dated ? day_start(range.last_day + 1) : UNKNOWN),
+                      text_value(slice_of(arena_format(context->arena, "%s.", text))), text_value(slice_of(fix))});
 }
 
 static void count_group(void *context, const struct sum *sum)
@@ -227,9 +225,8 @@ static void check_names(const struct check_context *context, const char *cluster
 {
     for (struct slice rest = slice_of(clusters), name; (name = take_list_item(&rest)).length;) {
         if (!known(db_run(&context->store->db, sql_has_cluster, "s", name)))
-            add_finding(context,
-                        (struct doctor_finding){"empty", false, EMPTY_DAY_RANGE,
-                                                "'slurm-analyze report node-hours --by cluster' lists the clusters."},
+            add_finding(context, "empty", false, EMPTY_DAY_RANGE,
+                        "'slurm-analyze report node-hours --by cluster' lists the clusters.",
                         "The database has no runs of a cluster '%.*s'", QUOTED(name));
     }
 }
@@ -246,10 +243,14 @@ static size_t put_problems_first(struct table *findings)
 size_t doctor_check(struct store *store, struct window window, const char *clusters, enum doctor_scope scope,
                     struct table *findings)
 {
-    struct arena arena = {0};
     struct run_totals totals = {store, 0, MAP_OF(struct run_group), MAP_OF(struct cluster_runs)};
-    struct check_context context = {
-        store, window, scope, .groups = &totals.groups, .is_first = true, .arena = &arena, .findings = findings};
+    struct check_context context = {store,
+                                    window,
+                                    scope,
+                                    .groups = &totals.groups,
+                                    .is_first = true,
+                                    .arena = &findings->arena,
+                                    .findings = findings};
     add_columns(findings);
     findings->since = window.since;
     findings->until = window.until;
@@ -263,7 +264,6 @@ size_t doctor_check(struct store *store, struct window window, const char *clust
         check_cluster(&context, &totals, 0);
     map_release(&totals.groups);
     map_release(&totals.clusters);
-    arena_release(&arena);
     return put_problems_first(findings);
 }
 
@@ -276,16 +276,11 @@ bool doctor_check_file(const char *path, struct table *findings)
     db_close(&db);
     if (is_sound)
         return true;
-    struct arena arena = {0};
     add_columns(findings);
-    add_finding(
-        &(struct check_context){.arena = &arena, .findings = findings},
-        (struct doctor_finding){"damaged-file",
-                                false,
-                                {1, UNKNOWN, UNKNOWN},
-                                "Restore the latest backup, and run 'slurm-analyze collect' to catch up. Copy the "
-                                "database only with 'slurm-analyze backup', never with cp while it is in use."},
-        "%s is damaged, and no report from it can be trusted: %s", path, damage.message);
-    arena_release(&arena);
+    add_finding(&(struct check_context){.arena = &findings->arena, .findings = findings}, "damaged-file", false,
+                UNDATED_COUNT(1),
+                "Restore the latest backup, and run 'slurm-analyze collect' to catch up. Copy the "
+                "database only with 'slurm-analyze backup', never with cp while it is in use.",
+                "%s is damaged, and no report from it can be trusted: %s", path, damage.message);
     return false;
 }

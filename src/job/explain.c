@@ -25,29 +25,20 @@ struct job_page {
 static struct label label_of_bytes(int64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    struct label label = {"n/a"};
     int unit = bytes >= 1024 ? (63 - __builtin_clzll((uint64_t)bytes)) / 10 : 0;
-    if (known(bytes))
-        snprintf(label.text, sizeof label.text, "%.4g %s", ldexp((double)bytes, -10 * unit), units[unit]);
-    return label;
+    return known(bytes) ? label_format("%.4g %s", ldexp((double)bytes, -10 * unit), units[unit]) : LABEL_UNAVAILABLE;
 }
 
 static struct label label_of_milliseconds(int64_t milliseconds)
 {
-    struct label label = {"n/a"};
     if (milliseconds >= MINUTE * 1000)
         return label_of_duration((milliseconds + 500) / 1000);
-    if (known(milliseconds))
-        snprintf(label.text, sizeof label.text, "%g s", (double)milliseconds / 1000);
-    return label;
+    return known(milliseconds) ? label_format("%g s", (double)milliseconds / 1000) : LABEL_UNAVAILABLE;
 }
 
 static struct label label_of_integer(int64_t number, const char *suffix)
 {
-    struct label label = {"n/a"};
-    if (known(number))
-        snprintf(label.text, sizeof label.text, "%" PRId64 "%s", number, suffix);
-    return label;
+    return known(number) ? label_format("%" PRId64 "%s", number, suffix) : LABEL_UNAVAILABLE;
 }
 
 /* Writes the heading, the number if there is one, and the text that has been gathered, and empties the text. */

@@ -69,7 +69,7 @@ bool job_visit(struct store *store, const struct job_query *query, match_visitor
         if (!run_load(store, ids.of.items[i], &run, &arena))
             continue;
         run_load_steps(store, &run, &arena);
-        struct job_match match = {run.record.id, query->step, &run, NULL, run.figures, store};
+        struct job_match match = {run.record.id, query->step, &run, NULL, run.figures, store, &arena};
         for (size_t at = 0; at < run.record.step_count; at++)
             if (run.record.steps[at].id == query->step)
                 match.step = &run.record.steps[at];
@@ -81,7 +81,7 @@ bool job_visit(struct store *store, const struct job_query *query, match_visitor
         }
     }
     if (!found)
-        visit(context, &(struct job_match){.id = query->id, .step_id = query->step});
+        visit(context, &(struct job_match){.id = query->id, .step_id = query->step, .arena = &arena});
     arena_release(&arena);
     free(ids.of.items);
     return found;

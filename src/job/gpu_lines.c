@@ -15,18 +15,14 @@ enum {
 
 struct label label_of_number(double number, const char *format)
 {
-    struct label label = {"n/a"};
-    if (!isnan(number))
-        snprintf(label.text, sizeof label.text, format, number);
-    return label;
+    return isnan(number) ? LABEL_UNAVAILABLE : label_format(format, number);
 }
 
 static struct label label_of_memory(const struct run_gpu *gpu)
 {
-    struct label label = label_of_number(gpu->peak_mib / 1024, "%.1f GiB");
-    if (!isnan(gpu->peak_mib) && !isnan(gpu->total_mib))
-        snprintf(label.text, sizeof label.text, "%.1f/%.0f GiB", gpu->peak_mib / 1024, gpu->total_mib / 1024);
-    return label;
+    if (isnan(gpu->peak_mib) || isnan(gpu->total_mib))
+        return label_of_number(gpu->peak_mib / 1024, "%.1f GiB");
+    return label_format("%.1f/%.0f GiB", gpu->peak_mib / 1024, gpu->total_mib / 1024);
 }
 
 /* A time without samples is a dot, so that it cannot pass for an idle one. */

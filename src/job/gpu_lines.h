@@ -4,6 +4,8 @@
 #include "base/time/calendar.h"
 #include "telemetry/run_gpus.h"
 
+#define LABEL_UNAVAILABLE ((struct label){"n/a"})
+
 /* The number in a printf format for a double, or "n/a" for NAN. */
 struct label label_of_number(double number, const char *format);
 

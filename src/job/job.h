@@ -13,6 +13,7 @@ struct job_match {
     const struct step *step; /* NULL for the whole job */
     struct figures figures;  /* the run's or the step's */
     struct store *store;     /* where the run is, for its telemetry */
+    struct arena *arena;     /* lasts until the next match */
 };
 
 typedef void match_visitor(void *context, const struct job_match *match);
@@ -47,9 +48,8 @@ double match_percent(const struct job_match *match, enum amount used);
 /* A table of keys, with a row for each match. */
 struct job_keys {
     struct table table;
-    ARRAY(size_t) chosen; /* the built-in keys are numbered first, then the custom metrics */
-    struct metrics metrics;
-    struct buffer scratch;
+    ARRAY(size_t) chosen;   /* the built-in keys are numbered first, then the custom metrics */
+    struct metrics metrics; /* the caller closes them after the last job_keys_add, and before the store */
 };
 
 /* `metrics` is a list with commas, or NULL for every key. A failure lists the keys. */
@@ -62,8 +62,6 @@ void job_keys_write_custom(struct job_keys *keys, struct buffer *page, const str
 /* Whether `job` or `report jobs` has that key. */
 bool job_key_is_built_in(struct slice name);
 
-/* Call this after the last job_keys_add, and before the store is closed. */
-void job_keys_finish(struct job_keys *keys);
 void job_keys_release(struct job_keys *keys);
 
 /* Writes the page that shows where each figure comes from, for a terminal of that width. */

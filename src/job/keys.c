@@ -10,7 +10,7 @@
 
 struct job_key {
     const char *name;
-    struct value (*get)(const struct job_match *match, int which, struct buffer *scratch);
+    struct value (*get)(const struct job_match *match, int which);
     int which;
     enum unit unit;
 };
@@ -32,27 +32,23 @@ enum id_key {
     IS_AVAILABLE
 };
 
-static struct value get_id(const struct job_match *match, int which, struct buffer *scratch)
+static struct value get_id(const struct job_match *match, int which)
 {
     const struct job_id *id = &match->id;
     if (which == IS_AVAILABLE)
         return boolean_value(match->run);
     if (which == RAW_ID && known(id->raw))
         return integer_value(id->raw);
-    if (which == STEP_ID && !known(match->step_id))
+    if (which != STEP_ID)
+        return text_value(slice_of(arena_format(match->arena, "%s", label_of_job(id).text)));
+    if (!known(match->step_id))
         return NULL_VALUE;
-    if (which == STEP_ID && known(id->raw))
-        buffer_format(scratch, "%" PRId64, id->raw);
-    else
-        buffer_add_text(scratch, label_of_job(id).text);
-    if (which == STEP_ID)
-        buffer_format(scratch, ".%s", label_of_step(match->step_id).text);
-    return text_value(buffer_slice(scratch));
+    struct label job = known(id->raw) ? label_format("%" PRId64, id->raw) : label_of_job(id);
+    return text_value(slice_of(arena_format(match->arena, "%s.%s", job.text, label_of_step(match->step_id).text)));
 }
 
-static struct value get_name(const struct job_match *match, int dimension, struct buffer *scratch)
+static struct value get_name(const struct job_match *match, int dimension)
 {
-    (void)scratch;
     if (dimension == DIMENSION_COUNT)
         return text_value(match_row(match)->name);
     return text_value(symbol_slice(dimension == BY_STATE ? match_row(match)->state
@@ -70,9 +66,8 @@ enum row_key {
     ALLOCATED_GPUS
 };
 
-static struct value get_from_row(const struct job_match *match, int which, struct buffer *scratch)
+static struct value get_from_row(const struct job_match *match, int which)
 {
-    (void)scratch;
     const struct row *row = match_row(match);
     const int64_t *amounts = match->figures.amounts;
     int64_t seconds = match->figures.held ? amounts[AMOUNT_SECONDS] : 0,
@@ -89,9 +84,8 @@ static struct value get_from_row(const struct job_match *match, int which, struc
     return integer_value(numbers[which]);
 }
 
-static struct value get_percent(const struct job_match *match, int used, struct buffer *scratch)
+static struct value get_percent(const struct job_match *match, int used)
 {
-    (void)scratch;
     return real_value(match_percent(match, (enum amount)used));
 }
 
@@ -101,16 +95,14 @@ static bool lacks_metric(const struct job_match *match, int metric)
     return metric >= METRIC_GPU && match->figures.amounts[AMOUNT_GPUS] == 0;
 }
 
-static struct value get_status(const struct job_match *match, int metric, struct buffer *scratch)
+static struct value get_status(const struct job_match *match, int metric)
 {
-    (void)scratch;
     enum verdict verdict = verdict_of(match->figures.statuses, (enum metric)metric);
     return lacks_metric(match, metric) ? NULL_VALUE : text_value(slice_of(status_names[verdicts[verdict].status]));
 }
 
-static struct value get_reason(const struct job_match *match, int metric, struct buffer *scratch)
+static struct value get_reason(const struct job_match *match, int metric)
 {
-    (void)scratch;
     enum verdict verdict = verdict_of(match->figures.statuses, (enum metric)metric);
     if (lacks_metric(match, metric))
         return NULL_VALUE;
@@ -147,9 +139,8 @@ static int64_t step_rank(const struct job_match *match, const struct step *step,
     }
 }
 
-static struct value get_from_steps(const struct job_match *match, int which, struct buffer *scratch)
+static struct value get_from_steps(const struct job_match *match, int which)
 {
-    (void)scratch;
     struct step own;
     size_t count;
     const struct step *steps = match_steps(match, &own, &count), *best = NULL;
@@ -208,12 +199,13 @@ static void write_kinds(struct json_writer *writer, const struct readings *reque
     json_write_mark(writer, '}');
 }
 
-static struct value get_tres(const struct job_match *match, int which, struct buffer *scratch)
+static struct value get_tres(const struct job_match *match, int which)
 {
     (void)which;
     const struct record *record = &match->run->record;
     struct json_writer writer;
-    json_writer_init(&writer, scratch, false);
+    struct buffer json = {0};
+    json_writer_init(&writer, &json, false);
     json_write_mark(&writer, '{');
     json_write_text(&writer, slice_of("job"));
     write_kinds(&writer, &record->request, &record->row);
@@ -227,7 +219,7 @@ static struct value get_tres(const struct job_match *match, int which, struct bu
     json_write_mark(&writer, '}');
     json_write_mark(&writer, '}');
     json_writer_release(&writer);
-    return (struct value){VALUE_JSON, .text = buffer_slice(scratch)};
+    return (struct value){VALUE_JSON, .text = slice_of(buffer_finish(&json, match->arena))};
 }
 
 /* The first three are always there. */
@@ -314,16 +306,6 @@ static void add_key_column(struct job_keys *keys, size_t key)
     column->is_detail = is_built_in && (all_keys[key].get == get_tres || key == PERMANENT_KEYS - 1);
 }
 
-static bool unknown_key(const struct job_keys *keys, struct slice name, struct error *error)
-{
-    struct buffer names = {0};
-    for (size_t key = 0; key < key_count(keys); key++)
-        buffer_add_item(&names, ", ", key_name(keys, key));
-    fail(error, "unknown metric '%.*s'; the metrics are %s", QUOTED(name), buffer_text(&names));
-    buffer_release(&names);
-    return false;
-}
-
 bool job_keys_init(struct job_keys *keys, struct store *store, const char *metrics, struct error *error)
 {
     *keys = (struct job_keys){.table = EMPTY_TABLE};
@@ -336,8 +318,13 @@ bool job_keys_init(struct job_keys *keys, struct store *store, const char *metri
         size_t key = 0;
         while (key < key_count(keys) && !slice_is(name, key_name(keys, key)))
             key++;
-        if (key == key_count(keys))
-            return unknown_key(keys, name, error);
+        if (key == key_count(keys)) {
+            struct buffer names = {0};
+            for (key = 0; key < key_count(keys); key++)
+                buffer_add_item(&names, ", ", key_name(keys, key));
+            return fail(error, "unknown metric '%.*s'; the metrics are %s", QUOTED(name),
+                        buffer_finish(&names, &keys->table.arena));
+        }
         add_key_column(keys, key);
     }
     return true;
@@ -356,17 +343,12 @@ void job_keys_add(void *context, const struct job_match *match)
 {
     struct job_keys *keys = context;
     struct value *values = allocate(keys->chosen.count, sizeof *values), *custom = custom_values(keys, match);
-    struct arena texts = {0};
     for (size_t i = 0; i < (match->run ? keys->chosen.count : PERMANENT_KEYS); i++) {
         size_t key = keys->chosen.items[i];
-        keys->scratch.length = 0;
-        values[i] = key < COUNT_OF(all_keys) ? all_keys[key].get(match, all_keys[key].which, &keys->scratch)
-                                             : custom[key - COUNT_OF(all_keys)];
-        if (keys->scratch.length)
-            values[i].text.data = arena_text(&texts, values[i].text);
+        values[i] =
+            key < COUNT_OF(all_keys) ? all_keys[key].get(match, all_keys[key].which) : custom[key - COUNT_OF(all_keys)];
     }
     table_add_row(&keys->table, values);
-    arena_release(&texts);
     free(custom);
     free(values);
 }
@@ -378,25 +360,19 @@ void job_keys_write_custom(struct job_keys *keys, struct buffer *page, const str
     for (size_t i = 0; i < keys->metrics.of.count; i++) {
         if (custom[i].type == VALUE_NULL)
             continue;
-        keys->scratch.length = 0;
-        buffer_format(&keys->scratch, "  %s: ", keys->metrics.of.items[i].name);
-        render_plain(&keys->scratch, &custom[i], UNIT_NONE);
+        struct buffer line = {0};
+        buffer_format(&line, "  %s: ", keys->metrics.of.items[i].name);
+        render_plain(&line, &custom[i], UNIT_NONE);
         buffer_add_text(page, heading);
-        render_visible(page, buffer_slice(&keys->scratch));
+        render_visible(page, slice_of(buffer_finish(&line, match->arena)));
         buffer_add_char(page, '\n');
         heading = "";
     }
     free(custom);
 }
 
-void job_keys_finish(struct job_keys *keys)
-{
-    metrics_close(&keys->metrics);
-}
-
 void job_keys_release(struct job_keys *keys)
 {
     table_release(&keys->table);
-    buffer_release(&keys->scratch);
     free(keys->chosen.items);
 }

@@ -2,10 +2,8 @@
 #include "write/render.h"
 
 struct markdown {
-    const struct table *table;
-    struct shown_columns shown;
-    struct value *values;
-    struct buffer out, cell, visible;
+    struct shown_table shown;
+    struct buffer out, visible;
 };
 
 static bool is_word_character(struct slice text, size_t at)
@@ -33,42 +31,41 @@ static void add_escaped(struct markdown *page, struct slice raw)
 
 static void add_row(struct markdown *page, const char *row)
 {
-    bool is_total = row == page->table->total;
-    table_row(page->table, row, page->values);
-    for (size_t i = 0; i < page->shown.of.count; i++) {
-        const struct shown_column *shown = &page->shown.of.items[i];
-        const struct value *value = &page->values[shown->index];
+    bool is_total = row == page->shown.table->total;
+    table_row(page->shown.table, row, page->shown.values);
+    for (size_t i = 0; i < page->shown.columns.count; i++) {
+        const struct shown_column *shown = &page->shown.columns.items[i];
+        const struct value *value = &page->shown.values[shown->index];
         buffer_add_text(&page->out, i ? " | " : "| ");
-        page->cell.length = 0;
+        page->shown.cell.length = 0;
         if (is_total && is_total_label(value, shown))
             buffer_add_text(&page->out, i ? "" : "**Total**");
         else
-            render_for_people(&page->cell, value, shown);
-        add_escaped(page, buffer_slice(&page->cell));
+            render_for_people(&page->shown.cell, value, shown);
+        add_escaped(page, buffer_slice(&page->shown.cell));
     }
     buffer_add_text(&page->out, " |\n");
 }
 
 static void add_header(struct markdown *page)
 {
-    for (size_t i = 0; i < page->shown.of.count; i++) {
+    for (size_t i = 0; i < page->shown.columns.count; i++) {
         buffer_add_text(&page->out, i ? " | " : "| ");
-        add_escaped(page, slice_of(column_label(page->shown.of.items[i].column)));
+        add_escaped(page, slice_of(column_label(page->shown.columns.items[i].column)));
     }
     buffer_add_text(&page->out, " |\n|");
-    for (size_t i = 0; i < page->shown.of.count; i++)
-        buffer_add_text(&page->out, page->shown.of.items[i].is_number ? "---:|" : "---|");
+    for (size_t i = 0; i < page->shown.columns.count; i++)
+        buffer_add_text(&page->out, page->shown.columns.items[i].is_number ? "---:|" : "---|");
     buffer_add_char(&page->out, '\n');
 }
 
 static void write_markdown(const struct table *table, const struct output *output, FILE *stream)
 {
-    struct markdown page = {table, render_choose_columns(table, output->wide),
-                            .values = allocate(table->columns.count, sizeof *page.values)};
+    struct markdown page = {.shown = shown_table_of(table, output->wide)};
     if (table->title) {
-        render_title(&page.cell, table);
+        render_title(&page.shown.cell, table);
         buffer_add_text(&page.out, "**");
-        add_escaped(&page, buffer_slice(&page.cell));
+        add_escaped(&page, buffer_slice(&page.shown.cell));
         buffer_add_text(&page.out, "**\n\n");
     }
     add_header(&page);
@@ -84,10 +81,8 @@ static void write_markdown(const struct table *table, const struct output *outpu
         buffer_add_char(&page.out, '\n');
     }
     render_flush(&page.out, stream, true);
-    buffer_release(&page.cell);
     buffer_release(&page.visible);
-    free(page.shown.of.items);
-    free(page.values);
+    shown_table_release(&page.shown);
 }
 
 const struct format format_markdown = {"markdown", "md,markdown", .for_people = true, .carries_notes = true,

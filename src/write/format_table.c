@@ -28,10 +28,9 @@ struct placed_column {
 };
 
 struct text_table {
-    const struct table *table;
-    ARRAY(struct placed_column) columns;
-    struct value *values;
-    struct buffer out, cell, visible, left_out;
+    struct shown_table shown;
+    ARRAY(struct placed_column) columns; /* those that fit */
+    struct buffer out, visible, left_out;
     bool has_bars, has_colour;
 };
 
@@ -64,19 +63,20 @@ static struct slice visible_text(struct text_table *layout, struct slice text)
 static struct slice cell_text(struct text_table *layout, size_t position, bool is_total)
 {
     const struct shown_column *shown = &layout->columns.items[position].shown;
-    const struct value *value = &layout->values[shown->index];
+    const struct value *value = &layout->shown.values[shown->index];
     if (is_total && is_total_label(value, shown))
         return slice_of(position ? "" : "Total");
-    layout->cell.length = 0;
-    render_for_people(&layout->cell, value, shown);
-    return value->type < VALUE_TEXT ? buffer_slice(&layout->cell) : visible_text(layout, buffer_slice(&layout->cell));
+    layout->shown.cell.length = 0;
+    render_for_people(&layout->shown.cell, value, shown);
+    return value->type < VALUE_TEXT ? buffer_slice(&layout->shown.cell)
+                                    : visible_text(layout, buffer_slice(&layout->shown.cell));
 }
 
 static void measure_row(struct text_table *layout, const char *row)
 {
-    table_row(layout->table, row, layout->values);
+    table_row(layout->shown.table, row, layout->shown.values);
     for (size_t i = 0; i < layout->columns.count; i++) {
-        size_t width = text_width(cell_text(layout, i, row == layout->table->total));
+        size_t width = text_width(cell_text(layout, i, row == layout->shown.table->total));
         if (width > layout->columns.items[i].width)
             layout->columns.items[i].width = width;
     }
@@ -87,23 +87,26 @@ static bool shows_bar(const struct text_table *layout, const struct placed_colum
     return layout->has_bars && placed->shown.column->has_bar;
 }
 
-static size_t layout_width(const struct text_table *layout)
-{
-    size_t width = 0;
-    for (size_t i = 0; i < layout->columns.count; i++)
-        width += (i ? GAP : 0) + layout->columns.items[i].width +
-                 (shows_bar(layout, &layout->columns.items[i]) ? BAR_CELLS + 1 : 0);
-    return width;
-}
-
 static bool can_shorten(const struct placed_column *placed)
 {
     return !placed->shown.is_number && placed->shown.column->unit == UNIT_NONE && !placed->shown.column->stays_whole;
 }
 
+/* How wide the table would be if no text took more than `longest_text` cells. */
+static size_t layout_width(const struct text_table *layout, size_t longest_text)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < layout->columns.count; i++) {
+        const struct placed_column *placed = &layout->columns.items[i];
+        width += can_shorten(placed) && placed->width > longest_text ? longest_text : placed->width;
+        width += (size_t)((i ? GAP : 0) + (shows_bar(layout, placed) ? BAR_CELLS + 1 : 0));
+    }
+    return width;
+}
+
 static void shorten_text(struct text_table *layout, size_t room, size_t shortest)
 {
-    for (size_t width = layout_width(layout); width > room;) {
+    for (size_t width = layout_width(layout, SIZE_MAX); width > room;) {
         struct placed_column *widest = NULL;
         for (struct placed_column *each = layout->columns.items; each < layout->columns.items + layout->columns.count;
              each++)
@@ -132,20 +135,10 @@ static bool leave_out_column(struct text_table *layout)
     return true;
 }
 
-/* How wide the table would be if no text took more than `most` cells. */
-static size_t width_with_text_at(const struct text_table *layout, size_t most)
-{
-    size_t width = layout_width(layout);
-    for (size_t i = 0; i < layout->columns.count; i++)
-        if (can_shorten(&layout->columns.items[i]) && layout->columns.items[i].width > most)
-            width -= layout->columns.items[i].width - most;
-    return width;
-}
-
 static void fit(struct text_table *layout, size_t room)
 {
-    layout->has_bars = layout->has_bars && layout_width(layout) <= room;
-    while (width_with_text_at(layout, COMFORTABLE_TEXT) > room && layout->columns.count > 3 && leave_out_column(layout))
+    layout->has_bars = layout->has_bars && layout_width(layout, SIZE_MAX) <= room;
+    while (layout_width(layout, COMFORTABLE_TEXT) > room && layout->columns.count > 3 && leave_out_column(layout))
         continue;
     shorten_text(layout, room, SHORTEST_TEXT);
 }
@@ -184,11 +177,11 @@ static void add_bar(struct text_table *layout, double percent)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     long length = isnan(percent) ? 0 : lround(fmax(0, fmin(percent, 100)) * BAR_CELLS * 8 / 100);
-    layout->cell.length = 0;
+    layout->shown.cell.length = 0;
     for (long rest = length; rest > 0; rest -= 8)
-        buffer_add_text(&layout->cell, eighths[rest < 8 ? rest : 8]);
+        buffer_add_text(&layout->shown.cell, eighths[rest < 8 ? rest : 8]);
     add_spaces(&layout->out, 1);
-    add_styled(layout, buffer_slice(&layout->cell), percent < 25 ? RED : percent < 60 ? YELLOW : GREEN);
+    add_styled(layout, buffer_slice(&layout->shown.cell), percent < 25 ? RED : percent < 60 ? YELLOW : GREEN);
     add_spaces(&layout->out, BAR_CELLS - (size_t)(length + 7) / 8);
 }
 
@@ -201,10 +194,10 @@ static void end_line(struct text_table *layout)
 
 static void add_row(struct text_table *layout, const char *row)
 {
-    bool is_total = row == layout->table->total;
-    table_row(layout->table, row, layout->values);
+    bool is_total = row == layout->shown.table->total;
+    table_row(layout->shown.table, row, layout->shown.values);
     for (size_t i = 0; i < layout->columns.count; i++) {
-        const struct value *value = &layout->values[layout->columns.items[i].shown.index];
+        const struct value *value = &layout->shown.values[layout->columns.items[i].shown.index];
         add_cell(layout, i, cell_text(layout, i, is_total), is_total ? BOLD : value->type == VALUE_NULL ? DIM : NULL);
         if (shows_bar(layout, &layout->columns.items[i]))
             add_bar(layout, value_number(value));
@@ -214,10 +207,10 @@ static void add_row(struct text_table *layout, const char *row)
 
 static void add_rule(struct text_table *layout)
 {
-    layout->cell.length = 0;
-    for (size_t i = layout_width(layout); i; i--)
-        buffer_add_char(&layout->cell, '-');
-    add_styled(layout, buffer_slice(&layout->cell), DIM);
+    layout->shown.cell.length = 0;
+    for (size_t i = layout_width(layout, SIZE_MAX); i; i--)
+        buffer_add_char(&layout->shown.cell, '-');
+    add_styled(layout, buffer_slice(&layout->shown.cell), DIM);
     end_line(layout);
 }
 
@@ -237,11 +230,9 @@ static void add_labels(struct text_table *layout, size_t line)
 
 static void add_body(struct text_table *layout, const struct output *output, size_t room, FILE *stream)
 {
-    const struct table *table = layout->table;
-    struct shown_columns shown = render_choose_columns(table, output->wide);
-    for (size_t i = 0; i < shown.of.count; i++)
-        *ARRAY_PUSH(layout->columns) = (struct placed_column){.shown = shown.of.items[i]};
-    free(shown.of.items);
+    const struct table *table = layout->shown.table;
+    for (size_t i = 0; i < layout->shown.columns.count; i++)
+        *ARRAY_PUSH(layout->columns) = (struct placed_column){.shown = layout->shown.columns.items[i]};
     for (size_t i = 0; i < table->rows.count; i++)
         measure_row(layout, table->rows.items[i]);
     if (table->total)
@@ -267,12 +258,12 @@ static void write_table(const struct table *table, const struct output *output, 
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     bool on_terminal = isatty(fileno(stream));
     size_t room = stream_width(stream), note_width = room < NOTE_WIDTH ? room : NOTE_WIDTH;
-    struct text_table layout = {
-        table, .values = allocate(table->columns.count, sizeof *layout.values), .has_bars = on_terminal,
-        .has_colour = on_terminal && !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0)};
+    struct text_table layout = {shown_table_of(table, output->wide), .has_bars = on_terminal,
+                                .has_colour = on_terminal && !(no_colour && *no_colour) &&
+                                              !(terminal && strcmp(terminal, "dumb") == 0)};
     if (table->title) {
-        render_title(&layout.cell, table);
-        render_wrapped(&layout.visible, buffer_slice(&layout.cell), 0, room);
+        render_title(&layout.shown.cell, table);
+        render_wrapped(&layout.visible, buffer_slice(&layout.shown.cell), 0, room);
         layout.visible.length--;
         add_styled(&layout, buffer_slice(&layout.visible), BOLD);
         buffer_add_text(&layout.out, table->rows.count ? "\n\n" : "\n");
@@ -290,11 +281,10 @@ static void write_table(const struct table *table, const struct output *output, 
                        note_width);
     }
     render_flush(&layout.out, stream, true);
-    buffer_release(&layout.cell);
+    shown_table_release(&layout.shown);
     buffer_release(&layout.visible);
     buffer_release(&layout.left_out);
     free(layout.columns.items);
-    free(layout.values);
 }
 
 const struct format format_table = {"table", "txt", .for_people = true, .carries_notes = true, .write = write_table};

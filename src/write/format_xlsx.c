@@ -165,13 +165,12 @@ static void set_widths(struct workbook_writer *book, lxw_worksheet *sheet, const
 /* Returns NULL after a failure. */
 static lxw_worksheet *add_sheet(struct workbook_writer *book, const char *name, size_t number)
 {
-    char numbered[64];
     if (book->fault)
         return NULL;
-    snprintf(numbered, sizeof numbered, number > 1 ? "%s %zu" : "%s", name, number);
+    struct label numbered = label_format(number > 1 ? "%s %zu" : "%s", name, number);
     /* The library creates a temporary file and unlinks it at once. A signal must not come between the two. */
     stop_defer();
-    lxw_worksheet *sheet = workbook_add_worksheet(book->workbook, numbered);
+    lxw_worksheet *sheet = workbook_add_worksheet(book->workbook, numbered.text);
     stop_allow();
     if (!sheet)
         book->fault = needs_room;
@@ -263,10 +262,9 @@ bool workbook_save(const struct worksheet *sheets, size_t count, FILE *stream, s
     int descriptor = memfd_create("workbook", MFD_CLOEXEC);
     if (descriptor < 0)
         return fail(error, "cannot write the workbook: %s", strerror(errno));
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    struct label path = label_format("/proc/self/fd/%d", descriptor);
     lxw_workbook_options options = {.constant_memory = LXW_TRUE, .tmpdir = getenv("TMPDIR")};
-    struct workbook_writer book = {.workbook = workbook_new_opt(path, &options)};
+    struct workbook_writer book = {.workbook = workbook_new_opt(path.text, &options)};
     if (!book.workbook) {
         close(descriptor);
         return fail(error, "cannot write the workbook: out of memory");

@@ -85,84 +85,73 @@ void html_end_page(struct buffer *out)
     html_fill(out, "page-end", SLOTS("version", VERSION));
 }
 
-struct html_table {
-    const struct table *table;
-    struct shown_columns shown;
-    struct value *values;
-    struct buffer *out, cell;
-};
-
 /* The script sorts by data-v, because what people see is rounded. */
-static void open_cell(struct html_table *grid, const struct value *value, const struct shown_column *shown)
+static void open_cell(struct buffer *out, const struct value *value, const struct shown_column *shown)
 {
     double number = value_number(value);
     bool is_unavailable = value->type == VALUE_NULL && !shown->column->is_key;
-    buffer_add_text(grid->out, is_unavailable     ? shown->is_number ? "<td class=\"n na\"" : "<td class=\"na\""
-                               : shown->is_number ? "<td class=\"n\""
-                                                  : "<td");
+    buffer_add_text(out, is_unavailable     ? shown->is_number ? "<td class=\"n na\"" : "<td class=\"na\""
+                         : shown->is_number ? "<td class=\"n\""
+                                            : "<td");
     if (!isnan(number)) {
-        buffer_add_text(grid->out, " data-v=\"");
-        render_plain(grid->out, value, UNIT_NONE);
-        buffer_add_char(grid->out, '"');
+        buffer_add_text(out, " data-v=\"");
+        render_plain(out, value, UNIT_NONE);
+        buffer_add_char(out, '"');
     }
-    buffer_add_char(grid->out, '>');
+    buffer_add_char(out, '>');
     if (shown->column->has_bar && !isnan(number))
-        buffer_format(grid->out, "<i class=\"bar\" style=\"--v:%.0f%%\"></i>", fmin(fmax(number, 0), 100));
+        buffer_format(out, "<i class=\"bar\" style=\"--v:%.0f%%\"></i>", fmin(fmax(number, 0), 100));
 }
 
-static void add_row(struct html_table *grid, const char *row)
+static void add_row(struct buffer *out, struct shown_table *grid, const char *row)
 {
     bool is_total = row == grid->table->total;
     table_row(grid->table, row, grid->values);
-    buffer_add_text(grid->out, "<tr>");
-    for (size_t i = 0; i < grid->shown.of.count; i++) {
-        const struct shown_column *shown = &grid->shown.of.items[i];
+    buffer_add_text(out, "<tr>");
+    for (size_t i = 0; i < grid->columns.count; i++) {
+        const struct shown_column *shown = &grid->columns.items[i];
         const struct value *value = &grid->values[shown->index];
         if (is_total && is_total_label(value, shown)) {
-            buffer_add_text(grid->out, i ? "<td></td>" : "<td>Total</td>");
+            buffer_add_text(out, i ? "<td></td>" : "<td>Total</td>");
             continue;
         }
-        open_cell(grid, value, shown);
+        open_cell(out, value, shown);
         grid->cell.length = 0;
         render_for_people(&grid->cell, value, shown);
-        html_escape(grid->out, buffer_slice(&grid->cell));
-        buffer_add_text(grid->out, "</td>");
+        html_escape(out, buffer_slice(&grid->cell));
+        buffer_add_text(out, "</td>");
     }
-    buffer_add_text(grid->out, "</tr>\n");
+    buffer_add_text(out, "</tr>\n");
 }
 
-static void add_head(struct html_table *grid, struct html_table_style style)
+static void add_head(struct buffer *out, struct shown_table *grid, struct html_table_style style)
 {
-    for (size_t i = 0; i < grid->shown.of.count; i++) {
-        const struct shown_column *shown = &grid->shown.of.items[i];
+    for (size_t i = 0; i < grid->columns.count; i++) {
+        const struct shown_column *shown = &grid->columns.items[i];
         html_fill(&grid->cell, "table-heading",
                   SLOTS("class", shown->is_number ? "n" : "", "label", column_label(shown->column)));
     }
-    char fold_at[NUMBER_WIDTH + 1] = "";
-    put_number(fold_at, (int64_t)style.fold_at);
+    struct label fold_at = label_format("%zu", style.fold_at);
     bool is_interactive = !style.plain && grid->table->rows.count >= FEWEST_ROWS_TO_FILTER;
-    html_fill(
-        grid->out, "table-begin",
-        SLOTS("class", is_interactive ? "interactive" : "", "fold", fold_at, "headings", buffer_text(&grid->cell)));
+    html_fill(out, "table-begin",
+              SLOTS("class", is_interactive ? "interactive" : "", "fold", fold_at.text, "headings",
+                    buffer_text(&grid->cell)));
 }
 
 void html_add_table(struct buffer *out, const struct table *table, struct html_table_style style)
 {
-    struct html_table grid = {table, render_choose_columns(table, style.wide),
-                              allocate(table->columns.count, sizeof *grid.values), .out = out};
-    add_head(&grid, style);
+    struct shown_table grid = shown_table_of(table, style.wide);
+    add_head(out, &grid, style);
     for (size_t i = 0; i < table->rows.count; i++) {
-        add_row(&grid, table->rows.items[i]);
+        add_row(out, &grid, table->rows.items[i]);
         if (style.overflow)
             render_flush(out, style.overflow, false);
     }
     html_fill(out, "table-foot", NULL);
     if (table->total)
-        add_row(&grid, table->total);
+        add_row(out, &grid, table->total);
     html_fill(out, "table-end", NULL);
-    buffer_release(&grid.cell);
-    free(grid.shown.of.items);
-    free(grid.values);
+    shown_table_release(&grid);
 }
 
 void html_add_notes(struct buffer *out, const struct table *table)

@@ -59,9 +59,9 @@ struct column_stats {
     bool has_text, has_value;
 };
 
-struct shown_columns render_choose_columns(const struct table *table, bool wide)
+struct shown_table shown_table_of(const struct table *table, bool wide)
 {
-    struct shown_columns shown = {0};
+    struct shown_table shown = {table, .values = allocate(table->columns.count, sizeof *shown.values)};
     struct column_stats *stats = allocate(table->columns.count, sizeof *stats);
     for (struct table_cursor row = {.table = table}; table_next(&row);)
         for (size_t i = 0; i < table->columns.count; i++) {
@@ -81,10 +81,18 @@ struct shown_columns render_choose_columns(const struct table *table, bool wide)
                        : largest >= 10                   ? 1
                        : largest >= 1                    ? 2
                                                          : 3;
-        *ARRAY_PUSH(shown.of) = (struct shown_column){i, column, is_number, column->unit == UNIT_COUNT ? 0 : decimals};
+        *ARRAY_PUSH(shown.columns) =
+            (struct shown_column){i, column, is_number, column->unit == UNIT_COUNT ? 0 : decimals};
     }
     free(stats);
     return shown;
+}
+
+void shown_table_release(struct shown_table *shown)
+{
+    free(shown->columns.items);
+    free(shown->values);
+    buffer_release(&shown->cell);
 }
 
 /* Puts commas into the number that stands in the buffer from `begin` on. */

@@ -14,12 +14,15 @@ struct shown_column {
     int decimals;
 };
 
-struct shown_columns {
-    ARRAY(struct shown_column) of;
+struct shown_table {
+    const struct table *table;
+    ARRAY(struct shown_column) columns; /* those that people see, in order */
+    struct value *values;               /* room for one unpacked row */
+    struct buffer cell;                 /* room for one cell's text */
 };
 
-/* The columns that people see, in order. The caller frees `of.items`. */
-struct shown_columns render_choose_columns(const struct table *table, bool wide);
+struct shown_table shown_table_of(const struct table *table, bool wide);
+void shown_table_release(struct shown_table *shown);
 
 /* Such as 1,234.5, 46.9%, <0.1 or n/a. Text comes as it is, and the format must escape it. */
 void render_for_people(struct buffer *out, const struct value *value, const struct shown_column *shown);

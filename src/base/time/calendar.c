@@ -84,6 +84,16 @@ int64_t month_first_day(int64_t month)
     return day_of_date((struct date){month / 12, month % 12 + 1, 1});
 }
 
+struct label label_format(const char *format, ...)
+{
+    struct label label;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(label.text, sizeof label.text, format, arguments);
+    va_end(arguments);
+    return label;
+}
+
 static struct label label_of(const char *format, int64_t wall_clock)
 {
     struct label label = {""};
@@ -126,7 +136,6 @@ struct label label_of_moment(int64_t time)
 
 struct label label_of_duration(int64_t seconds)
 {
-    struct label label = label_of("%T", seconds % DAY), with_days;
-    snprintf(with_days.text, sizeof with_days.text, "%" PRId64 "-%.8s", seconds / DAY, label.text);
-    return seconds >= DAY ? with_days : label;
+    struct label label = label_of("%T", seconds % DAY);
+    return seconds >= DAY ? label_format("%" PRId64 "-%s", seconds / DAY, label.text) : label;
 }

@@ -36,6 +36,7 @@ struct label {
     char text[48];
 };
 
+struct label label_format(const char *format, ...) PRINTF_LIKE(1);
 struct label label_of_day(int64_t day);     /* 2026-11-03 */
 struct label label_of_month(int64_t month); /* 2026-11 */
 struct label label_of_time(int64_t time);   /* 2026-11-03T14:00:00+01:00 */

@@ -37,11 +37,8 @@ static int64_t week_start(int64_t week)
 /* An ISO week belongs to the year of its Thursday. */
 static struct label label_of_week(int64_t week)
 {
-    struct label label;
     int64_t thursday = week * 7, year = date_of_day(thursday).year;
-    snprintf(label.text, sizeof label.text, "%d-W%02d", (int)year,
-             (int)((thursday - month_first_day(year * 12)) / 7 + 1));
-    return label;
+    return label_format("%d-W%02d", (int)year, (int)((thursday - month_first_day(year * 12)) / 7 + 1));
 }
 
 static int64_t quarter_of_time(int64_t time)
@@ -56,9 +53,7 @@ static int64_t quarter_start(int64_t quarter)
 
 static struct label label_of_quarter(int64_t quarter)
 {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%d-Q%d", (int)(quarter / 4), (int)(quarter % 4 + 1));
-    return label;
+    return label_format("%d-Q%d", (int)(quarter / 4), (int)(quarter % 4 + 1));
 }
 
 static int64_t year_of_time(int64_t time)
@@ -73,9 +68,7 @@ static int64_t year_start(int64_t year)
 
 static struct label label_of_year(int64_t year)
 {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%d", (int)year);
-    return label;
+    return label_format("%d", (int)year);
 }
 
 const struct time_unit time_units[] = {

@@ -62,7 +62,6 @@ static enum exit_status run(struct invocation *invocation)
     if (!slurm_open(&slurm, importer.options.zone_name, option(invocation, "with-commands"), &error))
         usage_error(invocation, "%s", error.message);
     importer.options.version = known_or(importer.options.version, slurm.version);
-    importer.options.without_commands = !option(invocation, "with-commands");
     struct slice clusters = slice_of(option_list(invocation, "cluster"));
     do {
         struct slice name = slice_trim(take_until(&clusters, ','));

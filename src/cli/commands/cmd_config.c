@@ -55,8 +55,7 @@ static const char *read_states(struct invocation *invocation, const char *value)
 {
     struct buffer final_states = {0};
     list_final_states(&final_states);
-    const char *endings = arena_text(&invocation->arena, buffer_slice(&final_states));
-    buffer_release(&final_states);
+    const char *endings = buffer_finish(&final_states, &invocation->arena);
     const char *states = NULL;
     for (struct slice list = slice_of(strcasecmp(value, "none") == 0 ? "" : value); list.length;) {
         struct slice word = slice_trim(take_until(&list, ','));
@@ -126,9 +125,7 @@ static const char *value_of(struct invocation *invocation, struct store *store, 
         if (db_integer(row, 2))
             buffer_format(&list, " since %s", label_of_moment(db_integer(row, 2)).text);
     }
-    const char *value = list.length ? arena_text(&invocation->arena, buffer_slice(&list)) : setting->fallback;
-    buffer_release(&list);
-    return value;
+    return list.length ? buffer_finish(&list, &invocation->arena) : setting->fallback;
 }
 
 static enum exit_status run(struct invocation *invocation)

@@ -19,11 +19,12 @@ static enum exit_status run(struct invocation *invocation)
     enum exit_status status = STATUS_DONE;
     struct store *store = open_store_or_export(invocation, &status);
     struct buffer page = {0};
-    struct dashboard_options page_options = {option(invocation, "title"), option(invocation, "all-runs")};
     struct error error;
     store_begin_reading(store);
     struct request request = request_of(invocation, store, &output);
-    exit_unless(dashboard_render(&page, store, &request, page_options, &error), &error);
+    exit_unless(
+        dashboard_render(&page, store, &request, option(invocation, "title"), option(invocation, "all-runs"), &error),
+        &error);
     store_close(store);
     write_output_text(&output, &page);
     selection_release(&request.selection);

@@ -12,35 +12,29 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static const char *plural(int64_t count)
-{
-    return PLURAL(count);
-}
-
 static void describe(const struct forget_filter *what, const struct forget_counts *counts, bool is_done)
 {
-    struct buffer days = {0};
+    struct label days = {""};
     if (known(counts->first_time))
-        buffer_format(&days, ", from %s to %s", label_of_day(day_of_time(counts->first_time)).text,
-                      label_of_day(day_of_time(counts->last_time)).text);
+        days = label_format(", from %s to %s", label_of_day(day_of_time(counts->first_time)).text,
+                            label_of_day(day_of_time(counts->last_time)).text);
     say("%s %" PRId64 " run%s of %" PRId64 " user%s%s, with %" PRId64 " step%s, and %" PRId64 " row%s set aside.",
-        is_done ? "Removed" : "This would remove", counts->runs, plural(counts->runs), counts->users,
-        plural(counts->users), buffer_text(&days), counts->steps, plural(counts->steps), counts->rejected_rows,
-        plural(counts->rejected_rows));
+        is_done ? "Removed" : "This would remove", counts->runs, PLURAL(counts->runs), counts->users,
+        PLURAL(counts->users), days.text, counts->steps, PLURAL(counts->steps), counts->rejected_rows,
+        PLURAL(counts->rejected_rows));
     if (!what->users)
         say("With them go the records of nodes%s.",
             forget_filter_takes_telemetry(what) ? ", and the GPU telemetry" : "");
     if (counts->crossing_runs)
         say("Kept, as reaching out of the period: %" PRId64 " run%s.", counts->crossing_runs,
-            plural(counts->crossing_runs));
+            PLURAL(counts->crossing_runs));
     if (counts->closed_months)
         say("Kept as billed%s: %" PRId64 " closed month%s.", forget_filter_erases(what) ? ", without the name" : "",
-            counts->closed_months, plural(counts->closed_months));
+            counts->closed_months, PLURAL(counts->closed_months));
     if (forget_filter_erases(what))
         say("Later imports leave out the runs of %s. Backups and exports are not changed.", what->users);
     else if (what->users)
         say("A later import can bring them back; only --user alone erases a user for good.");
-    buffer_release(&days);
 }
 
 static const char *names_in(struct invocation *invocation, const char *name)

@@ -70,7 +70,7 @@ static enum exit_status run(struct invocation *invocation)
                      option(invocation, "from") ? "the export" : store->db.path);
             status = STATUS_FAILED;
         }
-    job_keys_finish(&keys);
+    metrics_close(&keys.metrics);
     store_close(store);
 
     if (as_pages) {
