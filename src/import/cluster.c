@@ -42,8 +42,7 @@ static bool store_event(void *consumer, struct node_event event)
 
 bool import_events(struct import_file *file)
 {
-    struct parse_context in = parse_context_of(file);
-    return read_events(&in, store_event);
+    return read_events(&file->in, store_event);
 }
 
 /* Whether the account bears an erased user's name, and neither a run nor the stored tree needs the account. */
@@ -73,8 +72,7 @@ static bool store_parent(void *consumer, struct account_parent link)
 
 bool import_associations(struct import_file *file)
 {
-    struct parse_context in = parse_context_of(file);
-    return read_associations(&in, store_parent);
+    return read_associations(&file->in, store_parent);
 }
 
 /* A hash of the nodes that does not depend on their order. */
@@ -124,9 +122,8 @@ static void save_node(struct import_file *file, const struct node_snapshot *snap
 
 bool import_nodes(struct import_file *file)
 {
-    struct parse_context in = parse_context_of(file);
     struct node_snapshot snapshot;
-    bool read = read_nodes(&in, &snapshot) && import_file_default_cluster(file, &snapshot.cluster, file->error);
+    bool read = read_nodes(&file->in, &snapshot) && import_file_default_cluster(file, &snapshot.cluster, file->error);
     if (snapshot.taken_at < EARLIEST_TIME || snapshot.taken_at > LATEST_TIME)
         snapshot.taken_at = time_of_export(file);
     int64_t config = fingerprint(&snapshot);

@@ -27,16 +27,11 @@ static const char *find_series(void *consumer, const struct labels *labels, stru
     return metric ? sample_writer_series(samples->writer, metric, labels, series) : NULL;
 }
 
-static void add_sample(void *consumer, struct sample_series *series, int64_t milliseconds, double value)
-{
-    sample_writer_add(((struct sample_import *)consumer)->writer, series, milliseconds, value);
-}
-
 bool import_gpu_samples(struct import_file *file, sample_parser *parse)
 {
-    struct parse_context in = parse_context_of(file);
-    struct sample_import samples = {.writer = sample_writer_open(file->store, in.options->cluster, in.options->node)};
-    bool read = parse(&in, &(struct sample_sink){&samples, keeps_metric, find_series, add_sample});
+    struct sample_import samples = {.writer =
+                                        sample_writer_open(file->store, file->options->cluster, file->options->node)};
+    bool read = parse(&file->in, &(struct sample_sink){&samples, keeps_metric, find_series, sample_writer_add});
     struct sample_counts series = sample_writer_close(samples.writer);
     const char *other = samples.other_metric.text;
     file->counts.added = series.new;
@@ -58,7 +53,7 @@ bool import_gpu_samples(struct import_file *file, sample_parser *parse)
                 file->source->name, *other ? ", only others such as " : "", other);
 }
 
-static const char *store_assignment(void *consumer, const struct assignment_row *row)
+const char *import_gpu_assignment(void *consumer, const struct assignment_row *row)
 {
     struct import_file *file = consumer;
     struct host_names nodes = {0};
@@ -81,10 +76,4 @@ static const char *store_assignment(void *consumer, const struct assignment_row 
     }
     free(nodes.of.items);
     return has_valid_nodes ? NULL : "node must be a name or, without a uuid, a list such as g[01-08]";
-}
-
-bool import_gpu_assignments(struct import_file *file, assignment_parser *parse)
-{
-    struct parse_context in = parse_context_of(file);
-    return parse(&in, store_assignment);
 }

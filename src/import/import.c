@@ -80,7 +80,12 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
 {
     struct db *db = &importer->store->db;
     const struct input *input = input_for(source->window, &importer->options);
-    struct import_file file = {importer->store, source, &importer->options, error, .counts = NO_IMPORT_COUNTS};
+    struct import_file file = {importer->store,
+                               source,
+                               &importer->options,
+                               error,
+                               .counts = NO_IMPORT_COUNTS,
+                               .in = {source, &importer->options, error, &file, import_file_reject}};
     const struct import_counts *counts = &file.counts;
     struct arena arena = {0};
     char *absolute = realpath(source->name, NULL);
@@ -93,7 +98,7 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
     file.id = sqlite3_last_insert_rowid(db->handle);
     bool read = input->jobs              ? import_jobs(&file, input->jobs)
                 : input->gpu_samples     ? import_gpu_samples(&file, input->gpu_samples)
-                : input->gpu_assignments ? import_gpu_assignments(&file, input->gpu_assignments)
+                : input->gpu_assignments ? input->gpu_assignments(&file.in, import_gpu_assignment)
                                          : input->import(&file);
     if (source->failed)
         read = fail(error, "%s", source->error.message);
@@ -131,22 +136,19 @@ bool import_descriptor(struct importer *importer, const char *name, int descript
     return imported;
 }
 
-static bool is_file_at(const char *path, const char *suffix, const struct stat *file)
-{
-    char *whole = format_text("%s%s", path, suffix);
-    struct stat status;
-    bool is_same = stat(whole, &status) == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
-    free(whole);
-    return is_same;
-}
-
 /* The database and its journal may lie among the exports, under any name. Opening one would drop SQLite's locks. */
 static bool is_own_file(const struct importer *importer, const struct stat *file)
 {
+    static const char *const suffixes[] = {"", "-journal", "-wal", "-shm"};
     const char *path = sqlite3_db_filename(importer->store->db.handle, "main");
-    return path && *path &&
-           (is_file_at(path, "", file) || is_file_at(path, "-journal", file) || is_file_at(path, "-wal", file) ||
-            is_file_at(path, "-shm", file));
+    bool is_same = false;
+    for (size_t i = 0; path && *path && !is_same && i < COUNT_OF(suffixes); i++) {
+        char *whole = format_text("%s%s", path, suffixes[i]);
+        struct stat status;
+        is_same = stat(whole, &status) == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+        free(whole);
+    }
+    return is_same;
 }
 
 static void import_named_file(struct importer *importer, const char *path)

@@ -6,11 +6,6 @@
 #include "store/dictionary.h"
 #include "store/forget/erased_users.h"
 
-struct parse_context parse_context_of(struct import_file *file)
-{
-    return (struct parse_context){file->source, file->options, file->error, file, import_file_reject};
-}
-
 bool import_file_reject(void *consumer, int64_t line, const char *path, const char *reason, struct slice text)
 {
     struct import_file *file = consumer;

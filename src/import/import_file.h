@@ -32,10 +32,8 @@ struct import_file {
     int64_t id;          /* in the imports table */
     int64_t rejected;
     struct import_counts counts;
+    struct parse_context in; /* for a parser, whose callbacks get this file as their consumer */
 };
-
-/* For a parser whose callbacks take the file as their consumer. */
-struct parse_context parse_context_of(struct import_file *file);
 
 /* Sets a row of a `struct import_file` aside. False once there are so many that the file must be being misread. */
 bool import_file_reject(void *consumer, int64_t line, const char *path, const char *reason, struct slice text);
@@ -52,10 +50,10 @@ static inline void count_imported(struct import_counts *counts, int64_t differs)
 /* Each of these stores all that its parser gives. False refuses the file, which undoes everything. */
 bool import_jobs(struct import_file *file, reader_function *reader);
 bool import_gpu_samples(struct import_file *file, sample_parser *parse);
-bool import_gpu_assignments(struct import_file *file, assignment_parser *parse);
 bool import_nodes(struct import_file *file);
 bool import_events(struct import_file *file);
 bool import_associations(struct import_file *file);
 bool import_metrics(struct import_file *file);
 bool import_application_rules(struct import_file *file);
 recogniser is_rule_table;
+assignment_consumer import_gpu_assignment;

@@ -40,8 +40,7 @@ static bool store_metric(void *consumer, const struct metric_row *row)
 
 bool import_metrics(struct import_file *file)
 {
-    struct parse_context in = parse_context_of(file);
-    return read_metric_table(&in, store_metric);
+    return read_metric_table(&file->in, store_metric);
 }
 
 static const struct sheet_column rule_columns[] = {

@@ -134,12 +134,9 @@ static void *run_reader(void *argument)
 struct feed *feed_start(reader_function *reader, struct source *source, const struct read_options *options)
 {
     struct feed *feed = allocate(1, sizeof *feed);
-    feed->reader = reader;
-    feed->source = source;
-    feed->options = options;
+    *feed =
+        (struct feed){reader, source, options, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     start_batch(feed->filling = feed->batches);
-    pthread_mutex_init(&feed->lock, NULL);
-    pthread_cond_init(&feed->changed, NULL);
     feed->thread = start_thread(run_reader, feed);
     return feed;
 }

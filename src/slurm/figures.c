@@ -28,29 +28,23 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
 #define WHOLE_IN_PPM INT64_C(1000000)
 #define CONTRADICTING_MEAN_PPM (WHOLE_IN_PPM / 20)
 
-/* The sum or the largest value of one metric over a job's steps. */
-struct step_total {
-    int64_t value;
-    bool rounded_away;
-};
-
 /* The use of a whole job, over all its segments. */
 struct job_usage {
     int64_t exported; /* enum row_flag */
     bool has_steps, has_running_step, finished, partial, memory_is_lower_bound;
     int64_t seconds, lost_seconds, cpu_seconds, gpu_seconds, largest_gpus;
-    struct step_total cpu_ms, memory, gpu_total, gpu_memory, read, written;
+    struct finding cpu_ms, memory, gpu_total, gpu_memory, read, written; /* sums or peaks over the steps */
     int64_t gpu_busy_ms;
 };
 
-static void add_to_total(struct step_total *total, struct finding finding)
+static void add_to_total(struct finding *total, struct finding finding)
 {
     if (known(finding.value))
         total->value = add_capped(known_or(total->value, 0), finding.value);
     total->rounded_away |= finding.rounded_away;
 }
 
-static void keep_largest(struct step_total *total, struct finding finding)
+static void keep_largest(struct finding *total, struct finding finding)
 {
     total->value = larger(total->value, finding.value);
     total->rounded_away |= finding.rounded_away;
@@ -138,7 +132,7 @@ static void add_steps(struct job_usage *usage, const struct record *record, int6
     struct step own;
     size_t count;
     const struct step *steps = record_usage_steps(record, &own, &count);
-    struct step_total cpu_ms = {UNKNOWN, false};
+    struct finding cpu_ms = {.value = UNKNOWN};
     usage->has_steps |= count > 0;
     /*
      * A job row from sacct -X has zeros in its usage columns, so those columns count as exported only if it has no
@@ -164,7 +158,7 @@ static void add_steps(struct job_usage *usage, const struct record *record, int6
 
 static struct job_usage gather_usage(const struct segment *segments, size_t count)
 {
-    const struct step_total none = {UNKNOWN, false};
+    const struct finding none = {.value = UNKNOWN};
     const struct row *last = &segments[count - 1].record->row;
     struct job_usage usage = {.finished = row_finished(last) && !state_is(last->state, "RESIZING"),
                               .cpu_ms = none,
@@ -186,7 +180,7 @@ static struct job_usage gather_usage(const struct segment *segments, size_t coun
 }
 
 /* The verdict by the rules that every metric shares. `needed` names the columns that an export must have had. */
-static enum verdict usage_verdict(const struct job_usage *usage, enum row_flag needed, struct step_total total)
+static enum verdict usage_verdict(const struct job_usage *usage, enum row_flag needed, struct finding total)
 {
     if (!usage->finished)
         return VERDICT_RUNNING;
@@ -342,8 +336,8 @@ static void derive_use(const struct job_usage *usage, const struct segment *segm
                verdict_counts(memory) && usage->memory_is_lower_bound ? VERDICT_TASKS_UNKNOWN : memory,
                AMOUNT_PEAK_MEMORY_BYTES, segment_peak_memory(usage->memory.value, segments, count, index));
 
-    struct step_total traffic = {larger(usage->read.value, usage->written.value),
-                                 usage->read.rounded_away || usage->written.rounded_away};
+    struct finding traffic = {larger(usage->read.value, usage->written.value), NULL,
+                              usage->read.rounded_away || usage->written.rounded_away};
     enum verdict io = usage_verdict(usage, EXPORTED_IO, traffic);
     set_metric(figures, METRIC_IO, io, AMOUNT_READ_BYTES,
                segment_share(usage->read.value, segments, count, index, AMOUNT_CPUS));

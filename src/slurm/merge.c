@@ -14,6 +14,8 @@ enum field_type {
     TIMES
 };
 
+static const size_t field_sizes[] = {sizeof(int64_t), sizeof(symbol), sizeof(struct slice), sizeof(struct readings)};
+
 struct field {
     enum field_type type;
     size_t offset;
@@ -111,15 +113,6 @@ static void copy_times(struct row *to, const struct row *from)
     to->flags = (to->flags & ~TIME_FLAGS) | (from->flags & TIME_FLAGS);
 }
 
-static void copy_value(enum field_type type, void *to, const void *from)
-{
-    static const size_t sizes[] = {sizeof(int64_t), sizeof(symbol), sizeof(struct slice), sizeof(struct readings)};
-    if (type == TIMES)
-        copy_times(to, from);
-    else
-        memcpy(to, from, sizes[type]);
-}
-
 static void merge_field(struct row_merge *merge, enum field_type type, void *kept, const void *other)
 {
     int64_t kept_rank = merge->kept->rank - (merge->kept->field_ranks >> merge->shift & 7);
@@ -138,8 +131,10 @@ static void merge_field(struct row_merge *merge, enum field_type type, void *kep
         int order = other_rank < 0 || other_rank < kept_rank ? 0 : compare_values(type, other, kept);
         replace = other_rank > kept_rank ? order != 0 : order > 0;
     }
-    if (replace)
-        copy_value(type, kept, other);
+    if (replace && type == TIMES)
+        copy_times(kept, other);
+    else if (replace)
+        memcpy(kept, other, field_sizes[type]);
     merge->changed |= replace;
     if (larger(kept_rank, other_rank) >= 0)
         merge->field_ranks |= (merge->rank - larger(kept_rank, other_rank)) << merge->shift;

@@ -17,11 +17,6 @@ static bool take_thousands(struct slice *text, int64_t *number)
     return true;
 }
 
-static bool has_exponent(struct slice text)
-{
-    return slice_find(text, "E+") || slice_find(text, "e+");
-}
-
 /* Spreadsheets write a long number as 1.23457E+11. */
 static bool parse_scientific(struct slice text, int64_t *number)
 {
@@ -47,7 +42,7 @@ bool parse_integer(struct slice text, int64_t *number)
         return false;
     if (!text.length)
         return true;
-    if (has_exponent(text))
+    if (slice_find(text, "E+") || slice_find(text, "e+"))
         return parse_scientific(whole, number);
     if (!take_thousands(&text, number))
         return false;

@@ -171,11 +171,6 @@ struct finding row_energy(const struct row *row)
                             : (struct finding){UNKNOWN, NULL, reading_is_lost(listed)};
 }
 
-static int64_t tasks_or_one(const struct step *step)
-{
-    return step->tasks > 0 ? step->tasks : 1;
-}
-
 struct finding step_memory(const struct step *step)
 {
     const struct row *row = &step->row;
@@ -184,8 +179,8 @@ struct finding step_memory(const struct step *step)
         return total;
     struct reading average = column_or_tres(row, COLUMN_AVE_RSS, KIND_IN_AVE, TRES_MEM);
     struct reading largest = column_or_tres(row, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);
-    return first_of(total, first_of(finding_of(average, tasks_or_one(step), "AveRSS x NTasks"),
-                                    finding_of(largest, tasks_or_one(step), "MaxRSS x NTasks")));
+    return first_of(total, first_of(finding_of(average, larger(step->tasks, 1), "AveRSS x NTasks"),
+                                    finding_of(largest, larger(step->tasks, 1), "MaxRSS x NTasks")));
 }
 
 bool step_memory_is_lower_bound(const struct step *step)
@@ -194,7 +189,8 @@ bool step_memory_is_lower_bound(const struct step *step)
            step_memory(step).value > 0 && row_allocated(&step->row, TRES_NODE) > 1;
 }
 
-int64_t step_gpus(const struct step *step, int64_t run_gpus)
+/* The GPUs of a step, in a run that has `run_gpus`. */
+static int64_t step_gpus(const struct step *step, int64_t run_gpus)
 {
     int64_t gpus = row_allocated(&step->row, TRES_GPU);
     return gpus > 0 ? gpus : run_gpus;
@@ -214,7 +210,7 @@ struct finding step_gpu_total(const struct step *step, int64_t run_gpus)
     if (known(listed.value) || !known(reading_value(average)))
         return first_of(listed, finding_of(average, 1, "TRESUsageInAve"));
     if (known(step->tasks) || step->id == STEP_BATCH)
-        return finding_of(average, tasks_or_one(step), "TRESUsageInAve x NTasks");
+        return finding_of(average, larger(step->tasks, 1), "TRESUsageInAve x NTasks");
     /* Without NTasks, assume as many tasks as the step's GPUs allow. This can only overstate the utilization. */
     int64_t gpus_per_task = larger(1, (average.value - 1) / 100 + 1);
     return (struct finding){scale(average.value, step_gpus(step, run_gpus), gpus_per_task),
@@ -262,7 +258,7 @@ struct finding step_disk_bytes(const struct step *step, enum reading_kind kind)
     struct reading average = kind == KIND_IN_TOT
                                  ? column_or_tres(&step->row, COLUMN_AVE_READ, KIND_IN_AVE, TRES_DISK)
                                  : column_or_tres(&step->row, COLUMN_AVE_WRITE, KIND_OUT_AVE, TRES_DISK);
-    return first_of(total, finding_of(average, tasks_or_one(step), "AveDisk x NTasks"));
+    return first_of(total, finding_of(average, larger(step->tasks, 1), "AveDisk x NTasks"));
 }
 
 bool row_has_usage(const struct row *row)

@@ -31,9 +31,6 @@ struct finding step_memory(const struct step *step);
 /* Whether step_memory counted only one task, because NTasks was not exported and the step had several nodes. */
 bool step_memory_is_lower_bound(const struct step *step);
 
-/* The GPUs of a step, in a run that has `run_gpus`. */
-int64_t step_gpus(const struct step *step, int64_t run_gpus);
-
 /* The sum of its tasks' peak utilization, in percent of one GPU. */
 struct finding step_gpu_total(const struct step *step, int64_t run_gpus);
 

@@ -232,13 +232,6 @@ static void add_recorded_candidates(struct gpu_search *search, enum evidence evi
     }
 }
 
-static void try_assignments(struct gpu_search *search, enum evidence evidence)
-{
-    add_recorded_candidates(search, evidence);
-    keep_candidates(search, has_samples);
-    accept_candidates(search);
-}
-
 static bool shared_host(struct gpu_search *search, symbol host)
 {
     struct occupancy *occupancy = search->occupancy;
@@ -276,14 +269,6 @@ static int64_t add_host_candidates(struct gpu_search *search, const struct gpu_h
     return count + larger(0, positions - parents);
 }
 
-static bool has_slice_candidates(const struct gpu_search *search)
-{
-    for (size_t i = 0; i < search->candidates.of.count; i++)
-        if (search->candidates.of.items[i].gpu->slice >= 0)
-            return true;
-    return false;
-}
-
 /* The run had all the GPUs of its nodes if they have as many as it had, and no other run had one there meanwhile. */
 static void try_whole_nodes(struct gpu_search *search)
 {
@@ -297,9 +282,10 @@ static void try_whole_nodes(struct gpu_search *search)
         count += on_host;
         had_all = on_host && count <= search->gpus && !shared_host(search, host);
     }
-    if (gpu_type_is_mig(symbol_slice(search->run->figures.gpu_mix)))
-        had_all &= has_slice_candidates(search);
-    if (!had_all || count != search->gpus)
+    bool lacks_slices = gpu_type_is_mig(symbol_slice(search->run->figures.gpu_mix));
+    for (size_t i = 0; i < search->candidates.of.count; i++)
+        lacks_slices &= search->candidates.of.items[i].gpu->slice < 0;
+    if (!had_all || lacks_slices || count != search->gpus)
         search->candidates.of.count = 0;
     accept_candidates(search);
 }
@@ -348,10 +334,12 @@ void attribute_run(struct sample_reader *reader, struct occupancy *occupancy, co
     host_names_expand(&search.nodes, run->record.row.node_list);
     find_same_id_elsewhere(&search);
     try_job_labels(&search);
-    if (!is_amply_covered(&search))
-        try_assignments(&search, EVIDENCE_DEVICE_LOG);
-    if (!is_amply_covered(&search))
-        try_assignments(&search, EVIDENCE_SLURM_INDEX);
+    for (enum evidence evidence = EVIDENCE_DEVICE_LOG; evidence >= EVIDENCE_SLURM_INDEX && !is_amply_covered(&search);
+         evidence--) {
+        add_recorded_candidates(&search, evidence);
+        keep_candidates(&search, has_samples);
+        accept_candidates(&search);
+    }
     if (!is_amply_covered(&search))
         try_whole_nodes(&search);
     if ((int64_t)out->of.count < search.gpus)

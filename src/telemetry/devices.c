@@ -27,20 +27,15 @@ static symbol in_lower_case(const char *prefix, struct slice text)
     return symbol_of((struct slice){name, length});
 }
 
-static bool is_address(struct slice text)
-{
-    for (size_t i = 0; i < text.length; i++)
-        if (!is_digit(text.data[i]) && text.data[i] != '.')
-            return false;
-    return true;
-}
-
 symbol host_name(struct slice text)
 {
     if (take_char(&text, '['))
         return in_lower_case("", take_until(&text, ']'));
     struct slice host = take_until(&text, ':');
-    return in_lower_case("", is_address(host) ? host : take_until(&host, '.'));
+    bool is_address = true;
+    for (size_t i = 0; i < host.length && is_address; i++)
+        is_address = is_digit(host.data[i]) || host.data[i] == '.';
+    return in_lower_case("", is_address ? host : take_until(&host, '.'));
 }
 
 symbol uuid_name(struct slice text)

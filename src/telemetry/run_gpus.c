@@ -7,11 +7,6 @@
 
 #include <math.h>
 
-static bool has_attributions(struct store *store, int64_t run)
-{
-    return known(db_run(&store->db, sql_has_attributions, "i", run));
-}
-
 static double mean_of(struct integral integral, double unit)
 {
     return integral.observed ? integral.sum / (double)integral.observed / unit : NAN;
@@ -100,11 +95,6 @@ static void load_from_jobstats(struct run_gpus *run_gpus, const struct record *r
     free(summary.gpus.items);
 }
 
-static int64_t gpu_seconds_of(const struct row *row, int64_t seconds)
-{
-    return larger(row_allocated(row, TRES_GPU), 0) * known_or(seconds, 0);
-}
-
 static void load_from_telemetry(struct run_gpus *run_gpus, struct store *store, const struct run *run,
                                 const struct step *step)
 {
@@ -119,8 +109,9 @@ static void load_from_telemetry(struct run_gpus *run_gpus, struct store *store, 
         if (attributions.of.items[i].evidence != EVIDENCE_NONE)
             *ARRAY_PUSH(run_gpus->of) = measure_gpu(&reader, &attributions.of.items[i], &run->record.id);
     struct gpu_mean mean = attributions_mean(&attributions);
-    int64_t gpu_seconds = step ? gpu_seconds_of(&step->row, step->row.elapsed)
-                               : gpu_seconds_of(&run->record.row, run->figures.amounts[AMOUNT_SECONDS]);
+    int64_t seconds = step ? step->row.elapsed : run->figures.amounts[AMOUNT_SECONDS];
+    int64_t gpu_seconds =
+        larger(row_allocated(step ? &step->row : &run->record.row, TRES_GPU), 0) * known_or(seconds, 0);
     run_gpus->coverage = gpu_mean_coverage(&mean, gpu_seconds);
     run_gpus->mean_ppm = gpu_mean_ppm(&mean, gpu_seconds);
     free(attributions.of.items);
@@ -129,7 +120,8 @@ static void load_from_telemetry(struct run_gpus *run_gpus, struct store *store, 
 
 struct run_gpus run_gpus_load(struct store *store, const struct run *run, const struct step *step)
 {
-    struct run_gpus run_gpus = {.mean_ppm = UNKNOWN, .has_telemetry = has_attributions(store, run->id)};
+    struct run_gpus run_gpus = {.mean_ppm = UNKNOWN,
+                                .has_telemetry = known(db_run(&store->db, sql_has_attributions, "i", run->id))};
     if (run_gpus.has_telemetry)
         load_from_telemetry(&run_gpus, store, run, step);
     if (!known(run_gpus.mean_ppm) && !step)

@@ -8,9 +8,7 @@
 #include "telemetry/telemetry.sql.h"
 #include "telemetry/totals.h"
 
-struct changed_id {
-    int64_t key;
-};
+#define SET_OF(type) ((struct map){.key_size = sizeof(type), .entry_size = sizeof(type)})
 
 struct changed_host {
     symbol key;
@@ -19,9 +17,7 @@ struct changed_host {
 
 /* A host on a day of the site's calendar. */
 struct host_day {
-    struct host_day_key {
-        int64_t day, host;
-    } key;
+    int64_t day, host;
 };
 
 struct telemetry_changes {
@@ -38,8 +34,8 @@ static struct telemetry_changes *open_changes(struct store *store)
 {
     struct telemetry_changes *changes = allocate(1, sizeof *changes);
     *changes =
-        (struct telemetry_changes){store, .hosts = MAP_OF(struct changed_host), .host_days = MAP_OF(struct host_day),
-                                   .jobs = MAP_OF(struct changed_id), .runs = MAP_OF(struct changed_id)};
+        (struct telemetry_changes){store, .hosts = MAP_OF(struct changed_host), .host_days = SET_OF(struct host_day),
+                                   .jobs = SET_OF(int64_t), .runs = SET_OF(int64_t)};
     changes->since = known_or(db_run(&store->db, sql_next_day, "i", (int64_t)0), 0) * DAY;
     changes->until = (known_or(db_run(&store->db, sql_last_day, ""), -1) + 1) * DAY;
     return changes;
@@ -94,7 +90,7 @@ static void mark_span(struct telemetry_changes *changes, symbol host, int64_t si
     since = larger(since, changes->since);
     until = smaller(until, changes->until);
     for (int64_t day = day_of_time(since); since < until && day_start(day) < until; day++)
-        map_put(&changes->host_days, &(struct host_day_key){day, host});
+        map_put(&changes->host_days, &(struct host_day){day, host});
 }
 
 static bool is_covered(const struct telemetry_changes *changes, const struct run *run)
@@ -287,7 +283,7 @@ static void mark_occupants(struct attribution_pass *pass)
     int64_t last_day = UNKNOWN;
     map_sort(&changes->host_days, by_first_number);
     for (size_t i = 0; i < changes->host_days.count; i++) {
-        struct host_day_key at = ((const struct host_day *)map_at(&changes->host_days, i))->key;
+        struct host_day at = *(const struct host_day *)map_at(&changes->host_days, i);
         if (!gpu_inventory_host(&pass->reader.inventory, (symbol)at.host) &&
             !host_size(&pass->occupancy.sizes, (symbol)at.host))
             continue;
@@ -361,14 +357,14 @@ static void attribute_changes(struct telemetry_changes *changes)
     mark_days_of_changed_hosts(&pass);
     mark_occupants(&pass);
     for (size_t i = 0; i < changes->jobs.count; i++) {
-        int64_t job = ((const struct changed_id *)map_at(&changes->jobs, i))->key;
+        int64_t job = *(const int64_t *)map_at(&changes->jobs, i);
         mark_rows(changes, db_query(db, sql_runs_of_job, "iii", job, task_key_leader(job), task_key_index(job)));
     }
     map_sort(&changes->runs, by_first_number);
     for (size_t i = 0; i < changes->runs.count; i++)
-        attribute_again(&pass, ((const struct changed_id *)map_at(&changes->runs, i))->key);
+        attribute_again(&pass, *(const int64_t *)map_at(&changes->runs, i));
     for (size_t i = 0; i < changes->host_days.count; i++) {
-        struct host_day_key at = ((const struct host_day *)map_at(&changes->host_days, i))->key;
+        struct host_day at = *(const struct host_day *)map_at(&changes->host_days, i);
         const struct gpu_host *host = gpu_inventory_host(&pass.reader.inventory, (symbol)at.host);
         if (host)
             totals_store_day(&pass.reader, host, at.day);

@@ -59,14 +59,6 @@ static bool holds_at(const struct attribution *attribution, int64_t time)
     return attribution->since <= time && time < attribution->until;
 }
 
-static struct gpu_totals share_among(const struct gpu_totals *totals, int64_t index, int64_t count)
-{
-    struct gpu_totals share = *totals;
-    for (size_t i = 0; i < TOTAL_PEAK_MEMORY_MIB; i++)
-        share.of[i] = share_by_weight(totals->of[i], index, index + 1, count);
-    return share;
-}
-
 /* Visits the stretch from `since` in which no attribution begins or ends, and returns its end. */
 static int64_t visit_stretch(const struct gpu_series *series, const struct device *device, int64_t since, int64_t until,
                              totals_visitor *visit, void *context)
@@ -91,7 +83,10 @@ static int64_t visit_stretch(const struct gpu_series *series, const struct devic
     }
     for (size_t i = 0; visited < holders; i++)
         if (holds_at(&attributions->of.items[i], since) && attributions->of.items[i].evidence != EVIDENCE_NONE) {
-            struct gpu_totals share = share_among(&totals, visited++, holders);
+            struct gpu_totals share = totals;
+            for (size_t at = 0; at < TOTAL_PEAK_MEMORY_MIB; at++)
+                share.of[at] = share_by_weight(totals.of[at], visited, visited + 1, holders);
+            visited++;
             visit(context, device, attributions->of.items[i].run, &share);
         }
     return until;

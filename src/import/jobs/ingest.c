@@ -28,7 +28,7 @@ struct ingest {
     struct store *store;
     struct error *error;
     struct arena arena;
-    struct reading_lists scratch;
+    struct merger merger;
     struct run_list neighbours;
     struct orphan_steps orphans;
 
@@ -120,11 +120,6 @@ static struct run *find_match(struct ingest *ingest, const struct record *record
     return best >= MATCH_LIKELY ? same : NULL;
 }
 
-static struct merger merger_of(struct ingest *ingest)
-{
-    return (struct merger){&ingest->scratch, &ingest->arena};
-}
-
 /* Merges into the run the stored runs that it now matches: a fuller record can show that two records are one run. */
 static void merge_duplicates(struct ingest *ingest, struct run *run)
 {
@@ -133,7 +128,7 @@ static void merge_duplicates(struct ingest *ingest, struct run *run)
         if (other->id == run->id || other->record.orphans || record_match(&run->record, &other->record) < MATCH_LIKELY)
             continue;
         run_load_steps(ingest->store, other, &ingest->arena);
-        record_merge(&run->record, &other->record, merger_of(ingest));
+        record_merge(&run->record, &other->record, ingest->merger);
         refresh_remove(ingest->store, other);
     }
 }
@@ -148,7 +143,7 @@ static void mark_related_runs(struct ingest *ingest, const struct run *run)
         if (other->id == run->id)
             continue;
         if (other->record.orphans) {
-            orphan_steps_retry(&ingest->orphans, other->id);
+            map_put(&ingest->orphans.to_retry, &other->id);
         } else if (undated || state_is(record->row.state, "RESIZING") ||
                    state_is(other->record.row.state, "RESIZING")) {
             refresh_mark(ingest->store, run->id);
@@ -171,7 +166,7 @@ static int64_t merge_into(struct ingest *ingest, struct run *match, const struct
     if (!match->record.cluster && !ingest->cluster_for_unnamed)
         ingest->cluster_for_unnamed = item->record.cluster;
     run_load_steps(ingest->store, match, &ingest->arena);
-    if (!record_merge(&match->record, &item->record, merger_of(ingest))) {
+    if (!record_merge(&match->record, &item->record, ingest->merger)) {
         if (known(item->digest) && item->digest != match->digest)
             db_run(&ingest->store->db, sql_set_digest, "ii", item->digest, match->id);
         count_unchanged(ingest, match->id, &item->record);
@@ -348,12 +343,14 @@ static struct ingest *begin(struct import_file *file)
 {
     struct ingest *ingest = allocate(1, sizeof *ingest);
     struct db *db = &file->store->db;
-    ingest->file = file;
-    ingest->store = file->store;
-    ingest->error = file->error;
-    ingest->written = allocate(SEEN_BITS / 64, sizeof *ingest->written);
-    ingest->first_new_run = runs_next_id(file->store);
-    orphan_steps_init(&ingest->orphans, file, &ingest->scratch);
+    *ingest =
+        (struct ingest){file,
+                        file->store,
+                        file->error,
+                        .merger = {&ingest->orphans.scratch, &ingest->arena},
+                        .orphans = {file, .to_retry = {.key_size = sizeof(int64_t), .entry_size = sizeof(int64_t)}},
+                        .written = allocate(SEEN_BITS / 64, sizeof(uint64_t)),
+                        .first_new_run = runs_next_id(file->store)};
 
     for (sqlite3_stmt *row = db_query(db, sql_stored_ids, ""); db_next(db, row);) {
         ingest->lowest_stored = known_or(db_integer(row, 0), INT64_MAX);

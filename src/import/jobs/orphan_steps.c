@@ -7,12 +7,6 @@ enum {
     MAX_QUEUE_BYTES = 32 << 20
 };
 
-void orphan_steps_init(struct orphan_steps *orphans, struct import_file *file, struct reading_lists *scratch)
-{
-    *orphans =
-        (struct orphan_steps){file, scratch, .to_retry = {.key_size = sizeof(int64_t), .entry_size = sizeof(int64_t)}};
-}
-
 static bool find_neighbours(struct orphan_steps *orphans, const struct record *record, int64_t time)
 {
     runs_flush(orphans->file->store);
@@ -37,7 +31,7 @@ static int64_t run_of_step(const struct orphan_steps *orphans, const struct step
 static void add_steps(struct orphan_steps *orphans, struct run *run, struct record *steps)
 {
     struct store *store = orphans->file->store;
-    struct merger merger = {orphans->scratch, &orphans->arena};
+    struct merger merger = {&orphans->scratch, &orphans->arena};
     struct run old = *run;
     if (run->id)
         run_load_steps(store, run, &orphans->arena);
@@ -151,29 +145,19 @@ static void place_queued_steps(struct orphan_steps *orphans)
     arena_clear(&orphans->queue_arena);
 }
 
-static struct slice copy_of(struct slice text, struct arena *arena)
-{
-    return (struct slice){arena_copy(arena, text.data, text.length), text.length};
-}
-
 void orphan_steps_add(struct orphan_steps *orphans, const struct record *steps)
 {
     struct arena *arena = &orphans->queue_arena;
     for (size_t i = 0; i < steps->step_count; i++) {
         struct step step = steps->steps[i];
-        step.row.name = copy_of(step.row.name, arena);
-        step.row.node_list = copy_of(step.row.node_list, arena);
+        step.row.name = slice_of(arena_text(arena, step.row.name));
+        step.row.node_list = slice_of(arena_text(arena, step.row.node_list));
         step.row.alloc = readings_copy(&step.row.alloc, arena);
         step.row.usage = readings_copy(&step.row.usage, arena);
         *ARRAY_PUSH(orphans->queue) = (struct queued_step){steps->cluster, steps->id, step};
     }
     if (arena->size + orphans->queue.count * sizeof(struct queued_step) > MAX_QUEUE_BYTES)
         place_queued_steps(orphans);
-}
-
-void orphan_steps_retry(struct orphan_steps *orphans, int64_t run_id)
-{
-    map_put(&orphans->to_retry, &run_id);
 }
 
 void orphan_steps_place(struct orphan_steps *orphans)

@@ -12,7 +12,7 @@ struct queued_step {
 
 struct orphan_steps {
     struct import_file *file;
-    struct reading_lists *scratch;
+    struct reading_lists scratch;
     struct arena arena;
     struct run_list neighbours;
     struct map to_retry;       /* the ids of stored runs without a job row, whose job has since got one */
@@ -23,10 +23,8 @@ struct orphan_steps {
     struct arena queue_arena;
 };
 
-void orphan_steps_init(struct orphan_steps *orphans, struct import_file *file, struct reading_lists *scratch);
 void orphan_steps_add(struct orphan_steps *orphans, const struct record *steps);
-void orphan_steps_retry(struct orphan_steps *orphans, int64_t run_id);
 
-/* Places the queued steps, and then those of the runs that orphan_steps_retry has named. */
+/* Places the queued steps, and then those of the runs in `to_retry`. */
 void orphan_steps_place(struct orphan_steps *orphans);
 void orphan_steps_release(struct orphan_steps *orphans);

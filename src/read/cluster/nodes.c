@@ -106,17 +106,11 @@ static bool read_block(struct node_reader *reader, int64_t line)
            source_fail(reader->source, line, reader->error, "%s; export all of 'scontrol show nodes' again", problem);
 }
 
-static bool begins_node(struct slice line)
-{
-    line = slice_trim(line);
-    return take_word(&line, "NodeName=");
-}
-
 static bool read_text(struct node_reader *reader)
 {
     int64_t first_line = 0;
     for (struct slice line; source_take_line(reader->source, &line);) {
-        if (begins_node(line)) {
+        if (slice_begins(slice_trim(line), "NodeName=")) {
             if (first_line && !read_block(reader, first_line))
                 return false;
             first_line = reader->source->line;
@@ -200,7 +194,7 @@ bool is_node_list(struct slice head, const struct read_options *options)
     struct slice rest = head;
     for (int line = 0; line < 5 && rest.length; line++) {
         struct slice text = take_until(&rest, '\n');
-        if (begins_node(text))
+        if (slice_begins(slice_trim(text), "NodeName="))
             return slice_find(head, "CPUTot=") || slice_find(head, "CfgTRES=");
         if (slice_has(text, '|'))
             return false;
@@ -210,11 +204,10 @@ bool is_node_list(struct slice head, const struct read_options *options)
 
 bool read_nodes(const struct parse_context *in, struct node_snapshot *snapshot)
 {
-    struct source *source = in->source;
-    struct error *error = in->error;
-    struct node_reader reader = {source, in->options, snapshot, .error = error};
+    struct node_reader reader = {in->source, in->options, snapshot, .error = in->error};
     *snapshot = (struct node_snapshot){.taken_at = UNKNOWN};
-    bool read = looks_like_json(source->window) ? json_stream(source, on_closed, &reader, error) : read_text(&reader);
+    bool read = looks_like_json(in->source->window) ? json_stream(in->source, on_closed, &reader, in->error)
+                                                    : read_text(&reader);
     buffer_release(&reader.text);
-    return read && (snapshot->nodes.count || fail(error, "%s: it lists no nodes", source->name));
+    return read && (snapshot->nodes.count || fail(in->error, "%s: it lists no nodes", in->source->name));
 }

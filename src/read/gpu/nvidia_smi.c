@@ -161,7 +161,7 @@ static const char *read_row(struct smi_reader *reader)
     const char *problem = gpu ? read_time(reader, gpu) : "it has neither the GPU's index nor its uuid";
     for (int i = FIRST_METRIC; i < COLUMN_COUNT && !problem; i++)
         if (gpu->series[i])
-            reader->sink->add(reader->sink->consumer, gpu->series[i], gpu->last_time, values[i]);
+            reader->sink->add(gpu->series[i], gpu->last_time, values[i]);
     return problem;
 }
 

@@ -128,7 +128,7 @@ static const char *read_sample(struct openmetrics_reader *reader, struct slice l
     int64_t time = !line.length || decimal_parse(line, &number) ? unix_milliseconds(number) : UNKNOWN;
     if (!known(time))
         return "its time is neither Unix seconds nor milliseconds";
-    reader->sink->add(reader->sink->consumer, entry->series, time, value);
+    reader->sink->add(entry->series, time, value);
     return NULL;
 }
 

@@ -68,7 +68,7 @@ static enum json_answer take_series(struct reply *reply, const struct json *resu
         labels_add(&labels, label->key, label->text);
     const char *problem = reply->sink->find_series(reply->sink->consumer, &labels, &series);
     for (size_t i = 0; series && i < reply->points.count; i++)
-        reply->sink->add(reply->sink->consumer, series, reply->points.items[i].time, reply->points.items[i].value);
+        reply->sink->add(series, reply->points.items[i].time, reply->points.items[i].value);
     reply->points.count = 0;
     return problem ? reject(reply, result, problem, labels.values[LABEL_METRIC]) : JSON_DROP;
 }

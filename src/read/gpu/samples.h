@@ -38,7 +38,7 @@ struct sample_sink {
     bool (*keeps_metric)(struct slice name);
     /* Sets *series, to NULL if its samples are not wanted. Returns why the labels cannot be used, or NULL. */
     const char *(*find_series)(void *consumer, const struct labels *labels, struct sample_series **series);
-    void (*add)(void *consumer, struct sample_series *series, int64_t milliseconds, double value);
+    void (*add)(struct sample_series *series, int64_t milliseconds, double value);
 };
 
 typedef bool sample_parser(const struct parse_context *in, const struct sample_sink *sink);

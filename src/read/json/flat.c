@@ -1,69 +1,46 @@
 /* The flat job objects of the controller, jobcomp/elasticsearch and jobcomp/kafka, which have no steps or usage. */
 #include "read/json/jobs.h"
 
-/* The keys of one of the two shapes. */
-struct flat_keys {
-    const char *id, *user, *group, *name, *wckey, *reservation, *work_dir, *submit, *eligible, *start, *end;
-    const char *request, *alloc, *cpus, *nodes;
-};
-
-static const struct flat_keys completion_keys = {
-    "jobid",     "username", "groupname", "job_name", "wc_key",     "reservation_name", "work_dir",   "@submit",
-    "@eligible", "@start",   "@end",      "tres_req", "tres_alloc", "total_cpus",       "total_nodes"};
-
-static const struct flat_keys controller_keys = {"job_id",
-                                                 "user_name",
-                                                 "group_name",
-                                                 "name",
-                                                 "wckey",
-                                                 "resv_name",
-                                                 "current_working_directory",
-                                                 "submit_time",
-                                                 "eligible_time",
-                                                 "start_time",
-                                                 "end_time",
-                                                 "tres_req_str",
-                                                 "tres_alloc_str",
-                                                 "cpus",
-                                                 "node_count"};
-
-static void read_flat_job(struct job_reader *reader, const struct json *node, const struct flat_keys *keys,
-                          struct record *record)
+/* The two shapes have the same fields, some under other keys. */
+static void read_flat_job(struct job_reader *reader, const struct json *node, bool is_completion, struct record *record)
 {
     struct row_builder *builder = &reader->builder;
     row_builder_clear(builder);
     job_identify(reader, &record->id,
-                 (const struct json *[]){json_get(node, keys->id), json_get(node, "array_job_id"),
-                                         json_get(node, "array_task_id"), json_get(node, "het_job_id"),
-                                         json_get(node, "het_job_offset")});
+                 (const struct json *[]){json_get(node, is_completion ? "jobid" : "job_id"),
+                                         json_get(node, "array_job_id"), json_get(node, "array_task_id"),
+                                         json_get(node, "het_job_id"), json_get(node, "het_job_offset")});
     record->id.tasks = json_text(record->id.form == ID_UNSTARTED_TASKS ? json_get(node, "array_task_string") : NULL);
     record->cluster = name_of(json_text(json_get(node, "cluster")));
     record->account = name_of(json_text(json_get(node, "account")));
-    record->user = name_of(json_text(json_get(node, keys->user)));
-    record->group = name_of(json_text(json_get(node, keys->group)));
+    record->user = name_of(json_text(json_get(node, is_completion ? "username" : "user_name")));
+    record->group = name_of(json_text(json_get(node, is_completion ? "groupname" : "group_name")));
     record->partition = name_of(json_text(json_get(node, "partition")));
     record->qos = name_unless_placeholder(json_text(json_get(node, "qos")));
-    record->wckey = wckey_of(json_text(json_get(node, keys->wckey)));
-    record->reservation = name_of(json_text(json_get(node, keys->reservation)));
+    record->wckey = wckey_of(json_text(json_get(node, is_completion ? "wc_key" : "wckey")));
+    record->reservation = name_of(json_text(json_get(node, is_completion ? "reservation_name" : "resv_name")));
     record->priority = json_count(json_get(node, "priority"), NULL);
     record->comment = json_text(json_get(node, "comment"));
     record->admin_comment = json_text(json_get(node, "admin_comment"));
-    record->work_dir = json_text(json_get(node, keys->work_dir));
-    record->submit = job_time(reader, json_get(node, keys->submit));
-    record->eligible = job_time(reader, json_get(node, keys->eligible));
-    record->row.name = json_text(json_get(node, keys->name));
+    record->work_dir = json_text(json_get(node, is_completion ? "work_dir" : "current_working_directory"));
+    record->submit = job_time(reader, json_get(node, is_completion ? "@submit" : "submit_time"));
+    record->eligible = job_time(reader, json_get(node, is_completion ? "@eligible" : "eligible_time"));
+    record->row.name = json_text(json_get(node, is_completion ? "job_name" : "name"));
     record->row.node_list = json_text(json_get(node, "nodes"));
-    record->row.start = job_time(reader, json_get(node, keys->start));
-    record->row.end = job_time(reader, json_get(node, keys->end));
+    record->row.start = job_time(reader, json_get(node, is_completion ? "@start" : "start_time"));
+    record->row.end = job_time(reader, json_get(node, is_completion ? "@end" : "end_time"));
     record->row.exit_code = job_exit_code(json_get(node, "exit_code"));
-    job_tres_text(reader, json_get(node, keys->request), KIND_REQ);
-    job_tres_text(reader, json_get(node, keys->alloc), KIND_ALLOC);
+    job_tres_text(reader, json_get(node, is_completion ? "tres_req" : "tres_req_str"), KIND_REQ);
+    job_tres_text(reader, json_get(node, is_completion ? "tres_alloc" : "tres_alloc_str"), KIND_ALLOC);
     builder->evidence = (struct allocation_evidence){.denied = !builder->alloc.used && !record->row.node_list.length};
-    if (!builder->alloc.used && (record->row.node_list.length || keys == &completion_keys)) {
-        row_builder_column(&builder->usage, TRES_CPU,
-                           (struct reading){json_positive(json_get(node, keys->cpus), &reader->wrong), 0});
-        row_builder_column(&builder->usage, TRES_NODE,
-                           (struct reading){json_positive(json_get(node, keys->nodes), &reader->wrong), 0});
+    if (!builder->alloc.used && (record->row.node_list.length || is_completion)) {
+        row_builder_column(
+            &builder->usage, TRES_CPU,
+            (struct reading){json_positive(json_get(node, is_completion ? "total_cpus" : "cpus"), &reader->wrong), 0});
+        row_builder_column(
+            &builder->usage, TRES_NODE,
+            (struct reading){
+                json_positive(json_get(node, is_completion ? "total_nodes" : "node_count"), &reader->wrong), 0});
     }
 }
 
@@ -77,7 +54,7 @@ static void finish(struct job_reader *reader, struct record *record, enum rank w
 void read_completion_job(struct job_reader *reader, const struct json *node, struct record *record)
 {
     struct row *row = &record->row;
-    read_flat_job(reader, node, &completion_keys, record);
+    read_flat_job(reader, node, true, record);
     row->state = job_state(reader, json_get(node, "state"));
     row->elapsed = json_count(json_get(node, "elapsed"), &reader->wrong);
     record->time_limit = json_positive(json_get(node, "time_limit"), &reader->wrong);
@@ -97,7 +74,7 @@ void read_controller_job(struct job_reader *reader, const struct json *node, str
 {
     struct row *row = &record->row;
     const struct json *state = json_get(node, "job_state");
-    read_flat_job(reader, node, &controller_keys, record);
+    read_flat_job(reader, node, false, record);
     row->state = job_state(reader, state->type == JSON_ARRAY ? state->first : state);
     record->reason = name_unless_placeholder(json_text(json_get(node, "state_reason")));
     record->time_limit = job_minutes(reader, json_get(node, "time_limit"));

@@ -193,11 +193,7 @@ bool read_job_json(struct source *source, const struct read_options *options, st
 {
     struct json_reader *reader = allocate(1, sizeof *reader);
     source_consume(source, source->window.length - after_notices(source->window).length);
-    reader->source = source;
-    reader->options = options;
-    reader->feed = feed;
-    reader->error = error;
-    reader->job.version = UNKNOWN;
+    *reader = (struct json_reader){source, options, feed, error, .job.version = UNKNOWN};
     bool read = json_stream(source, on_close, reader, error);
     free(reader->steps.steps.items);
     free(reader->queue.items);

@@ -209,15 +209,12 @@ static struct slice likeliest_delimiter(struct slice line)
     return best;
 }
 
-static bool is_rule(struct slice line)
+static size_t count_of_byte(struct slice text, char wanted)
 {
-    size_t dashes = 0;
-    for (size_t i = 0; i < line.length; i++)
-        if (line.data[i] == '-')
-            dashes++;
-        else if (line.data[i] != ' ')
-            return false;
-    return dashes >= 3;
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += text.data[i] == wanted;
+    return count;
 }
 
 /* sacct cuts names to the width of their columns, and -o takes them cut. A prefix counts if it fits one name. */
@@ -285,7 +282,9 @@ bool header_from_line(struct sacct_header *header, struct slice line, struct sli
     if (!names_job || line.length > 40 * (size_t)MAX_COLUMNS)
         return false;
     memset(header, 0, sizeof *header);
-    if (is_rule(next))
+    /* Fixed-width output underlines its names with dashes. */
+    size_t dashes = count_of_byte(next, '-');
+    if (dashes >= 3 && dashes + count_of_byte(next, ' ') == next.length)
         return read_fixed_width(header, line, next) && finish_header(header);
     set_delimiter(header, delimiter ? slice_of(delimiter) : likeliest_delimiter(line));
     return read_delimited(header, line) && finish_header(header);
@@ -300,14 +299,6 @@ static bool unknown_column(struct slice name, struct error *error)
          QUOTED(name), buffer_text(&names));
     buffer_release(&names);
     return false;
-}
-
-static size_t count_of_byte(struct slice text, char wanted)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text.length; i++)
-        count += text.data[i] == wanted;
-    return count;
 }
 
 static const char *delimiter_of_row(struct slice row, size_t columns)

@@ -4,19 +4,14 @@
 #include "base/text/text.h"
 #include "read/sacct/split.h"
 
-/* A line with the delimiter in it may be the end of a command line whose row could not be put together. */
-static bool may_be_command(const struct job_collector *collector, struct slice text)
-{
-    const struct sacct_header *header = collector->parser->header;
-    return hides_commands(collector->parser) && slice_find(text, header->delimiter);
-}
-
 void collector_close_text(struct job_collector *collector)
 {
     struct buffer *more = &collector->continuation;
     while (more->length && more->data[more->length - 1] == '\n')
         more->length--;
-    if (more->length && collector->last_text && !may_be_command(collector, buffer_slice(more))) {
+    /* A line with the delimiter in it may be the end of a command line whose row could not be put together. */
+    if (more->length && collector->last_text &&
+        !(hides_commands(collector->parser) && slice_find(buffer_slice(more), collector->parser->header->delimiter))) {
         struct arena *arena = feed_arena(collector->feed);
         struct slice repaired = text_repair(buffer_slice(more), arena);
         *collector->last_text =

@@ -3,38 +3,31 @@
 #include "read/sacct/times.h"
 #include "slurm/syntax.h"
 
-/* The row that is being parsed. After the first bad value `readable` is false, and later problems are not noted. */
-struct current_row {
-    struct row_parser *parser;
-    const struct slice *cells;
-    bool readable;
-};
-
-static bool has_column(const struct current_row *row, enum cell cell)
+static bool has_column(const struct row_parser *parser, enum cell cell)
 {
-    return row->parser->header->position[cell];
+    return parser->header->position[cell];
 }
 
-static struct slice text_of(const struct current_row *row, enum cell cell)
+static struct slice text_of(const struct row_parser *parser, enum cell cell)
 {
-    size_t position = row->parser->header->position[cell];
-    return position ? row->cells[position - 1] : (struct slice){"", 0};
+    size_t position = parser->header->position[cell];
+    return position ? parser->cells[position - 1] : (struct slice){"", 0};
 }
 
-static struct slice value_of(const struct current_row *row, enum cell cell)
+static struct slice value_of(const struct row_parser *parser, enum cell cell)
 {
-    return slice_trim(text_of(row, cell));
+    return slice_trim(text_of(parser, cell));
 }
 
-static void unreadable(struct current_row *row, enum cell cell, const char *expected)
+static void unreadable(struct row_parser *parser, enum cell cell, const char *expected)
 {
-    const struct sacct_header *header = row->parser->header;
+    const struct sacct_header *header = parser->header;
     const char *name = header->columns[header->position[cell] - 1]->name;
-    if (row->readable && hides_commands(row->parser))
-        fail(&row->parser->problem, "%s is not %s", name, expected);
-    else if (row->readable)
-        fail(&row->parser->problem, "%s is '%.*s', not %s", name, QUOTED(text_of(row, cell)), expected);
-    row->readable = false;
+    if (parser->readable && hides_commands(parser))
+        fail(&parser->problem, "%s is not %s", name, expected);
+    else if (parser->readable)
+        fail(&parser->problem, "%s is '%.*s', not %s", name, QUOTED(text_of(parser, cell)), expected);
+    parser->readable = false;
 }
 
 /* The words that Slurm and spreadsheets put where a number or a time would be. */
@@ -81,157 +74,157 @@ bool shape_allows(enum shape shape, struct slice text)
     }
 }
 
-static int64_t integer_of(struct current_row *row, enum cell cell)
+static int64_t integer_of(struct row_parser *parser, enum cell cell)
 {
-    struct slice text = value_of(row, cell);
+    struct slice text = value_of(parser, cell);
     int64_t number;
     if (!text.length)
         return UNKNOWN;
     if (parse_integer(text, &number))
         return is_sentinel(number) ? UNKNOWN : number;
     if (!is_placeholder(text))
-        unreadable(row, cell, "a whole number");
+        unreadable(parser, cell, "a whole number");
     return UNKNOWN;
 }
 
-static struct reading size_of_text(struct current_row *row, enum cell cell, struct slice text, int64_t base,
+static struct reading size_of_text(struct row_parser *parser, enum cell cell, struct slice text, int64_t base,
                                    int64_t bare_unit)
 {
     struct reading size;
     if (text.length && parse_size(text, base, bare_unit, &size))
         return size;
     if (text.length && !is_placeholder(text) && text.data[text.length - 1] != '?')
-        unreadable(row, cell, "a size such as 1200K");
+        unreadable(parser, cell, "a size such as 1200K");
     return (struct reading){UNKNOWN, 0};
 }
 
-static struct reading size_of(struct current_row *row, enum cell cell, int64_t base)
+static struct reading size_of(struct row_parser *parser, enum cell cell, int64_t base)
 {
-    return size_of_text(row, cell, value_of(row, cell), base, 1);
+    return size_of_text(parser, cell, value_of(parser, cell), base, 1);
 }
 
 /* Counts of nodes and CPUs can have a suffix: 1.50K is 1536. */
-static struct reading count_of(struct current_row *row, enum cell cell)
+static struct reading count_of(struct row_parser *parser, enum cell cell)
 {
-    struct slice text = value_of(row, cell);
+    struct slice text = value_of(parser, cell);
     if (text.length && is_digit(text.data[0]) && is_letter(text.data[text.length - 1]))
-        return size_of(row, cell, 1024);
-    return (struct reading){integer_of(row, cell), 0};
+        return size_of(parser, cell, 1024);
+    return (struct reading){integer_of(parser, cell), 0};
 }
 
-static int64_t milliseconds_of(struct current_row *row, enum cell cell)
+static int64_t milliseconds_of(struct row_parser *parser, enum cell cell)
 {
-    struct slice text = value_of(row, cell);
+    struct slice text = value_of(parser, cell);
     int64_t milliseconds;
     if (text.length && parse_duration(text, &milliseconds))
         return milliseconds;
     if (text.length && !is_placeholder(text))
-        unreadable(row, cell, "a duration such as 1-02:03:04");
+        unreadable(parser, cell, "a duration such as 1-02:03:04");
     return UNKNOWN;
 }
 
-static int64_t seconds_of(struct current_row *row, enum cell cell)
+static int64_t seconds_of(struct row_parser *parser, enum cell cell)
 {
-    int64_t milliseconds = milliseconds_of(row, cell);
+    int64_t milliseconds = milliseconds_of(parser, cell);
     if (!known(milliseconds))
         return UNKNOWN;
-    struct slice rest = value_of(row, cell);
+    struct slice rest = value_of(parser, cell);
     take_until(&rest, ':');
     if (milliseconds && !slice_has(rest, ':'))
-        unreadable(row, cell, "HH:MM:SS; with two parts it may be hours or minutes");
+        unreadable(parser, cell, "HH:MM:SS; with two parts it may be hours or minutes");
     return milliseconds / 1000;
 }
 
 /* A duration from its Raw column, which counts `unit` seconds, or else from the formatted one. */
-static int64_t raw_or_formatted(struct current_row *row, enum cell raw, int64_t unit, enum cell formatted)
+static int64_t raw_or_formatted(struct row_parser *parser, enum cell raw, int64_t unit, enum cell formatted)
 {
-    int64_t count = integer_of(row, raw), seconds = seconds_of(row, formatted);
+    int64_t count = integer_of(parser, raw), seconds = seconds_of(parser, formatted);
     return known(count) ? scale(count, unit, 1) : seconds;
 }
 
-static int64_t exit_code_in(struct current_row *row, enum cell cell)
+static int64_t exit_code_in(struct row_parser *parser, enum cell cell)
 {
-    struct slice text = value_of(row, cell);
+    struct slice text = value_of(parser, cell);
     int64_t code;
     /* No figure depends on it, so one that a spreadsheet has mangled costs no row. */
     if (text.length && parse_exit_code(text, &code))
         return code;
     if (!shape_allows(SHAPE_NUMBER, text))
-        unreadable(row, cell, "status:signal");
+        unreadable(parser, cell, "status:signal");
     return UNKNOWN;
 }
 
-static struct written_time time_of(struct current_row *row, enum cell cell)
+static struct written_time time_of(struct row_parser *parser, enum cell cell)
 {
-    struct slice text = value_of(row, cell);
+    struct slice text = value_of(parser, cell);
     struct written_time time = {{UNKNOWN, UNKNOWN}, false};
-    if (!text.length || (!is_digit(text.data[0]) && is_placeholder(text)) || slice_is(text, "0") || !row->readable)
+    if (!text.length || (!is_digit(text.data[0]) && is_placeholder(text)) || slice_is(text, "0") || !parser->readable)
         return time;
-    if (!time_read(row->parser, cell, text, &time)) {
-        if (!row->parser->fatal)
-            unreadable(row, cell, "a time such as 2026-11-03T14:00:00");
-        row->readable = false;
+    if (!time_read(parser, cell, text, &time)) {
+        if (!parser->fatal)
+            unreadable(parser, cell, "a time such as 2026-11-03T14:00:00");
+        parser->readable = false;
     }
     return time;
 }
 
 /* Whether the row lacks what only job rows have, or has what only steps have, unlike the job above it. */
-static bool looks_like_step(const struct current_row *row, const struct record *job)
+static bool looks_like_step(const struct row_parser *parser, const struct record *job)
 {
     if (job->user || job->partition)
-        return !value_of(row, job->user ? CELL_USER : CELL_PARTITION).length;
+        return !value_of(parser, job->user ? CELL_USER : CELL_PARTITION).length;
     bool job_has_tasks = known(readings_get(&job->row.usage, KIND_COLUMN, COLUMN_TASKS).value);
     bool job_has_memory = known(readings_get(&job->row.usage, KIND_COLUMN, COLUMN_MAX_RSS).value);
-    return row->parser->header->may_be_csv && ((!job_has_tasks && value_of(row, CELL_TASKS).length) ||
-                                               (!job_has_memory && value_of(row, CELL_MAX_RSS).length));
+    return parser->header->may_be_csv && ((!job_has_tasks && value_of(parser, CELL_TASKS).length) ||
+                                          (!job_has_memory && value_of(parser, CELL_MAX_RSS).length));
 }
 
-static void read_ids(struct current_row *row, const struct record *job)
+static void read_ids(struct row_parser *parser, const struct record *job)
 {
-    struct row_parser *parser = row->parser;
     struct job_id *id = &parser->record.id, raw;
-    enum cell first = has_column(row, CELL_JOB_ID) ? CELL_JOB_ID : CELL_JOB_ID_RAW;
+    enum cell first = has_column(parser, CELL_JOB_ID) ? CELL_JOB_ID : CELL_JOB_ID_RAW;
     int64_t raw_step = UNKNOWN;
-    if (!parse_job_id(value_of(row, first), id, &parser->step)) {
-        unreadable(row, first, "a job id");
+    if (!parse_job_id(value_of(parser, first), id, &parser->step)) {
+        unreadable(parser, first, "a job id");
         return;
     }
-    if (first == CELL_JOB_ID && has_column(row, CELL_JOB_ID_RAW)) {
-        if (!parse_job_id(value_of(row, CELL_JOB_ID_RAW), &raw, &raw_step) || raw.form != ID_PLAIN)
-            unreadable(row, CELL_JOB_ID_RAW, "a job id");
+    if (first == CELL_JOB_ID && has_column(parser, CELL_JOB_ID_RAW)) {
+        if (!parse_job_id(value_of(parser, CELL_JOB_ID_RAW), &raw, &raw_step) || raw.form != ID_PLAIN)
+            unreadable(parser, CELL_JOB_ID_RAW, "a job id");
         else
             id->raw = raw.raw;
     }
     /* A spreadsheet takes ids for numbers: it saves step 123.0 as 123, and pandas job 123 as 123.0. */
     bool under_job = job && job_id_same(id, &job->id);
-    if (!known(parser->step) && under_job && looks_like_step(row, job))
+    if (!known(parser->step) && under_job && looks_like_step(parser, job))
         parser->step = 0;
-    else if (parser->step == 0 && !under_job && value_of(row, CELL_USER).length && value_of(row, CELL_PARTITION).length)
+    else if (parser->step == 0 && !under_job && value_of(parser, CELL_USER).length &&
+             value_of(parser, CELL_PARTITION).length)
         parser->step = UNKNOWN;
 }
 
-static void read_tres(struct current_row *row, enum cell cell, enum reading_kind kind, struct reading_lists *lists)
+static void read_tres(struct row_parser *parser, enum cell cell, enum reading_kind kind, struct reading_lists *lists)
 {
-    struct slice text = value_of(row, cell);
+    struct slice text = value_of(parser, cell);
     if (text.length && !parse_tres_list(text, kind, lists) && !is_placeholder(text))
-        unreadable(row, cell, "a list of up to 128 TRES such as cpu=4,mem=8G");
+        unreadable(parser, cell, "a list of up to 128 TRES such as cpu=4,mem=8G");
 }
 
-static void read_gres(struct current_row *row, enum cell cell, struct reading_lists *lists)
+static void read_gres(struct row_parser *parser, enum cell cell, struct reading_lists *lists)
 {
-    if (has_column(row, cell) && !parse_gres_list(value_of(row, cell), KIND_COLUMN, lists))
-        unreadable(row, cell, "a list such as gpu:v100:2");
+    if (has_column(parser, cell) && !parse_gres_list(value_of(parser, cell), KIND_COLUMN, lists))
+        unreadable(parser, cell, "a list such as gpu:v100:2");
 }
 
 /* Before 21.08 ReqMem is per CPU (4Gc) or per node (4Gn). Zero means that it was not stated. */
-static void read_requested_memory(struct current_row *row, struct reading_lists *lists)
+static void read_requested_memory(struct row_parser *parser, struct reading_lists *lists)
 {
     const int64_t per_cpu_mark = (INT64_C(1) << 31) * MIB;
-    struct slice text = value_of(row, CELL_REQ_MEM);
+    struct slice text = value_of(parser, CELL_REQ_MEM);
     char last = (char)(text.length ? text.data[text.length - 1] : 0);
     enum tres name = last == 'c' ? COLUMN_MEM_PER_CPU : last == 'n' ? COLUMN_MEM_PER_NODE : TRES_MEM;
     text.length -= name != TRES_MEM;
-    struct reading size = size_of_text(row, CELL_REQ_MEM, text, 1024, MIB);
+    struct reading size = size_of_text(parser, CELL_REQ_MEM, text, 1024, MIB);
     /* Some releases print the bit that means "per CPU" as part of the size. */
     if (name != TRES_MEM && size.value >= per_cpu_mark) {
         name = COLUMN_MEM_PER_CPU;
@@ -241,18 +234,18 @@ static void read_requested_memory(struct current_row *row, struct reading_lists 
         row_builder_column(lists, name, size);
 }
 
-static void read_allocation(struct current_row *row, bool is_step)
+static void read_allocation(struct row_parser *parser, bool is_step)
 {
-    struct row_builder *builder = &row->parser->builder;
-    const struct row *out = &row->parser->record.row;
-    read_tres(row, CELL_ALLOC_TRES, KIND_ALLOC, &builder->alloc);
+    struct row_builder *builder = &parser->builder;
+    const struct row *out = &parser->record.row;
+    read_tres(parser, CELL_ALLOC_TRES, KIND_ALLOC, &builder->alloc);
     bool listed = builder->alloc.used;
-    struct reading cpus = count_of(row, CELL_CPUS), nodes = count_of(row, CELL_NODES);
-    struct reading allocated_nodes = count_of(row, CELL_ALLOC_NODES);
+    struct reading cpus = count_of(parser, CELL_CPUS), nodes = count_of(parser, CELL_NODES);
+    struct reading allocated_nodes = count_of(parser, CELL_ALLOC_NODES);
     builder->evidence.denied |= cpus.value == 0 || (allocated_nodes.value == 0 && !allocated_nodes.rounding) ||
-                                (!listed && has_column(row, CELL_ALLOC_TRES));
+                                (!listed && has_column(parser, CELL_ALLOC_TRES));
     if (!known(cpus.value) && !listed && out->elapsed > 0) {
-        int64_t cpu_time = raw_or_formatted(row, CELL_CPU_TIME_RAW, 1, CELL_CPU_TIME);
+        int64_t cpu_time = raw_or_formatted(parser, CELL_CPU_TIME_RAW, 1, CELL_CPU_TIME);
         cpus.value = known(cpu_time) ? cpu_time / out->elapsed : UNKNOWN;
     }
     /* For a job that never started, these columns show the request. */
@@ -260,24 +253,24 @@ static void read_allocation(struct current_row *row, bool is_step)
     if (is_request && builder->request.used)
         return;
     struct reading_lists *lists = is_request ? &builder->request : &builder->usage;
-    if (is_request && has_column(row, CELL_REQ_CPUS))
-        cpus = count_of(row, CELL_REQ_CPUS);
+    if (is_request && has_column(parser, CELL_REQ_CPUS))
+        cpus = count_of(parser, CELL_REQ_CPUS);
     if (cpus.value > 0 && !known(lists_get(&builder->alloc, KIND_ALLOC, TRES_CPU).value))
         row_builder_column(lists, TRES_CPU, cpus);
     if (!known(lists_get(&builder->alloc, KIND_ALLOC, TRES_NODE).value))
         row_builder_column(lists, TRES_NODE, known(reading_value(nodes)) ? nodes : allocated_nodes);
     if (!is_step && !known(lists_get(&builder->alloc, KIND_ALLOC, TRES_MEM).value))
-        read_requested_memory(row, lists);
+        read_requested_memory(parser, lists);
     if (!is_request)
-        read_gres(row, CELL_ALLOC_GRES, lists);
+        read_gres(parser, CELL_ALLOC_GRES, lists);
 }
 
 /* Keeps a column such as MaxRSS, unless a TRES entry already says the same. */
-static void read_unless_in_tres(struct current_row *row, enum cell cell, enum tres name, enum reading_kind kind,
+static void read_unless_in_tres(struct row_parser *parser, enum cell cell, enum tres name, enum reading_kind kind,
                                 enum tres tres)
 {
-    struct reading_lists *usage = &row->parser->builder.usage;
-    struct reading own = size_of(row, cell, 1024);
+    struct reading_lists *usage = &parser->builder.usage;
+    struct reading own = size_of(parser, cell, 1024);
     if (!known(own.value))
         return;
     struct reading in_tres = lists_get(usage, kind, tres);
@@ -285,113 +278,113 @@ static void read_unless_in_tres(struct current_row *row, enum cell cell, enum tr
         row_builder_column(usage, name, own);
 }
 
-static void read_usage(struct current_row *row)
+static void read_usage(struct row_parser *parser)
 {
-    struct row_builder *builder = &row->parser->builder;
+    struct row_builder *builder = &parser->builder;
     struct slice latest[ROLE_TASK + 1] = {{0}};
     enum reading_kind latest_kind[ROLE_TASK + 1] = {0};
     for (enum reading_kind kind = KIND_IN_TOT; kind < KIND_COUNT; kind++) {
-        struct slice text = text_of(row, (enum cell)CELL_OF_USAGE(kind));
+        struct slice text = text_of(parser, (enum cell)CELL_OF_USAGE(kind));
         enum kind_role role = reading_kinds[kind].role;
         if (!text.length)
             continue;
         if (slice_equal(text, latest[role]))
             lists_copy(&builder->usage, latest_kind[role], kind);
         else
-            read_tres(row, (enum cell)CELL_OF_USAGE(kind), kind, &builder->usage);
+            read_tres(parser, (enum cell)CELL_OF_USAGE(kind), kind, &builder->usage);
         latest[role] = text;
         latest_kind[role] = kind;
     }
-    int64_t total = milliseconds_of(row, CELL_TOTAL_CPU), user = UNKNOWN;
-    if (total <= 0 && known(user = milliseconds_of(row, CELL_USER_CPU)))
-        user += known_or(milliseconds_of(row, CELL_SYSTEM_CPU), 0);
+    int64_t total = milliseconds_of(parser, CELL_TOTAL_CPU), user = UNKNOWN;
+    if (total <= 0 && known(user = milliseconds_of(parser, CELL_USER_CPU)))
+        user += known_or(milliseconds_of(parser, CELL_SYSTEM_CPU), 0);
     row_builder_cpu_time(builder, total, user);
 
-    struct reading energy = {integer_of(row, CELL_ENERGY_RAW), 0};
-    if (!has_column(row, CELL_ENERGY_RAW))
-        energy = size_of(row, CELL_ENERGY, 1000);
+    struct reading energy = {integer_of(parser, CELL_ENERGY_RAW), 0};
+    if (!has_column(parser, CELL_ENERGY_RAW))
+        energy = size_of(parser, CELL_ENERGY, 1000);
     if (energy.value > 0 && energy.value != lists_get(&builder->usage, KIND_IN_TOT, TRES_ENERGY).value)
         row_builder_column(&builder->usage, TRES_ENERGY, energy);
-    read_unless_in_tres(row, CELL_MAX_RSS, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);
+    read_unless_in_tres(parser, CELL_MAX_RSS, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);
     /* The averages only stand in for a total. */
     if (!(builder->usage.used & 1U << KIND_IN_TOT)) {
-        read_unless_in_tres(row, CELL_AVE_RSS, COLUMN_AVE_RSS, KIND_IN_AVE, TRES_MEM);
-        read_unless_in_tres(row, CELL_AVE_READ, COLUMN_AVE_READ, KIND_IN_AVE, TRES_DISK);
+        read_unless_in_tres(parser, CELL_AVE_RSS, COLUMN_AVE_RSS, KIND_IN_AVE, TRES_MEM);
+        read_unless_in_tres(parser, CELL_AVE_READ, COLUMN_AVE_READ, KIND_IN_AVE, TRES_DISK);
     }
     if (!(builder->usage.used & 1U << KIND_OUT_TOT))
-        read_unless_in_tres(row, CELL_AVE_WRITE, COLUMN_AVE_WRITE, KIND_OUT_AVE, TRES_DISK);
+        read_unless_in_tres(parser, CELL_AVE_WRITE, COLUMN_AVE_WRITE, KIND_OUT_AVE, TRES_DISK);
 }
 
-static void read_times(struct current_row *row, const struct record *job)
+static void read_times(struct row_parser *parser, const struct record *job)
 {
-    struct row_parser *parser = row->parser;
     struct record *record = &parser->record;
     bool is_step = known(parser->step);
-    record->row.elapsed = raw_or_formatted(row, CELL_ELAPSED_RAW, 1, CELL_ELAPSED);
-    record->row.suspended = seconds_of(row, CELL_SUSPENDED);
-    struct written_times times = {.start = time_of(row, CELL_START)};
-    times.end = time_of(row, CELL_END);
+    record->row.elapsed = raw_or_formatted(parser, CELL_ELAPSED_RAW, 1, CELL_ELAPSED);
+    record->row.suspended = seconds_of(parser, CELL_SUSPENDED);
+    struct written_times times = {.start = time_of(parser, CELL_START)};
+    times.end = time_of(parser, CELL_END);
     parser->builder.evidence =
-        (struct allocation_evidence){.denied = has_column(row, CELL_START) && !known(times.start.instants.first),
-                                     .open_end = has_column(row, CELL_END) && !known(times.end.instants.first)};
+        (struct allocation_evidence){.denied = has_column(parser, CELL_START) && !known(times.start.instants.first),
+                                     .open_end = has_column(parser, CELL_END) && !known(times.end.instants.first)};
     if (is_step) {
         /* A step's Submit is its start. */
-        if (!has_column(row, CELL_START))
-            times.start = time_of(row, CELL_SUBMIT);
+        if (!has_column(parser, CELL_START))
+            times.start = time_of(parser, CELL_SUBMIT);
         times_settle_step(&times, job, &record->row);
         return;
     }
-    times.submit = time_of(row, CELL_SUBMIT);
-    times.eligible = time_of(row, CELL_ELIGIBLE);
+    times.submit = time_of(parser, CELL_SUBMIT);
+    times.eligible = time_of(parser, CELL_ELIGIBLE);
     times_settle_job(&times, record);
 }
 
-static symbol word_of(struct current_row *row, enum cell cell, symbol (*intern)(struct slice))
+static symbol word_of(struct row_parser *parser, enum cell cell, symbol (*intern)(struct slice))
 {
-    struct slice text = text_of(row, cell);
+    struct slice text = text_of(parser, cell);
     if (text.length > 1000 || slice_has(text, '\n'))
-        unreadable(row, cell, "a name");
-    return row->readable && text.length ? intern(text) : 0;
+        unreadable(parser, cell, "a name");
+    return parser->readable && text.length ? intern(text) : 0;
 }
 
-static void read_job(struct current_row *row)
+static void read_job(struct row_parser *parser)
 {
-    struct record *record = &row->parser->record;
-    struct row_builder *builder = &row->parser->builder;
-    record->user = word_of(row, CELL_USER, name_of);
-    record->group = word_of(row, CELL_GROUP, name_of);
-    record->account = word_of(row, CELL_ACCOUNT, name_of);
-    record->partition = word_of(row, CELL_PARTITION, name_of);
-    record->qos = word_of(row, CELL_QOS, name_unless_placeholder);
-    record->wckey = word_of(row, CELL_WCKEY, wckey_of);
-    record->reservation = word_of(row, CELL_RESERVATION, name_of);
-    record->reason = word_of(row, CELL_REASON, name_unless_placeholder);
-    record->time_limit = raw_or_formatted(row, CELL_LIMIT_RAW, MINUTE, CELL_LIMIT);
-    record->priority = integer_of(row, CELL_PRIORITY);
-    record->derived_exit_code = exit_code_in(row, CELL_DERIVED_EXIT_CODE);
-    record->version = row->parser->options->version;
-    record->comment = text_of(row, CELL_COMMENT);
-    record->admin_comment = text_of(row, CELL_ADMIN_COMMENT);
-    record->constraints = text_of(row, CELL_CONSTRAINTS);
-    record->work_dir = text_of(row, CELL_WORK_DIR);
-    record->submit_line = text_of(row, CELL_SUBMIT_LINE);
-    struct slice flags = text_of(row, CELL_FLAGS);
+    struct record *record = &parser->record;
+    struct row_builder *builder = &parser->builder;
+    record->user = word_of(parser, CELL_USER, name_of);
+    record->group = word_of(parser, CELL_GROUP, name_of);
+    record->account = word_of(parser, CELL_ACCOUNT, name_of);
+    record->partition = word_of(parser, CELL_PARTITION, name_of);
+    record->qos = word_of(parser, CELL_QOS, name_unless_placeholder);
+    record->wckey = word_of(parser, CELL_WCKEY, wckey_of);
+    record->reservation = word_of(parser, CELL_RESERVATION, name_of);
+    record->reason = word_of(parser, CELL_REASON, name_unless_placeholder);
+    record->time_limit = raw_or_formatted(parser, CELL_LIMIT_RAW, MINUTE, CELL_LIMIT);
+    record->priority = integer_of(parser, CELL_PRIORITY);
+    record->derived_exit_code = exit_code_in(parser, CELL_DERIVED_EXIT_CODE);
+    record->version = parser->options->version;
+    record->comment = text_of(parser, CELL_COMMENT);
+    record->admin_comment = text_of(parser, CELL_ADMIN_COMMENT);
+    record->constraints = text_of(parser, CELL_CONSTRAINTS);
+    record->work_dir = text_of(parser, CELL_WORK_DIR);
+    record->submit_line = text_of(parser, CELL_SUBMIT_LINE);
+    struct slice flags = text_of(parser, CELL_FLAGS);
     if (slice_find(flags, "SchedBackfill"))
         record->row.flags |= ROW_BACKFILLED;
     else if (slice_find(flags, "SchedMain") || slice_find(flags, "SchedSubmit"))
         record->row.flags |= ROW_NOT_BACKFILLED;
-    read_tres(row, CELL_REQ_TRES, KIND_REQ, &builder->request);
-    if (value_of(row, CELL_REQ_GRES).length)
-        read_gres(row, CELL_REQ_GRES, &builder->request);
+    read_tres(parser, CELL_REQ_TRES, KIND_REQ, &builder->request);
+    if (value_of(parser, CELL_REQ_GRES).length)
+        read_gres(parser, CELL_REQ_GRES, &builder->request);
 }
 
 bool row_parse(struct row_parser *parser, const struct slice *cells, const struct record *job)
 {
-    struct current_row row = {parser, cells, true};
     struct record *record = &parser->record;
+    parser->cells = cells;
+    parser->readable = true;
     row_builder_clear(&parser->builder);
-    read_ids(&row, job);
-    if (!row.readable)
+    read_ids(parser, job);
+    if (!parser->readable)
         return false;
     bool is_step = known(parser->step);
     struct job_id id = record->id;
@@ -400,21 +393,21 @@ bool row_parse(struct row_parser *parser, const struct slice *cells, const struc
     else
         record_init(record);
     record->id = id;
-    record->cluster = word_of(&row, CELL_CLUSTER, name_of);
+    record->cluster = word_of(parser, CELL_CLUSTER, name_of);
     record->row.flags = parser->header->exported;
-    record->row.name = parser->header->padded ? value_of(&row, CELL_NAME) : text_of(&row, CELL_NAME);
-    record->row.node_list = value_of(&row, CELL_NODE_LIST);
-    record->row.exit_code = exit_code_in(&row, CELL_EXIT_CODE);
-    struct slice state = value_of(&row, CELL_STATE);
+    record->row.name = parser->header->padded ? value_of(parser, CELL_NAME) : text_of(parser, CELL_NAME);
+    record->row.node_list = value_of(parser, CELL_NODE_LIST);
+    record->row.exit_code = exit_code_in(parser, CELL_EXIT_CODE);
+    struct slice state = value_of(parser, CELL_STATE);
     if (state.length && !parse_state(state, &record->row.state))
-        unreadable(&row, CELL_STATE, "a state such as COMPLETED");
-    parser->tasks = count_of(&row, CELL_TASKS).value;
-    read_times(&row, job && job_id_same(&job->id, &id) ? job : NULL);
+        unreadable(parser, CELL_STATE, "a state such as COMPLETED");
+    parser->tasks = count_of(parser, CELL_TASKS).value;
+    read_times(parser, job && job_id_same(&job->id, &id) ? job : NULL);
     if (!is_step) {
-        read_job(&row);
+        read_job(parser);
         row_builder_column(&parser->builder.usage, COLUMN_TASKS, (struct reading){parser->tasks, 0});
     }
-    read_allocation(&row, is_step);
-    read_usage(&row);
-    return row.readable;
+    read_allocation(parser, is_step);
+    read_usage(parser);
+    return parser->readable;
 }

@@ -6,12 +6,16 @@
 #include "read/sacct/columns.h"
 #include "read/source.h"
 
+struct written_time {
+    struct instants instants; /* UNKNOWN if there is no time */
+    bool rough;               /* its seconds were dropped */
+};
+
 /* A time as it was last read from a column. Steps mostly repeat their job's times. */
 struct remembered_time {
     char text[40];
     size_t length;
-    struct instants instants;
-    bool rough;
+    struct written_time time;
 };
 
 struct row_parser {
@@ -25,6 +29,8 @@ struct row_parser {
     /* The row that was parsed last. Its text points into the cells. */
     struct record record; /* of a step, only the id, the cluster and the row */
     int64_t step, tasks;  /* step is UNKNOWN for a job row */
+    const struct slice *cells;
+    bool readable; /* false after the first bad value; later problems are not noted */
     struct error problem;
     bool fatal; /* the problem is one of the whole file */
 };

@@ -362,12 +362,9 @@ static bool read_rows(struct text_reader *reader, struct error *error)
 bool read_sacct_text(struct source *source, const struct read_options *options, struct feed *feed, struct error *error)
 {
     struct text_reader *reader = allocate(1, sizeof *reader);
-    reader->parser.source = reader->source = source;
-    reader->options = reader->parser.options = options;
-    reader->jobs.feed = feed;
-    reader->parser.header = &reader->header;
-    reader->parser.dates = (struct date_reader){source, .order = options->date_order};
-    reader->jobs.parser = &reader->parser;
+    *reader = (struct text_reader){
+        source, options, .parser = {&reader->header, options, source, .dates = {source, .order = options->date_order}},
+        .jobs = {feed, .parser = &reader->parser}};
     char *settings = format_text("%s %s %d %" PRId64 " %d", VERSION, options->zone_name ? options->zone_name : "",
                                  (int)options->date_order, options->version, options->without_commands);
     reader->jobs.salt = hash_bytes(settings, strlen(settings), 0);

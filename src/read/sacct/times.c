@@ -17,27 +17,21 @@ static bool refuse_file(struct row_parser *parser, struct slice text, const char
     return fail(&parser->problem, "the time '%.*s' %s", QUOTED(text), cause);
 }
 
-static bool parse_time(struct row_parser *parser, struct slice text, struct datetime *datetime)
+bool time_read(struct row_parser *parser, enum cell cell, struct slice text, struct written_time *time)
 {
-    enum datetime_outcome outcome = date_read(&parser->dates, parser->header->delimiter[0], text, datetime);
+    struct remembered_time *last = &parser->times[cell - CELL_SUBMIT];
+    if (slice_equal(text, (struct slice){last->text, last->length})) {
+        *time = last->time;
+        return true;
+    }
+    struct datetime datetime;
+    enum datetime_outcome outcome = date_read(&parser->dates, parser->header->delimiter[0], text, &datetime);
     if (outcome == DATETIME_AMBIGUOUS)
         return refuse_file(parser, text, parser->dates.problem);
     if (outcome == DATETIME_UNREADABLE && is_relative(text))
         return refuse_file(parser, text,
                            "has no date, as with SLURM_TIME_FORMAT=relative; export with SLURM_TIME_FORMAT=%s");
-
-    return outcome == DATETIME_READ;
-}
-
-bool time_read(struct row_parser *parser, enum cell cell, struct slice text, struct written_time *time)
-{
-    struct remembered_time *last = &parser->times[cell - CELL_SUBMIT];
-    if (slice_equal(text, (struct slice){last->text, last->length})) {
-        *time = (struct written_time){last->instants, last->rough};
-        return true;
-    }
-    struct datetime datetime;
-    if (!parse_time(parser, text, &datetime))
+    if (outcome != DATETIME_READ)
         return false;
     /* Slurm prints a time of 0 as the first day of 1970, and its sentinels as 2106. */
     if (imaxabs(datetime.seconds) <= DAY || imaxabs(datetime.seconds - UINT32_MAX) <= DAY)
@@ -48,8 +42,7 @@ bool time_read(struct row_parser *parser, enum cell cell, struct slice text, str
     if (text.length <= sizeof last->text) {
         memcpy(last->text, text.data, text.length);
         last->length = text.length;
-        last->instants = time->instants;
-        last->rough = time->rough;
+        last->time = *time;
     }
     return true;
 }

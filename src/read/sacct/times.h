@@ -3,11 +3,6 @@
 
 #include "read/sacct/row.h"
 
-struct written_time {
-    struct instants instants; /* UNKNOWN if there is no time */
-    bool rough;               /* its seconds were dropped */
-};
-
 struct written_times {
     struct written_time submit, eligible, start, end;
 };

@@ -21,17 +21,12 @@ static bool take_gap(struct slice *text)
            take_word(text, "\u2019");
 }
 
-static bool starts_with_digit(struct slice text)
-{
-    return text.length && is_digit(text.data[0]);
-}
-
 static bool take_digits(struct slice *text, struct digits *digits)
 {
     while (digits->count < MAX_DIGITS) {
         struct slice rest = *text;
         char sign = (char)(take_char(&rest, '.') ? '.' : take_char(&rest, ',') ? ',' : take_gap(&rest) ? ' ' : '\0');
-        if (!starts_with_digit(rest))
+        if (!rest.length || !is_digit(rest.data[0]))
             return digits->count;
         if (sign) {
             digits->marks[digits->mark_count].sign = sign;

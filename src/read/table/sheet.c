@@ -131,11 +131,6 @@ bool sheet_read(struct sheet *sheet, const char *path, const struct sheet_column
     return read;
 }
 
-int64_t sheet_time(const struct sheet_cell *cell, const struct zone *zone)
-{
-    return cell->text.length ? datetime_instants(&cell->date, zone).first : UNKNOWN;
-}
-
 void sheet_release(struct sheet *sheet)
 {
     free(sheet->rows.items);

@@ -38,6 +38,4 @@ bool sheet_parse(struct sheet *sheet, const char *name, struct slice text, const
 /* Like fail, with the file and the line before the message. */
 #define sheet_fail(sheet, line, error, ...) fail_at_line(error, (sheet)->name, line, __VA_ARGS__)
 
-/* The instant of a date cell in that zone, or UNKNOWN if it is empty. */
-int64_t sheet_time(const struct sheet_cell *cell, const struct zone *zone);
 void sheet_release(struct sheet *sheet);

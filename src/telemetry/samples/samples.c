@@ -42,14 +42,9 @@ void samples_merge(struct samples *samples, const struct samples *other)
     size_t mine = samples->of.count, theirs = other->of.count;
     ARRAY_RESERVE(samples->of, theirs);
     struct sample *items = samples->of.items;
-    for (samples->of.count += theirs; theirs;)
-        if (mine && items[mine - 1].time > other->of.items[theirs - 1].time) {
-            items[mine + theirs - 1] = items[mine - 1];
-            mine--;
-        } else {
-            items[mine + theirs - 1] = other->of.items[theirs - 1];
-            theirs--;
-        }
+    for (size_t end = samples->of.count += theirs; theirs;)
+        items[--end] =
+            mine && items[mine - 1].time > other->of.items[theirs - 1].time ? items[--mine] : other->of.items[--theirs];
     if (!other->of.count)
         return;
     size_t untouched = mine ? mine - 1 : 0;

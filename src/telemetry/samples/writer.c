@@ -17,6 +17,7 @@ struct sample_series {
         int64_t step;            /* of the first job */
         int64_t jobs[MOST_JOBS]; /* the first may be NO_JOB */
     } key;
+    struct sample_writer *writer;
     const struct metric_info *metric;
     struct device device;
     struct samples held;
@@ -81,7 +82,8 @@ static void read_jobs(struct slice label, struct sample_series *series)
 const char *sample_writer_series(struct sample_writer *writer, const struct metric_info *metric,
                                  const struct labels *labels, struct sample_series **series)
 {
-    struct sample_series fresh = {.key = {.gauge = metric->gauge, .step = NOT_GIVEN}, .metric = metric};
+    struct sample_series fresh = {
+        .key = {.gauge = metric->gauge, .step = NOT_GIVEN}, .writer = writer, .metric = metric};
     struct device *device = &fresh.device;
     *series = NULL;
     if (!labels_device(labels, device))
@@ -172,8 +174,9 @@ static void store_all(struct sample_writer *writer)
     writer->held = 0;
 }
 
-void sample_writer_add(struct sample_writer *writer, struct sample_series *series, int64_t time, double value)
+void sample_writer_add(struct sample_series *series, int64_t time, double value)
 {
+    struct sample_writer *writer = series->writer;
     const struct metric_info *metric = series->metric;
     if (isnan(value) || value < 0 || value > metric->highest)
         return;

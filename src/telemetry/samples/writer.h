@@ -16,13 +16,13 @@ struct sample_writer *sample_writer_open(struct store *store, const char *cluste
 
 /*
  * Sets *series, to NULL if its samples are not kept. Returns why the labels cannot be used, or NULL.
- * A series lasts as long as the gatherer.
+ * A series lasts as long as the writer.
  */
 const char *sample_writer_series(struct sample_writer *writer, const struct metric_info *metric,
                                  const struct labels *labels, struct sample_series **series);
 
 /* `time` is in Unix milliseconds. NaN and sentinels are no samples. */
-void sample_writer_add(struct sample_writer *writer, struct sample_series *series, int64_t time, double value);
+void sample_writer_add(struct sample_series *series, int64_t time, double value);
 
-/* Stores what is left, and frees the gatherer. */
+/* Stores what is left, and frees the writer. */
 struct sample_counts sample_writer_close(struct sample_writer *writer);
