@@ -16,7 +16,7 @@ SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 OBJECTS := $(SOURCES:src/%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/assets.o
 ASSETS := $(sort $(wildcard schema/*.sql schema/upgrades/*.sql reports/*.sql web/*))
 GENERATED := $(patsubst src/%,$(BUILD)/gen/%.h,$(wildcard src/*/*.sql src/*/*/*.sql)) \
-    $(patsubst %,$(BUILD)/gen/%_list.h,cmd format field extension check)
+    $(patsubst %,$(BUILD)/gen/%_list.h,cmd format field check)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

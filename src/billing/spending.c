@@ -2,9 +2,23 @@
 
 #include "billing/ledger/month_lines.h"
 #include "billing/money.h"
+#include "billing/terms/budgets.h"
+#include "write/json_writer.h"
 
 #define RATE_SPAN (30 * DAY)
 #define MILLIONTHS_PER_CENT 10000
+
+/* Remembers the lines of each stretch of time that it was asked about. */
+struct spending {
+    struct ledger ledger;
+    struct map stretches;
+};
+
+struct outlook {
+    int64_t used, daily; /* in millionths; UNKNOWN if none of the usage has a price or a known amount */
+    int64_t runs_out;    /* a day, past or to come, or UNKNOWN if nothing is being used */
+    bool is_partial;     /* some usage is left out, for lack of a price or of a known amount */
+};
 
 /* A month, or a part of one. */
 struct stretch {
@@ -14,12 +28,6 @@ struct stretch {
     } key;
     struct map lines;
 };
-
-void spending_init(struct spending *spending, struct store *store)
-{
-    spending->stretches = MAP_OF(struct stretch);
-    ledger_open(&spending->ledger, store);
-}
 
 /* Hours are counted by charging them at no price, whatever the card and the policy say. */
 static void count_hours(struct ledger *ledger, const struct billing_month *month, struct window window,
@@ -141,18 +149,84 @@ static struct outlook outlook_of(struct spending *spending, const struct term *b
     return outlook;
 }
 
-bool spending_outlook(struct spending *spending, const struct term *budget, int64_t now, struct outlook *outlook,
-                      struct error *error)
+/* A filter finds the account both as the sheet spells it and in Slurm's lower case. */
+static bool is_selected(const struct selection *selection, const struct term *budget)
 {
-    *outlook = outlook_of(spending, budget, now);
-    return term_cache_check(&spending->ledger.terms, error) && check_amount(outlook->used, error) &&
-           check_amount(outlook->daily, error);
+    struct slice account = symbol_slice(budget->names[BUDGET_ACCOUNT]);
+    return budget->validity.until > selection->window.since &&
+           budget->validity.since < known_or(selection->window.until, INT64_MAX) &&
+           (selection_keeps(selection, &plain_fields[BY_ACCOUNT], account) ||
+            selection_keeps(selection, &plain_fields[BY_ACCOUNT], symbol_slice(symbol_in_lower_case(account)))) &&
+           selection_keeps(selection, &field_cost_center, symbol_slice(budget->names[BUDGET_COST_CENTER]));
 }
 
-void spending_release(struct spending *spending)
+static const char *status_of(const struct term *budget, const struct outlook *outlook, int64_t now)
 {
-    ledger_close(&spending->ledger);
-    for (size_t i = 0; i < spending->stretches.count; i++)
-        map_release(&((struct stretch *)map_at(&spending->stretches, i))->lines);
-    map_release(&spending->stretches);
+    if (!known(outlook->used))
+        return NULL;
+    if (outlook->used > 0 && outlook->used >= budget->amount)
+        return "exhausted";
+    if (now >= budget->validity.until)
+        return "ended";
+    bool falls_short = known(outlook->runs_out) && budget->validity.until != INT64_MAX &&
+                       day_start(outlook->runs_out) < budget->validity.until;
+    return falls_short ? "short" : "ok";
+}
+
+static void write_outlook(struct json_writer *writer, const struct term *budget, struct outlook outlook, int64_t now)
+{
+    const struct {
+        const char *key;
+        struct value value;
+    } members[] = {
+        {"account", symbol_value(budget->names[BUDGET_ACCOUNT])},
+        {"cost_center", symbol_value(budget->names[BUDGET_COST_CENTER])},
+        {"from", date_value(budget->validity.since)},
+        {"until", date_value(budget->validity.until)},
+        {"unit", symbol_value(budget->names[BUDGET_UNIT])},
+        {"budget", integer_value(budget->amount)},
+        {"used", integer_value(outlook.used)},
+        {"daily", integer_value(outlook.daily)},
+        {"runs_out", known(outlook.runs_out) ? date_value(day_start(outlook.runs_out)) : NULL_VALUE},
+        {"status", text_value(slice_of(status_of(budget, &outlook, now)))},
+        {"is_partial", integer_value(outlook.is_partial)},
+    };
+    json_write_mark(writer, '{');
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        json_write_member(writer, members[i].key, members[i].value, UNIT_NONE);
+    json_write_mark(writer, '}');
+}
+
+bool budget_outlooks(struct store *store, const struct selection *selection, struct buffer *json, struct error *error)
+{
+    for (size_t i = 0; i < selection->filters.count; i++) {
+        const struct group_field *field = selection->filters.items[i].field;
+        if (field != &plain_fields[BY_ACCOUNT] && field != &field_cost_center)
+            return fail_usage(error, "budgets can be picked only by account and by cost centre");
+    }
+    struct edition budgets = edition_load(store, &budgets_kind, edition_in_force(store, &budgets_kind), NULL);
+    struct spending spending = {.stretches = MAP_OF(struct stretch)};
+    struct json_writer writer;
+    int64_t now = smaller_known(clock_now(), selection->window.until);
+    bool is_sound = true;
+    ledger_open(&spending.ledger, store);
+    json_writer_init(&writer, json, false);
+    json_write_mark(&writer, '[');
+    for (size_t i = 0; is_sound && i < budgets.rows.count; i++) {
+        const struct term *budget = &budgets.rows.items[i];
+        if (!is_selected(selection, budget))
+            continue;
+        struct outlook outlook = outlook_of(&spending, budget, now);
+        is_sound = term_cache_check(&spending.ledger.terms, error) && check_amount(outlook.used, error) &&
+                   check_amount(outlook.daily, error);
+        write_outlook(&writer, budget, outlook, now);
+    }
+    json_write_mark(&writer, ']');
+    json_writer_release(&writer);
+    ledger_close(&spending.ledger);
+    for (size_t i = 0; i < spending.stretches.count; i++)
+        map_release(&((struct stretch *)map_at(&spending.stretches, i))->lines);
+    map_release(&spending.stretches);
+    free(budgets.rows.items);
+    return is_sound;
 }

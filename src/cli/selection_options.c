@@ -16,16 +16,6 @@ const struct group_field *const all_fields[] = {
 #undef ENTRY
     NULL};
 
-#define ENTRY(name) extern const struct extension extension_##name;
-#include "extension_list.h"
-#undef ENTRY
-
-static const struct extension *const extensions[] = {
-#define ENTRY(name) &extension_##name,
-#include "extension_list.h"
-#undef ENTRY
-    NULL};
-
 const struct option_spec window_options[] = {
     {"since", "TIME", "from a date, a date and time, or an age: 12h, 30d, 4w, 6mo, 1y", 0},
     {"until", "TIME", "up to, and not including, such a time", 0},
@@ -114,7 +104,7 @@ struct request request_of(struct invocation *invocation, struct store *store, co
                             .sort = option_list(invocation, "sort"),
                             .top = option_count(invocation, "top"),
                             .wants_total = output->format->for_people,
-                            .extensions = extensions,
+                            .extensions = true,
                             .is_built_in_key = job_key_is_built_in};
 }
 

@@ -25,7 +25,7 @@ struct execution {
     struct relations relations;
     struct narrowed_views views;
     struct metrics metrics;
-    ARRAY(void *) extension_states;
+    struct functions *functions;
     ARRAY(struct report_statement) statements; /* that of the rows, then those of the notes */
     size_t leading;                            /* the statement for which the relations are loaded */
     ARRAY(int) sources; /* for each of the table's columns after the groupings, that of the first statement */
@@ -263,9 +263,8 @@ static bool load_relations(struct execution *exec, size_t leading, struct execut
                               "--by hour cannot apply to usage_daily, which has whole days; read 'usage' instead");
     const struct relation *usage = relations_used(&exec->relations, &usage_relation);
     struct times changes = {0};
-    for (size_t i = 0; i < exec->extension_states.count && usage && usage_tells_time(usage); i++)
-        if (exec->request->extensions[i]->add_changes)
-            exec->request->extensions[i]->add_changes(exec->extension_states.items[i], &changes);
+    if (usage && usage_tells_time(usage))
+        functions_add_price_changes(exec->functions, &changes);
     groups_release(&exec->groups);
     groups_init_at(&exec->groups, exec->scope.store, &exec->selection, context->extent, changes);
     exec->groups.shown_since = context->shown_since;
@@ -376,7 +375,6 @@ bool execute_report(struct store *store, const struct definition *definition, co
                     struct table *table, struct execution_context *context, struct error *error)
 {
     struct execution exec = {definition, request, table, error, .selection = request->selection};
-    const struct extension *const *extensions = request->extensions;
     exec.scope =
         (struct scope){store, &exec.groups, &exec.run_filter, header_is(definition->only, "gpu"), request->only_sums};
     if (!is_query(definition)) {
@@ -386,31 +384,19 @@ bool execute_report(struct store *store, const struct definition *definition, co
     run_filter_init(&exec.run_filter, store, &exec.selection);
     exec.run_filter.only_array_tasks = header_is(definition->only, "arrays");
     relations_attach(&exec.relations, &exec.scope);
-    struct functions *functions = functions_attach(&exec.relations);
-    for (size_t i = 0; extensions[i]; i++) {
-        *ARRAY_PUSH(exec.extension_states) =
-            extensions[i]->attach ? extensions[i]->attach(store, &exec.selection) : NULL;
-        if (extensions[i]->relation)
-            relations_offer(&exec.relations, extensions[i]->relation);
-    }
+    exec.functions = functions_attach(&exec.relations);
     bool done = prepare(&exec) && fill_table(&exec, context) && groups_check(&exec.groups, error) &&
-                functions_check(functions, error);
+                functions_check(exec.functions, error);
     for (size_t i = 0; i < exec.statements.count; i++)
         sqlite3_finalize(exec.statements.items[i].sql);
     metrics_close(&exec.metrics);
     views_restore(&exec.views);
-    for (size_t i = 0; extensions[i] && i < exec.extension_states.count; i++) {
-        done &= !extensions[i]->check || extensions[i]->check(exec.extension_states.items[i], error);
-        if (extensions[i]->detach)
-            extensions[i]->detach(store, exec.extension_states.items[i]);
-    }
     relations_detach(&exec.relations);
-    functions_release(functions);
+    functions_release(exec.functions);
     run_filter_release(&exec.run_filter);
     groups_release(&exec.groups);
     buffer_release(&exec.chosen_keys);
     buffer_release(&exec.unused_keys);
-    free(exec.extension_states.items);
     free(exec.statements.items);
     free(exec.sources.items);
     return done;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "report/definition.h"
-#include "report/extension.h"
 #include "report/metrics.h"
+#include "usage/selection.h"
 
 struct request {
     struct selection selection; /* its groupings are set from `by` */
@@ -11,9 +11,9 @@ struct request {
     const char *sort;           /* COLUMN[:asc|:desc],... or NULL */
     int64_t top;                /* 0 for all rows */
     bool wants_total;
-    const struct extension *const *extensions; /* ended by NULL */
-    bool compares;                             /* with the period before */
-    bool only_sums;                            /* what needs every run to be read is left unavailable */
+    bool extensions; /* true in each request that has been filled in */
+    bool compares;   /* with the period before */
+    bool only_sums;  /* what needs every run to be read is left unavailable */
     bool has_floor;
     double floor;              /* the hours below which a report leaves a row out, if it has such a floor */
     key_test *is_built_in_key; /* NULL leaves the custom metrics out */

@@ -134,7 +134,7 @@ static void widen(const struct relation *relation, struct store *store, struct w
 {
     struct window own = ALL_HISTORY;
     size_t used = 0;
-    for (size_t i = 0; i < relation->all->count; i++)
+    for (size_t i = 0; i < RELATION_COUNT; i++)
         used += relation->all->of[i].is_used;
     /* A report on this relation alone is about the days with telemetry, whichever days have runs. */
     widen_extent(used == 1 ? &own : extent, &store->db, sql_extent);

@@ -10,7 +10,7 @@
 #include <assert.h>
 
 /* reads_usage and usage_set_grain rely on `usage` being the first. */
-static const struct relation_kind *const kinds[] = {
+static const struct relation_kind *const kinds[RELATION_COUNT] = {
     &usage_relation,  &selected_runs_relation, &grouped_days_relation, &queue_relation,   &waits_relation,
     &advice_relation, &node_usage_relation,    &capacity_relation,     &outages_relation, &gpu_usage_relation};
 
@@ -159,7 +159,7 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int i
     return SQLITE_OK;
 }
 
-void relations_offer(struct relations *relations, const struct relation_kind *kind)
+void relations_attach(struct relations *relations, const struct scope *scope)
 {
     static const sqlite3_module module = {.xConnect = connect,
                                           .xBestIndex = plan,
@@ -171,18 +171,12 @@ void relations_offer(struct relations *relations, const struct relation_kind *ki
                                           .xEof = is_at_end,
                                           .xColumn = read_column,
                                           .xRowid = row_id};
-    struct db *db = &relations->scope->store->db;
-    assert(relations->count < MAX_RELATIONS);
-    relations->of[relations->count] = (struct relation){kind, .all = relations};
-    if (sqlite3_create_module(db->handle, kind->name, &module, &relations->of[relations->count++]) != SQLITE_OK)
-        db_fail(db);
-}
-
-void relations_attach(struct relations *relations, const struct scope *scope)
-{
     *relations = (struct relations){scope, .only_group = ALL_GROUPS};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        relations_offer(relations, kinds[i]);
+    for (size_t i = 0; i < RELATION_COUNT; i++) {
+        relations->of[i] = (struct relation){kinds[i], .all = relations};
+        if (sqlite3_create_module(scope->store->db.handle, kinds[i]->name, &module, &relations->of[i]) != SQLITE_OK)
+            db_fail(&scope->store->db);
+    }
 }
 
 /*
@@ -207,7 +201,7 @@ void relations_take_needs(struct relations *relations, sqlite3_stmt *statement, 
                           struct relation_needs *needs)
 {
     struct relation_needs *planned = &relations->planned;
-    for (size_t i = 0; i < relations->count; i++)
+    for (size_t i = 0; i < RELATION_COUNT; i++)
         if (planned->columns[i])
             planned->columns[i] = needed_columns(&relations->of[i], planned->columns[i], statement, unused);
     relation_needs_add(needs, planned);
@@ -217,14 +211,14 @@ void relations_take_needs(struct relations *relations, sqlite3_stmt *statement, 
 void relation_needs_add(struct relation_needs *needs, const struct relation_needs *more)
 {
     needs->relations |= more->relations;
-    for (size_t i = 0; i < MAX_RELATIONS; i++)
+    for (size_t i = 0; i < RELATION_COUNT; i++)
         needs->columns[i] |= more->columns[i];
 }
 
 bool relations_serve(const struct relations *relations, const struct relation_needs *leading,
                      const struct relation_needs *later)
 {
-    for (size_t i = 0; i < relations->count; i++)
+    for (size_t i = 0; i < RELATION_COUNT; i++)
         if (later->columns[i] & ~leading->columns[i] & relations->of[i].kind->shaping_columns)
             return false;
     return !(later->relations & ~leading->relations);
@@ -232,7 +226,7 @@ bool relations_serve(const struct relations *relations, const struct relation_ne
 
 const struct relation *relations_used(const struct relations *relations, const struct relation_kind *kind)
 {
-    for (const struct relation *relation = relations->of; relation < relations->of + relations->count; relation++)
+    for (const struct relation *relation = relations->of; relation < relations->of + RELATION_COUNT; relation++)
         if (relation->kind == kind && relation->is_used)
             return relation;
     return NULL;
@@ -276,11 +270,11 @@ struct window relations_choose(struct relations *relations, const struct relatio
                                const struct relation_needs *later)
 {
     struct window extent = history_extent(relations->scope->store);
-    for (size_t i = 0; i < relations->count; i++) {
+    for (size_t i = 0; i < RELATION_COUNT; i++) {
         relations->of[i].is_used = leading->relations >> i & 1;
         reset_relation(&relations->of[i], leading->columns[i], later->columns[i]);
     }
-    for (const struct relation *relation = relations->of; relation < relations->of + relations->count; relation++)
+    for (const struct relation *relation = relations->of; relation < relations->of + RELATION_COUNT; relation++)
         if (relation->is_used && relation->kind->widen)
             relation->kind->widen(relation, relations->scope->store, &extent);
     return extent;
@@ -288,7 +282,7 @@ struct window relations_choose(struct relations *relations, const struct relatio
 
 void relations_load(struct relations *relations)
 {
-    for (struct relation *relation = relations->of; relation < relations->of + relations->count; relation++) {
+    for (struct relation *relation = relations->of; relation < relations->of + RELATION_COUNT; relation++) {
         if (relation->is_used && !(relations->scope->only_sums && relation->kind->reads_runs))
             relation->kind->load(relation, relations->scope);
         radix_sort(relation->rows.places.items, relation->rows.places.count, sizeof(struct row_place));
@@ -298,7 +292,7 @@ void relations_load(struct relations *relations)
 void relations_show_totals(struct relations *relations, const struct relation_needs *needs)
 {
     relations->shows_totals = true;
-    for (size_t i = 0; i < relations->count; i++)
+    for (size_t i = 0; i < RELATION_COUNT; i++)
         if (needs->relations >> i & 1 && relations->of[i].kind->load_totals) {
             reset_rows(&relations->of[i].totals, needs->columns[i]);
             relations->of[i].kind->load_totals(&relations->of[i], relations->scope);
@@ -320,7 +314,7 @@ void relation_add(struct relation *relation, size_t group, const struct value *v
 
 void relations_detach(struct relations *relations)
 {
-    for (struct relation *relation = relations->of; relation < relations->of + relations->count; relation++) {
+    for (struct relation *relation = relations->of; relation < relations->of + RELATION_COUNT; relation++) {
         sqlite3_create_module(relations->scope->store->db.handle, relation->kind->name, NULL, NULL);
         reset_relation(relation, 0, 0);
         free(relation->column_names);

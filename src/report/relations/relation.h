@@ -13,7 +13,7 @@
 #define ALL_GROUPS SIZE_MAX
 
 enum {
-    MAX_RELATIONS = 24,
+    RELATION_COUNT = 10,
     MAX_RELATION_COLUMNS = 62 /* SQLite says which of the first 63 are used */
 };
 
@@ -63,22 +63,20 @@ struct relation {
 
 /* What a statement reads. */
 struct relation_needs {
-    uint32_t relations;              /* a bit for each */
-    uint64_t columns[MAX_RELATIONS]; /* for each, a bit for each column after grp */
+    uint32_t relations;               /* a bit for each */
+    uint64_t columns[RELATION_COUNT]; /* for each, a bit for each column after grp */
 };
 
 struct relations {
     const struct scope *scope;
-    struct relation of[MAX_RELATIONS];
-    size_t count;
+    struct relation of[RELATION_COUNT];
     struct relation_needs planned; /* by SQLite, since the last relations_take_needs */
     bool shows_totals;
     size_t only_group; /* ALL_GROUPS, or the one group whose rows SQL sees */
 };
 
-/* Offers the built-in relations to SQL. Of the scope, only the store need be ready before relations_load. */
+/* Offers the relations to SQL. Of the scope, only the store need be ready before relations_load. */
 void relations_attach(struct relations *relations, const struct scope *scope);
-void relations_offer(struct relations *relations, const struct relation_kind *kind);
 
 /* Adds what the statement that was just prepared reads, but for the `unused` columns, which stay NULL. */
 void relations_take_needs(struct relations *relations, sqlite3_stmt *statement, const char *unused,
@@ -136,7 +134,7 @@ static inline bool reads_usage(const struct relation_needs *needs)
     return needs->relations & 1;
 }
 
-/* Whether `usage` must keep apart the times between the changes of the extensions. */
+/* Whether `usage` must keep apart the times between the changes of prices. */
 bool usage_tells_time(const struct relation *usage);
 
 /* Makes the descriptive columns of `usage` exactly those of a list. Fails if the statement reads another. */

@@ -1,10 +1,14 @@
 #include "report/sql/functions.h"
 
 #include "base/hash.h"
+#include "billing/spending.h"
+#include "billing/terms/terms.h"
 #include "report/sql/functions.sql.h"
 #include "slurm/usage.h"
 #include "store/packing.h"
 #include "usage/hosts.h"
+
+#include <math.h>
 
 enum listed {
     LISTED_CPUS,
@@ -21,13 +25,20 @@ struct counted_list {
     int64_t counts[LISTED_COUNT];
 };
 
+/* The price that was last found for a key. */
+struct found_price {
+    struct term_key key;
+    struct window validity; /* between two dates of the card */
+    double price;           /* NAN without a rate */
+};
+
 struct application_rule {
     struct pattern *pattern;
     symbol application;
 };
 
 enum {
-    SCALAR_COUNT = 9
+    SCALAR_COUNT = 12
 };
 
 /* A call of one scalar function. */
@@ -40,11 +51,14 @@ struct call {
 struct functions {
     struct store *store;
     const struct relations *relations;
-    int64_t known_until;                          /* 0 until it is needed */
-    struct map lists, applications, shared_nodes; /* what has been worked out so far */
+    int64_t known_until;                                  /* 0 until it is needed */
+    struct map lists, applications, shared_nodes, prices; /* what has been worked out so far */
     bool has_rules, has_shared_nodes;
     ARRAY(struct application_rule) rules;
-    struct error bad_rule;
+    struct term_cache terms;
+    const struct card *card; /* NULL until it is needed */
+    struct buffer outlooks;  /* empty until it is needed */
+    struct error bad_rule, bad_outlook;
     struct arena arena; /* keeps the applications' names */
     struct buffer text; /* of a result that does not last */
     struct call calls[SCALAR_COUNT];
@@ -261,6 +275,78 @@ static struct value period_seconds(struct call *call)
     return integer_value(is_total ? larger(0, smaller(whole.until, until) - whole.since) : UNKNOWN);
 }
 
+static const struct card *card_of(struct functions *functions)
+{
+    if (!functions->card)
+        functions->card = card_in_force(&functions->terms);
+    return functions->card;
+}
+
+void functions_add_price_changes(struct functions *functions, struct times *changes)
+{
+    edition_add_changes(&card_of(functions)->edition, changes);
+}
+
+static void find_price(struct found_price *found, const struct card *card, int64_t time)
+{
+    struct gpu_share shares[MAX_PORTIONS];
+    struct term_key key = found->key;
+    size_t count = gpu_mix_shares(key.names[SELECT_GPU_TYPE], shares);
+    double weighted = 0, weights = 0;
+    for (size_t i = 0; i < count; i++) {
+        key.names[SELECT_GPU_TYPE] = shares[i].type;
+        const struct term *rate = card_find(card, key, time);
+        weighted += (rate ? (double)rate->amount / 1e12 : NAN) * (double)shares[i].weight;
+        weights += (double)shares[i].weight;
+    }
+    found->price = weighted / weights;
+    found->validity = (struct window){UNKNOWN, INT64_MAX};
+    for (size_t i = 0; i < 2 * card->edition.rows.count; i++) {
+        struct window validity = card->edition.rows.items[i / 2].validity;
+        int64_t change = i % 2 ? validity.until : validity.since;
+        if (change <= time)
+            found->validity.since = larger(found->validity.since, change);
+        else
+            found->validity.until = smaller(found->validity.until, change);
+    }
+}
+
+/* hourly_price(RESOURCE, CLUSTER, PARTITION, QOS, ACCOUNT, GPU_TYPE, TIME): by the card in force, for estimates. */
+static struct value hourly_price(struct call *call)
+{
+    static const int order[] = {RATE_RESOURCE, SELECT_CLUSTER, SELECT_PARTITION,
+                                SELECT_QOS,    SELECT_ACCOUNT, SELECT_GPU_TYPE};
+    const struct card *card = card_of(call->functions);
+    if (!card->currency)
+        return NULL_VALUE;
+
+    sqlite3_value *when = call->arguments[COUNT_OF(order)];
+    int64_t time = sqlite3_value_type(when) == SQLITE_NULL ? clock_now() : sqlite3_value_int64(when);
+    struct term_key key;
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        key.names[order[i]] = symbol_of(text_of(call->arguments[i]));
+    struct found_price *found = map_put(&call->functions->prices, &key);
+    if (!window_holds(found->validity, time))
+        find_price(found, card, time);
+    return real_value(found->price);
+}
+
+/* currency(): that of the card in force. */
+static struct value currency(struct call *call)
+{
+    return symbol_value(card_of(call->functions)->currency);
+}
+
+/* budget_outlooks(): see billing/spending.h. */
+static struct value outlooks(struct call *call)
+{
+    struct functions *functions = call->functions;
+    if (!functions->outlooks.length && !*functions->bad_outlook.message)
+        budget_outlooks(functions->store, functions->relations->scope->groups->selection, &functions->outlooks,
+                        &functions->bad_outlook);
+    return *functions->bad_outlook.message ? NULL_VALUE : text_value(buffer_slice(&functions->outlooks));
+}
+
 struct best_so_far {
     int64_t value;
     double score;
@@ -302,15 +388,27 @@ struct functions *functions_attach(const struct relations *relations)
         const char *name;
         int count;
         struct value (*function)(struct call *call);
-    } scalars[SCALAR_COUNT] = {
-        {"explain_reason", 1, explain_reason}, {"listed_count", 2, listed_count},     {"task_count", 1, task_count},
-        {"application", 1, application},       {"shared_node", 1, shared_node},       {"size_class", 1, size_class},
-        {"day_label", 1, day_label},           {"period_seconds", 1, period_seconds}, {"mig_share", 2, mig_share}};
+    } scalars[SCALAR_COUNT] = {{"explain_reason", 1, explain_reason},
+                               {"listed_count", 2, listed_count},
+                               {"task_count", 1, task_count},
+                               {"application", 1, application},
+                               {"shared_node", 1, shared_node},
+                               {"size_class", 1, size_class},
+                               {"day_label", 1, day_label},
+                               {"period_seconds", 1, period_seconds},
+                               {"mig_share", 2, mig_share},
+                               {"hourly_price", 7, hourly_price},
+                               {"currency", 0, currency},
+                               {"budget_outlooks", 0, outlooks}};
     struct functions *functions = allocate(1, sizeof *functions);
     sqlite3 *handle = relations->scope->store->db.handle;
-    *functions =
-        (struct functions){relations->scope->store, relations, .lists = MAP_OF(struct counted_list),
-                           .applications = MAP_OF(struct numbered_text), .shared_nodes = MAP_OF(struct node_sharing)};
+    *functions = (struct functions){relations->scope->store,
+                                    relations,
+                                    .lists = MAP_OF(struct counted_list),
+                                    .applications = MAP_OF(struct numbered_text),
+                                    .shared_nodes = MAP_OF(struct node_sharing),
+                                    .prices = MAP_OF(struct found_price),
+                                    .terms.store = relations->scope->store};
     for (size_t i = 0; i < SCALAR_COUNT; i++) {
         functions->calls[i] = (struct call){scalars[i].function, functions, NULL};
         sqlite3_create_function(handle, scalars[i].name, scalars[i].count, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
@@ -322,6 +420,10 @@ struct functions *functions_attach(const struct relations *relations)
 
 bool functions_check(const struct functions *functions, struct error *error)
 {
+    if (*functions->bad_outlook.message) {
+        *error = functions->bad_outlook;
+        return false;
+    }
     for (size_t i = 0; i < functions->rules.count; i++)
         if (!pattern_check(functions->rules.items[i].pattern, error))
             return false;
@@ -337,6 +439,9 @@ void functions_release(struct functions *functions)
     map_release(&functions->lists);
     map_release(&functions->applications);
     map_release(&functions->shared_nodes);
+    map_release(&functions->prices);
+    term_cache_release(&functions->terms);
+    buffer_release(&functions->outlooks);
     buffer_release(&functions->text);
     arena_release(&functions->arena);
     free(functions);

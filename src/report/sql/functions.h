@@ -7,7 +7,10 @@ struct functions;
 
 struct functions *functions_attach(const struct relations *relations);
 
-/* Fails if an application rule is wrong, or if PCRE2 gave up on one. */
+/* Adds the times at which hourly_price() can change. */
+void functions_add_price_changes(struct functions *functions, struct times *changes);
+
+/* Fails if budget_outlooks() did, if an application rule is wrong, or if PCRE2 gave up on one. */
 bool functions_check(const struct functions *functions, struct error *error);
 
 /* The statements that use the functions must have been finalized. */
