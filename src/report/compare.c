@@ -20,7 +20,7 @@ struct period_comparison {
     const struct table *tables[2]; /* the present and the previous */
     const enum period_data *data;
     bool has_floor;
-    struct table merged;
+    struct table *merged;
     ARRAY(struct compared_column) numbers;
     bool *is_key, is_by_time;
     size_t own_count; /* how many columns come before since and until */
@@ -69,8 +69,8 @@ static void classify_columns(struct period_comparison *comparison, const struct 
 
 static void add_column(struct table *merged, struct table_column like, const char *name, const char *label)
 {
-    like.name = arena_text(&merged->arena, slice_of(name));
-    like.label = label ? arena_text(&merged->arena, slice_of(label)) : NULL;
+    like.name = name;
+    like.label = label;
     *ARRAY_PUSH(merged->columns) = like;
 }
 
@@ -96,9 +96,9 @@ static void add_comparison_columns(struct table *merged, struct table_column col
 static void add_columns(struct period_comparison *comparison)
 {
     const struct table *table = comparison->tables[0];
-    struct table *merged = &comparison->merged;
+    struct table *merged = comparison->merged;
     for (size_t i = 0; i < comparison->own_count; i++)
-        add_column(merged, table->columns.items[i], table->columns.items[i].name, table->columns.items[i].label);
+        *ARRAY_PUSH(merged->columns) = table->columns.items[i];
     for (size_t i = 0; i < comparison->numbers.count; i++)
         add_comparison_columns(merged, table->columns.items[comparison->numbers.items[i].column],
                                &comparison->numbers.items[i]);
@@ -173,17 +173,17 @@ static void add_rows(struct period_comparison *comparison)
             ->row = previous->rows.items[i];
     for (size_t i = 0; i < table->rows.count; i++) {
         struct earlier_row *match = map_put(&earlier, &(uint64_t){hash_of_keys(comparison, 0, table->rows.items[i])});
-        table_add_row(&comparison->merged, merge_rows(comparison, table->rows.items[i], match->row));
+        table_add_row(comparison->merged, merge_rows(comparison, table->rows.items[i], match->row));
         match->row = NULL;
     }
     /* The period before may have a day or an hour that this one lacks, and it was read without the floor. */
     for (size_t i = 0; i < earlier.count && !comparison->is_by_time && !comparison->has_floor; i++) {
         const struct earlier_row *unmatched = map_at(&earlier, i);
         if (unmatched->row)
-            table_add_row(&comparison->merged, merge_rows(comparison, NULL, unmatched->row));
+            table_add_row(comparison->merged, merge_rows(comparison, NULL, unmatched->row));
     }
     if (table->total || previous->total)
-        table_set_total(&comparison->merged, merge_rows(comparison, table->total, previous->total));
+        table_set_total(comparison->merged, merge_rows(comparison, table->total, previous->total));
     map_release(&earlier);
 }
 
@@ -192,25 +192,22 @@ void compare_tables(struct table *table, const struct table *previous, const str
 {
     size_t count = table->columns.count;
     struct value *values = allocate(6 * count + 4, sizeof *values);
-    struct period_comparison comparison = {{table, previous},
+    /* The table gets new columns and rows. The old rows stay in its arena. */
+    struct table present = *table;
+    memset(&table->columns, 0, sizeof table->columns);
+    memset(&table->rows, 0, sizeof table->rows);
+    struct period_comparison comparison = {{&present, previous},
                                            data,
                                            has_floor,
-                                           EMPTY_TABLE,
+                                           table,
                                            .is_key = allocate(count, sizeof(bool)),
                                            .values = {values, values + count},
                                            .out = values + 2 * count};
-    struct table *merged = &comparison.merged;
     classify_columns(&comparison, definition);
     add_columns(&comparison);
     add_rows(&comparison);
-    merged->name = arena_text(&merged->arena, slice_of(table->name));
-    merged->title = arena_text(&merged->arena, slice_of(table->title));
-    merged->since = table->since;
-    merged->until = table->until;
-    for (size_t i = 0; i < table->notes.count; i++)
-        table_add_note(merged, "%s", table->notes.items[i]);
-    table_release(table);
-    *table = *merged;
+    free(present.columns.items);
+    free(present.rows.items);
     free(comparison.numbers.items);
     free(comparison.is_key);
     free(values);

@@ -266,7 +266,7 @@ static bool load_relations(struct execution *exec, size_t leading, struct execut
     if (usage && usage_tells_time(usage))
         functions_add_price_changes(exec->functions, &changes);
     groups_release(&exec->groups);
-    groups_init_at(&exec->groups, exec->scope.store, &exec->selection, context->extent, changes);
+    groups_init(&exec->groups, exec->scope.store, &exec->selection, context->extent, changes);
     exec->groups.shown_since = context->shown_since;
     relations_load(&exec->relations);
     return groups_check(&exec->groups, exec->error);

@@ -3,20 +3,10 @@
 #include "base/time/datetime.h"
 #include "report/notes.sql.h"
 #include "store/dictionary.h"
+#include "usage/aggregate.h"
 #include "usage/inventory.h"
 
 const char *const notes_on_usage = sql_common_notes;
-
-struct undated_count {
-    struct run_filter *run_filter;
-    int64_t runs;
-};
-
-static void count_undated(void *context, const struct sum *sum)
-{
-    struct undated_count *count = context;
-    count->runs += run_filter_keeps(count->run_filter, sum->key.names) ? sum->values[VALUE_STARTED] : 0;
-}
 
 static void note_clusters_without_gpus(struct table *table, const struct scope *scope)
 {
@@ -30,26 +20,6 @@ static void note_clusters_without_gpus(struct table *table, const struct scope *
                            "AccountingStorageTRES in slurm.conf, and export AllocTRES.",
                            cluster ? "cluster " : "this cluster", symbol_text(cluster));
     }
-}
-
-static void note_undated_runs(struct table *table, const struct scope *scope)
-{
-    struct undated_count undated = {scope->run_filter, 0};
-    sums_visit(scope->store, true, UNDATED,
-               &(struct sum_needs){scope->run_filter->dimensions, .only_gpu_runs = scope->only_gpu_runs}, count_undated,
-               &undated);
-    if (undated.runs)
-        table_add_note(table,
-                       "%" PRId64 " run%s without any time %s left out; they count only when no window is given.",
-                       undated.runs, PLURAL(undated.runs), undated.runs == 1 ? "is" : "are");
-}
-
-static bool needs_account_tree(const struct groups *groups)
-{
-    for (size_t i = 0; i < groups->splitting_count; i++)
-        if (strcmp(groups->splitting[i].field->name, "parent-account") == 0)
-            return true;
-    return false;
 }
 
 void notes_add(struct table *table, const struct relations *relations, struct window extent, size_t row_count)
@@ -66,9 +36,13 @@ void notes_add(struct table *table, const struct relations *relations, struct wi
                                                                          : "No runs match.";
     if (scope->only_gpu_runs)
         note_clusters_without_gpus(table, scope);
-    if (known(window.since) || known(window.until))
-        note_undated_runs(table, scope);
-    if (needs_account_tree(scope->groups) && !db_run(&scope->store->db, sql_has_account_tree, ""))
+    int64_t undated =
+        known(window.since) || known(window.until) ? count_undated_runs(scope->run_filter, scope->only_gpu_runs) : 0;
+    if (undated)
+        table_add_note(table,
+                       "%" PRId64 " run%s without any time %s left out; they count only when no window is given.",
+                       undated, PLURAL(undated), undated == 1 ? "is" : "are");
+    if (groups_open_field(scope->groups, &field_parent_account) && !db_run(&scope->store->db, sql_has_account_tree, ""))
         table_add_note(
             table,
             "No account's parent is known. Import 'sacctmgr -P show assoc format=Cluster,Account,User,ParentName'.");

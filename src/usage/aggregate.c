@@ -304,3 +304,32 @@ void aggregate_usage(struct groups *groups, struct run_filter *run_filter, const
     share_subtotals(&aggregate);
     map_release(&aggregate.subtotals);
 }
+
+struct map aggregate_sums(struct groups *groups, struct store *store, const struct selection *selection,
+                          struct sum_needs needs)
+{
+    struct map usage = MAP_OF(struct usage);
+    groups_init(groups, store, selection, history_extent(store), (struct times){0});
+    aggregate_usage(groups, ALL_RUNS(store), &(struct usage_needs){needs, .attributes = &(struct run_attributes){0}},
+                    &usage);
+    return usage;
+}
+
+struct undated_count {
+    struct run_filter *run_filter;
+    int64_t runs;
+};
+
+static void count_undated(void *context, const struct sum *sum)
+{
+    struct undated_count *count = context;
+    count->runs += run_filter_keeps(count->run_filter, sum->key.names) ? sum->values[VALUE_STARTED] : 0;
+}
+
+int64_t count_undated_runs(struct run_filter *run_filter, bool only_gpu_runs)
+{
+    struct undated_count count = {run_filter, 0};
+    sums_visit(run_filter->store, true, UNDATED,
+               &(struct sum_needs){run_filter->dimensions, .only_gpu_runs = only_gpu_runs}, count_undated, &count);
+    return count.runs;
+}

@@ -34,12 +34,12 @@ struct usage_needs {
 void aggregate_usage(struct groups *groups, struct run_filter *run_filter, const struct usage_needs *needs,
                      struct map *usage);
 
-/* The same for what the stored sums alone know. */
-static inline void aggregate_sums(struct groups *groups, struct run_filter *run_filter, struct sum_needs needs,
-                                  struct map *usage)
-{
-    aggregate_usage(groups, run_filter, &(struct usage_needs){needs, .attributes = &(struct run_attributes){0}}, usage);
-}
+/* Returns such a map of what the stored sums alone know, for a selection without filters. Initializes the groups. */
+struct map aggregate_sums(struct groups *groups, struct store *store, const struct selection *selection,
+                          struct sum_needs needs);
+
+/* How many runs without any time the filters keep. */
+int64_t count_undated_runs(struct run_filter *run_filter, bool only_gpu_runs);
 
 /* Adds the figures of `more` to the entry that has its key. `measures` has a bit for each to add. */
 void usage_add(struct groups *groups, struct map *usage, const struct usage *more, unsigned measures);

@@ -2,13 +2,18 @@
 
 #include "store/dictionary.h"
 
-static void open_field(struct groups *groups, const struct group_field *field, struct times *changes)
+const struct open_field *groups_open_field(const struct groups *groups, const struct group_field *field)
 {
-    if (!field || !field->split)
-        return;
     for (size_t i = 0; i < groups->splitting_count; i++)
         if (groups->splitting[i].field == field)
-            return;
+            return &groups->splitting[i];
+    return NULL;
+}
+
+static void open_field(struct groups *groups, const struct group_field *field, struct times *changes)
+{
+    if (!field || !field->split || groups_open_field(groups, field))
+        return;
     groups->dimensions |= 1U << field->source | 1U << BY_CLUSTER;
     groups->splitting[groups->splitting_count++] =
         (struct open_field){field, field->open ? field->open(groups->store, changes) : NULL};
@@ -29,10 +34,7 @@ static void cut_spans(struct groups *groups, struct window window, const struct 
 {
     bool opens_bucket = true;
     for (int64_t since = window.since; since < window.until;) {
-        int64_t bucket_end = next_bucket(groups->selection, since), change = window.until;
-        for (size_t i = 0; i < changes->of.count; i++)
-            if (changes->of.items[i] > since)
-                change = smaller(change, changes->of.items[i]);
+        int64_t bucket_end = next_bucket(groups->selection, since), change = next_change(changes, since, window.until);
         int64_t until = smaller(change, bucket_end);
         *ARRAY_PUSH(groups->spans) = (struct span){{since, until}, change, opens_bucket, since == window.since};
         opens_bucket = until == bucket_end;
@@ -40,8 +42,8 @@ static void cut_spans(struct groups *groups, struct window window, const struct 
     }
 }
 
-void groups_init_at(struct groups *groups, struct store *store, const struct selection *selection, struct window extent,
-                    struct times changes)
+void groups_init(struct groups *groups, struct store *store, const struct selection *selection, struct window extent,
+                 struct times changes)
 {
     size_t key_size = (selection->by_count + 1) * sizeof(symbol);
     *groups = (struct groups){store, selection, .shown_since = UNKNOWN,

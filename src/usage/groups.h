@@ -32,14 +32,11 @@ struct groups {
 };
 
 /* `extent` is the part of history that has data. Spans also end at each of the `changes`, which this call releases. */
-void groups_init_at(struct groups *groups, struct store *store, const struct selection *selection, struct window extent,
-                    struct times changes);
+void groups_init(struct groups *groups, struct store *store, const struct selection *selection, struct window extent,
+                 struct times changes);
 
-static inline void groups_init(struct groups *groups, struct store *store, const struct selection *selection,
-                               struct window extent)
-{
-    groups_init_at(groups, store, selection, extent, (struct times){0});
-}
+/* NULL unless the field has a `split`, and the selection groups or filters by it. */
+const struct open_field *groups_open_field(const struct groups *groups, const struct group_field *field);
 
 /* From the first dated span to the last, or ALL_HISTORY if there are none. */
 struct window groups_window(const struct groups *groups);

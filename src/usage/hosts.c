@@ -9,9 +9,9 @@ struct known_list {
     uint32_t first, count; /* among the members */
 };
 
-void hosts_init(struct hosts *hosts, struct arena *arena)
+struct hosts hosts_in(struct arena *arena)
 {
-    *hosts = (struct hosts){arena, MAP_OF(struct numbered_text), .lists = MAP_OF(struct known_list)};
+    return (struct hosts){arena, MAP_OF(struct numbered_text), .lists = MAP_OF(struct known_list)};
 }
 
 static void add_member(void *context, struct slice name)
@@ -78,14 +78,10 @@ static void mark_shared(struct map *runs, const struct stay *stay)
 
 void find_shared_nodes(struct store *store, struct window window, struct map *runs)
 {
-    struct stays stays = {.runs = runs};
-    struct run_filter everything;
-    const struct selection unfiltered = {.window = window};
     struct arena arena = {0};
-    hosts_init(&stays.hosts, &arena);
-    run_filter_init(&everything, store, &unfiltered);
-    scan_runs(&everything, &(struct scan){window, 1U << BY_CLUSTER, 1U << AMOUNT_ENERGY_JOULES, false,
-                                          "r.id, r.node_list", add_stays, &stays, RUNS_HELD});
+    struct stays stays = {hosts_in(&arena), .runs = runs};
+    scan_runs(ALL_RUNS(store), &(struct scan){window, 1U << BY_CLUSTER, 1U << AMOUNT_ENERGY_JOULES, false,
+                                              "r.id, r.node_list", add_stays, &stays, RUNS_HELD});
     radix_sort(stays.of.items, stays.of.count, sizeof *stays.of.items);
     struct stay *longest =
         allocate(stays.hosts.nodes.count, sizeof *longest); /* for each node, the stay so far that ends last */
@@ -100,7 +96,6 @@ void find_shared_nodes(struct store *store, struct window window, struct map *ru
     }
     free(longest);
     free(stays.of.items);
-    run_filter_release(&everything);
     hosts_release(&stays.hosts);
     arena_release(&arena);
 }

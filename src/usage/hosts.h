@@ -19,7 +19,7 @@ struct host_list {
     size_t count;
 };
 
-void hosts_init(struct hosts *hosts, struct arena *arena);
+struct hosts hosts_in(struct arena *arena);
 
 /* `cluster` is a name's id. A list that is missing or malformed has no nodes. */
 struct host_list hosts_expand(struct hosts *hosts, uint32_t cluster, struct slice list);

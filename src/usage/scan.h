@@ -51,5 +51,8 @@ struct scan {
 /* Visits once each run that the filters on plain fields and on the job's name keep. */
 void scan_runs(struct run_filter *run_filter, const struct scan *scan);
 
+/* The run_filter that keeps every run. It needs no release. */
+#define ALL_RUNS(of_store) (&(struct run_filter){of_store, .selection = &(struct selection){.window = ALL_HISTORY}})
+
 /* The amounts that a set of measures is made of. */
 unsigned amounts_for(unsigned measures);

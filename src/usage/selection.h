@@ -21,6 +21,15 @@ struct times {
     ARRAY(int64_t) of;
 };
 
+/* The earliest of the changes that lies after `since` and before `until`, or else `until`. `changes` may be NULL. */
+static inline int64_t next_change(const struct times *changes, int64_t since, int64_t until)
+{
+    for (size_t i = 0; changes && i < changes->of.count; i++)
+        if (changes->of.items[i] > since)
+            until = smaller(until, changes->of.items[i]);
+    return until;
+}
+
 /*
  * Something to group and filter by. Most fields are a stored name. Others are worked out from one, and may share a
  * run out among several labels; each of those is defined in a file field_NAME.c as `const struct group_field
@@ -43,8 +52,8 @@ struct group_field {
     bool (*check)(void *state, struct error *error);
 };
 
-/* One for each dimension but the GPU mix. */
-extern const struct group_field plain_fields[BY_GPU_MIX];
+/* There is a plain field for each dimension but the GPU mix. */
+extern const struct group_field plain_fields[BY_GPU_MIX], field_gpu_type, field_parent_account;
 
 struct filter {
     const struct group_field *field; /* NULL for the job's name */

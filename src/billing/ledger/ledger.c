@@ -1,6 +1,7 @@
 #include "billing/ledger/ledger.h"
 
 #include "billing/ledger/ledger.sql.h"
+#include "billing/ledger/ledger_diff.h"
 #include "store/bulk.h"
 
 /* The columns of billed_runs. */
@@ -84,27 +85,17 @@ static void read_run(const struct ledger *ledger, sqlite3_stmt *row, struct bill
         run->totals[i] = db_integer(row, FIRST_TOTAL + i);
 }
 
-/* Each query has the month and the posting for parameters. */
-static void visit_runs(struct ledger *ledger, const char *sql, int64_t month, int64_t posting, billable_visitor *visit,
-                       void *context)
+void ledger_visit(struct ledger *ledger, enum posted_runs runs, int64_t month, int64_t posting, billable_visitor *visit,
+                  void *context)
 {
     struct db *db = &ledger->store->db;
+    const char *sql = runs == CHANGED_BY_POSTING ? sql_changes_of_posting : sql_runs_after_posting;
     struct billable_usage run;
     for (sqlite3_stmt *row = db_query(db, sql, "ii", month, posting); db_next(db, row);) {
         read_run(ledger, row, &run);
         run.is_taken_back = db_integer(row, REPLACED_BY) == posting;
         visit(context, &run);
     }
-}
-
-void ledger_visit(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit, void *context)
-{
-    visit_runs(ledger, sql_runs_after_posting, month, posting, visit, context);
-}
-
-void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit, void *context)
-{
-    visit_runs(ledger, sql_changes_of_posting, month, posting, visit, context);
 }
 
 void ledger_read(struct ledger *ledger, int64_t id, struct billable_usage *run)
@@ -154,12 +145,15 @@ static void write_run(void *context, const struct billable_usage *run)
         row[i] = bulk_number(values[i]);
 }
 
-void ledger_record(struct ledger *ledger, const struct billing_month *month, int64_t posting, run_source *source)
+void ledger_record(struct ledger *ledger, const struct billing_month *month, int64_t posting)
 {
     struct db *db = &ledger->store->db;
     struct ledger_writer writer = {ledger, posting, .last_id = db_run(db, sql_run_id_base, "i", posting)};
     bulk_init(&writer.rows, db, sql_insert_runs, COLUMN_COUNT);
-    source(ledger, month, write_run, &writer);
+    if (month->is_closed)
+        ledger_diff(ledger, month, write_run, &writer, NULL);
+    else
+        billable_scan(ledger->store, whole_runs_in(month->window), write_run, &writer);
     bulk_flush(&writer.rows);
     bulk_release(&writer.rows);
 }

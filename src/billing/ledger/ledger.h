@@ -19,18 +19,16 @@ void ledger_open(struct ledger *ledger, struct store *store);
 bool ledger_check(const struct ledger *ledger, const struct map *lines, struct error *error);
 void ledger_close(struct ledger *ledger);
 
-/* Visits the runs that a month had been billed for just after one of its postings. */
-void ledger_visit(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit, void *context);
+enum posted_runs {
+    BILLED_AFTER_POSTING, /* those that the month had been billed for just after the posting */
+    CHANGED_BY_POSTING    /* those that the posting added, and those that it took back */
+};
 
-/* Visits the runs that a posting added, and those that it took back. */
-void ledger_visit_posting(struct ledger *ledger, int64_t month, int64_t posting, billable_visitor *visit,
-                          void *context);
+void ledger_visit(struct ledger *ledger, enum posted_runs runs, int64_t month, int64_t posting, billable_visitor *visit,
+                  void *context);
 
 /* `id` is a run's stored_id. */
 void ledger_read(struct ledger *ledger, int64_t id, struct billable_usage *run);
 
-typedef void run_source(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit,
-                        void *context);
-
-/* Records the runs that the source visits as those of a posting. */
-void ledger_record(struct ledger *ledger, const struct billing_month *month, int64_t posting, run_source *source);
+/* Records as the runs of a posting those of an open month's history, or the changes that ledger_diff finds. */
+void ledger_record(struct ledger *ledger, const struct billing_month *month, int64_t posting);

@@ -182,14 +182,13 @@ static bool is_outdated(struct run_diff *diff, const struct billable_usage *bill
     return !changed->is_billed;
 }
 
-/* Visits the changes unless `visit` is NULL, and lists the lost runs unless `lost_ids` is. */
-static void compare(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit, void *context,
-                    struct map *lost_ids)
+void ledger_diff(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit, void *context,
+                 struct map *lost_ids)
 {
     struct store *store = ledger->store;
     struct run_diff diff = {ledger, month, MAP_OF(struct ledger_entry), .chains = MAP_OF(struct job_chain),
                             .lowest_job_id = known_or(db_run(&store->db, sql_lowest_job_id, ""), INT64_MAX)};
-    ledger_visit(ledger, month->number, month->last_count, add_entry, &diff.entries);
+    ledger_visit(ledger, BILLED_AFTER_POSTING, month->number, month->last_count, add_entry, &diff.entries);
     billable_scan(store, whole_runs_in(month->window), match_run, &diff);
     for (size_t i = 0; i < diff.entries.count; i++) {
         const struct ledger_entry *entry = map_at(&diff.entries, i);
@@ -209,14 +208,4 @@ static void compare(struct ledger *ledger, const struct billing_month *month, bi
     free(diff.changed_runs.items);
     map_release(&diff.entries);
     map_release(&diff.chains);
-}
-
-void ledger_diff(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit, void *context)
-{
-    compare(ledger, month, visit, context, NULL);
-}
-
-void ledger_list_lost_runs(struct ledger *ledger, const struct billing_month *month, struct map *ids)
-{
-    compare(ledger, month, NULL, NULL, ids);
 }

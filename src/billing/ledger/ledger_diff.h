@@ -5,9 +5,8 @@
 
 /*
  * Visits the changes that would bring the ledger up to date. A billed run that was forgotten is no change, and neither
- * is one that came back knowing less, under another cluster's name, or read in another zone.
+ * is one that came back knowing less, under another cluster's name, or read in another zone. `lost_ids`, a set
+ * of int64_t, gets the stored_id of each such run. Both `visit` and `lost_ids` may be NULL.
  */
-void ledger_diff(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit, void *context);
-
-/* Adds to a set of int64_t the stored_id of each run that the history lacks as it was billed, and that is no change. */
-void ledger_list_lost_runs(struct ledger *ledger, const struct billing_month *month, struct map *ids);
+void ledger_diff(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit, void *context,
+                 struct map *lost_ids);

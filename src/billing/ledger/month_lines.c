@@ -42,8 +42,8 @@ static struct line_key correction_of(const struct billing_month *closed, int64_t
 static void charge_month(struct pricer *pricer, struct ledger *ledger, const struct billing_month *month)
 {
     if (month->is_detached) {
-        ledger_visit(ledger, month->number, month->last_count, pricer_charge, pricer);
-        ledger_diff(ledger, month, pricer_charge, pricer);
+        ledger_visit(ledger, BILLED_AFTER_POSTING, month->number, month->last_count, pricer_charge, pricer);
+        ledger_diff(ledger, month, pricer_charge, pricer, NULL);
     } else {
         pricer_charge_history(pricer, ledger->store);
     }
@@ -120,33 +120,27 @@ void month_lines(struct ledger *ledger, const struct billing_month *month, struc
         correction_lines(ledger, &closed, month->number, lines);
 }
 
-/* A recount of a closed month. */
-struct correction {
-    struct billing_month closed;
-    int64_t billed_in;
-    int64_t posting;        /* UNKNOWN while it is not posted */
-    int64_t previous_count; /* the posting that counted the month before */
-    bool is_restated;       /* the terms changed between those two postings */
-};
-
-static void charge_correction(struct ledger *ledger, struct correction correction, struct charge_sink sink)
+/*
+ * Charges the recount of a closed month at `posting`, which is UNKNOWN while it is not posted, less the count at the
+ * posting `previous_count`. `terms_changed` says whether a restatement lies between the two.
+ */
+static void charge_correction(struct ledger *ledger, const struct billing_month *closed, int64_t billed_in,
+                              int64_t posting, int64_t previous_count, bool terms_changed, struct charge_sink sink)
 {
-    const struct billing_month *closed = &correction.closed;
-    struct line_key line = correction_of(closed, correction.billed_in);
-    struct pricer pricer =
-        pricer_for(terms_of_posting(&ledger->terms, closed, correction.posting), closed->window, line, sink);
-    if (correction.is_restated) {
+    struct line_key line = correction_of(closed, billed_in);
+    struct pricer pricer = pricer_for(terms_of_posting(&ledger->terms, closed, posting), closed->window, line, sink);
+    if (terms_changed) {
         struct pricer earlier =
-            pricer_for(terms_of_posting(&ledger->terms, closed, correction.previous_count), closed->window, line, sink);
+            pricer_for(terms_of_posting(&ledger->terms, closed, previous_count), closed->window, line, sink);
         earlier.takes_back = true;
-        ledger_visit(ledger, closed->number, correction.previous_count, pricer_charge, &earlier);
-        ledger_visit(ledger, closed->number, correction.previous_count, pricer_charge, &pricer);
+        ledger_visit(ledger, BILLED_AFTER_POSTING, closed->number, previous_count, pricer_charge, &earlier);
+        ledger_visit(ledger, BILLED_AFTER_POSTING, closed->number, previous_count, pricer_charge, &pricer);
         pricer_release(&earlier);
     }
-    if (known(correction.posting))
-        ledger_visit_posting(ledger, closed->number, correction.posting, pricer_charge, &pricer);
+    if (known(posting))
+        ledger_visit(ledger, CHANGED_BY_POSTING, closed->number, posting, pricer_charge, &pricer);
     else
-        ledger_diff(ledger, closed, pricer_charge, &pricer);
+        ledger_diff(ledger, closed, pricer_charge, &pricer, NULL);
     pricer_release(&pricer);
 }
 
@@ -154,14 +148,13 @@ static void charge_corrections(struct ledger *ledger, const struct billing_month
 {
     struct store *store = ledger->store;
     for (sqlite3_stmt *row = db_query(&store->db, sql_corrections_billed_in, "i", month->number);
-         db_next(&store->db, row);)
-        charge_correction(ledger,
-                          (struct correction){month_load(store, db_integer(row, 0)), month->number, db_integer(row, 1),
-                                              db_integer(row, 2), db_integer(row, 3)},
+         db_next(&store->db, row);) {
+        struct billing_month closed = month_load(store, db_integer(row, 0));
+        charge_correction(ledger, &closed, month->number, db_integer(row, 1), db_integer(row, 2), db_integer(row, 3),
                           sink);
+    }
     for (struct billing_month closed = *month; !month->is_closed && previous_to_recount(ledger, &closed);)
-        charge_correction(
-            ledger, (struct correction){closed, month->number, UNKNOWN, closed.last_count, is_restated(&closed)}, sink);
+        charge_correction(ledger, &closed, month->number, UNKNOWN, closed.last_count, is_restated(&closed), sink);
 }
 
 void month_charges(struct ledger *ledger, const struct billing_month *month, bool with_corrections,
@@ -171,7 +164,7 @@ void month_charges(struct ledger *ledger, const struct billing_month *month, boo
         month->is_closed ? terms_of_posting(&ledger->terms, month, month->closing) : terms_of_today(&ledger->terms);
     struct pricer pricer = pricer_for(terms, month->window, (struct line_key){.month = (int32_t)month->number}, sink);
     if (month->is_closed)
-        ledger_visit(ledger, month->number, month->closing, pricer_charge, &pricer);
+        ledger_visit(ledger, BILLED_AFTER_POSTING, month->number, month->closing, pricer_charge, &pricer);
     else
         pricer_charge_history(&pricer, ledger->store);
     pricer_release(&pricer);

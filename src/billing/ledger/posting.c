@@ -59,17 +59,11 @@ static void find_incomplete(struct store *store, const struct billing_month *mon
     table_release(&findings);
 }
 
-static void visit_history(struct ledger *ledger, const struct billing_month *month, billable_visitor *visit,
-                          void *context)
-{
-    billable_scan(ledger->store, whole_runs_in(month->window), visit, context);
-}
-
 /* Records the runs of a count, and the month's fingerprint, so that it is not recounted until its usage changes. */
 static void record_count(struct ledger *ledger, const struct billing_month *month, int64_t posting)
 {
     struct billing_month closed = month_load(ledger->store, month->number);
-    ledger_record(ledger, month, posting, month->is_closed ? ledger_diff : visit_history);
+    ledger_record(ledger, month, posting);
     db_run(&ledger->store->db, sql_set_fingerprint, "ii", month_fingerprint(ledger, &closed), month->number);
 }
 

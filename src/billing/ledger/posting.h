@@ -1,6 +1,6 @@
 /*
- * What changes the books: closing, restating and manual credits. Each works inside the caller's transaction, which must
- * not be committed after a failure.
+ * What changes the ledger: closing, restating and manual credits. Each works inside the caller's transaction, which
+ * must not be committed after a failure.
  */
 #pragma once
 

@@ -10,7 +10,7 @@
 struct month_before {
     struct billing_month month;
     struct map pending;  /* its corrections that were not billed yet */
-    struct map lost_ids; /* as ledger_list_lost_runs gives them */
+    struct map lost_ids; /* as ledger_diff gives them */
 };
 
 static void note_change(void *has_changed, const struct billable_usage *run)
@@ -24,10 +24,8 @@ static struct month_before month_before(struct ledger *ledger, struct billing_mo
 {
     struct month_before before = {month, NO_LINES, SET_OF(int64_t)};
     bool has_changed = month.last_posting != month.last_count || month.has_rule_correction;
-    if (month.is_detached)
-        ledger_list_lost_runs(ledger, &month, &before.lost_ids);
-    if (!has_changed)
-        ledger_diff(ledger, &month, note_change, &has_changed);
+    if (month.is_detached || !has_changed)
+        ledger_diff(ledger, &month, note_change, &has_changed, &before.lost_ids);
     if (has_changed)
         correction_lines(ledger, &month, 0, &before.pending);
     return before;
@@ -42,7 +40,7 @@ static void mark_rederived_runs(struct ledger *ledger, const struct month_before
     struct billing_month month = before->month;
     struct map lost_ids = SET_OF(int64_t);
     month.is_detached = true;
-    ledger_list_lost_runs(ledger, &month, &lost_ids);
+    ledger_diff(ledger, &month, NULL, NULL, &lost_ids);
     for (size_t i = 0; i < lost_ids.count; i++)
         if (!map_find(&before->lost_ids, map_at(&lost_ids, i)))
             db_run(&ledger->store->db, sql_mark_rederived, "i", *(int64_t *)map_at(&lost_ids, i));

@@ -21,13 +21,11 @@ static symbol field_label(const struct invoice *invoice, const struct line_part 
     struct portion portions[MAX_PORTIONS];
     if (field == &field_cost_center)
         return line->cost_center;
-    for (size_t i = 0; i < invoice->groups.splitting_count; i++)
-        if (invoice->groups.splitting[i].field == field) {
-            field->split(invoice->groups.splitting[i].state, name, line->cluster,
-                         invoice_month_of(invoice, line)->window.until - 1, portions);
-            return portions[0].label;
-        }
-    return name;
+    if (!field->split)
+        return name;
+    field->split(groups_open_field(&invoice->groups, field)->state, name, line->cluster,
+                 invoice_month_of(invoice, line)->window.until - 1, portions);
+    return portions[0].label;
 }
 
 symbol invoice_label(const struct invoice *invoice, const struct line_part *part, struct grouping by)
@@ -240,7 +238,7 @@ bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct s
     }
     lines_tidy(&invoice->lines);
     struct division division = {invoice, .with_detail = with_detail};
-    groups_init(&invoice->groups, ledger->store, selection, ALL_HISTORY);
+    groups_init(&invoice->groups, ledger->store, selection, ALL_HISTORY, (struct times){0});
     plan_division(&division, selection);
     if (with_detail || division.dimensions || division.filters_job_names || division.units.count)
         for (size_t i = 0; i < invoice->months.count; i++)
@@ -257,7 +255,7 @@ bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct s
 struct month_range invoice_extent(struct store *store)
 {
     struct window history = history_extent(store);
-    sqlite3_stmt *row = db_query(&store->db, sql_months_in_books, "");
+    sqlite3_stmt *row = db_query(&store->db, sql_months_in_ledger, "");
     db_next(&store->db, row);
     bool has_runs = known(history.since);
     int64_t first = smaller_known(db_integer(row, 0), has_runs ? month_of_time(history.since) : UNKNOWN);

@@ -127,16 +127,10 @@ static void note_closing(struct db *db, const struct billing_month *month, bool 
     }
 }
 
-static void count_runs(void *count, const struct sum *sum)
-{
-    *(int64_t *)count += sum->values[VALUE_STARTED];
-}
-
 static void note_history(struct store *store, bool is_empty, struct table *table)
 {
-    int64_t undated = 0;
+    int64_t undated = count_undated_runs(ALL_RUNS(store), false);
     struct window extent = history_extent(store);
-    sums_visit(store, true, UNDATED, &(struct sum_needs){0}, count_runs, &undated);
     if (undated)
         table_add_note(table, "%" PRId64 " run%s without any time %s on no invoice; export Start and End too.", undated,
                        PLURAL(undated), undated == 1 ? "is" : "are");

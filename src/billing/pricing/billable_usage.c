@@ -117,17 +117,13 @@ void billable_scan(struct store *store, struct billable_scan scan, billable_visi
 {
     scan.resources |= 1U << RESOURCE_OTHER;
     struct scan_state state = {store, scan, MAP_OF(struct other_tres), visit, context};
-    struct selection everything = {.window = scan.window};
-    struct run_filter run_filter;
-    run_filter_init(&run_filter, store, &everything);
-    scan_runs(&run_filter, &(struct scan){.window = scan.window,
-                                          .dimensions = scan.dimensions | PRICED_BY,
-                                          .amounts = amounts_for(measures_of(scan.resources)),
-                                          .only_gpu_runs = scan.only_gpu_runs,
-                                          .extra = extra_columns[scan.detail],
-                                          .visit = visit_run,
-                                          .context = &state});
-    run_filter_release(&run_filter);
+    scan_runs(ALL_RUNS(store), &(struct scan){.window = scan.window,
+                                              .dimensions = scan.dimensions | PRICED_BY,
+                                              .amounts = amounts_for(measures_of(scan.resources)),
+                                              .only_gpu_runs = scan.only_gpu_runs,
+                                              .extra = extra_columns[scan.detail],
+                                              .visit = visit_run,
+                                              .context = &state});
     map_release(&state.others);
 }
 
@@ -144,11 +140,7 @@ void billable_sum(struct store *store, struct window window, unsigned dimensions
     for (size_t i = 0; i <= RESOURCE_OTHER; i++)
         needs.statuses |= measure_depends_on(resources[i].measure);
     struct groups groups;
-    struct run_filter run_filter;
-    struct map sums = MAP_OF(struct usage);
-    groups_init(&groups, store, &selection, history_extent(store));
-    run_filter_init(&run_filter, store, &selection);
-    aggregate_sums(&groups, &run_filter, needs, &sums);
+    struct map sums = aggregate_sums(&groups, store, &selection, needs);
     for (size_t i = 0; i < sums.count; i++) {
         const struct usage *sum = map_at(&sums, i);
         const symbol *ids = map_at(&groups.labels, sum->key.group);
@@ -161,7 +153,6 @@ void billable_sum(struct store *store, struct window window, unsigned dimensions
         visit(context, &usage);
     }
     map_release(&sums);
-    run_filter_release(&run_filter);
     groups_release(&groups);
 }
 

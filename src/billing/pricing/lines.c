@@ -125,13 +125,6 @@ bool line_waive_unknown(struct invoice_line *line)
     return waives;
 }
 
-void tally_add(struct line_tally *sum, const struct line_tally *more)
-{
-    sum->exact += more->exact;
-    add_amount(&sum->quantity, more->quantity);
-    add_amount(&sum->cents, more->cents);
-}
-
 /* Multiplies in two steps, so that nothing overflows. What the division drops is too little to change any rounding. */
 static wide_int exact_cost(wide_int exact, int64_t price)
 {
@@ -207,8 +200,10 @@ void lines_put(struct map *lines, const struct line_key *key, struct line_tally 
     size_t before = lines->count;
     struct invoice_line *line = map_put(lines, key);
     if (lines->count > before)
-        line->tally = NOTHING_KNOWN;
-    tally_add(&line->tally, &tally);
+        line->tally = (struct line_tally){0, UNKNOWN, UNKNOWN};
+    line->tally.exact += tally.exact;
+    add_amount(&line->tally.quantity, tally.quantity);
+    add_amount(&line->tally.cents, tally.cents);
 }
 
 void lines_merge(struct map *lines, struct map *more, int64_t sign)

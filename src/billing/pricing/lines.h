@@ -43,11 +43,6 @@ const char *describe_unpriced(const struct map *lines, bool advises);
 /* Empties the line if it has a rate and lacks only its quantity. Returns whether it did. */
 bool line_waive_unknown(struct invoice_line *line);
 
-/* Adds the numbers that are known. A sum starts as NOTHING_KNOWN. */
-void tally_add(struct line_tally *sum, const struct line_tally *more);
-
-#define NOTHING_KNOWN ((struct line_tally){0, UNKNOWN, UNKNOWN})
-
 /* Rounds the parts of a line, so that they add up to its rounded numbers. */
 void tally_share_out(const struct line_key *key, const struct line_tally *whole, struct line_tally *const *parts,
                      size_t count);
@@ -55,7 +50,7 @@ void tally_share_out(const struct line_key *key, const struct line_tally *whole,
 /* Works out quantities and amounts. What several cost centres share is rounded as a whole, so that no cent is lost. */
 void lines_round(struct map *lines);
 
-/* Adds a tally to the line with that key. */
+/* Adds the known numbers of a tally to the line with that key. */
 void lines_put(struct map *lines, const struct line_key *key, struct line_tally tally);
 
 /* Adds rounded lines or, with a sign of -1, subtracts them. Releases `more`. */

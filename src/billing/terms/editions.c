@@ -227,14 +227,6 @@ void edition_add_changes(const struct edition *edition, struct times *changes)
     }
 }
 
-int64_t next_change(const struct times *changes, int64_t since, int64_t until)
-{
-    for (size_t i = 0; changes && i < changes->of.count; i++)
-        if (changes->of.items[i] > since)
-            until = smaller(until, changes->of.items[i]);
-    return until;
-}
-
 struct value date_value(int64_t time)
 {
     if (!known(time) || time == INT64_MAX)

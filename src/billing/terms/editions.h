@@ -96,9 +96,6 @@ void term_groups_release(struct map *groups);
 /* Adds the times at which a row begins or ends. */
 void edition_add_changes(const struct edition *edition, struct times *changes);
 
-/* The earliest of the changes that lies after `since` and before `until`, or else `until`. `changes` may be NULL. */
-int64_t next_change(const struct times *changes, int64_t since, int64_t until);
-
 static inline bool window_holds(struct window window, int64_t time)
 {
     return window.since <= time && time < window.until;

@@ -20,7 +20,7 @@ static const struct option_spec options[] = {
     {0},
 };
 
-/* An open end of the window is that of the books. */
+/* An open end of the window is that of the ledger. */
 static struct month_range months_of(const struct invocation *invocation, struct store *store, struct window window)
 {
     struct month_range months =
@@ -67,7 +67,7 @@ static const char *reason_for(const struct invocation *invocation, const char *a
     return reason;
 }
 
-static struct store *open_books(struct invocation *invocation, enum store_access access, struct ledger *ledger)
+static struct store *open_ledger(struct invocation *invocation, enum store_access access, struct ledger *ledger)
 {
     struct store *store = open_store(invocation, access);
     (access == STORE_READ ? store_begin_reading : store_begin_writing)(store);
@@ -77,7 +77,7 @@ static struct store *open_books(struct invocation *invocation, enum store_access
     return store;
 }
 
-static void close_books(struct ledger *ledger, bool commits)
+static void close_ledger(struct ledger *ledger, bool commits)
 {
     if (commits)
         store_commit(ledger->store);
@@ -115,7 +115,7 @@ static enum exit_status give_credit(struct invocation *invocation)
     if (!credit.account || strchr(credit.account, ','))
         usage_error(invocation, "--credit needs one --account");
     struct ledger ledger;
-    struct store *store = open_books(invocation, STORE_UPDATE, &ledger);
+    struct store *store = open_ledger(invocation, STORE_UPDATE, &ledger);
     struct error error;
     credit.currency = card_in_force(&ledger.terms)->currency;
     credit.cents = cents_of(invocation, credit.currency);
@@ -123,7 +123,7 @@ static enum exit_status give_credit(struct invocation *invocation)
                                                 : month_of_time(clock_now());
     int64_t number = grant_credit(store, &credit, &error);
     exit_unless(number, &error);
-    close_books(&ledger, true);
+    close_ledger(&ledger, true);
     say("Credit %" PRId64 " gives %s %s %s on the invoice for %s.", number, credit.account,
         label_of_cents(credit.cents).text, symbol_text(credit.currency), label_of_month(credit.month).text);
     return STATUS_DONE;
@@ -135,8 +135,8 @@ static enum exit_status take_back_credit(struct invocation *invocation)
     int64_t number = option_count(invocation, "cancel-credit");
     struct ledger ledger;
     struct error error;
-    exit_unless(cancel_credit(open_books(invocation, STORE_UPDATE, &ledger), number, &error), &error);
-    close_books(&ledger, true);
+    exit_unless(cancel_credit(open_ledger(invocation, STORE_UPDATE, &ledger), number, &error), &error);
+    close_ledger(&ledger, true);
     say("Credit %" PRId64 " is cancelled.", number);
     return STATUS_DONE;
 }
@@ -147,7 +147,7 @@ static enum exit_status restate(struct invocation *invocation)
     refuse_others(invocation, "restate", filter_options, "");
     const char *reason = reason_for(invocation, "restate");
     struct ledger ledger;
-    struct store *store = open_books(invocation, STORE_UPDATE, &ledger);
+    struct store *store = open_ledger(invocation, STORE_UPDATE, &ledger);
     struct window window;
     struct map lines = NO_LINES;
     struct error error;
@@ -155,7 +155,7 @@ static enum exit_status restate(struct invocation *invocation)
         usage_error(invocation, "--restate takes one month, such as 2026-11");
     int64_t month = one_month(invocation, store, window, "restate"), shown_in = first_open_month_after(store, month);
     exit_unless(restate_month(&ledger, month, reason, close_flags_of(invocation), &lines, &error), &error);
-    close_books(&ledger, true);
+    close_ledger(&ledger, true);
     if (lines.count)
         say("Restated %s: the invoice for %s has %zu correction%s of it, which come%s to %s.",
             label_of_month(month).text, label_of_month(shown_in).text, lines.count, PLURAL(lines.count),
@@ -215,7 +215,7 @@ static enum exit_status print_invoice(struct invocation *invocation)
     bool closes = option(invocation, "close"), splits = option(invocation, "split-by");
     struct output output = output_of(invocation);
     struct ledger ledger;
-    struct store *store = open_books(invocation, closes ? STORE_UPDATE : STORE_READ, &ledger);
+    struct store *store = open_ledger(invocation, closes ? STORE_UPDATE : STORE_READ, &ledger);
     struct selection selection = selection_of(invocation, store);
     struct invoice_view view = view_of(invocation, &selection);
     struct month_range months = months_of(invocation, store, selection.window);
@@ -228,7 +228,7 @@ static enum exit_status print_invoice(struct invocation *invocation)
     exit_unless(invoice_load(&invoice, &ledger, &selection, months, view.form == VIEW_DETAIL, &error), &error);
     documents_make(&documents, &invoice, view, &output, splits);
     invoice_release(&invoice);
-    close_books(&ledger, closes);
+    close_ledger(&ledger, closes);
     documents_write(&documents, &output, splits);
     selection_release(&selection);
     return documents.status;

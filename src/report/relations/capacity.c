@@ -115,14 +115,9 @@ static bool had_runs_before(const struct capacity *capacity, int64_t time)
     struct store *store = capacity->inventory.scope->store;
     struct selection before = {{UNKNOWN, time}, .by = {{&plain_fields[BY_CLUSTER], NULL}}, .by_count = 1};
     struct groups groups;
-    struct run_filter everything;
-    struct map usage = MAP_OF(struct usage);
-    groups_init(&groups, store, &before, history_extent(store));
-    run_filter_init(&everything, store, &before);
-    aggregate_sums(&groups, &everything, (struct sum_needs){0}, &usage);
+    struct map usage = aggregate_sums(&groups, store, &before, (struct sum_needs){0});
     bool had_runs = map_find(&groups.labels, (symbol[]){capacity->cluster, 0});
     map_release(&usage);
-    run_filter_release(&everything);
     groups_release(&groups);
     return had_runs;
 }

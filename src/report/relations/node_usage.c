@@ -162,14 +162,15 @@ static void add_row(struct relation *relation, const struct node_usage *usage, c
 
 static void load(struct relation *relation, const struct scope *scope)
 {
-    struct node_usage usage = {scope->groups, .tallies = MAP_OF(struct node_tally),
+    struct node_usage usage = {scope->groups,
+                               hosts_in(&relation->arena),
+                               .tallies = MAP_OF(struct node_tally),
                                .wanted_shares = (unsigned)(relation_columns(relation) >> FIRST_SHARED),
                                .failed = name_find(scope->store, slice_of("FAILED")),
                                .node_fail = name_find(scope->store, slice_of("NODE_FAIL"))};
     unsigned measures = 0;
     for (unsigned rest = usage.wanted_shares; rest; rest &= rest - 1)
         measures |= 1U << shared[__builtin_ctz(rest)].measure;
-    hosts_init(&usage.hosts, &relation->arena);
     scope_scan(scope, (struct scan){.dimensions = 1U << BY_CLUSTER | 1U << BY_STATE,
                                     .amounts = amounts_for(measures),
                                     .extra = "r.node_list",

@@ -133,11 +133,10 @@ static size_t group_of(const struct functions *functions, sqlite3_value *grp)
 static bool group_holds_gpu_type(const struct groups *groups, size_t group, symbol type)
 {
     const struct selection *selection = groups->selection;
-    const struct group_field *field = selection_field(selection, slice_of("gpu-type"));
     for (size_t i = 0; i < selection->by_count && group < groups->labels.count; i++)
-        if (selection->by[i].field == field)
+        if (selection->by[i].field == &field_gpu_type)
             return ((const symbol *)map_at(&groups->labels, group))[i] == type;
-    return selection_keeps(selection, field, symbol_slice(type));
+    return selection_keeps(selection, &field_gpu_type, symbol_slice(type));
 }
 
 /* mig_share(GRP, GPU_TYPE): which part of the GPUs that a group has of a run are MIG slices. A run may mix types. */
