@@ -1,7 +1,6 @@
 #include "cli/filter_values.h"
 
 #include "base/text/nearest.h"
-#include "base/time/datetime.h"
 
 #include "cli/filter_values.sql.h"
 #include "slurm/states.h"

@@ -1,6 +1,5 @@
 #include "report/report.h"
 
-#include "base/assets.h"
 #include "base/time/datetime.h"
 #include "report/compare.h"
 #include "report/execute.h"

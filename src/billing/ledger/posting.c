@@ -1,6 +1,5 @@
 #include "billing/ledger/posting.h"
 
-#include "billing/ledger/ledger_diff.h"
 #include "billing/ledger/month_lines.h"
 #include "billing/ledger/posting.sql.h"
 #include "doctor/doctor.h"

@@ -1,7 +1,6 @@
 #include "billing/pricing/pricer.h"
 
 #include "base/text/list.h"
-#include "billing/money.h"
 
 /* A resource that the card prices; for GPUs, one of a run's types. */
 struct priced_item {

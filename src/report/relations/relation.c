@@ -2,7 +2,6 @@
 
 #include "base/radix.h"
 #include "base/text/list.h"
-#include "base/time/datetime.h"
 #include "report/relations/relation.sql.h"
 #include "report/sql/sandbox.h"
 #include "usage/aggregate.h"
