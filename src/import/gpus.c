@@ -29,10 +29,10 @@ static const char *find_series(void *consumer, const struct labels *labels, stru
 
 bool import_gpu_samples(struct import_file *file, sample_parser *parse)
 {
-    struct sample_import samples = {.writer =
-                                        sample_writer_open(file->store, file->options->cluster, file->options->node)};
+    struct sample_writer *writer = sample_writer_open(file->store, file->options->cluster, file->options->node);
+    struct sample_import samples = {.writer = writer};
     bool read = parse(&file->in, &(struct sample_sink){&samples, keeps_metric, find_series, sample_writer_add});
-    struct sample_counts series = sample_writer_close(samples.writer);
+    struct sample_counts series = sample_writer_close(writer);
     const char *other = samples.other_metric.text;
     file->counts.added = series.new;
     file->counts.updated = series.updated;

@@ -16,6 +16,7 @@ struct input {
     const char *kind; /* for the log */
     const char *noun; /* for what the summary counts */
     recogniser *recognises;
+    const struct delimited_format *table; /* or it is recognised by this header, unless --columns is given */
     reader_function *jobs;
     sample_parser *gpu_samples;
     assignment_parser *gpu_assignments;
@@ -31,10 +32,10 @@ static const struct input inputs[] = {
     {"scontrol show job", "GPU device records", is_scontrol_jobs, .gpu_assignments = read_scontrol_jobs},
     {"GPU map", "rows of the GPU map", is_gpu_map, .gpu_assignments = read_gpu_map},
     {"nodes", "nodes", is_node_list, .import = import_nodes},
-    {"node events", "events", is_event_table, .import = import_events},
-    {"associations", "parents of accounts", is_association_table, .import = import_associations},
-    {"application rules", "application rules", is_rule_table, .import = import_application_rules},
-    {"custom metrics", "metric values", is_metric_table, .import = import_metrics},
+    {"node events", "events", .table = &event_table, .import = import_events},
+    {"associations", "parents of accounts", .table = &association_table, .import = import_associations},
+    {"application rules", "application rules", .table = &rule_table, .import = import_application_rules},
+    {"custom metrics", "metric values", .table = &metric_table, .import = import_metrics},
     {"job JSON", "runs", is_job_json, .jobs = read_job_json},
     {"sacct text", "runs", .jobs = read_sacct_text},
 };
@@ -49,7 +50,8 @@ void importer_init(struct importer *importer, struct store *store, const struct 
 static const struct input *input_for(struct slice head, const struct read_options *options)
 {
     const struct input *input = inputs;
-    while (input->recognises && !input->recognises(head, options))
+    while (input->table ? options->columns || !delimited_recognise(head, input->table)
+                        : input->recognises && !input->recognises(head, options))
         input++;
     return input;
 }
@@ -80,12 +82,8 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
 {
     struct db *db = &importer->store->db;
     const struct input *input = input_for(source->window, &importer->options);
-    struct import_file file = {importer->store,
-                               source,
-                               &importer->options,
-                               error,
-                               .counts = NO_IMPORT_COUNTS,
-                               .in = {source, &importer->options, error, &file, import_file_reject}};
+    struct import_file file = {importer->store, source, &importer->options, error, .counts = NO_IMPORT_COUNTS};
+    file.in = (struct parse_context){source, file.options, error, &file, import_file_reject};
     const struct import_counts *counts = &file.counts;
     struct arena arena = {0};
     char *absolute = realpath(source->name, NULL);

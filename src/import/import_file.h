@@ -55,5 +55,5 @@ bool import_events(struct import_file *file);
 bool import_associations(struct import_file *file);
 bool import_metrics(struct import_file *file);
 bool import_application_rules(struct import_file *file);
-recogniser is_rule_table;
+extern const struct delimited_format rule_table;
 assignment_consumer import_gpu_assignment;

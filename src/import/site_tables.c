@@ -46,10 +46,7 @@ bool import_metrics(struct import_file *file)
 static const struct sheet_column rule_columns[] = {
     {"pattern,regex,regexp", SHEET_TEXT, true}, {"application,app", SHEET_TEXT, true}, {0}};
 
-bool is_rule_table(struct slice head, const struct read_options *options)
-{
-    return !options->columns && delimited_recognise(head, &(struct delimited_format){.columns = rule_columns});
-}
+const struct delimited_format rule_table = {.columns = rule_columns};
 
 /* The rules of a file replace all earlier ones. */
 bool import_application_rules(struct import_file *file)

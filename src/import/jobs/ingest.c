@@ -343,14 +343,11 @@ static struct ingest *begin(struct import_file *file)
 {
     struct ingest *ingest = allocate(1, sizeof *ingest);
     struct db *db = &file->store->db;
-    *ingest =
-        (struct ingest){file,
-                        file->store,
-                        file->error,
-                        .merger = {&ingest->orphans.scratch, &ingest->arena},
-                        .orphans = {file, .to_retry = {.key_size = sizeof(int64_t), .entry_size = sizeof(int64_t)}},
-                        .written = allocate(SEEN_BITS / 64, sizeof(uint64_t)),
-                        .first_new_run = runs_next_id(file->store)};
+    *ingest = (struct ingest){file, file->store, file->error, .first_new_run = runs_next_id(file->store)};
+    ingest->merger = (struct merger){&ingest->orphans.scratch, &ingest->arena};
+    ingest->written = allocate(SEEN_BITS / 64, sizeof *ingest->written);
+    ingest->orphans.file = file;
+    ingest->orphans.to_retry = (struct map){.key_size = sizeof(int64_t), .entry_size = sizeof(int64_t)};
 
     for (sqlite3_stmt *row = db_query(db, sql_stored_ids, ""); db_next(db, row);) {
         ingest->lowest_stored = known_or(db_integer(row, 0), INT64_MAX);

@@ -25,12 +25,7 @@ static bool is_header(unsigned found)
            (found & COLUMN_BIT(PARENT) || (found & COLUMN_BIT(USER) && found & COLUMN_BIT(SHARE)));
 }
 
-static const struct delimited_format format = {columns, WRITTEN_BY_SACCTMGR, .is_header = is_header};
-
-bool is_association_table(struct slice head, const struct read_options *options)
-{
-    return !options->columns && delimited_recognise(head, &format);
-}
+const struct delimited_format association_table = {columns, WRITTEN_BY_SACCTMGR, .is_header = is_header};
 
 /* The accounts above the current row, by their depth. */
 struct ancestors {
@@ -53,7 +48,7 @@ bool read_associations(const struct parse_context *in, bool (*take)(void *consum
     struct delimited_table table;
     struct ancestors ancestors = {0};
     bool read = true, lacks_parents = false;
-    for (delimited_open(&table, in->source, &format, NULL, in->error); read && delimited_next(&table);) {
+    for (delimited_open(&table, in->source, &association_table, NULL, in->error); read && delimited_next(&table);) {
         const struct slice *cells = table.cells;
         bool names_parents = table.columns & COLUMN_BIT(PARENT);
         if (table.problem) {

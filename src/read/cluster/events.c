@@ -34,12 +34,7 @@ static bool is_header(unsigned found)
            found & (COLUMN_BIT(NODE) | COLUMN_BIT(CLUSTER_NODES)) && !(found & COLUMN_BIT(JOB));
 }
 
-static const struct delimited_format format = {columns, WRITTEN_BY_SACCTMGR, is_header, COLUMN_BIT(REASON)};
-
-bool is_event_table(struct slice head, const struct read_options *options)
-{
-    return !options->columns && delimited_recognise(head, &format);
-}
+const struct delimited_format event_table = {columns, WRITTEN_BY_SACCTMGR, is_header, COLUMN_BIT(REASON)};
 
 struct event_reader {
     struct delimited_table table;
@@ -90,7 +85,7 @@ bool read_events(const struct parse_context *in, bool (*take)(void *consumer, st
     struct event_reader reader = {.dates = {in->source, .order = in->options->date_order}, .zone = in->options->zone};
     struct delimited_table *table = &reader.table;
     bool read = true;
-    for (delimited_open(table, in->source, &format, NULL, in->error); read && delimited_next(table);) {
+    for (delimited_open(table, in->source, &event_table, NULL, in->error); read && delimited_next(table);) {
         struct node_event event;
         const char *problem = table->problem ? table->problem : read_event(&reader, &event);
         read = problem ? reject_line(in, table->line, problem, table->text) : take(in->consumer, event);

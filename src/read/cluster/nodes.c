@@ -7,10 +7,8 @@
 #include "slurm/usage.h"
 
 struct node_reader {
-    struct source *source;
-    const struct read_options *options;
+    const struct parse_context *in;
     struct node_snapshot *snapshot;
-    struct error *error;
     struct buffer text;
     bool has_tres;
 };
@@ -80,8 +78,8 @@ static void read_reason(const struct node_reader *reader, struct slice text, str
     for (const char *at = text.data; (at = slice_find(slice_between(at, slice_end(text)), " ["));) {
         struct slice rest = slice_between(at += strlen(" ["), slice_end(text)), stamp = take_until(&rest, ']');
         take_until(&stamp, '@');
-        if (datetime_parse(stamp, reader->options->date_order, &when) == DATETIME_READ) {
-            node->reason_time = datetime_instants(&when, reader->options->zone).first;
+        if (datetime_parse(stamp, reader->in->options->date_order, &when) == DATETIME_READ) {
+            node->reason_time = datetime_instants(&when, reader->in->options->zone).first;
             text = slice_between(text.data, at - strlen(" ["));
             break;
         }
@@ -102,22 +100,22 @@ static bool read_block(struct node_reader *reader, int64_t line)
     bool is_whole = slice_find(block, "AllocTRES="), is_cut = reader->has_tres && !is_whole;
     const char *problem = is_cut ? "the node is cut off" : add_node(reader, node, tres, field(block, "Gres="), cpus);
     reader->has_tres |= is_whole;
-    return !problem ||
-           source_fail(reader->source, line, reader->error, "%s; export all of 'scontrol show nodes' again", problem);
+    return !problem || source_fail(reader->in->source, line, reader->in->error,
+                                   "%s; export all of 'scontrol show nodes' again", problem);
 }
 
 static bool read_text(struct node_reader *reader)
 {
     int64_t first_line = 0;
-    for (struct slice line; source_take_line(reader->source, &line);) {
+    for (struct slice line; source_take_line(reader->in->source, &line);) {
         if (slice_begins(slice_trim(line), "NodeName=")) {
             if (first_line && !read_block(reader, first_line))
                 return false;
-            first_line = reader->source->line;
+            first_line = reader->in->source->line;
             reader->text.length = 0;
         }
         if (reader->text.length > MAX_RECORD_BYTES)
-            return source_fail(reader->source, first_line, reader->error, "this is too long for a node");
+            return source_fail(reader->in->source, first_line, reader->in->error, "this is too long for a node");
         buffer_format(&reader->text, "\n%.*s", SLICE(line));
     }
     return !first_line || read_block(reader, first_line);
@@ -155,7 +153,7 @@ static enum json_answer on_node(struct node_reader *reader, const struct json *j
         reader, node, json_text(json_get(json, "tres")), json_text(json_get(json, "gres")),
         known_or(json_positive(json_get(json, "effective_cpus"), NULL), json_count(json_get(json, "cpus"), NULL)));
     if (problem)
-        fail(reader->error, "%s: nodes[%" PRIu32 "]: %s", reader->source->name, json->index, problem);
+        fail(reader->in->error, "%s: nodes[%" PRIu32 "]: %s", reader->in->source->name, json->index, problem);
     return problem ? JSON_STOP : JSON_DROP;
 }
 
@@ -168,7 +166,7 @@ static enum json_answer on_closed(void *context, const struct json *json)
         return JSON_KEEP;
     reader->snapshot->cluster = name_of(json_text(json_at(json, "meta.slurm.cluster")));
     reader->snapshot->taken_at = json_positive(json_get(json, "last_update"), NULL);
-    return json_check_reply(json, reader->source->name, reader->error) ? JSON_KEEP : JSON_STOP;
+    return json_check_reply(json, reader->in->source->name, reader->in->error) ? JSON_KEEP : JSON_STOP;
 }
 
 /* No reply about jobs has a list of objects under "nodes". */
@@ -204,7 +202,7 @@ bool is_node_list(struct slice head, const struct read_options *options)
 
 bool read_nodes(const struct parse_context *in, struct node_snapshot *snapshot)
 {
-    struct node_reader reader = {in->source, in->options, snapshot, .error = in->error};
+    struct node_reader reader = {in, .snapshot = snapshot};
     *snapshot = (struct node_snapshot){.taken_at = UNKNOWN};
     bool read = looks_like_json(in->source->window) ? json_stream(in->source, on_closed, &reader, in->error)
                                                     : read_text(&reader);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/cluster/nodes.h"
+#include "read/table/delimited_table.h"
 
 /* A time for which a node was out of service or, without a node, for which the cluster had one size. */
 struct node_event {
@@ -14,7 +15,7 @@ struct account_parent {
     symbol cluster, account, parent;
 };
 
-recogniser is_event_table, is_association_table;
+extern const struct delimited_format event_table, association_table;
 
 /* The cluster of a row that names none is 0. The users of associations are not passed on. */
 bool read_events(const struct parse_context *in, bool (*take)(void *consumer, struct node_event event));

@@ -34,13 +34,10 @@ static void read_flat_job(struct job_reader *reader, const struct json *node, bo
     job_tres_text(reader, json_get(node, is_completion ? "tres_alloc" : "tres_alloc_str"), KIND_ALLOC);
     builder->evidence = (struct allocation_evidence){.denied = !builder->alloc.used && !record->row.node_list.length};
     if (!builder->alloc.used && (record->row.node_list.length || is_completion)) {
-        row_builder_column(
-            &builder->usage, TRES_CPU,
-            (struct reading){json_positive(json_get(node, is_completion ? "total_cpus" : "cpus"), &reader->wrong), 0});
-        row_builder_column(
-            &builder->usage, TRES_NODE,
-            (struct reading){
-                json_positive(json_get(node, is_completion ? "total_nodes" : "node_count"), &reader->wrong), 0});
+        int64_t cpus = json_positive(json_get(node, is_completion ? "total_cpus" : "cpus"), &reader->wrong);
+        int64_t nodes = json_positive(json_get(node, is_completion ? "total_nodes" : "node_count"), &reader->wrong);
+        row_builder_column(&builder->usage, TRES_CPU, (struct reading){cpus, 0});
+        row_builder_column(&builder->usage, TRES_NODE, (struct reading){nodes, 0});
     }
 }
 

@@ -158,10 +158,9 @@ static int on_close(void *context)
 static bool syntax_error(struct stream *stream, yajl_handle parser)
 {
     unsigned char *message = yajl_get_error(parser, 0, NULL, 0);
-    struct slice text = slice_of((const char *)message);
+    struct slice text = slice_of((const char *)message), first_line = take_until(&text, '\n');
     char *cause = format_text("bad JSON at byte %" PRId64 " (%.*s)",
-                              stream->source->consumed + (int64_t)yajl_get_bytes_consumed(parser),
-                              SLICE(take_until(&(struct slice){text.data, text.length}, '\n')));
+                              stream->source->consumed + (int64_t)yajl_get_bytes_consumed(parser), SLICE(first_line));
     refuse(stream, cause);
     free(cause);
     yajl_free_error(parser, message);

@@ -87,8 +87,8 @@ static int64_t integer_of(struct row_parser *parser, enum cell cell)
     return UNKNOWN;
 }
 
-static struct reading size_of_text(struct row_parser *parser, enum cell cell, struct slice text, int64_t base,
-                                   int64_t bare_unit)
+static struct reading size_of(struct row_parser *parser, enum cell cell, struct slice text, int64_t base,
+                              int64_t bare_unit)
 {
     struct reading size;
     if (text.length && parse_size(text, base, bare_unit, &size))
@@ -98,17 +98,12 @@ static struct reading size_of_text(struct row_parser *parser, enum cell cell, st
     return (struct reading){UNKNOWN, 0};
 }
 
-static struct reading size_of(struct row_parser *parser, enum cell cell, int64_t base)
-{
-    return size_of_text(parser, cell, value_of(parser, cell), base, 1);
-}
-
 /* Counts of nodes and CPUs can have a suffix: 1.50K is 1536. */
 static struct reading count_of(struct row_parser *parser, enum cell cell)
 {
     struct slice text = value_of(parser, cell);
     if (text.length && is_digit(text.data[0]) && is_letter(text.data[text.length - 1]))
-        return size_of(parser, cell, 1024);
+        return size_of(parser, cell, value_of(parser, cell), 1024, 1);
     return (struct reading){integer_of(parser, cell), 0};
 }
 
@@ -224,7 +219,7 @@ static void read_requested_memory(struct row_parser *parser, struct reading_list
     char last = (char)(text.length ? text.data[text.length - 1] : 0);
     enum tres name = last == 'c' ? COLUMN_MEM_PER_CPU : last == 'n' ? COLUMN_MEM_PER_NODE : TRES_MEM;
     text.length -= name != TRES_MEM;
-    struct reading size = size_of_text(parser, CELL_REQ_MEM, text, 1024, MIB);
+    struct reading size = size_of(parser, CELL_REQ_MEM, text, 1024, MIB);
     /* Some releases print the bit that means "per CPU" as part of the size. */
     if (name != TRES_MEM && size.value >= per_cpu_mark) {
         name = COLUMN_MEM_PER_CPU;
@@ -270,7 +265,7 @@ static void read_unless_in_tres(struct row_parser *parser, enum cell cell, enum 
                                 enum tres tres)
 {
     struct reading_lists *usage = &parser->builder.usage;
-    struct reading own = size_of(parser, cell, 1024);
+    struct reading own = size_of(parser, cell, value_of(parser, cell), 1024, 1);
     if (!known(own.value))
         return;
     struct reading in_tres = lists_get(usage, kind, tres);
@@ -302,7 +297,7 @@ static void read_usage(struct row_parser *parser)
 
     struct reading energy = {integer_of(parser, CELL_ENERGY_RAW), 0};
     if (!has_column(parser, CELL_ENERGY_RAW))
-        energy = size_of(parser, CELL_ENERGY, 1000);
+        energy = size_of(parser, CELL_ENERGY, value_of(parser, CELL_ENERGY), 1000, 1);
     if (energy.value > 0 && energy.value != lists_get(&builder->usage, KIND_IN_TOT, TRES_ENERGY).value)
         row_builder_column(&builder->usage, TRES_ENERGY, energy);
     read_unless_in_tres(parser, CELL_MAX_RSS, COLUMN_MAX_RSS, KIND_IN_MAX, TRES_MEM);

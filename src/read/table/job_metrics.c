@@ -25,12 +25,7 @@ static const struct sheet_column columns[] = {{"job_id,job,slurm_job_id", SHEET_
                                               {"value", SHEET_TEXT, true},
                                               {"cluster", SHEET_TEXT, false},
                                               {0}};
-static const struct delimited_format format = {.columns = columns};
-
-bool is_metric_table(struct slice head, const struct read_options *options)
-{
-    return !options->columns && delimited_recognise(head, &format);
-}
+const struct delimited_format metric_table = {.columns = columns};
 
 struct metric_key {
     symbol key;
@@ -100,12 +95,12 @@ bool read_metric_table(const struct parse_context *in, bool (*take)(void *consum
     /* A first pass over the first megabyte lets later rows show how to read 1.250 in an early one. */
     struct source head = {in->source->name, .window = in->source->window};
     struct locale_number number;
-    for (delimited_open(table, &head, &format, NULL, &head.error); delimited_next(table);)
+    for (delimited_open(table, &head, &metric_table, NULL, &head.error); delimited_next(table);)
         if (table->last_line.is_whole || head.consumed + (int64_t)head.window.length < FIRST_READ)
             learn_style(&reader, &number);
     delimited_close(table);
     bool read = true;
-    for (delimited_open(table, in->source, &format, NULL, in->error); read && delimited_next(table);) {
+    for (delimited_open(table, in->source, &metric_table, NULL, in->error); read && delimited_next(table);) {
         struct metric_row row = {
             .cluster = table->cells[CLUSTER], .key = table->cells[KEY], .value = table->cells[VALUE]};
         const char *problem = read_job_and_key(&reader, in->options, &row);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/parse_context.h"
+#include "read/table/delimited_table.h"
 #include "slurm/record.h"
 
 struct metric_row {
@@ -12,5 +13,5 @@ struct metric_row {
     double real;
 };
 
-recogniser is_metric_table;
+extern const struct delimited_format metric_table;
 bool read_metric_table(const struct parse_context *in, bool (*take)(void *consumer, const struct metric_row *row));
