@@ -188,8 +188,3 @@ CREATE TABLE billed_runs (
     energy_joules INTEGER,
     seconds INTEGER
 );
-
--- The billed runs that a rebuild made smaller. Their version in the history replaces them all the same.
-CREATE TABLE rederived_runs (
-    id INTEGER PRIMARY KEY -- billed_runs.id
-);

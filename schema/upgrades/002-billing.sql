@@ -63,7 +63,3 @@ CREATE TABLE rule_corrections (
     quantity INTEGER, -- in 10^-6
     cents INTEGER -- NULL if it was unpriced
 );
-
-CREATE TABLE rederived_runs (
-    id INTEGER PRIMARY KEY -- billed_runs.id
-);

@@ -25,6 +25,14 @@ char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns
 /* A new last item, not initialized. */
 #define ARRAY_PUSH(array) (ARRAY_RESERVE(array, 1), &(array).items[(array).count++])
 
+/* The item at an index of an ARRAY, which grows by zeroed items as far as needed. */
+#define ARRAY_AT(array, index)                                                                                         \
+    ((index) < (array).count                                                                                           \
+         ? &(array).items[index]                                                                                       \
+         : (ARRAY_RESERVE(array, (index) + 1 - (array).count),                                                         \
+            memset((array).items + (array).count, 0, ((index) + 1 - (array).count) * sizeof *(array).items),           \
+            (array).count = (index) + 1, &(array).items[index]))
+
 /* Memory for things that are all released together. It starts zeroed. */
 struct arena {
     struct arena_block *block;

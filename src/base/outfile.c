@@ -80,10 +80,18 @@ static bool is_stdout(const char *path)
     return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
+/* Such a name stands for a file that the shell has opened, perhaps to append to it. */
+static bool names_descriptor(const char *path)
+{
+    return strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 || strncmp(path, "/proc/", strlen("/proc/")) == 0 ||
+           strcmp(path, "/dev/stderr") == 0;
+}
+
 bool can_be_ordinary_file(const char *path)
 {
     struct stat status;
-    return !is_stdout(path) && *path && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+    return !is_stdout(path) && !names_descriptor(path) && *path &&
+           (stat(path, &status) != 0 || S_ISREG(status.st_mode));
 }
 
 /* Follows a link, so that the rename replaces what it points to. The caller frees the result. */
@@ -176,8 +184,8 @@ bool outfile_open(struct outfile *file, const char *path, struct outfile_options
     struct stat status;
     bool exists = stat(path, &status) == 0;
     file->target = target_of(path);
-    if (exists && !S_ISREG(status.st_mode))
-        file->stream = fopen(path, "we");
+    if (!can_be_ordinary_file(path))
+        file->stream = fopen(path, "ae");
     else
         file->stream = open_temporary(file, exists ? &status : NULL, options);
     return file->stream || cannot_write(file, error);

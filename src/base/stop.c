@@ -105,7 +105,7 @@ static void *stop_on_signal(void *unused)
 
 static void catch_signals(void)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     sem_init(&signal_posted, 0, 0);
     pthread_detach(start_thread(stop_on_signal, NULL));
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {

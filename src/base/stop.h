@@ -1,6 +1,6 @@
 /*
- * The one way in which the program stops early: on SIGINT, SIGTERM or SIGHUP, or after a failure on any thread.
- * It runs the registered cleanups, which roll back, end child processes and remove temporary files.
+ * The one way in which the program stops early: on SIGINT, SIGTERM, SIGHUP or SIGPIPE, or after a failure on any
+ * thread. It runs the registered cleanups, which roll back, end child processes and remove temporary files.
  */
 #pragma once
 

@@ -27,6 +27,8 @@ struct store *open_store_with(struct invocation *invocation, struct store_option
     struct error error;
     options.telemetry = &telemetry_hooks;
     options.upgrade = upgrade_database;
+    options.is_dry_run = option(invocation, "dry-run");
+    options.is_quiet = option(invocation, "quiet");
     struct store *store =
         store_open(options.access == STORE_TEMPORARY ? "" : database_path(invocation), options, &error);
     exit_unless(store, &error);

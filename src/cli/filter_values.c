@@ -102,7 +102,7 @@ static void complain_of_missing(const struct value_search *search)
     size_t count = 0;
     for (size_t i = 0; i < search->values.count; i++) {
         struct slice value = symbol_slice(*(const symbol *)map_at(&search->values, i));
-        if (value.length && !names_erased_user(search->store, value))
+        if (value.length && !names_erased_user(search->store, value, IN_DATA))
             valid[count++] = value.data;
     }
     for (size_t i = 0; i < search->missing.count; i++) {

@@ -195,7 +195,7 @@ static void detect_columns(struct slurm *slurm, bool with_commands)
 
 static void detect_login(struct slurm *slurm)
 {
-    const char *result = !slurm->program ? store_operator() : slurm->folder ? probe(slurm, "id", "-un").text : NULL;
+    const char *result = !slurm->program ? login_of(getuid()) : slurm->folder ? probe(slurm, "id", "-un").text : NULL;
     struct slice login = result ? take_token(&result, "\r\n") : slice_of("");
     slurm->login = is_plain_word(login) ? arena_text(&slurm->arena, login) : NULL;
 }

@@ -22,10 +22,12 @@ static int64_t save_event(struct store *store, const struct node_event *event, i
     const char *cluster = symbol_text(event->cluster), *node = symbol_text(event->node);
     int64_t differs = db_run(&store->db, sql_event_differs, "ttiiii", cluster, node, event->since, from_snapshot,
                              event->until, event->size.cpus);
+    struct arena arena = {0};
     name_id(store, event->cluster);
     db_run(&store->db, sql_save_event, "ttiiiissiii", cluster, node, event->since, from_snapshot, event->until, seen,
-           symbol_slice(event->state), without_erased_users(store, symbol_slice(event->reason)), event->size.cpus,
-           event->size.gpus, event->size.nodes);
+           symbol_slice(event->state), without_erased_users(store, symbol_slice(event->reason), &arena),
+           event->size.cpus, event->size.gpus, event->size.nodes);
+    arena_release(&arena);
     return differs;
 }
 
@@ -49,7 +51,8 @@ bool import_events(struct import_file *file)
 static bool is_erased_account(struct store *store, symbol account)
 {
     struct slice name = symbol_slice(account);
-    return names_erased_user(store, name) && !name_find(store, name) && !db_run(&store->db, sql_is_parent, "s", name);
+    return names_erased_user(store, name, IN_DATA) && !name_find(store, name) &&
+           !db_run(&store->db, sql_is_parent, "s", name);
 }
 
 static bool store_parent(void *consumer, struct account_parent link)

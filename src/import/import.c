@@ -87,9 +87,8 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
     const struct import_counts *counts = &file.counts;
     struct arena arena = {0};
     char *absolute = realpath(source->name, NULL);
-    db_run(db, sql_begin_entry, "itst", clock_now(),
-           user_is_erased(file.store, slice_of(store_operator())) ? ERASED_TEXT : store_operator(),
-           without_erased_users(file.store, text_repair(slice_of(absolute ? absolute : source->name), &arena)),
+    db_run(db, sql_begin_entry, "itst", clock_now(), store_operator(file.store),
+           without_erased_users(file.store, text_repair(slice_of(absolute ? absolute : source->name), &arena), &arena),
            input->kind);
     free(absolute);
     arena_release(&arena);

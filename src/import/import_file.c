@@ -12,13 +12,13 @@ bool import_file_reject(void *consumer, int64_t line, const char *path, const ch
     struct store *store = file->store;
     struct arena arena = {0};
     text.length = text.length < REJECTED_TEXT_BYTES ? text.length : REJECTED_TEXT_BYTES;
-    if (names_erased_user(store, text) || names_erased_user(store, slice_of(reason))) {
+    if (names_erased_user(store, text, IN_PROSE) || names_erased_user(store, slice_of(reason), IN_PROSE)) {
         reason = "a row of an erased user cannot be read";
         text.length = 0;
     }
     db_run(&store->db, sql_reject, "iisss", file->id, line,
-           without_erased_users(store, text_repair(slice_of(path), &arena)), text_repair(slice_of(reason), &arena),
-           text_repair(text, &arena));
+           without_erased_users(store, text_repair(slice_of(path), &arena), &arena),
+           text_repair(slice_of(reason), &arena), text_repair(text, &arena));
     arena_release(&arena);
     return ++file->rejected <= MAX_SET_ASIDE ||
            fail(file->error, "%s: more than 100,000 rows cannot be read; of the last one: %s", file->source->name,

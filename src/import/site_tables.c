@@ -27,7 +27,7 @@ static bool store_metric(void *consumer, const struct metric_row *row)
 {
     struct import_file *file = consumer;
     symbol only_cluster = 0;
-    if (names_erased_user(file->store, row->key) || names_erased_user(file->store, row->value)) {
+    if (names_erased_user(file->store, row->key, IN_KEY) || names_erased_user(file->store, row->value, IN_DATA)) {
         file->counts.erased++;
         return true;
     }

@@ -5,6 +5,8 @@
 #include "report/execute.h"
 #include "report/order.h"
 
+#include <assert.h>
+
 static enum period_data data_in(struct window period, struct window extent)
 {
     if (period.since >= extent.until || extent.since >= period.until)

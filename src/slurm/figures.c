@@ -104,9 +104,9 @@ static void derive_allocation(const struct segment *segment)
     amounts[AMOUNT_GPUS] = row_allocated(row, TRES_GPU);
     amounts[AMOUNT_BILLING] = row_allocated(row, TRES_BILLING);
     amounts[AMOUNT_MEMORY_MIB] = known(memory) && memory < INT64_MAX ? (memory / (MIB / 2) + 1) / 2 : UNKNOWN;
-    /* No reader lets such a run in whole, but columns can multiply to one. It must not make a sum wrap. */
+    /* Readers set such runs aside, but columns can multiply to one, and release 1.0 stored them. */
     for (enum amount amount = AMOUNT_NODES; amount <= AMOUNT_BILLING; amount++)
-        if (amounts[amount] > MAX_TOTAL / larger(row->elapsed, 1))
+        if (!allocation_is_possible(amounts[amount], amount < AMOUNT_MEMORY_MIB, larger(row->elapsed, 0)))
             amounts[amount] = UNKNOWN;
     amounts[AMOUNT_LIMIT_SECONDS] = record->time_limit;
     figures->gpu_mix = row_gpu_mix(row);

@@ -64,22 +64,23 @@ static void complete_times(struct row *row)
         row->end = row->start + span;
 }
 
-/* Whether every amount in a list of the row's allocation is within the limits, alone and over that many seconds. */
+bool allocation_is_possible(int64_t amount, bool is_processor, int64_t seconds)
+{
+    return amount <= (is_processor ? MAX_CPUS : MAX_COUNT) &&
+           (wide_int)larger(amount, 0) * seconds <= (is_processor ? MAX_CPU_SECONDS : MAX_TOTAL);
+}
+
+/* Whether every amount in a list of the row's allocation is within the limits. */
 static bool amounts_are_possible(const struct readings *readings, int64_t seconds)
 {
-    for (size_t i = 0; i < readings_count(readings); i++) {
-        const struct layout_entry *entry = &readings->layout->entries[i];
-        uint32_t tres = entry->tres;
-        /* The entries are in the order of their kinds, and the later kinds are measurements. */
-        if (entry->kind > KIND_COLUMN)
-            break;
-        int64_t amount = reading_at(readings, i).value / (tres == TRES_MEM ? MIB : 1), product;
+    /* The entries are in the order of their kinds, and the later kinds are measurements. */
+    for (size_t i = 0; i < readings_count(readings) && readings->layout->entries[i].kind <= KIND_COLUMN; i++) {
+        uint32_t tres = readings->layout->entries[i].tres;
         bool is_processor = tres == TRES_CPU || tres == TRES_NODE || tres == TRES_GPU ||
                             (tres >= TRES_COMMON_COUNT && tres_gpu_type(tres).length);
         if ((is_processor || tres == TRES_MEM || tres == TRES_BILLING) &&
-            (amount > (is_processor ? MAX_CPUS : MAX_COUNT) ||
-             __builtin_mul_overflow(larger(amount, 0), seconds, &product) ||
-             product > (is_processor ? MAX_CPU_SECONDS : MAX_TOTAL)))
+            !allocation_is_possible(reading_at(readings, i).value / (tres == TRES_MEM ? MIB : 1), is_processor,
+                                    seconds))
             return false;
     }
     return true;

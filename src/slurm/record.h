@@ -113,6 +113,9 @@ enum {
 #define MAX_COUNT INT64_C(100000000000)           /* of memory in MiB, and of billing */
 #define MAX_TOTAL INT64_C(500000000000000000)     /* of one run's total in any other measure */
 
+/* Whether that much of a resource is within the limits, alone and over that many seconds. */
+bool allocation_is_possible(int64_t amount, bool is_processor, int64_t seconds);
+
 struct record {
     struct job_id id;
     bool orphans; /* there is no job row, only steps that name this job */

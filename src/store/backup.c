@@ -20,7 +20,7 @@ static bool is_earlier_backup(void *context, const char *path, struct error *err
         result = sqlite3_bind_text(attach, 1, store->db.path, -1, SQLITE_STATIC);
     if (result == SQLITE_OK && (result = sqlite3_step(attach)) == SQLITE_DONE)
         result = sqlite3_prepare_v2(handle, sql_objection, -1, &objection, NULL);
-    if (result == SQLITE_OK)
+    if (result == SQLITE_OK && (result = sqlite3_bind_int(objection, 1, db_is_unchanged_copy(handle))) == SQLITE_OK)
         result = sqlite3_step(objection);
     if (result == SQLITE_ROW)
         fail(error, "%s %s; name another file, or remove that one first", path, db_text(objection, 0));
@@ -49,7 +49,7 @@ static void copy_pages(struct store *store, struct db *copy)
 bool store_back_up(struct store *store, const char *target, struct error *error)
 {
     struct outfile file;
-    struct db copy;
+    struct store copy = {0};
     struct stat original;
     struct outfile_options options = {true, stat(store->db.path, &original) == 0 ? original.st_mode & 0660 : 0600,
                                       is_earlier_backup, store};
@@ -58,15 +58,16 @@ bool store_back_up(struct store *store, const char *target, struct error *error)
     store_setting(store, "changed", NULL);
     if (!outfile_open(&file, target, options, error))
         return false;
-    db_open(&copy, file.temporary);
-    copy.path = target;
-    copy_pages(store, &copy);
+    db_open(&copy.db, file.temporary);
+    copy.db.path = target;
+    copy_pages(store, &copy.db);
     store_end(store);
-    db_run(&copy, sql_mark_as_backup, "");
-    db_close(&copy);
-    db_open(&copy, file.temporary);
-    bool is_sound = db_is_sound(&copy, error);
-    db_close(&copy);
+    store_set(&copy, "backup", "1");
+    db_close(&copy.db);
+
+    db_open(&copy.db, file.temporary);
+    bool is_sound = db_is_sound(&copy.db, error);
+    db_close(&copy.db);
     if (!is_sound) {
         outfile_discard(&file);
         return fail(error, "the copy of %s is damaged (%s), so %s was not written; see 'slurm-analyze doctor'",

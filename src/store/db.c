@@ -189,6 +189,18 @@ bool db_is_sound(struct db *db, struct error *damage)
     return !*damage->message;
 }
 
+bool db_is_unchanged_copy(sqlite3 *handle)
+{
+    enum {
+        CHANGE_COUNTER_OFFSET = 24
+    };
+    sqlite3_file *file;
+    uint32_t counter;
+    return sqlite3_file_control(handle, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file) == SQLITE_OK &&
+           file->pMethods->xRead(file, &counter, sizeof counter, CHANGE_COUNTER_OFFSET) == SQLITE_OK &&
+           be32toh(counter) == 1;
+}
+
 void db_reset_all(struct db *db)
 {
     for (sqlite3_stmt *each = sqlite3_next_stmt(db->handle, NULL); each; each = sqlite3_next_stmt(db->handle, each))

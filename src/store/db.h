@@ -72,6 +72,8 @@ void db_end(struct db *db, const char *ending);
 /* Reads every page of the file. False, with the first fault, if it is damaged. */
 bool db_is_sound(struct db *db, struct error *damage);
 
+/* Whether the file was written in one transaction and never since, as a backup of release 1.0 is. */
+bool db_is_unchanged_copy(sqlite3 *handle);
 /* Resets every statement, so that none holds a lock. */
 void db_reset_all(struct db *db);
 void db_close(struct db *db);

@@ -11,33 +11,17 @@ enum {
 
 #define MAX_ID (INT64_C(1) << 28)
 
-/* An array that grows to any index, with zeros. */
-struct lookup {
-    ARRAY(uint64_t) of;
-};
-
 struct statuses_entry {
     status_bits key;
     uint32_t id;
 };
 
 struct dictionary {
-    struct lookup id_of_symbol, symbol_of_id, statuses_of_id;
+    ARRAY(uint64_t) id_of_symbol, symbol_of_id, statuses_of_id;
     struct map id_of_statuses;
     size_t names_read;
     bool has_statuses;
 };
-
-static uint64_t *lookup_at(struct lookup *lookup, size_t index)
-{
-    if (index >= lookup->of.count) {
-        size_t extra = index + 1 - lookup->of.count;
-        ARRAY_RESERVE(lookup->of, extra);
-        memset(lookup->of.items + lookup->of.count, 0, extra * sizeof *lookup->of.items);
-        lookup->of.count = index + 1;
-    }
-    return &lookup->of.items[index];
-}
 
 static struct dictionary *dictionary_of(struct store *store)
 {
@@ -62,7 +46,8 @@ uint32_t name_find(struct store *store, struct slice name)
 
 uint32_t name_id(struct store *store, symbol name)
 {
-    uint64_t *id = lookup_at(&dictionary_of(store)->id_of_symbol, name);
+    struct dictionary *dictionary = dictionary_of(store);
+    uint64_t *id = ARRAY_AT(dictionary->id_of_symbol, (size_t)name);
     if (name && !*id && !(*id = name_find(store, symbol_slice(name)))) {
         db_run(&store->db, sql_add_name, "s", symbol_slice(name));
         *id = (uint64_t)sqlite3_last_insert_rowid(store->db.handle);
@@ -70,24 +55,32 @@ uint32_t name_id(struct store *store, symbol name)
     return (uint32_t)*id;
 }
 
+static uint64_t *symbol_of_id(struct store *store, int64_t id)
+{
+    struct dictionary *dictionary = dictionary_of(store);
+    size_t index = checked(store, id);
+    return ARRAY_AT(dictionary->symbol_of_id, index);
+}
+
 symbol name_of_id(struct store *store, int64_t id)
 {
     if (id <= 0)
         return 0;
-    uint64_t *name = lookup_at(&dictionary_of(store)->symbol_of_id, checked(store, id));
+    uint64_t *name = symbol_of_id(store, id);
     if (*name)
         return (symbol)*name;
     /* A caller that has looked up many names will probably want more, so they are then read in blocks. */
     int64_t block = ++store->dictionary->names_read < NAMES_READ_SINGLY ? 1 : NAMES_READ_TOGETHER,
             first = id - id % block;
     for (sqlite3_stmt *row = db_query(&store->db, sql_names, "ii", first, first + block); db_next(&store->db, row);)
-        *lookup_at(&store->dictionary->symbol_of_id, (size_t)db_integer(row, 0)) = symbol_of(db_bytes(row, 1));
-    return (symbol)*lookup_at(&store->dictionary->symbol_of_id, (size_t)id);
+        *symbol_of_id(store, db_integer(row, 0)) = symbol_of(db_bytes(row, 1));
+    return (symbol)*symbol_of_id(store, id);
 }
 
 static uint32_t remember_statuses(struct store *store, int64_t id, status_bits bits)
 {
-    *lookup_at(&store->dictionary->statuses_of_id, checked(store, id)) = bits;
+    size_t index = checked(store, id);
+    *ARRAY_AT(store->dictionary->statuses_of_id, index) = bits;
     return ((struct statuses_entry *)map_put(&store->dictionary->id_of_statuses, &bits))->id = (uint32_t)id;
 }
 
@@ -135,7 +128,8 @@ uint32_t statuses_id(struct store *store, status_bits bits)
 
 status_bits statuses_of_id(struct store *store, int64_t id)
 {
-    return id > 0 ? *lookup_at(&with_statuses(store)->statuses_of_id, checked(store, id)) : 0;
+    const struct dictionary *dictionary = with_statuses(store);
+    return id > 0 && (size_t)id < dictionary->statuses_of_id.count ? dictionary->statuses_of_id.items[id] : 0;
 }
 
 void dictionary_release(struct store *store)
@@ -143,9 +137,9 @@ void dictionary_release(struct store *store)
     struct dictionary *dictionary = store->dictionary;
     if (!dictionary)
         return;
-    free(dictionary->id_of_symbol.of.items);
-    free(dictionary->symbol_of_id.of.items);
-    free(dictionary->statuses_of_id.of.items);
+    free(dictionary->id_of_symbol.items);
+    free(dictionary->symbol_of_id.items);
+    free(dictionary->statuses_of_id.items);
     map_release(&dictionary->id_of_statuses);
     free(dictionary);
     store->dictionary = NULL;

@@ -176,7 +176,7 @@ static bool bring_up_to_date(struct store *store, struct store_options options, 
     int64_t format;
     db_script(db, sql_new_file);
     db_script(db, sql_for_writing);
-    db_begin_writing(db);
+    store_begin_writing(store);
     /* Another process may have done the work while this one waited for the lock. */
     if (!read_format(db, &format, error))
         return false;
@@ -189,10 +189,10 @@ static bool bring_up_to_date(struct store *store, struct store_options options, 
     if (!format || needs_upgrade)
         make_schema(db, format);
     store_set(store, "timezone", zone);
-    if (!format) {
+    if (!format)
         set_current_rules(store);
-        db_run(db, sql_note_creation, "");
-    }
+    if (format == 1 && db_is_unchanged_copy(db->handle))
+        store_set(store, "backup", "1");
     if (needs_upgrade && !options.upgrade(store, format, error))
         return false;
     if (moves_days && !needs_upgrade)
@@ -219,6 +219,9 @@ static bool prepare(struct store *store, struct store_options options, struct er
     bool needs_upgrade = format && options.access != STORE_AS_IT_IS && is_outdated(store, format, options);
     if (needs_upgrade && !options.forces_rebuild && (!options.upgrade || !may_write(db)))
         return needs_owner(db, error);
+    if (options.is_dry_run)
+        db_begin_writing(db);
+    store->is_dry_run = options.is_dry_run;
     if ((!format || needs_upgrade || options.new_zone) && !bring_up_to_date(store, options, error))
         return false;
     db_script(db, options.access > STORE_READ ? sql_for_writing : "PRAGMA query_only = ON");
@@ -249,7 +252,7 @@ struct store *store_open(const char *path, struct store_options options, struct 
         (!is_temporary && !find_or_create_file(path, options.access, error)))
         return NULL;
     struct store *store = allocate(1, sizeof *store);
-    store->telemetry = options.telemetry;
+    *store = (struct store){.telemetry = options.telemetry, .is_quiet = options.is_quiet};
     outfile_protect(path);
     db_open(&store->db, is_temporary ? "" : path);
     if (prepare(store, options, error))

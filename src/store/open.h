@@ -19,9 +19,10 @@ struct store_options {
      * transaction, and must call rebuild. If it is NULL, a file that needs an upgrade is refused.
      */
     bool (*upgrade)(struct store *store, int64_t old_format, struct error *error);
-    const char *new_zone; /* NULL, or the zone that the site has from now on */
-    bool forces_rebuild;  /* the upgrade runs even if the file is up to date */
-    bool needs_no_zone;   /* the caller shows no days or times, so a zone that the machine lacks does no harm */
+    const char *new_zone;      /* NULL, or the zone that the site has from now on */
+    bool is_dry_run, is_quiet; /* as in struct store */
+    bool forces_rebuild;       /* the upgrade runs even if the file is up to date */
+    bool needs_no_zone;        /* the caller shows no days or times, so a zone that the machine lacks does no harm */
 };
 
 /* The path that --db (which may be NULL), SLURM_ANALYZE_DB or the default gives, or NULL. The caller frees it. */

@@ -5,9 +5,6 @@ PRAGMA page_size = 16384;
 PRAGMA cache_size = -16384;
 PRAGMA secure_delete = FAST;
 
--- It tells this database and its backups from any other.
--- name: note_creation
-INSERT INTO settings VALUES ('created', hex(randomblob(16)))
 
 -- name: identity
 SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_master) FROM pragma_application_id, pragma_user_version

@@ -64,7 +64,7 @@ void store_commit(struct store *store)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     db_run(&store->db, sql_note_change, "i", (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000);
-    db_run(&store->db, sql_unmark_backup, "");
+    db_script(&store->db, sql_note_original);
     store_commit_derived(store);
 }
 
@@ -75,12 +75,6 @@ void store_end(struct store *store)
         db_script(&store->db, "ROLLBACK TO dry_run; RELEASE dry_run");
     else
         db_end(&store->db, "ROLLBACK");
-}
-
-void store_begin_dry_run(struct store *store)
-{
-    store_begin_writing(store);
-    store->is_dry_run = true;
 }
 
 void store_close(struct store *store)
@@ -114,7 +108,8 @@ const char *login_of(uid_t user)
     return symbol_text(symbol_of(slice_of(entry ? entry->pw_name : number)));
 }
 
-const char *store_operator(void)
+const char *store_operator(struct store *store)
 {
-    return login_of(getuid());
+    const char *login = login_of(getuid());
+    return user_is_erased(store, slice_of(login)) ? ERASED_TEXT : login;
 }

@@ -14,7 +14,8 @@ struct store {
     struct db db;
     const struct telemetry_hooks *telemetry;
     bool is_snapshot;
-    bool is_dry_run;
+    bool is_dry_run;   /* each commit is seen by the next transaction, and store_close undoes them all */
+    bool is_quiet;     /* no progress goes to a log */
     bool follows_zone; /* each transaction adopts the file's time zone, which another process may have changed */
 
     /* Each is private to the file of its name. They are made on first use and last for one transaction. */
@@ -43,9 +44,6 @@ void store_commit_derived(struct store *store);
 /* Ends a transaction, and undoes whatever it wrote. */
 void store_end(struct store *store);
 
-/* From now on each commit is seen by the next transaction, and store_close undoes them all. */
-void store_begin_dry_run(struct store *store);
-
 /* A setting's value, or `fallback`. Valid for the life of the process. */
 const char *store_setting(struct store *store, const char *key, const char *fallback);
 
@@ -56,4 +54,4 @@ void store_set(struct store *store, const char *key, const char *value);
 const char *login_of(uid_t user);
 
 /* The login of whoever runs the program, for the records of who changed what. */
-const char *store_operator(void);
+const char *store_operator(struct store *store);

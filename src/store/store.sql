@@ -12,5 +12,6 @@ DELETE FROM settings WHERE key = ?
 INSERT OR REPLACE INTO settings
 SELECT 'changed', max(?, coalesce((SELECT value + 1 FROM settings WHERE key = 'changed'), 0))
 
--- name: unmark_backup
-DELETE FROM settings WHERE key = 'backup'
+-- name: note_original
+DELETE FROM settings WHERE key = 'backup';
+INSERT OR IGNORE INTO settings VALUES ('created', hex(randomblob(16)));

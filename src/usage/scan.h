@@ -4,14 +4,6 @@
 #include "store/derived/sums.h"
 #include "usage/selection.h"
 
-/* The item at an index of an ARRAY, which grows by zeroed items as far as needed. */
-#define ARRAY_AT(array, index)                                                                                         \
-    ((index) < (array).count                                                                                           \
-         ? &(array).items[index]                                                                                       \
-         : (ARRAY_RESERVE(array, (index) + 1 - (array).count),                                                         \
-            memset((array).items + (array).count, 0, ((index) + 1 - (array).count) * sizeof *(array).items),           \
-            (array).count = (index) + 1, &(array).items[index]))
-
 /* Applies the filters on plain fields, and remembers for each name whether they keep it. */
 struct run_filter {
     struct store *store;

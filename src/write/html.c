@@ -1,5 +1,7 @@
 #include "write/html.h"
 
+#include "base/time/calendar.h"
+
 #include "base/assets.h"
 
 #include <math.h>

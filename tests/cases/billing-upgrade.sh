@@ -116,6 +116,18 @@ test_a_rule_that_shortens_a_run_is_corrected_although_others_are_forgotten() {
     done
 }
 
+test_a_refund_by_a_corrected_rule_outlasts_its_runs() {
+    close_under_old_rule 'cpus = 14'
+    install_new_rule
+    expect_status 0 forget --period 2026-03 --yes
+    for _ in draft final; do
+        expect_rows invoice --period 2026-04 --detail <<<$'job_id,quantity,amount\n1,-8,-4'
+        expect_rows invoice --period 2026-04 <<<$'amount\n-4'
+        close 2026-04
+    done
+    nothing_billed_in 2026-05
+}
+
 test_a_rebuild_leaves_a_poorer_copy_of_a_forgotten_run_unbilled() {
     close_under_old_rule 'cpus = cpus'
     expect_status 0 forget --period 2026-03 --yes

@@ -179,3 +179,46 @@ test_an_erased_name_is_nowhere_and_longer_names_are_spared() {
         expect_status 3 import --cluster hpc --at 2026-03-03 jobs-of-zelda.txt accounts.txt nodes.txt metrics.csv
     done
 }
+
+test_a_short_login_costs_others_no_data() {
+    local times='2026-03-02T10:00:00|2026-03-02T11:00:00'
+    STATUS=3 import_text <<DUMP
+JobID|User|Start|End|AllocTRES|JobName
+1|li|$times|cpu=1|a
+2|JDoe|$times|cpu=1|a
+3|bob|$times|cpu=1|a
+9.0||$times|cpu=1|max.py
+DUMP
+    printf '%s\n' job_id,key,value 3,element,Li 3,cell,li-ion 3,max,7 3,loss.max,8 3,owner,li 3,helper,jdoe >metrics.csv
+    printf '%s\n' 'NodeName|TimeStart|TimeEnd|State|Reason' "n1|$times|DOWN|Max asked for it, and li" >events.txt
+    expect_status 0 import metrics.csv events.txt
+    expect_status 0 forget --user li,max,JDoe --yes
+    says "that have the name: 2"
+    for _ in 'after forget' 'after the next night'; do
+        expect_equal "$(sql 'SELECT key FROM job_metrics ORDER BY key' | xargs)" 'cell element loss.max max'
+        expect_equal "$(sql 'SELECT reason FROM node_events')" '(erased) asked for it, and (erased)'
+        expect_equal "$(sql "SELECT count(*) FROM run_steps WHERE name = 'max.py'")" 1
+        expect_status 0 import metrics.csv events.txt
+    done
+    import_text <<<$'JobID|User|Start|End\n4|jdoe|'"$times"
+    says '1 new'
+}
+
+test_closed_months_keep_the_names_of_others() {
+    local times='2026-03-02T10:00:00|2026-03-02T11:00:00|cpu=1'
+    import_text <<DUMP
+JobID|User|Group|WCKey|Start|End|AllocTRES
+1|zorro|zorro|zorro|$times
+2|zorro-wei|zorro|a|$times
+3|old.zorro|b|a|$times
+DUMP
+    printf 'from,resource,price,currency\n2026-01-01,cpu,10,EUR\n' >rates.csv
+    expect_status 0 rates import rates.csv
+    expect_status 0 invoice --period 2026-03 --close --force
+    expect_status 0 forget --user "zorro,$(id -un)" --yes
+    expect_equal "$(sql "SELECT field || '=' || name FROM billed_names WHERE name LIKE '%zorro%' ORDER BY 1" | xargs)" \
+        'group=zorro user=old.zorro user=zorro-wei'
+    expect_status 0 rates import rates.csv
+    expect_status 0 invoice --period 2026-04 --close --force
+    expect_equal "$(sql 'SELECT imported_by FROM sheets UNION SELECT posted_by FROM postings')" '(erased)'
+}

@@ -98,15 +98,57 @@ test_a_reader_is_told_who_must_upgrade_it_and_a_backup_leaves_it_as_it_is() {
     open_fixture
     as_reader report node-hours && fail 'a reader got figures of other rules'
     says "ask its owner"
-    cp test.db earlier.db
     expect_status 0 backup copy.db
     expect_equal "$(sqlite3 copy.db 'PRAGMA user_version') $(sql 'PRAGMA user_version')" '1 1'
+}
 
-    # A backup of format 1 bears no mark. It is replaced because the database has all that it has, and not the reverse.
+# Release 1.0 made its backups as the sqlite3 shell does, and put no mark in them.
+test_its_backups_are_replaced_and_it_is_not() {
+    local file
+    zcat "$FIXTURES/format-1/accounting.db.gz" >test.db
+    for file in unread.db read.db old.db later.db; do sql ".backup $file"; done
+    sqlite3 old.db 'DELETE FROM imports WHERE id > 1; DELETE FROM postings; DELETE FROM sheets; DELETE FROM credits'
+    expect_status 2 backup later.db --db old.db
+    says 'later state'
+    for _ in 'format 1' 'upgraded, and not written to'; do
+        expect_status 2 backup test.db --db unread.db
+        says 'in use'
+        expect_status 0 rebuild
+    done
+    zcat "$FIXTURES/format-1/billing.db.gz" >other.db
+    expect_status 2 backup unread.db --db other.db
+    says 'another database'
+
+    expect_status 0 report node-hours --db read.db
+    expect_status 0 forget --cluster hpc --yes
     import_text <<<$'Cluster|JobID|Start|End\nhpc|77|2026-05-01T10:00:00|2026-05-01T11:00:00'
-    expect_status 0 backup earlier.db
-    zcat "$FIXTURES/format-1/accounting.db.gz" >live.db
-    sqlite3 copy.db 'DELETE FROM imports WHERE id = (SELECT max(id) FROM imports)'
-    expect_status 2 backup live.db --db copy.db
-    says 'that this database lacks'
+    for file in unread.db read.db; do
+        expect_status 0 backup $file
+        expect_status 2 backup $file --db later.db
+    done
+    expect_status 0 import dump.txt --db other.db
+    expect_status 2 backup read.db --db other.db
+    says 'another database'
+}
+
+test_a_dry_run_leaves_it_as_it_is() {
+    zcat "$FIXTURES/format-1/accounting.db.gz" | tee before.db >test.db
+    import_text --dry-run <<<$'Cluster|JobID|Start|End\nhpc|77|2026-05-01T10:00:00|2026-05-01T11:00:00'
+    says '1 new'
+    expect_status 0 forget --user ben --dry-run
+    says '2 runs'
+    cmp test.db before.db
+}
+
+test_the_upgrade_applies_todays_rules_on_erased_names_and_absurd_allocations() {
+    zcat "$FIXTURES/format-1/accounting.db.gz" >test.db
+    sql "INSERT INTO job_metrics VALUES ('reviewer', '1', '', 'cho'), ('reviewer', '2', '', 'ana')"
+    expect_status 0 rebuild
+    expect_equal "$(sql 'SELECT value FROM job_metrics')" ana
+
+    rm test.db
+    import_text <<<$'JobID|Start|End|AllocTRES\n1|2025-01-01T00:00:00|2025-01-01T01:00:00|cpu=900000000'
+    sql 'UPDATE runs SET elapsed = 365 * 86400, end_time = start_time + 365 * 86400'
+    expect_status 0 rebuild
+    expect_rows report node-hours --by none <<<$'jobs,cpu_hours\n1,'
 }

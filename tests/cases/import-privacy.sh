@@ -64,7 +64,7 @@ test_an_erased_name_stays_out_of_every_later_input() {
     printf 'JobID|ElapsedRaw|JobName\n9.0|60|/home/zeldaq/run\n' >steps.txt
     expect_status 3 import --at 2026-11-02 zeldaq nodes.txt events.txt metrics.csv steps.txt
     ! sql .dump | grep -iw zeldaq || fail "the name came back"
-    expect_equal "$(sql 'SELECT reason FROM node_events ORDER BY node' | xargs)" '(erased) (erased) for zeldaq_wei'
+    expect_equal "$(sql 'SELECT reason FROM node_events ORDER BY node' | xargs)" 'for (erased) (erased) asked for zeldaq_wei'
     expect_equal "$(sql 'SELECT key FROM job_metrics; SELECT account FROM account_parents' | xargs)" 'author lab'
 }
 

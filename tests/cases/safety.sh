@@ -296,3 +296,28 @@ test_a_zone_that_the_machine_lacks_does_not_lock_the_file() {
     [ ! -e new.db ]
     TZ=Europe/Atlantis expect_status 0 config timezone UTC --db new.db
 }
+
+test_an_output_that_the_shell_appends_to_is_not_replaced() {
+    two_days
+    expect_status 0 import monday.txt
+    echo earlier >log
+    slurm-analyze query 'SELECT 7 AS n' --format csv -o /dev/fd/3 3>>log
+    expect_equal "$(xargs <log)" 'earlier n 7'
+}
+
+test_a_month_stays_open_if_its_invoice_cannot_be_written() {
+    two_days
+    expect_status 0 import monday.txt
+    printf 'from,resource,price,currency\n2026-01-01,cpu,10,EUR\n' | slurm-analyze rates import -
+    expect_status 1 invoice --period 2026-03 --close --force -o missing/march.csv
+    expect_equal "$(sql 'SELECT count(*) FROM closed_months')" 0
+}
+
+test_a_closed_pipe_leaves_no_journal() {
+    generate --jobs 110000 --days 30 | slurm-analyze import -q -
+    { slurm-analyze rebuild 2>&1 || true; } | head -n 1 >first
+    grep -q 'Deriving the figures again' first
+    [ ! -e test.db-journal ]
+    expect_status 0 rebuild -q
+    never_says Deriving
+}

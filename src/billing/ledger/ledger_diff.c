@@ -172,7 +172,8 @@ static bool is_outdated(struct run_diff *diff, const struct billable_usage *bill
 {
     if (!diff->month->is_detached)
         return true;
-    bool is_rederived = db_run(&diff->ledger->store->db, sql_is_rederived, "i", billed->stored_id);
+    const struct map *lost = diff->month->lost_before_rebuild;
+    bool is_rederived = lost && !map_find(lost, &billed->stored_id);
     struct changed_run *same = find_changed_run(diff, billed, are_one_run);
     struct changed_run *changed = same ? same : find_changed_run(diff, billed, is_copy);
     if (!changed)

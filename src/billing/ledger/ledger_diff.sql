@@ -1,8 +1,6 @@
 -- name: lowest_job_id
 SELECT min(job_id) FROM runs
 
--- name: is_rederived
-SELECT EXISTS (SELECT 1 FROM rederived_runs WHERE id = ?)
 
 -- The finished runs, or if the last parameter is true, the unfinished ones too.
 -- name: runs_of_job

@@ -8,7 +8,9 @@ SELECT month, id, counted, EXISTS (
 FROM (
     SELECT month, id,
         (SELECT max(id) FROM postings e WHERE e.month = p.month AND e.id < p.id AND e.action <> 'restate') AS counted
-    FROM postings p WHERE billed_in = ? AND action = 'correct') c
+    FROM postings p
+    WHERE action = 'correct' AND ?1 = coalesce(billed_in, (
+        SELECT min(month + 1) FROM closed_months WHERE month >= p.month AND month + 1 NOT IN (SELECT month FROM closed_months)))) c
 
 -- name: lines_of_month
 SELECT * FROM invoice_lines WHERE month = ?

@@ -9,8 +9,9 @@ static int64_t post_terms(struct ledger *ledger, int64_t month, const char *acti
                           struct slice remark)
 {
     struct terms terms = terms_of_today(&ledger->terms);
-    db_run(&ledger->store->db, sql_post, "itiitsiiss", month, action, billed_in, clock_now(), store_operator(), remark,
-           terms.cards[0].edition, terms.map_edition, symbol_slice(terms.charge), symbol_slice(terms.refund_states));
+    db_run(&ledger->store->db, sql_post, "itiitsiiss", month, action, billed_in, clock_now(),
+           store_operator(ledger->store), remark, terms.cards[0].edition, terms.map_edition, symbol_slice(terms.charge),
+           symbol_slice(terms.refund_states));
     return sqlite3_last_insert_rowid(ledger->store->db.handle);
 }
 
@@ -66,15 +67,20 @@ static void record_count(struct ledger *ledger, const struct billing_month *mont
     db_run(&ledger->store->db, sql_set_fingerprint, "ii", month_fingerprint(ledger, &closed), month->number);
 }
 
+void post_count(struct ledger *ledger, const struct billing_month *closed, int64_t billed_in, bool used_todays_card)
+{
+    struct store *store = ledger->store;
+    db_run(&store->db, sql_post, "itiittiitt", closed->number, "correct", billed_in, clock_now(), store_operator(store),
+           NULL, used_todays_card ? edition_in_force(store, &card_kind) : UNKNOWN, UNKNOWN, NULL, NULL);
+    record_count(ledger, closed, sqlite3_last_insert_rowid(store->db.handle));
+}
+
 static void post_correction(struct ledger *ledger, const struct billing_month *closed, int64_t billed_in,
                             struct map *lines)
 {
     struct store *store = ledger->store;
-    bool used_todays_card = correction_lines(ledger, closed, billed_in, lines);
-    db_run(&store->db, sql_post, "itiittiitt", closed->number, "correct", billed_in, clock_now(), store_operator(),
-           NULL, used_todays_card ? edition_in_force(store, &card_kind) : UNKNOWN, UNKNOWN, NULL, NULL);
-    record_count(ledger, closed, sqlite3_last_insert_rowid(store->db.handle));
-    db_run(&store->db, sql_bill_restatements, "ii", billed_in, closed->number);
+    post_count(ledger, closed, billed_in, correction_lines(ledger, closed, billed_in, lines));
+    db_run(&store->db, sql_bill_postings, "ii", billed_in, closed->number);
     db_run(&store->db, sql_bill_rule_corrections, "ii", billed_in, closed->number);
 }
 
@@ -141,7 +147,7 @@ int64_t grant_credit(struct store *store, const struct credit *credit, struct er
         return fail(error, "no run has the account '%s'; 'slurm-analyze report node-hours --by account' lists them",
                     credit->account);
     db_run(&store->db, sql_grant, "itttistit", credit->month, credit->cluster, credit->account, credit->cost_center,
-           credit->cents, symbol_slice(credit->currency), credit->reason, clock_now(), store_operator());
+           credit->cents, symbol_slice(credit->currency), credit->reason, clock_now(), store_operator(store));
     return sqlite3_last_insert_rowid(store->db.handle);
 }
 
@@ -153,6 +159,6 @@ bool cancel_credit(struct store *store, int64_t number, struct error *error)
                     number);
     if (month_load(store, month).is_closed)
         return fail(error, "cannot cancel credit %" PRId64 ": %s is closed", number, label_of_month(month).text);
-    db_run(&store->db, sql_cancel, "iti", clock_now(), store_operator(), number);
+    db_run(&store->db, sql_cancel, "iti", clock_now(), store_operator(store), number);
     return true;
 }

@@ -15,6 +15,8 @@ enum close_flags {
 /* Stores the month's lines, terms and runs, and says what looks incomplete. A closed month is left as it is. */
 bool close_month(struct ledger *ledger, int64_t number, unsigned flags, struct error *error);
 
+/* Records a closed month's runs as the history has them now. `billed_in` is UNKNOWN while the next month is open. */
+void post_count(struct ledger *ledger, const struct billing_month *closed, int64_t billed_in, bool used_todays_card);
 /* Gives a closed month today's terms. Adds the corrections that are then pending for it to `lines`. */
 bool restate_month(struct ledger *ledger, int64_t number, const char *reason, unsigned flags, struct map *lines,
                    struct error *error);

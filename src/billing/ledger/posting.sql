@@ -14,7 +14,7 @@ UPDATE closed_months SET waives_unknown = 1 WHERE month = ?
 -- name: remark_waiver
 UPDATE postings SET remark = coalesce(remark || ' ', '') || 'Waived, and so in no amount: ' || ? WHERE id = ?
 
--- name: bill_restatements
+-- name: bill_postings
 UPDATE postings SET billed_in = ? WHERE month = ? AND billed_in IS NULL
 
 -- name: bill_rule_corrections

@@ -2,6 +2,7 @@
 
 #include "billing/ledger/ledger_diff.h"
 #include "billing/ledger/month_lines.h"
+#include "billing/ledger/posting.h"
 #include "billing/ledger/rule_corrections.sql.h"
 #include "store/derived/rebuild.h"
 #include "store/derived/sums.h"
@@ -32,31 +33,15 @@ static struct month_before month_before(struct ledger *ledger, struct billing_mo
 }
 
 /*
- * In a detached month, a run that shrank passes for one that was forgotten and came back from a poorer export. So the
- * runs that only look lost since the rebuild are marked, also in months that may become detached later.
- */
-static void mark_rederived_runs(struct ledger *ledger, const struct month_before *before)
-{
-    struct billing_month month = before->month;
-    struct map lost_ids = SET_OF(int64_t);
-    month.is_detached = true;
-    ledger_diff(ledger, &month, NULL, NULL, &lost_ids);
-    for (size_t i = 0; i < lost_ids.count; i++)
-        if (!map_find(&before->lost_ids, map_at(&lost_ids, i)))
-            db_run(&ledger->store->db, sql_mark_rederived, "i", *(int64_t *)map_at(&lost_ids, i));
-    map_release(&lost_ids);
-}
-
-/*
  * A line without a correction after the rebuild gets no record, so repairing damaged figures leaves none. Nor does a
  * month that cannot be recounted: its invoice gives that error, and the rest of the database stays usable.
  */
-static void record_difference(struct ledger *ledger, const struct month_before *before)
+static void record_difference(struct ledger *ledger, struct month_before *before)
 {
     struct error error;
     struct map lines = NO_LINES, pending = NO_LINES;
-    mark_rederived_runs(ledger, before);
-    correction_lines(ledger, &before->month, 0, &lines);
+    before->month.lost_before_rebuild = &before->lost_ids;
+    bool used_todays_card = correction_lines(ledger, &before->month, 0, &lines);
     lines_tidy(&lines);
     for (size_t i = 0; i < before->pending.count; i++) {
         const struct invoice_line *line = map_at(&before->pending, i);
@@ -65,8 +50,12 @@ static void record_difference(struct ledger *ledger, const struct month_before *
     }
     lines_merge(&lines, &pending, -1);
     lines_tidy(&lines);
-    if (ledger_check(ledger, &lines, &error))
+    if (lines.count && ledger_check(ledger, &lines, &error)) {
         lines_store(ledger->store, sql_insert, &lines);
+        /* The count is posted at once, so that the correction stands even if its runs are forgotten before it is
+         * billed. */
+        post_count(ledger, &before->month, UNKNOWN, used_todays_card);
+    }
     map_release(&lines);
 }
 

@@ -1,8 +1,6 @@
 -- name: closed_months
 SELECT month FROM closed_months ORDER BY month
 
--- name: mark_rederived
-INSERT OR IGNORE INTO rederived_runs VALUES (?)
 
 -- name: insert
 INSERT INTO rule_corrections

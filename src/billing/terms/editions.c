@@ -98,7 +98,7 @@ int64_t edition_add(struct store *store, const struct sheet_kind *kind, const st
                     enum date_order order, const struct edition *edition)
 {
     int64_t number = known_or(edition_in_force(store, kind), 0) + 1;
-    db_run(&store->db, sql_add, "tiittis", kind->name, number, clock_now(), store_operator(), sheet->name,
+    db_run(&store->db, sql_add, "tiittis", kind->name, number, clock_now(), store_operator(store), sheet->name,
            (int64_t)order, sheet->text);
     store_rows(store, kind, number, edition);
     return number;

@@ -15,6 +15,11 @@ struct billing_month {
     bool is_detached;         /* some of its runs were deleted or got a cluster, so only the ledger has them all */
     bool waives_unknown;      /* unknown amounts go unbilled */
     bool has_rule_correction; /* a rebuild changed its figures, and no closed month has billed that yet */
+    /*
+     * Just after a rebuild, the billed runs that the history lacked before it; else NULL. Any other run that is now
+     * smaller was derived so, and has not come back from a poorer export.
+     */
+    const struct map *lost_before_rebuild;
     int64_t closing, last_count, last_posting; /* ids of postings; a restatement after the last count is pending */
 };
 

@@ -25,6 +25,9 @@ static void describe(const struct forget_filter *what, const struct forget_count
     if (!what->users)
         say("With them go the records of nodes%s.",
             forget_filter_takes_telemetry(what) ? ", and the GPU telemetry" : "");
+    if (counts->other_metrics)
+        say("With them go the custom metrics of other users' jobs that have the name: %" PRId64 ".",
+            counts->other_metrics);
     if (counts->crossing_runs)
         say("Kept, as reaching out of the period: %" PRId64 " run%s.", counts->crossing_runs,
             PLURAL(counts->crossing_runs));
@@ -66,7 +69,7 @@ static enum exit_status readmit(struct invocation *invocation, struct store *sto
         if (!strstr("readmit db yes", invocation->options.items[i].spec->name))
             usage_error(invocation, "--readmit does not go with --%s", invocation->options.items[i].spec->name);
     store_begin_writing(store);
-    if (!readmit_user(store, slice_of(user)))
+    if (!readmit_user(store, user))
         die(STATUS_FAILED, "'%s' is not among the erased users", user);
     store_commit(store);
     say("Later imports take the runs of %s again.", user);

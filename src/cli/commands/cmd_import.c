@@ -20,8 +20,6 @@ static enum exit_status run(struct invocation *invocation)
     struct store *store = open_store(invocation, is_dry && !has_database(invocation) ? STORE_TEMPORARY : STORE_CREATE);
     struct importer importer;
     start_importer(invocation, store, option(invocation, "cluster"), &importer);
-    if (is_dry)
-        store_begin_dry_run(store);
     for (size_t i = 0; i < invocation->count; i++)
         import_path(&importer, invocation->arguments[i]);
     if (!invocation->count)

@@ -228,8 +228,14 @@ static enum exit_status print_invoice(struct invocation *invocation)
     exit_unless(invoice_load(&invoice, &ledger, &selection, months, view.form == VIEW_DETAIL, &error), &error);
     documents_make(&documents, &invoice, view, &output, splits);
     invoice_release(&invoice);
+    /* A file that cannot be written leaves the month open. A pager must not hold the database, so stdout comes after.
+     */
+    bool writes_first = closes && (splits || can_be_ordinary_file(output.path));
+    if (writes_first)
+        documents_write(&documents, &output, splits);
     close_ledger(&ledger, closes);
-    documents_write(&documents, &output, splits);
+    if (!writes_first)
+        documents_write(&documents, &output, splits);
     selection_release(&selection);
     return documents.status;
 }

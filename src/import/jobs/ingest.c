@@ -264,7 +264,7 @@ static bool is_within_limits(struct ingest *ingest, const struct record *record)
 static bool is_of_erased_user(struct store *store, const struct record *record)
 {
     for (size_t i = 0; record->orphans && i < record->step_count; i++)
-        if (names_erased_user(store, record->steps[i].row.name))
+        if (names_erased_user(store, record->steps[i].row.name, IN_DATA))
             return true;
     return user_is_erased(store, symbol_slice(record->user));
 }

@@ -34,12 +34,15 @@ static bool load_batch(struct store *store, int64_t after, struct run_list *batc
 }
 
 /* A terminal gets a line that changes. A log gets a line for each tenth, and only of a large file. */
-static void report_progress(int64_t before, int64_t done, int64_t total)
+static void report_progress(const struct store *store, int64_t before, int64_t done, int64_t total)
 {
+    /* A pipe that nobody reads must not hold off a signal. */
+    stop_wait_begin();
     if (isatty(STDERR_FILENO))
         show_progress("deriving the figures again: %" PRId64 " of %" PRId64 " runs", done, total);
-    else if (total >= QUIET_RUNS && before * 10 / total != done * 10 / total)
+    else if (!store->is_quiet && total >= QUIET_RUNS && before * 10 / total != done * 10 / total)
         say("Deriving the figures again: %" PRId64 " of %" PRId64 " runs.", done, total);
+    stop_wait_end();
 }
 
 int64_t rebuild(struct store *store)
@@ -60,7 +63,7 @@ int64_t rebuild(struct store *store)
             arena_clear(&steps);
             refresh_from_facts(store, run, run_load_steps(store, run, &steps));
         }
-        report_progress(before, done, total);
+        report_progress(store, before, done, total);
     }
     refresh_derived(store);
     hide_progress();

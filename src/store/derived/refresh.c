@@ -105,9 +105,7 @@ void refresh_remove(struct store *store, const struct run *run)
 void refresh_mark(struct store *store, int64_t run_id)
 {
     struct refresher *refresher = refresher_of(store);
-    while (refresher->dirty.count <= (size_t)run_id / 64)
-        *ARRAY_PUSH(refresher->dirty) = 0;
-    refresher->dirty.items[run_id / 64] |= UINT64_C(1) << run_id % 64;
+    *ARRAY_AT(refresher->dirty, (size_t)run_id / 64) |= UINT64_C(1) << run_id % 64;
 }
 
 static void unmark(struct refresher *refresher, int64_t run_id)

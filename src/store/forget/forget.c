@@ -1,5 +1,6 @@
 #include "store/forget/forget.h"
 
+#include "base/text/list.h"
 #include "slurm/hostlist.h"
 #include "store/derived/rebuild.h"
 #include "store/derived/refresh.h"
@@ -8,20 +9,37 @@
 #include "store/forget/erased_users.h"
 #include "store/forget/forget.sql.h"
 
-static bool names_one_of(struct store *store, sqlite3_value *text, const char *list)
+/*
+ * In SQL, has_name(TEXT, KIND, LIST) says whether a name of the list, which has commas between, stands in the text.
+ * KIND is prose, data, key or login, as in enum text_kind. Without the list it looks for the erased users.
+ */
+static void call_has_name(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
-    struct user_set names = user_set_of(store, list);
-    bool is_named = user_set_named_in(&names, slice_of((const char *)sqlite3_value_text(text)));
-    map_release(&names.fingerprints);
-    return is_named;
+    struct store *store = sqlite3_user_data(context);
+    struct slice text = slice_of((const char *)sqlite3_value_text(arguments[0]));
+    enum text_kind kind = (enum text_kind)list_position("prose data key login",
+                                                        slice_of((const char *)sqlite3_value_text(arguments[1])), NULL);
+    struct user_set listed = user_set_of(store, count > 2 ? (const char *)sqlite3_value_text(arguments[2]) : NULL);
+    sqlite3_result_int(context, count > 2 ? user_set_find(&listed, text, kind).length > 0
+                                          : names_erased_user(store, text, kind));
+    map_release(&listed.fingerprints);
 }
 
-/* In SQL, names_one_of(TEXT, LIST) says whether a name of the list, which has commas between, stands in the text. */
-static void call_names_one_of(sqlite3_context *context, int count, sqlite3_value **arguments)
+static void call_without_erased_users(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    sqlite3_result_int(context, names_one_of(sqlite3_user_data(context), arguments[0],
-                                             (const char *)sqlite3_value_text(arguments[1])));
+    struct arena arena = {0};
+    struct slice text = without_erased_users(sqlite3_user_data(context),
+                                             slice_of((const char *)sqlite3_value_text(arguments[0])), &arena);
+    sqlite3_result_text64(context, text.data, text.length, SQLITE_TRANSIENT, SQLITE_UTF8);
+    arena_release(&arena);
+}
+
+static void add_functions(struct store *store)
+{
+    sqlite3_create_function(store->db.handle, "has_name", -1, SQLITE_UTF8, store, call_has_name, NULL, NULL);
+    sqlite3_create_function(store->db.handle, "without_erased_users", 1, SQLITE_UTF8, store, call_without_erased_users,
+                            NULL, NULL);
 }
 
 static void choose(struct db *db, const char *kind, const char *list)
@@ -43,7 +61,7 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
                  struct error *error)
 {
     struct db *db = &store->db;
-    sqlite3_create_function(db->handle, "names_one_of", 2, SQLITE_UTF8, store, call_names_one_of, NULL, NULL);
+    add_functions(store);
     db_script(db, sql_make_lists);
     choose(db, "cluster", what->clusters);
     choose(db, "user", what->users);
@@ -53,8 +71,10 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
     db_run(db, sql_spare_crossing_runs, "");
     counts->crossing_runs = sqlite3_changes(db->handle);
     db_run(db, sql_find_hidden_runs, "");
-    if (forget_filter_erases(what))
+    if (forget_filter_erases(what)) {
         db_run(db, sql_find_steps_without_job_row, "t", what->users);
+        counts->other_metrics = db_run(db, sql_count_other_metrics, "t", what->users);
+    }
     db_run(db, sql_find_rows, "ttii", what->clusters, what->users, what->since, what->until);
     counts->closed_months = db_run(db, sql_closed_months, "");
     for (sqlite3_stmt *row = db_query(db, sql_counts, ""); db_next(db, row);) {
@@ -122,12 +142,10 @@ static void remove_unused_names(struct unused_names *names)
     }
 }
 
-static void erase_names(struct store *store, const char *list)
+void forget_erased_names(struct store *store)
 {
-    struct user_set users = user_set_of(store, list);
+    add_functions(store);
     db_script(&store->db, sql_erase_names);
-    erase_users(store, &users);
-    map_release(&users.fingerprints);
 }
 
 static void remove_cluster_state(struct store *store, const struct forget_filter *what)
@@ -152,8 +170,10 @@ bool forget_found(struct store *store, const struct forget_filter *what, struct 
     db_script(db, "PRAGMA secure_delete = ON");
     list_candidate_names(&names);
     db_script(db, sql_remove_runs);
-    if (forget_filter_erases(what))
-        erase_names(store, what->users);
+    if (forget_filter_erases(what)) {
+        erase_users(store, what->users);
+        forget_erased_names(store);
+    }
     if (!what->users)
         remove_cluster_state(store, what);
     recount_all_runs(store);

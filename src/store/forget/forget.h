@@ -26,6 +26,7 @@ static inline bool forget_filter_takes_telemetry(const struct forget_filter *wha
 
 struct forget_counts {
     int64_t runs, steps, users, rejected_rows;
+    int64_t other_metrics;         /* values of other users' jobs that name an erased user */
     int64_t first_time, last_time; /* UNKNOWN if the runs have none */
     int64_t crossing_runs;         /* which stay, because they reach out of the period */
     int64_t closed_months;         /* in which the runs were billed */
@@ -35,5 +36,7 @@ struct forget_counts {
 bool forget_find(struct store *store, const struct forget_filter *what, struct forget_counts *counts,
                  struct error *error);
 
+/* Takes the names of all erased users out of the tables that are no part of a run. */
+void forget_erased_names(struct store *store);
 /* Removes what was found, commits, and rewrites the file so that no free page holds any of it. */
 bool forget_found(struct store *store, const struct forget_filter *what, struct error *error);

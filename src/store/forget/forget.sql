@@ -5,7 +5,6 @@ CREATE TEMP TABLE forgotten_rows (id INTEGER PRIMARY KEY);
 CREATE TEMP VIEW chosen_cluster_names AS SELECT name FROM chosen WHERE kind = 'cluster';
 CREATE TEMP VIEW chosen_clusters AS SELECT id, name FROM names WHERE name IN chosen_cluster_names;
 CREATE TEMP VIEW chosen_users AS SELECT name FROM chosen WHERE kind = 'user';
-CREATE TEMP VIEW user_list AS SELECT group_concat(name) AS list FROM chosen_users;
 CREATE TEMP VIEW forgotten_runs AS SELECT r.* FROM forgotten f CROSS JOIN runs r WHERE r.id = f.id;
 
 -- name: choose
@@ -46,17 +45,17 @@ WHERE h.status > 0 AND h.status >= 2 AND EXISTS (
 -- name: find_steps_without_job_row
 INSERT OR IGNORE INTO forgotten
 SELECT r.id, 1 FROM hidden_runs r CROSS JOIN run_steps s
-WHERE s.id BETWEEN r.id << 20 AND (r.id << 20) + 1048575 AND r.user IS NULL AND names_one_of(s.name, ?1)
+WHERE s.id BETWEEN r.id << 20 AND (r.id << 20) + 1048575 AND r.user IS NULL AND has_name(s.name, 'data', ?1)
 UNION
-SELECT run, 1 FROM rejected_rows WHERE run IS NOT NULL AND names_one_of(text, ?1)
+SELECT run, 1 FROM rejected_rows WHERE run IS NOT NULL AND has_name(text, 'data', ?1)
 
 -- name: find_rows
 INSERT INTO forgotten_rows
 SELECT r.id FROM rejected_rows r JOIN imports i ON i.id = r.import
 WHERE r.run IN (SELECT id FROM forgotten) OR (r.run IS NULL
     AND (?1 IS NULL OR i.cluster IN (SELECT id FROM chosen_clusters)
-        OR names_one_of(r.text, ?1))
-    AND (?2 IS NULL OR names_one_of(r.text, ?2) OR names_one_of(r.reason, ?2))
+        OR has_name(r.text, 'prose', ?1))
+    AND (?2 IS NULL OR has_name(r.text, 'prose', ?2) OR has_name(r.reason, 'prose', ?2))
     AND (?3 IS NULL OR coalesce(i.first_time, i.imported_at) >= ?3)
     AND (?4 IS NULL OR coalesce(i.last_time, i.imported_at) <= ?4))
 
@@ -121,21 +120,29 @@ DELETE FROM node_configs WHERE config NOT IN (SELECT config FROM node_snapshots)
 
 -- Every column of free text or logins that is no part of a run. A new table that has one needs a line here.
 -- name: erase_names
-UPDATE node_events SET reason = '(erased)' WHERE names_one_of(reason, (SELECT list FROM user_list));
-UPDATE imports SET imported_by = '(erased)' WHERE imported_by IN chosen_users;
-UPDATE imports SET source = '(erased)' WHERE names_one_of(source, (SELECT list FROM user_list));
-UPDATE billed_names SET name = '(erased)' WHERE field IN ('user', 'group', 'wckey') AND names_one_of(name, (SELECT list FROM user_list));
-UPDATE sheets SET imported_by = '(erased)' WHERE imported_by IN chosen_users;
-UPDATE sheets SET source = '(erased)' WHERE names_one_of(source, (SELECT list FROM user_list));
-UPDATE postings SET posted_by = '(erased)' WHERE posted_by IN chosen_users;
-UPDATE postings SET remark = '(erased)' WHERE names_one_of(remark, (SELECT list FROM user_list));
-UPDATE credits SET granted_by = '(erased)' WHERE granted_by IN chosen_users;
-UPDATE credits SET cancelled_by = '(erased)' WHERE cancelled_by IN chosen_users;
-UPDATE credits SET reason = '(erased)' WHERE names_one_of(reason, (SELECT list FROM user_list));
-DELETE FROM job_metrics WHERE names_one_of(key, (SELECT list FROM user_list)) OR names_one_of(value, (SELECT list FROM user_list));
+UPDATE node_events SET reason = without_erased_users(reason) WHERE has_name(reason, 'prose');
+UPDATE imports SET imported_by = '(erased)' WHERE has_name(imported_by, 'login');
+UPDATE imports SET source = without_erased_users(source) WHERE has_name(source, 'prose');
+UPDATE sheets SET imported_by = '(erased)' WHERE has_name(imported_by, 'login');
+UPDATE sheets SET source = without_erased_users(source) WHERE has_name(source, 'prose');
+UPDATE postings SET posted_by = '(erased)' WHERE has_name(posted_by, 'login');
+UPDATE postings SET remark = without_erased_users(remark) WHERE has_name(remark, 'prose');
+UPDATE credits SET granted_by = '(erased)' WHERE has_name(granted_by, 'login');
+UPDATE credits SET cancelled_by = '(erased)' WHERE has_name(cancelled_by, 'login');
+UPDATE credits SET reason = without_erased_users(reason) WHERE has_name(reason, 'prose');
+UPDATE billed_names SET name = '(erased)' WHERE field = 'user' AND has_name(name, 'login');
+UPDATE billed_names SET name = '(erased)'
+WHERE field IN ('group', 'wckey') AND has_name(name, 'login') AND NOT EXISTS (
+    SELECT 1 FROM billed_runs r JOIN billed_names u ON u.id = r.user WHERE billed_names.id IN (r.grp, r.wckey) AND u.name <> '(erased)');
+DELETE FROM job_metrics WHERE has_name(key, 'key') OR has_name(value, 'data');
 DELETE FROM account_parents
-WHERE names_one_of(account, (SELECT list FROM user_list)) AND account NOT IN (SELECT parent FROM account_parents)
-    AND account NOT IN (SELECT name FROM names WHERE id IN (SELECT account FROM runs));
+WHERE has_name(account, 'data') AND account NOT IN (SELECT parent FROM account_parents)
+  AND account NOT IN (SELECT name FROM names WHERE id IN (SELECT account FROM runs));
+
+-- name: count_other_metrics
+SELECT count(*) FROM job_metrics
+WHERE (has_name(key, 'key', ?1) OR has_name(value, 'data', ?1))
+  AND job NOT IN (SELECT j.job_id FROM forgotten f CROSS JOIN jobs j WHERE j.run_id = f.id)
 
 -- name: remove_name
 DELETE FROM names WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM imports WHERE cluster = ?1)
@@ -144,7 +151,6 @@ DELETE FROM names WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM imports WHERE clus
 
 -- name: drop_lists
 DROP VIEW forgotten_runs;
-DROP VIEW user_list;
 DROP VIEW chosen_users;
 DROP VIEW chosen_clusters;
 DROP VIEW chosen_cluster_names;
