@@ -2,10 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/stop.h"
-
-#include "base/error.h"
 #include "base/memory.h"
+#include "base/stop.h"
 
 struct option_spec {
     const char *name;

@@ -14,8 +14,8 @@ struct hostlist_expansion {
 };
 
 /* Expands the first brackets of the pattern, after `length` characters of the name. It recurses once for each pair. */
-static bool expand(struct hostlist_expansion *expansion, size_t length,
-                   struct slice pattern) /* NOLINT(misc-no-recursion) */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool expand(struct hostlist_expansion *expansion, size_t length, struct slice pattern)
 {
     bool has_ranges = slice_has(pattern, '[');
     struct slice prefix = take_until(&pattern, '[');

@@ -186,9 +186,9 @@ test_a_signal_stops_a_busy_import_and_one_that_waits_for_the_lock() {
     local busy=$!
     wait_until '[ -s test.db-journal ]'
     slurm-analyze import -q first.txt 2>waiting &
-    local waiting=$!
+    local second=$!
     wait_until 'grep -q "waiting for another" waiting'
-    expect_stopped_by TERM $waiting
+    expect_stopped_by TERM $second
     kill $busy
     wait $busy || true
     expect_equal "$(echo test.db*)" test.db

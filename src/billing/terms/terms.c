@@ -43,20 +43,21 @@ struct cached_edition {
     struct center_map map;
 };
 
-/* A `timezone` of 0 is the site's. */
+/* A `zone_name` of 0 is the site's. */
 static const struct cached_edition *cached(struct term_cache *cache, const struct sheet_kind *kind, int64_t number,
-                                           symbol timezone)
+                                           symbol zone_name)
 {
     symbol site_zone = symbol_of(slice_of(zone_in_use()));
-    timezone = timezone ? timezone : site_zone;
+    zone_name = zone_name ? zone_name : site_zone;
     for (size_t i = 0; i < cache->editions.count; i++) {
         const struct cached_edition *entry = cache->editions.items[i];
-        if (entry->kind == kind && entry->number == number && entry->timezone == timezone)
+        if (entry->kind == kind && entry->number == number && entry->timezone == zone_name)
             return entry;
     }
-    struct zone *zone = timezone == site_zone ? NULL : zone_load(symbol_text(timezone));
+    struct zone *zone = zone_name == site_zone ? NULL : zone_load(symbol_text(zone_name));
     struct cached_edition *entry = *ARRAY_PUSH(cache->editions) = arena_take(&cache->arena, sizeof *entry);
-    *entry = (struct cached_edition){kind, number, timezone, .edition = edition_load(cache->store, kind, number, zone)};
+    *entry =
+        (struct cached_edition){kind, number, zone_name, .edition = edition_load(cache->store, kind, number, zone)};
     if (kind == &card_kind)
         card_init(&entry->card, &entry->edition);
     else
@@ -65,9 +66,9 @@ static const struct cached_edition *cached(struct term_cache *cache, const struc
     return entry;
 }
 
-static struct dated_card dated_card(struct term_cache *cache, int64_t edition, int64_t posted_at, symbol timezone)
+static struct dated_card dated_card(struct term_cache *cache, int64_t edition, int64_t posted_at, symbol zone_name)
 {
-    return (struct dated_card){&cached(cache, &card_kind, edition, timezone)->card, edition, posted_at};
+    return (struct dated_card){&cached(cache, &card_kind, edition, zone_name)->card, edition, posted_at};
 }
 
 const struct card *card_in_force(struct term_cache *cache)

@@ -64,7 +64,7 @@ static struct slice job_id_in(const struct sacct_header *header, struct slice te
     struct cells cells = {0};
     if (!header->fixed_width)
         split_at_delimiters(header, text, &cells);
-    struct slice id = cells.of.count >= header->count ? cells.of.items[position - 1] : slice_of("");
+    struct slice id = cells.of.items && cells.of.count >= header->count ? cells.of.items[position - 1] : slice_of("");
     cells_release(&cells);
     return !slice_has(id, '[') && shape_allows(SHAPE_ID, id) ? id : slice_of("");
 }
