@@ -1,7 +1,7 @@
 -- The accounting history. Times are Unix seconds, and NULL means unknown, never zero. Only the views in views.sql are
 -- public. A change to a table needs a file in upgrades/.
 
--- The site's settings, and the program's own: rules (their version), created, changed, backup and snapshot.
+-- The site's settings, and the program's own: rules (their version), backup, snapshot, and a mark for each change.
 CREATE TABLE settings (
     key TEXT PRIMARY KEY,
     value TEXT NOT NULL

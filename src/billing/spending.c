@@ -8,21 +8,21 @@
 #define RATE_SPAN (30 * DAY)
 #define MILLIONTHS_PER_CENT 10000
 
-/* Remembers the lines of each stretch of time that it was asked about. */
+/* Remembers the lines of each period of time that it was asked about. */
 struct spending {
     struct ledger ledger;
-    struct map stretches;
+    struct map periods;
 };
 
-struct outlook {
+struct forecast {
     int64_t used, daily; /* in millionths; UNKNOWN if none of the usage has a price or a known amount */
     int64_t runs_out;    /* a day, past or to come, or UNKNOWN if nothing is being used */
     bool is_partial;     /* some usage is left out, for lack of a price or of a known amount */
 };
 
 /* A month, or a part of one. */
-struct stretch {
-    struct stretch_key {
+struct period_lines {
+    struct period_key {
         struct window window;
         int64_t in_hours;
     } key;
@@ -62,12 +62,12 @@ static void count_money(struct ledger *ledger, const struct billing_month *month
 static const struct map *lines_of(struct spending *spending, const struct billing_month *month, struct window window,
                                   bool in_hours)
 {
-    struct stretch *stretch = map_put(&spending->stretches, &(struct stretch_key){window, in_hours});
-    if (!stretch->lines.entry_size) {
-        stretch->lines = NO_LINES;
-        (in_hours ? count_hours : count_money)(&spending->ledger, month, window, &stretch->lines);
+    struct period_lines *period = map_put(&spending->periods, &(struct period_key){window, in_hours});
+    if (!period->lines.entry_size) {
+        period->lines = NO_LINES;
+        (in_hours ? count_hours : count_money)(&spending->ledger, month, window, &period->lines);
     }
-    return &stretch->lines;
+    return &period->lines;
 }
 
 static bool names_match(symbol wanted, symbol name)
@@ -128,25 +128,25 @@ static int64_t day_of_exhaustion(struct spending *spending, const struct term *b
     return low;
 }
 
-static struct outlook outlook_of(struct spending *spending, const struct term *budget, int64_t now)
+static struct forecast forecast_of(struct spending *spending, const struct term *budget, int64_t now)
 {
     int64_t since = budget->validity.since, until = smaller(now, budget->validity.until);
     struct spent spent = spent_between(spending, budget, since, until);
     bool lacks_card = !budget_resource(budget) && !known(edition_in_force(spending->ledger.store, &card_kind));
-    struct outlook outlook = {UNKNOWN, UNKNOWN, UNKNOWN, spent.has_unknown || lacks_card};
-    if (outlook.is_partial && !known(spent.total))
-        return outlook;
-    outlook.used = known_or(spent.total, 0);
-    if (outlook.used > 0 && outlook.used >= budget->amount)
-        outlook.runs_out = day_of_exhaustion(spending, budget, until);
+    struct forecast forecast = {UNKNOWN, UNKNOWN, UNKNOWN, spent.has_unknown || lacks_card};
+    if (forecast.is_partial && !known(spent.total))
+        return forecast;
+    forecast.used = known_or(spent.total, 0);
+    if (forecast.used > 0 && forecast.used >= budget->amount)
+        forecast.runs_out = day_of_exhaustion(spending, budget, until);
     if (now <= since || now >= budget->validity.until)
-        return outlook;
+        return forecast;
     int64_t span = smaller(now - since, RATE_SPAN), recent = spent_between(spending, budget, now - span, now).charged;
-    outlook.daily = recent == TOO_LARGE ? TOO_LARGE : divide_rounding((wide_int)recent * DAY, span);
-    wide_int rest = (wide_int)budget->amount - outlook.used;
+    forecast.daily = recent == TOO_LARGE ? TOO_LARGE : divide_rounding((wide_int)recent * DAY, span);
+    wide_int rest = (wide_int)budget->amount - forecast.used;
     if (recent > 0 && rest > 0 && rest * span / recent < LATEST_TIME - now)
-        outlook.runs_out = day_of_time(now + (int64_t)(rest * span / recent));
-    return outlook;
+        forecast.runs_out = day_of_time(now + (int64_t)(rest * span / recent));
+    return forecast;
 }
 
 /* A filter finds the account both as the sheet spells it and in Slurm's lower case. */
@@ -160,20 +160,20 @@ static bool is_selected(const struct selection *selection, const struct term *bu
            selection_keeps(selection, &field_cost_center, symbol_slice(budget->names[BUDGET_COST_CENTER]));
 }
 
-static const char *status_of(const struct term *budget, const struct outlook *outlook, int64_t now)
+static const char *status_of(const struct term *budget, const struct forecast *forecast, int64_t now)
 {
-    if (!known(outlook->used))
+    if (!known(forecast->used))
         return NULL;
-    if (outlook->used > 0 && outlook->used >= budget->amount)
+    if (forecast->used > 0 && forecast->used >= budget->amount)
         return "exhausted";
     if (now >= budget->validity.until)
         return "ended";
-    bool falls_short = known(outlook->runs_out) && budget->validity.until != INT64_MAX &&
-                       day_start(outlook->runs_out) < budget->validity.until;
+    bool falls_short = known(forecast->runs_out) && budget->validity.until != INT64_MAX &&
+                       day_start(forecast->runs_out) < budget->validity.until;
     return falls_short ? "short" : "ok";
 }
 
-static void write_outlook(struct json_writer *writer, const struct term *budget, struct outlook outlook, int64_t now)
+static void write_forecast(struct json_writer *writer, const struct term *budget, struct forecast forecast, int64_t now)
 {
     const struct {
         const char *key;
@@ -185,11 +185,11 @@ static void write_outlook(struct json_writer *writer, const struct term *budget,
         {"until", date_value(budget->validity.until)},
         {"unit", symbol_value(budget->names[BUDGET_UNIT])},
         {"budget", integer_value(budget->amount)},
-        {"used", integer_value(outlook.used)},
-        {"daily", integer_value(outlook.daily)},
-        {"runs_out", known(outlook.runs_out) ? date_value(day_start(outlook.runs_out)) : NULL_VALUE},
-        {"status", text_value(slice_of(status_of(budget, &outlook, now)))},
-        {"is_partial", integer_value(outlook.is_partial)},
+        {"used", integer_value(forecast.used)},
+        {"daily", integer_value(forecast.daily)},
+        {"runs_out", known(forecast.runs_out) ? date_value(day_start(forecast.runs_out)) : NULL_VALUE},
+        {"status", text_value(slice_of(status_of(budget, &forecast, now)))},
+        {"is_partial", integer_value(forecast.is_partial)},
     };
     json_write_mark(writer, '{');
     for (size_t i = 0; i < COUNT_OF(members); i++)
@@ -205,7 +205,7 @@ bool budget_outlooks(struct store *store, const struct selection *selection, str
             return fail_usage(error, "budgets can be picked only by account and by cost centre");
     }
     struct edition budgets = edition_load(store, &budgets_kind, edition_in_force(store, &budgets_kind), NULL);
-    struct spending spending = {.stretches = MAP_OF(struct stretch)};
+    struct spending spending = {.periods = MAP_OF(struct period_lines)};
     struct json_writer writer;
     int64_t now = smaller_known(clock_now(), selection->window.until);
     bool is_sound = true;
@@ -216,17 +216,17 @@ bool budget_outlooks(struct store *store, const struct selection *selection, str
         const struct term *budget = &budgets.rows.items[i];
         if (!is_selected(selection, budget))
             continue;
-        struct outlook outlook = outlook_of(&spending, budget, now);
-        is_sound = term_cache_check(&spending.ledger.terms, error) && check_amount(outlook.used, error) &&
-                   check_amount(outlook.daily, error);
-        write_outlook(&writer, budget, outlook, now);
+        struct forecast forecast = forecast_of(&spending, budget, now);
+        is_sound = term_cache_check(&spending.ledger.terms, error) && check_amount(forecast.used, error) &&
+                   check_amount(forecast.daily, error);
+        write_forecast(&writer, budget, forecast, now);
     }
     json_write_mark(&writer, ']');
     json_writer_release(&writer);
     ledger_close(&spending.ledger);
-    for (size_t i = 0; i < spending.stretches.count; i++)
-        map_release(&((struct stretch *)map_at(&spending.stretches, i))->lines);
-    map_release(&spending.stretches);
+    for (size_t i = 0; i < spending.periods.count; i++)
+        map_release(&((struct period_lines *)map_at(&spending.periods, i))->lines);
+    map_release(&spending.periods);
     free(budgets.rows.items);
     return is_sound;
 }

@@ -93,23 +93,23 @@ void usage_error(const struct invocation *invocation, const char *format, ...)
         invocation->command ? invocation->command->name : "", invocation->command ? " " : "");
 }
 
-struct specs {
+struct option_list {
     ARRAY(const struct option_spec *) of;
 };
 
-static void add_specs(struct specs *specs, const struct option_spec *list)
+static void add_specs(struct option_list *specs, const struct option_spec *list)
 {
     for (; list && list->name; list++)
         *ARRAY_PUSH(specs->of) = list;
 }
 
-static void add_specs_of(struct specs *specs, const struct command *command)
+static void add_specs_of(struct option_list *specs, const struct command *command)
 {
     for (size_t i = 0; command && i < COUNT_OF(command->options); i++)
         add_specs(specs, command->options[i]);
 }
 
-static bool takes_value(const struct specs *specs, const char *word)
+static bool takes_value(const struct option_list *specs, const char *word)
 {
     for (size_t i = 0; i < specs->of.count; i++) {
         const struct option_spec *spec = specs->of.items[i];
@@ -123,7 +123,7 @@ static bool takes_value(const struct specs *specs, const char *word)
 /* The position of the first word that is neither an option nor its value, or argc. */
 static int find_command_word(int argc, char **argv)
 {
-    struct specs specs = {0};
+    struct option_list specs = {0};
     add_specs(&specs, global_options);
     for (size_t i = 0; commands[i]; i++)
         add_specs_of(&specs, commands[i]);
@@ -158,7 +158,7 @@ static const struct command *command_named(const struct invocation *invocation, 
     unknown_word(invocation, "command", name, names, count);
 }
 
-static _Noreturn void unknown_option(struct invocation *invocation, const struct specs *specs, const char *word)
+static _Noreturn void unknown_option(struct invocation *invocation, const struct option_list *specs, const char *word)
 {
     const char **names = arena_take(&invocation->arena, specs->of.count * sizeof *names);
     for (size_t i = 0; i < specs->of.count; i++)
@@ -172,7 +172,7 @@ static _Noreturn void unknown_option(struct invocation *invocation, const struct
 
 static void parse_options(struct invocation *invocation, int argc, char **argv)
 {
-    struct specs specs = {0};
+    struct option_list specs = {0};
     add_specs_of(&specs, invocation->command);
     add_specs(&specs, global_options);
     struct option *longs = allocate(specs.of.count + 1, sizeof *longs);

@@ -3,7 +3,6 @@
 #include "billing/ledger/rule_corrections.h"
 #include "billing/terms/budgets.h"
 #include "export/snapshot.h"
-#include "store/forget/forget.h"
 
 bool upgrade_database(struct store *store, int64_t old_format, struct error *error)
 {
@@ -11,8 +10,6 @@ bool upgrade_database(struct store *store, int64_t old_format, struct error *err
     for (size_t i = 0; old_format == 1 && i < COUNT_OF(kinds); i++)
         if (!editions_upgrade(store, kinds[i], error))
             return false;
-    if (old_format == 1)
-        forget_erased_names(store);
     rebuild_with_corrections(store);
     if (store->is_snapshot)
         snapshot_make_tables(store);

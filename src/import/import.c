@@ -3,7 +3,7 @@
 #include "base/text/text.h"
 #include "import/import.sql.h"
 #include "read/cluster/sacctmgr.h"
-#include "read/readers.h"
+#include "read/job_readers.h"
 #include "read/table/job_metrics.h"
 #include "store/dictionary.h"
 #include "store/forget/erased_users.h"

@@ -4,6 +4,8 @@
 
 #include "report/site.h"
 
+#include <ctype.h>
+
 #define MEMBER(word) #word, offsetof(struct definition, word)
 
 static const struct header_word {
@@ -62,19 +64,34 @@ bool definition_blame(const struct definition *definition, const char *word, str
     return fail(error, "%s:%d: %s", definition->path, line, error->message);
 }
 
+static bool takes_value(const struct header_word *word, const char *value)
+{
+    bool is_valid = !word->values;
+    for (struct slice rest = slice_of(word->values); rest.length;)
+        is_valid |= slice_is(take_list_item(&rest), value);
+    return is_valid;
+}
+
+/* A capitalized word opens a header line only if the rest could be its value, as in "Title: Waits" but not "Period: a
+ * year". */
+static bool is_prose(const struct header_word *word, struct slice line, const char *value)
+{
+    return isupper((unsigned char)*slice_trim(line).data) &&
+           (!takes_value(word, value) || strcmp(word->word, "grain") == 0);
+}
+
 /* Sets what a header line gives. Returns where its value is kept, or NULL. */
 static const char **set_value(struct definition *definition, const struct header_word *word, struct slice value,
                               struct error *error)
 {
     if (!word->offset)
         return parse_column(definition, value, error);
-    bool is_valid = !word->values;
     const char **member = (const char **)((char *)definition + word->offset);
     *member = arena_text(&definition->arena, value);
-    for (struct slice rest = slice_of(word->values); rest.length;)
-        is_valid |= slice_is(take_list_item(&rest), *member);
-    return is_valid || fail(error, "'%s' cannot be '%.*s', only: %s", word->word, QUOTED(value), word->values) ? member
-                                                                                                               : NULL;
+    return takes_value(word, *member) ||
+                   fail(error, "'%s' cannot be '%.*s', only: %s", word->word, QUOTED(value), word->values)
+               ? member
+               : NULL;
 }
 
 /* One word in lower case before a colon is meant for the header. "Note: ...", a sentence or a URL is prose. */
@@ -114,6 +131,8 @@ static bool parse_header(struct definition *definition, struct error *error)
         struct slice value = line;
         const struct header_word *word =
             slice_has(line, ':') ? find_header_word(slice_trim(take_until(&value, ':'))) : NULL;
+        if (word && is_prose(word, line, arena_text(&definition->arena, slice_trim(value))))
+            word = NULL;
         continued = word ? set_value(definition, word, slice_trim(value), error) : NULL;
         if (word ? !continued : !check_prose(line, error))
             return fail(error, "%s:%d: %s", definition->path, number, error->message);

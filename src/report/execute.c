@@ -361,6 +361,10 @@ static bool fill_table(struct execution *exec, struct execution_context *context
         notes_add(&general, &exec->relations, extent, table->rows.count);
     for (size_t i = 1; i < exec->statements.count && done; i++)
         done = read_note(exec, i);
+    if (exec->views.showed_days && exec->definition->only)
+        done = fail(exec->error,
+                    "'only' cannot apply to usage_daily, which does not tell runs apart; read 'usage' instead") ||
+               definition_blame(exec->definition, "only", exec->error);
     if (exec->views.showed_days)
         notes_add_on_days(&general, &exec->scope);
     for (size_t i = 0; i < general.notes.count; i++)

@@ -256,21 +256,21 @@ bool readings_unite(struct readings *kept, const struct readings *other, struct 
     return changed;
 }
 
-struct merit {
+struct precedence {
     int64_t rounding, total, fingerprint;
 };
 
-static struct merit merit_of(const struct readings *readings)
+static struct precedence precedence_of(const struct readings *readings)
 {
-    struct merit merit = {0};
+    struct precedence precedence = {0};
     for (size_t i = 0; i < readings_count(readings); i++) {
         struct slice name = tres_name(readings->layout->entries[i].tres);
         struct reading reading = reading_at(readings, i);
-        merit.rounding += reading.rounding;
-        merit.total = add_capped(merit.total, reading.value);
-        merit.fingerprint ^= (int64_t)hash_bytes(name.data, name.length, (uint64_t)reading.value);
+        precedence.rounding += reading.rounding;
+        precedence.total = add_capped(precedence.total, reading.value);
+        precedence.fingerprint ^= (int64_t)hash_bytes(name.data, name.length, (uint64_t)reading.value);
     }
-    return merit;
+    return precedence;
 }
 
 int readings_compare(const struct readings *a, const struct readings *b)
@@ -279,7 +279,7 @@ int readings_compare(const struct readings *a, const struct readings *b)
         return 0;
     if (readings_count(a) != readings_count(b))
         return readings_count(a) > readings_count(b) ? 1 : -1;
-    struct merit of_a = merit_of(a), of_b = merit_of(b);
+    struct precedence of_a = precedence_of(a), of_b = precedence_of(b);
     if (of_a.rounding != of_b.rounding)
         return compare_numbers(of_b.rounding, of_a.rounding);
     return of_a.total != of_b.total ? compare_numbers(of_a.total, of_b.total)

@@ -55,7 +55,7 @@ bool store_back_up(struct store *store, const char *target, struct error *error)
                                       is_earlier_backup, store};
     /* Reading a setting takes the lock, so that the target is compared with the state that is copied. */
     store_begin_reading(store);
-    store_setting(store, "changed", NULL);
+    store_setting(store, "timezone", NULL);
     if (!outfile_open(&file, target, options, error))
         return false;
     db_open(&copy.db, file.temporary);

@@ -61,10 +61,7 @@ void store_commit_derived(struct store *store)
 
 void store_commit(struct store *store)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    db_run(&store->db, sql_note_change, "i", (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000);
-    db_script(&store->db, sql_note_original);
+    db_script(&store->db, sql_note_change);
     store_commit_derived(store);
 }
 

@@ -44,58 +44,59 @@ void hosts_release(struct hosts *hosts)
 }
 
 /* The time that a run was on one node. */
-struct stay {
+struct node_use {
     uint32_t since, until, node;
     uint32_t run; /* its position in the map, plus one; 0 if it has no energy */
 };
 
-struct stays {
+struct node_uses {
     struct hosts hosts;
     struct map *runs;
-    ARRAY(struct stay) of;
+    ARRAY(struct node_use) of;
 };
 
-static void add_stays(void *context, const struct scanned_run *run)
+static void add_node_uses(void *context, const struct scanned_run *run)
 {
-    struct stays *stays = context;
+    struct node_uses *node_uses = context;
     const struct figures *figures = &run->figures;
-    struct host_list list = hosts_expand(&stays->hosts, run->key.names[BY_CLUSTER], db_bytes(run->row, 1));
+    struct host_list list = hosts_expand(&node_uses->hosts, run->key.names[BY_CLUSTER], db_bytes(run->row, 1));
     if (!list.count || !known(figures->from))
         return;
     uint32_t position = 0;
     if (known(figures->amounts[AMOUNT_ENERGY_JOULES]))
-        position = (uint32_t)map_index_of(stays->runs, map_put(stays->runs, &(int64_t){db_integer(run->row, 0)})) + 1;
+        position =
+            (uint32_t)map_index_of(node_uses->runs, map_put(node_uses->runs, &(int64_t){db_integer(run->row, 0)})) + 1;
     for (size_t i = 0; i < list.count && figures->until > figures->from; i++)
-        *ARRAY_PUSH(stays->of) = (struct stay){(uint32_t)figures->from, (uint32_t)smaller(figures->until, UINT32_MAX),
-                                               list.nodes[i], position};
+        *ARRAY_PUSH(node_uses->of) = (struct node_use){
+            (uint32_t)figures->from, (uint32_t)smaller(figures->until, UINT32_MAX), list.nodes[i], position};
 }
 
-static void mark_shared(struct map *runs, const struct stay *stay)
+static void mark_shared(struct map *runs, const struct node_use *node_use)
 {
-    if (stay->run)
-        ((struct node_sharing *)map_at(runs, stay->run - 1))->is_shared = true;
+    if (node_use->run)
+        ((struct node_sharing *)map_at(runs, node_use->run - 1))->is_shared = true;
 }
 
 void find_shared_nodes(struct store *store, struct window window, struct map *runs)
 {
     struct arena arena = {0};
-    struct stays stays = {hosts_in(&arena), .runs = runs};
+    struct node_uses node_uses = {hosts_in(&arena), .runs = runs};
     scan_runs(ALL_RUNS(store), &(struct scan){window, 1U << BY_CLUSTER, 1U << AMOUNT_ENERGY_JOULES, false,
-                                              "r.id, r.node_list", add_stays, &stays, RUNS_HELD});
-    radix_sort(stays.of.items, stays.of.count, sizeof *stays.of.items);
-    struct stay *longest =
-        allocate(stays.hosts.nodes.count, sizeof *longest); /* for each node, the stay so far that ends last */
-    for (size_t i = 0; i < stays.of.count; i++) {
-        const struct stay *stay = &stays.of.items[i];
-        if (stay->since < longest[stay->node].until) {
-            mark_shared(runs, stay);
-            mark_shared(runs, &longest[stay->node]);
+                                              "r.id, r.node_list", add_node_uses, &node_uses, RUNS_HELD});
+    radix_sort(node_uses.of.items, node_uses.of.count, sizeof *node_uses.of.items);
+    struct node_use *longest =
+        allocate(node_uses.hosts.nodes.count, sizeof *longest); /* for each node, the use so far that ends last */
+    for (size_t i = 0; i < node_uses.of.count; i++) {
+        const struct node_use *node_use = &node_uses.of.items[i];
+        if (node_use->since < longest[node_use->node].until) {
+            mark_shared(runs, node_use);
+            mark_shared(runs, &longest[node_use->node]);
         }
-        if (stay->until > longest[stay->node].until)
-            longest[stay->node] = *stay;
+        if (node_use->until > longest[node_use->node].until)
+            longest[node_use->node] = *node_use;
     }
     free(longest);
-    free(stays.of.items);
-    hosts_release(&stays.hosts);
+    free(node_uses.of.items);
+    hosts_release(&node_uses.hosts);
     arena_release(&arena);
 }

@@ -131,6 +131,15 @@ test_its_backups_are_replaced_and_it_is_not() {
     says 'another database'
 }
 
+test_a_backup_that_release_1_went_on_with_is_not_replaced() {
+    zcat "$FIXTURES/format-1/accounting.db.gz" >test.db
+    expect_status 0 backup used.db
+    sqlite3 used.db "INSERT INTO imports (imported_at, imported_by, source, kind, bytes) VALUES (1780000000, 'root', '-', 'nodes', 9)"
+    import_text <<<$'Cluster|JobID|Start|End\nhpc|77|2026-05-01T10:00:00|2026-05-01T11:00:00'
+    expect_status 2 backup used.db
+    says 'changes that this one lacks'
+}
+
 test_a_dry_run_leaves_it_as_it_is() {
     zcat "$FIXTURES/format-1/accounting.db.gz" | tee before.db >test.db
     import_text --dry-run <<<$'Cluster|JobID|Start|End\nhpc|77|2026-05-01T10:00:00|2026-05-01T11:00:00'
@@ -140,10 +149,13 @@ test_a_dry_run_leaves_it_as_it_is() {
     cmp test.db before.db
 }
 
-test_the_upgrade_applies_todays_rules_on_erased_names_and_absurd_allocations() {
+test_the_upgrade_deletes_no_metric_and_counts_no_absurd_allocation() {
     zcat "$FIXTURES/format-1/accounting.db.gz" >test.db
     sql "INSERT INTO job_metrics VALUES ('reviewer', '1', '', 'cho'), ('reviewer', '2', '', 'ana')"
     expect_status 0 rebuild
+    expect_equal "$(sql 'SELECT count(*) FROM job_metrics')" 2
+    expect_status 0 forget --user cho --yes
+    says 'that have the name: 1'
     expect_equal "$(sql 'SELECT value FROM job_metrics')" ana
 
     rm test.db

@@ -192,3 +192,12 @@ test_no_output_replaces_the_sql_of_a_report_or_a_metric() {
         grep -q '^SELECT' $file
     done
 }
+
+test_a_capitalized_sentence_is_prose_and_only_is_never_ignored() {
+    import_text <<<$'JobID|Start|End|AllocTRES\n1|2026-03-02T10:00:00|2026-03-02T11:00:00|cpu=1'
+    printf '%s\n' '-- Period: last month' '-- Grain: a row for each user' 'SELECT grp, sum(jobs) AS jobs FROM usage' >prose.sql
+    expect_rows report ./prose.sql <<<$'jobs\n1'
+    printf '%s\n' '-- only: gpu' 'SELECT sum(cpu_seconds) FROM usage_daily' >days.sql
+    expect_status 1 report ./days.sql
+    says "days.sql:1: 'only' cannot apply to usage_daily"
+}

@@ -227,6 +227,9 @@ test_a_backup_replaces_only_an_earlier_backup() {
     expect_status 0 backup new.db
     expect_refusal test.db 'in use' backup test.db --db old.db
     expect_refusal new.db 'later state' backup new.db --db old.db
+    cp old.db restored.db
+    expect_status 0 config charge max --db restored.db
+    expect_refusal new.db 'later state' backup new.db --db restored.db
     expect_refusal copied.db 'in use' backup copied.db
     expect_status 0 import monday.txt --db other.db
     expect_refusal old.db 'another database' backup old.db --db other.db

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "read/readers.h"
+#include "read/job_readers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

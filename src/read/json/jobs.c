@@ -1,7 +1,7 @@
 /* Finds the jobs in JSON: in replies, one to a line, in a bare list, or in an Elasticsearch reply or bulk file. */
 #include "read/json/jobs.h"
 
-#include "read/readers.h"
+#include "read/job_readers.h"
 #include "slurm/syntax.h"
 
 struct json_reader {

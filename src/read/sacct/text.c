@@ -1,6 +1,6 @@
 /* Finds the rows in sacct's text, where a row may span lines and a line may be no row. */
 #include "base/hash.h"
-#include "read/readers.h"
+#include "read/job_readers.h"
 #include "read/sacct/jobs.h"
 #include "read/sacct/split.h"
 #include "read/unsupported_input.h"

@@ -143,6 +143,7 @@ void erase_users(struct store *store, const char *list)
 
 bool readmit_user(struct store *store, const char *user)
 {
+    change_erased_users(store, sql_note_readmission, user);
     return change_erased_users(store, sql_readmit, user);
 }
 

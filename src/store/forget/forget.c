@@ -35,13 +35,6 @@ static void call_without_erased_users(sqlite3_context *context, int count, sqlit
     arena_release(&arena);
 }
 
-static void add_functions(struct store *store)
-{
-    sqlite3_create_function(store->db.handle, "has_name", -1, SQLITE_UTF8, store, call_has_name, NULL, NULL);
-    sqlite3_create_function(store->db.handle, "without_erased_users", 1, SQLITE_UTF8, store, call_without_erased_users,
-                            NULL, NULL);
-}
-
 static void choose(struct db *db, const char *kind, const char *list)
 {
     for (struct slice rest = slice_of(list); rest.length;)
@@ -61,7 +54,9 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
                  struct error *error)
 {
     struct db *db = &store->db;
-    add_functions(store);
+    sqlite3_create_function(db->handle, "has_name", -1, SQLITE_UTF8, store, call_has_name, NULL, NULL);
+    sqlite3_create_function(db->handle, "without_erased_users", 1, SQLITE_UTF8, store, call_without_erased_users, NULL,
+                            NULL);
     db_script(db, sql_make_lists);
     choose(db, "cluster", what->clusters);
     choose(db, "user", what->users);
@@ -142,12 +137,6 @@ static void remove_unused_names(struct unused_names *names)
     }
 }
 
-void forget_erased_names(struct store *store)
-{
-    add_functions(store);
-    db_script(&store->db, sql_erase_names);
-}
-
 static void remove_cluster_state(struct store *store, const struct forget_filter *what)
 {
     struct db *db = &store->db;
@@ -172,7 +161,7 @@ bool forget_found(struct store *store, const struct forget_filter *what, struct 
     db_script(db, sql_remove_runs);
     if (forget_filter_erases(what)) {
         erase_users(store, what->users);
-        forget_erased_names(store);
+        db_script(db, sql_erase_names);
     }
     if (!what->users)
         remove_cluster_state(store, what);

@@ -36,7 +36,5 @@ struct forget_counts {
 bool forget_find(struct store *store, const struct forget_filter *what, struct forget_counts *counts,
                  struct error *error);
 
-/* Takes the names of all erased users out of the tables that are no part of a run. */
-void forget_erased_names(struct store *store);
 /* Removes what was found, commits, and rewrites the file so that no free page holds any of it. */
 bool forget_found(struct store *store, const struct forget_filter *what, struct error *error);

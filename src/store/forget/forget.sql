@@ -5,6 +5,7 @@ CREATE TEMP TABLE forgotten_rows (id INTEGER PRIMARY KEY);
 CREATE TEMP VIEW chosen_cluster_names AS SELECT name FROM chosen WHERE kind = 'cluster';
 CREATE TEMP VIEW chosen_clusters AS SELECT id, name FROM names WHERE name IN chosen_cluster_names;
 CREATE TEMP VIEW chosen_users AS SELECT name FROM chosen WHERE kind = 'user';
+CREATE TEMP VIEW user_list AS SELECT group_concat(name) AS list FROM chosen_users;
 CREATE TEMP VIEW forgotten_runs AS SELECT r.* FROM forgotten f CROSS JOIN runs r WHERE r.id = f.id;
 
 -- name: choose
@@ -98,6 +99,9 @@ DELETE FROM runs WHERE id IN (SELECT id FROM forgotten);
 -- name: remove_clusters
 DELETE FROM rejected_rows WHERE run IS NULL
     AND import IN (SELECT id FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters));
+-- An earlier backup still has these imports, and must go on passing for an earlier one.
+INSERT OR IGNORE INTO settings
+SELECT 'change ' || imported_at || kind || bytes, '' FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters);
 DELETE FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters) AND id NOT IN (SELECT import FROM rejected_rows);
 DELETE FROM collected WHERE cluster IN chosen_cluster_names;
 DELETE FROM slurm_versions WHERE cluster IN chosen_cluster_names;
@@ -134,7 +138,7 @@ UPDATE billed_names SET name = '(erased)' WHERE field = 'user' AND has_name(name
 UPDATE billed_names SET name = '(erased)'
 WHERE field IN ('group', 'wckey') AND has_name(name, 'login') AND NOT EXISTS (
     SELECT 1 FROM billed_runs r JOIN billed_names u ON u.id = r.user WHERE billed_names.id IN (r.grp, r.wckey) AND u.name <> '(erased)');
-DELETE FROM job_metrics WHERE has_name(key, 'key') OR has_name(value, 'data');
+DELETE FROM job_metrics WHERE has_name(key, 'key', (SELECT list FROM user_list)) OR has_name(value, 'data', (SELECT list FROM user_list));
 DELETE FROM account_parents
 WHERE has_name(account, 'data') AND account NOT IN (SELECT parent FROM account_parents)
   AND account NOT IN (SELECT name FROM names WHERE id IN (SELECT account FROM runs));
@@ -151,6 +155,7 @@ DELETE FROM names WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM imports WHERE clus
 
 -- name: drop_lists
 DROP VIEW forgotten_runs;
+DROP VIEW user_list;
 DROP VIEW chosen_users;
 DROP VIEW chosen_clusters;
 DROP VIEW chosen_cluster_names;
