@@ -40,21 +40,6 @@ test_a_dry_run_passes_over_the_database_and_its_journal_under_any_name() {
     expect_equal "$(sql 'SELECT count(*) FROM jobs')" 1
 }
 
-test_a_dry_run_that_waits_for_a_fifo_can_be_stopped() {
-    local pid status=0
-    printf 'JobID|ElapsedRaw\n1|60\n' | import_text
-    printf 'JobID|ElapsedRaw\n2|60\n' >more.txt
-    mkfifo pipe
-    timeout -s KILL 20 slurm-analyze import --dry-run more.txt pipe 2>err &
-    pid=$!
-    until [ -e test.db-journal ]; do sleep 0.05 && kill -0 "$pid"; done
-    sleep 0.3
-    kill -TERM "$pid"
-    wait "$pid" || status=$?
-    expect_equal "$status" 143
-    [ ! -e test.db-journal ] || fail "the journal was left"
-}
-
 test_json_below_a_banner_is_not_taken_for_a_header() {
     printf 'Welcome to login1\n{"jobs":[{"job_id":1,"user":"ann","time":{"elapsed":60,"start":1790000000}}]}\n' | STATUS=1 import_text
     says 'dump.txt:2: JSON begins here'

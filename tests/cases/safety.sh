@@ -324,3 +324,18 @@ test_a_closed_pipe_leaves_no_journal() {
     expect_status 0 rebuild -q
     never_says Deriving
 }
+
+test_a_dry_run_that_waits_for_a_fifo_can_be_stopped() {
+    local pid status=0
+    printf 'JobID|ElapsedRaw\n1|60\n' | import_text
+    printf 'JobID|ElapsedRaw\n2|60\n' >more.txt
+    mkfifo pipe
+    timeout -s KILL 20 slurm-analyze import --dry-run more.txt pipe 2>err &
+    pid=$!
+    until [ -e test.db-journal ]; do sleep 0.05 && kill -0 "$pid"; done
+    sleep 0.3
+    kill -TERM "$pid"
+    wait "$pid" || status=$?
+    expect_equal "$status" 143
+    [ ! -e test.db-journal ] || fail "the journal was left"
+}
