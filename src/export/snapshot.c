@@ -52,8 +52,7 @@ static void build_sums(struct store *store)
 {
     store_begin_writing(store);
     /* Equal histories give equal snapshots. */
-    store_set(store, "created", NULL);
-    store_set(store, "changed", NULL);
+    db_script(&store->db, sql_drop_change_marks);
     store_set(store, "snapshot", label_of_time(clock_now()).text);
     sums_recount(store);
     sums_flush(store);

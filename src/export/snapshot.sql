@@ -75,6 +75,9 @@ ORDER BY k.position
 COMMIT;
 DETACH source;
 
+-- name: drop_change_marks
+DELETE FROM settings WHERE key LIKE 'change %'
+
 -- name: index_for_grafana
 CREATE INDEX IF NOT EXISTS runs_by_end_of_wait ON runs (coalesce(start_time, end_time));
 
