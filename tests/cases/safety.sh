@@ -123,7 +123,7 @@ test_a_backup_is_complete_private_and_replaces_only_when_whole() {
     sql .dump | cmp - <(SLURM_ANALYZE_DB=copy.db sql .dump | grep -vF "settings VALUES('backup'")
     cp copy.db good.db
     (ulimit -f 100 && expect_status 1 backup copy.db)
-    dd if=/dev/zero of=test.db bs=16384 seek=$(($(stat -c %s test.db) / 16384 - 1)) count=1 conv=notrunc status=none
+    dd if=/dev/zero of=test.db bs=16384 seek="$(sql "SELECT rootpage - 1 FROM sqlite_master WHERE name = 'run_steps'")" count=1 conv=notrunc status=none
     expect_status 1 backup copy.db
     says damaged
     cmp copy.db good.db
