@@ -2,7 +2,7 @@
 -- about: Use against budgets in money or hours, and when each runs out.
 -- keys: account cost_center unit
 -- sort: used_pct
--- table: used_pct runs_out budget status account? cost_center?
+-- table: used_pct runs_out budget status account? cost_center? recorded_pct
 -- period: none
 -- column: account | text | Account | The budget's account, if it names one.
 -- column: cost_center | text | Cost centre | The budget's cost centre, if it names one.
@@ -13,9 +13,11 @@
 -- column: used | money | Used | From its first day up to now or --until. Money is as invoiced, less credits.
 -- column: remaining | money | Left | The budget less what is used.
 -- column: used_pct | percent | Used | The part of the budget that is used.
--- column: daily_rate | money | A day | The mean over the last 30 days, or since the budget began.
+-- column: daily_rate | money | A day | The mean over the recorded time in the last 30 days of data, or since the budget began.
 -- column: runs_out | date | Runs out | The day on which it ran out, or will at that rate; none if nothing is being used.
--- column: status | text | Status | ok, short (it runs out before it ends), exhausted or ended.
+-- column: status | text | Status | ok, short (it runs out before it ends), exhausted or ended. Instead of ok it is
+--   unavailable if the data is stale, or if the time that is not recorded could make it short.
+-- column: recorded_pct | percent | Recorded | The part of its time so far that exports cover.
 
 -- The figures come as whole millionths, and are divided only to be shown.
 SELECT json_extract(value, '$.account') AS account,
@@ -29,8 +31,13 @@ SELECT json_extract(value, '$.account') AS account,
     100.0 * json_extract(value, '$.used') / json_extract(value, '$.budget') AS used_pct,
     round(json_extract(value, '$.daily') / 1e6, 2) AS daily_rate,
     json_extract(value, '$.runs_out') AS runs_out,
-    json_extract(value, '$.status') AS status
+    json_extract(value, '$.status') AS status,
+       json_extract(value, '$.recorded_pct') AS recorded_pct
 FROM json_each(budget_outlooks());
+
+SELECT 'Some of the time so far is not recorded, so more may have been used; see ''slurm-analyze doctor''.'
+FROM json_each(budget_outlooks())
+WHERE json_extract(value, '$.recorded_pct') < iif(json_extract(value, '$.status') IS NULL, 100, 90) LIMIT 1;
 
 SELECT 'Usage that is unpriced, in another currency or of an unknown amount is left out for '
     || group_concat(DISTINCT coalesce(json_extract(value, '$.account'), json_extract(value, '$.cost_center')))

@@ -3,12 +3,13 @@
 -- by: day
 -- sort: mean_cpus
 -- table: mean_running_jobs mean_pending_jobs peak_running_jobs peak_pending_jobs mean_cpus mean_gpus peak_cpus peak_gpus
--- column: mean_running_jobs | amount | Mean running | The time from Start to End of all runs / the length of the period.
--- column: peak_running_jobs | count | Peak running | The most at one moment.
+-- column: mean_running_jobs | amount | Mean running | The Elapsed of all runs / the recorded time of the period.
+-- column: peak_running_jobs | count | Peak running | The most at one moment. A peak is unavailable if it depends on
+--   when a run was suspended, which accounting does not say.
 -- column: mean_pending_jobs | amount | Mean pending | Likewise from Submit until a run starts or is cancelled, or as far as
 --   it was seen. The unstarted tasks of an array each count.
 -- column: peak_pending_jobs | count | Peak pending | The most at one moment.
--- column: mean_cpus | amount | Mean CPUs | The mean number that running jobs held, suspended ones included.
+-- column: mean_cpus | amount | Mean CPUs | The mean number that running jobs held.
 -- column: peak_cpus | count | Peak CPUs | The most at one moment.
 -- column: mean_gpus | amount | Mean GPUs | The mean number that running jobs held.
 -- column: peak_gpus | count | Peak GPUs | The most at one moment.

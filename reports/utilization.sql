@@ -6,14 +6,14 @@
 -- table: utilization_pct allocated_hours idle_hours down_hours capacity_hours
 -- bars: utilization_pct
 -- column: resource | text | Resource | cpu, gpu or node.
--- column: capacity_hours | hours | Capacity hours | How many there were x time: from the cluster's events where they have
+-- column: capacity_hours | hours | Capacity hours | How many there were x recorded time: from the cluster's events where they have
 --   TRES and no partition or GPU type is asked for, else from the snapshots of the nodes.
 -- column: allocated_hours | hours | Allocated hours | CPUs or GPUs x Elapsed. For nodes, the time in which any job was on
 --   each, so that a shared node counts once.
 -- column: down_hours | hours | Down hours | Those on nodes that were down, drained or otherwise out of service.
 -- column: idle_hours | hours | Idle hours | max(0, capacity - allocated - down). Unavailable under a filter on jobs.
 -- column: utilization_pct | percent | Utilization | 100 x allocated_hours / capacity_hours.
--- column: mean_capacity | amount | Mean capacity | capacity_hours / the hours of the period.
+-- column: mean_capacity | amount | Mean capacity | capacity_hours / the recorded hours of the period.
 -- column: mean_allocated | amount | Mean allocated | Likewise.
 -- column: mean_down | amount | Mean down | Likewise.
 -- column: mean_idle | amount | Mean idle | Likewise.
@@ -27,7 +27,7 @@ amounts AS (
     SELECT *, CASE position WHEN 1 THEN cpu WHEN 2 THEN gpu ELSE node END AS amount FROM parts, resources),
 -- A sum with an unknown part is unknown.
 clusters AS (
-    SELECT grp, position, resource, max(is_narrowed) AS is_narrowed, max(kind = 'held') AS has_runs,
+    SELECT grp, position, resource, cluster, max(is_narrowed) AS is_narrowed, max(kind = 'held') AS has_runs,
         iif(max(kind = 'capacity' AND amount IS NULL), NULL, sum(amount) FILTER (WHERE kind = 'capacity')) AS capacity,
         iif(max(kind = 'held' AND amount IS NULL) OR (position = 2 AND NOT min(tracks_gpus)), NULL,
             total(amount) FILTER (WHERE kind = 'held')) AS allocated,
@@ -35,8 +35,11 @@ clusters AS (
             coalesce(sum(amount) FILTER (WHERE kind = 'down'), iif(min(has_events), 0, NULL))) AS down
     FROM amounts GROUP BY grp, position, cluster),
 summed AS (
-    SELECT grp, position, resource, period_seconds(grp) AS seconds, max(is_narrowed) AS is_narrowed,
+    SELECT grp, position, resource, max(is_narrowed) AS is_narrowed,
         iif(max(capacity IS NULL), NULL, total(capacity)) AS capacity,
+        -- Clusters may be recorded for different times, and their mean capacities add up.
+        coalesce(iif(count(*) > 1, total(capacity) / total(1.0 * capacity / cluster_seconds(grp, cluster)), NULL),
+                 period_seconds(grp)) AS seconds,
         CASE WHEN position = 3 AND max(has_runs)
             THEN (SELECT iif(max(n.node IS NULL), NULL, 1.0 * sum(busy_seconds)) FROM node_usage n WHERE n.grp = c.grp)
             ELSE iif(max(allocated IS NULL), NULL, total(allocated)) END AS allocated,

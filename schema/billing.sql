@@ -83,7 +83,8 @@ CREATE TABLE closed_months (
     timezone TEXT NOT NULL,
     fingerprint INTEGER, -- of its usage when it was last counted; it only saves a recount, and NULL asks for one
     is_detached INTEGER NOT NULL DEFAULT 0, -- only billed_runs has all its runs as they were billed
-    waives_unknown INTEGER NOT NULL DEFAULT 0 -- unknown amounts of its runs go unbilled
+    waives_unknown INTEGER NOT NULL DEFAULT 0, -- unknown amounts of its runs go unbilled
+    recorded_share REAL -- of its time when it was closed, from 0 to 1; NULL if release 1.0 closed it
 );
 
 CREATE TRIGGER closed_month_loses_run AFTER DELETE ON runs BEGIN

@@ -67,7 +67,7 @@ CREATE TABLE tres_lists (
 -- One row per run. The columns that reports scan come first, where SQLite reaches them soonest.
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,
-    status INTEGER, -- 0 finished, 1 unfinished; hidden: 2 undated beside a dated run, 3 steps without a job row
+    status INTEGER, -- 0 finished, 1 unfinished; hidden: 2 superseded by other records, 3 steps without a job row
     cluster INTEGER, -- these are names.id
     account INTEGER,
     user INTEGER,
@@ -174,8 +174,8 @@ CREATE TABLE imports (
     first_time INTEGER, -- the earliest and latest activity in it
     last_time INTEGER,
     cluster INTEGER, -- names.id, if its runs are all of one
-    first_end INTEGER, -- the earliest End in the file; sacct's -S cannot have been later
-    last_submit INTEGER -- the latest Submit in the file; sacct's -E cannot have been earlier
+    first_end INTEGER, -- the start of its declared window, or else the earliest End in the file
+    last_submit INTEGER -- the end of its declared window, or else the latest Submit in the file
 );
 
 CREATE TABLE rejected_rows (

@@ -61,6 +61,11 @@ import_text() {
     expect_status "${STATUS:-0}" import "$@" dump.txt
 }
 
+# idle_between SINCE UNTIL [OPTION]...: declares that the exports so far are all that there is of that time.
+idle_between() {
+    echo 'JobID|Start' | slurm-analyze import --quiet --since "$1" --until "$2" "${@:3}" -
+}
+
 # As a user who may read the database and not write to it.
 as_reader() {
     cp "$BUILD/slurm-analyze" reader

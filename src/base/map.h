@@ -13,6 +13,9 @@ struct map {
 /* An empty map of `type`, whose first member is called key. */
 #define MAP_OF(type) ((struct map){.key_size = sizeof(((type *)0)->key), .entry_size = sizeof(type)})
 
+/* An empty map whose entries are only keys. */
+#define SET_OF(type) ((struct map){.key_size = sizeof(type), .entry_size = sizeof(type)})
+
 /* The entry with that key, added with all else zero if it is new. Adding moves the other entries. */
 void *map_put(struct map *map, const void *key);
 

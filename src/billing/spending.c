@@ -1,5 +1,7 @@
 #include "billing/spending.h"
 
+#include "usage/recorded.h"
+
 #include "billing/ledger/month_lines.h"
 #include "billing/money.h"
 #include "billing/terms/budgets.h"
@@ -12,12 +14,15 @@
 struct spending {
     struct ledger ledger;
     struct map periods;
+    struct recorded recorded; /* of all clusters as one */
 };
 
 struct forecast {
-    int64_t used, daily; /* in millionths; UNKNOWN if none of the usage has a price or a known amount */
-    int64_t runs_out;    /* a day, past or to come, or UNKNOWN if nothing is being used */
-    bool is_partial;     /* some usage is left out, for lack of a price or of a known amount */
+    int64_t used, daily;   /* in millionths; UNKNOWN if none of the usage has a price or a known amount */
+    int64_t runs_out;      /* a day, past or to come, or UNKNOWN if nothing is being used */
+    double recorded_share; /* of the budget's time so far */
+    bool is_uncertain;     /* the data is stale, or the time that is not recorded may have used the rest */
+    bool is_partial;       /* some usage is left out, for lack of a price or of a known amount */
 };
 
 /* A month, or a part of one. */
@@ -128,24 +133,51 @@ static int64_t day_of_exhaustion(struct spending *spending, const struct term *b
     return low;
 }
 
+/* What was charged in the recorded part of a window. Sets *seconds to the length of that part. */
+static int64_t charged_in(struct spending *spending, const struct term *budget, struct window window, int64_t *seconds)
+{
+    const struct windows *recorded = &spending->recorded.of.items->recorded;
+    int64_t charged = 0;
+    *seconds = windows_seconds(recorded, window);
+    for (size_t i = 0; i < recorded->of.count; i++) {
+        struct window part = window_overlap(recorded->of.items[i], window);
+        if (!window_is_empty(part))
+            add_amount(&charged, spent_between(spending, budget, part.since, part.until).charged);
+    }
+    return charged;
+}
+
 static struct forecast forecast_of(struct spending *spending, const struct term *budget, int64_t now)
 {
-    int64_t since = budget->validity.since, until = smaller(now, budget->validity.until);
-    struct spent spent = spent_between(spending, budget, since, until);
+    struct window so_far = {budget->validity.since, smaller(now, budget->validity.until)};
+    struct spent spent = spent_between(spending, budget, so_far.since, so_far.until);
     bool lacks_card = !budget_resource(budget) && !known(edition_in_force(spending->ledger.store, &card_kind));
-    struct forecast forecast = {UNKNOWN, UNKNOWN, UNKNOWN, spent.has_unknown || lacks_card};
-    if (forecast.is_partial && !known(spent.total))
+    struct forecast forecast = {UNKNOWN, UNKNOWN, UNKNOWN, recorded_share(&spending->recorded, NULL, so_far),
+                                .is_partial = spent.has_unknown || lacks_card};
+    if ((forecast.is_partial || forecast.recorded_share <= 0) && !known(spent.total))
         return forecast;
     forecast.used = known_or(spent.total, 0);
     if (forecast.used > 0 && forecast.used >= budget->amount)
-        forecast.runs_out = day_of_exhaustion(spending, budget, until);
-    if (now <= since || now >= budget->validity.until)
+        forecast.runs_out = day_of_exhaustion(spending, budget, so_far.until);
+    if (now <= so_far.since || now >= budget->validity.until)
         return forecast;
-    int64_t span = smaller(now - since, RATE_SPAN), recent = spent_between(spending, budget, now - span, now).charged;
+
+    /* The forecast sets out from the end of the data. */
+    int64_t end = larger(so_far.since, smaller(now, recorded_extent(&spending->recorded).until)), span;
+    int64_t recent = charged_in(spending, budget, (struct window){larger(so_far.since, end - RATE_SPAN), end}, &span);
+    forecast.is_uncertain = !span || end < now - USUAL_LAG;
+    if (!span)
+        return forecast;
     forecast.daily = recent == TOO_LARGE ? TOO_LARGE : divide_rounding((wide_int)recent * DAY, span);
     wide_int rest = (wide_int)budget->amount - forecast.used;
-    if (recent > 0 && rest > 0 && rest * span / recent < LATEST_TIME - now)
-        forecast.runs_out = day_of_time(now + (int64_t)(rest * span / recent));
+    if (recent <= 0 || rest <= 0 || rest * span / recent >= LATEST_TIME - end)
+        return forecast;
+    int64_t runs_out = end + (int64_t)(rest * span / recent);
+    int64_t gaps = end - so_far.since -
+                   windows_seconds(&spending->recorded.of.items->recorded, (struct window){so_far.since, end});
+    forecast.runs_out = day_of_time(runs_out);
+    forecast.is_uncertain |=
+        gaps && runs_out - gaps < (budget->validity.until == INT64_MAX ? now : budget->validity.until);
     return forecast;
 }
 
@@ -170,7 +202,7 @@ static const char *status_of(const struct term *budget, const struct forecast *f
         return "ended";
     bool falls_short = known(forecast->runs_out) && budget->validity.until != INT64_MAX &&
                        day_start(forecast->runs_out) < budget->validity.until;
-    return falls_short ? "short" : "ok";
+    return falls_short ? "short" : forecast->is_uncertain ? NULL : "ok";
 }
 
 static void write_forecast(struct json_writer *writer, const struct term *budget, struct forecast forecast, int64_t now)
@@ -190,6 +222,7 @@ static void write_forecast(struct json_writer *writer, const struct term *budget
         {"runs_out", known(forecast.runs_out) ? date_value(day_start(forecast.runs_out)) : NULL_VALUE},
         {"status", text_value(slice_of(status_of(budget, &forecast, now)))},
         {"is_partial", integer_value(forecast.is_partial)},
+        {"recorded_pct", real_value(100 * forecast.recorded_share)},
     };
     json_write_mark(writer, '{');
     for (size_t i = 0; i < COUNT_OF(members); i++)
@@ -210,6 +243,8 @@ bool budget_outlooks(struct store *store, const struct selection *selection, str
     int64_t now = smaller_known(clock_now(), selection->window.until);
     bool is_sound = true;
     ledger_open(&spending.ledger, store);
+    spending.recorded = recorded_load(store, TIME_OF_JOBS, NULL);
+    recorded_unite(&spending.recorded);
     json_writer_init(&writer, json, false);
     json_write_mark(&writer, '[');
     for (size_t i = 0; is_sound && i < budgets.rows.count; i++) {
@@ -224,6 +259,7 @@ bool budget_outlooks(struct store *store, const struct selection *selection, str
     json_write_mark(&writer, ']');
     json_writer_release(&writer);
     ledger_close(&spending.ledger);
+    recorded_release(&spending.recorded);
     for (size_t i = 0; i < spending.periods.count; i++)
         map_release(&((struct period_lines *)map_at(&spending.periods, i))->lines);
     map_release(&spending.periods);

@@ -5,6 +5,6 @@
 
 /*
  * Adds a JSON array with an object for each budget that the selection's filters and window keep. The daily rate is that
- * of the last 30 days, or of the time since the budget began.
+ * of the recorded time in the last 30 days of data, or since the budget began.
  */
 bool budget_outlooks(struct store *store, const struct selection *selection, struct buffer *json, struct error *error);

@@ -49,6 +49,7 @@ void start_importer(struct invocation *invocation, struct store *store, const ch
                                    .without_commands = !option(invocation, "with-commands"),
                                    .is_built_in_key = job_key_is_built_in,
                                    .version = UNKNOWN,
+                                   .window = ALL_HISTORY,
                                    .at = option_time(invocation, "at")};
     if (version && !parse_version(slice_of(version), &options.version))
         usage_error(invocation, "--slurm-version takes a release such as 23.11.4, not '%s'", version);

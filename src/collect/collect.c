@@ -1,30 +1,22 @@
 #include "collect/collect.h"
 
+#include "base/time/datetime.h"
 #include "collect/collect.sql.h"
-#include "collect/sacct_probe.h"
-
-#include <errno.h>
-#include <time.h>
-#include <unistd.h>
+#include "collect/look_back.h"
+#include "collect/recorded_days.h"
 
 enum {
-    IDS_AT_A_TIME = 500,
-    FIRST_DAYS = 30
+    FIRST_DAYS = 30,
+    LOOK_BACK_DAYS = 28,
+    MOST_OPEN_MONTHS = 6
 };
 
-/* Covers records that reach slurmdbd late, and a sacct that reads -S and -E in another zone. */
-#define OVERLAP DAY
-
-struct job_fetch {
-    struct collection *collection;
-    struct db *db;
-    const char *cluster_option; /* " -M CLUSTER", or empty */
-    const char *command;        /* without --cluster, the sacct command, which is the marker's key; else empty */
-    int64_t now, reached;
+struct job_collection {
+    struct sacct_fetch fetch;
+    struct store *store;
     enum visibility visibility;
     bool cluster_is_unlisted;
-    struct sacct_probe probe;
-    struct arena arena;
+    struct recorded_days days; /* of the window that is being fetched */
 };
 
 struct label label_for_slurm(int64_t time, const struct zone *zone)
@@ -36,26 +28,24 @@ struct label label_for_slurm(int64_t time, const struct zone *zone)
     return label;
 }
 
-bool collect_output(struct importer *importer, const char *name, FILE *output, struct error *error)
+bool collect_output(struct importer *importer, const char *name, int descriptor, struct error *error)
 {
-    int descriptor = lseek(fileno(output), 0, SEEK_SET) == 0 ? dup(fileno(output)) : -1;
-    if (descriptor < 0)
-        return fail(error, "cannot read the output of %s: %s", name, strerror(errno));
     bool imported = import_descriptor(importer, name, descriptor, error);
     /* The caller explains a refusal itself. */
     importer->failed_files = 0;
     return imported;
 }
 
-static bool others_may_be_hidden(const struct job_fetch *state)
+static bool others_may_be_hidden(const struct job_collection *state)
 {
-    return !state->probe.has_others_jobs && (state->visibility == VISIBILITY_DOUBTFUL ||
-                                             (state->visibility == VISIBILITY_UNKNOWN && state->probe.has_own_jobs));
+    return !state->fetch.probe.has_others_jobs &&
+           (state->visibility == VISIBILITY_DOUBTFUL ||
+            (state->visibility == VISIBILITY_UNKNOWN && state->fetch.probe.has_own_jobs));
 }
 
-static bool hidden_by_private_data(const struct job_fetch *state, struct error *error)
+static bool hidden_by_private_data(const struct job_collection *state, struct error *error)
 {
-    const char *login = state->collection->slurm->login;
+    const char *login = state->fetch.collection->slurm->login;
     return fail(error,
                 "%s other users' jobs from %s, and the history would lack them; run collect as root or SlurmUser, or "
                 "give that user the right: sacctmgr modify user %s set AdminLevel=Operator",
@@ -64,175 +54,203 @@ static bool hidden_by_private_data(const struct job_fetch *state, struct error *
                 login ? login : "this user", login ? login : "NAME");
 }
 
-static bool cluster_seems_unknown(const struct job_fetch *state)
+static bool cluster_seems_unknown(const struct job_collection *state)
 {
-    return state->cluster_is_unlisted && !state->probe.has_own_jobs && !state->probe.has_others_jobs;
+    return state->cluster_is_unlisted && !state->fetch.probe.has_own_jobs && !state->fetch.probe.has_others_jobs;
 }
 
-/* Slurm takes a name in any letter case, and its jobs show how it spells it. */
-static const char *cluster_of(const struct job_fetch *state)
+/* Until a job shows the cluster's name, the sacct command stands for it. */
+static const char *key_of(const struct job_collection *state)
 {
-    const char *given = state->collection->cluster;
-    symbol shown = state->probe.cluster;
-    return shown && (*state->command || slice_is(symbol_slice(shown), given)) ? symbol_text(shown) : given;
+    return fetch_cluster(&state->fetch) ? fetch_cluster(&state->fetch) : state->fetch.collection->slurm->identity;
 }
 
-/* Runs inside the transaction of a day's import. */
-static bool move_marker(void *context, struct import_file *file, struct error *error)
+static struct windows load_set(const struct job_collection *state, enum time_set set, struct window within)
+{
+    struct windows all = {0}, part = {0};
+    time_set_load(state->store, set, key_of(state), &all);
+    windows_add_all(&part, &all, within);
+    windows_release(&all);
+    return part;
+}
+
+static void learn_cluster(const struct job_collection *state)
+{
+    const struct collection *collection = state->fetch.collection;
+    const char *cluster = fetch_cluster(&state->fetch), *command = collection->slurm->identity;
+    if (!cluster || collection->is_named)
+        return;
+    if (known(db_run(&state->store->db, sql_marker, "t", command)))
+        time_sets_rename(state->store, "", cluster);
+    time_sets_rename(state->store, command, cluster);
+    db_run(&state->store->db, sql_set_own_cluster, "tt", command, cluster);
+}
+
+/* Runs inside the transaction of a window's import. */
+static bool note_window(void *context, struct import_file *file, struct error *error)
 {
     (void)error;
-    struct job_fetch *state = context;
-    const char *cluster = cluster_of(state) ? cluster_of(state) : "";
-    int64_t since = state->collection->window.since;
+    struct job_collection *state = context;
     if (!file || others_may_be_hidden(state) || cluster_seems_unknown(state))
         return true;
-    db_run(state->db, sql_name_cluster, "tt", cluster, state->command);
-    db_run(state->db, sql_add_period, "ttiii", cluster, state->command, since, state->reached, clock_now());
-    db_run(state->db, sql_drop_merged_periods, "ttiii", cluster, state->command, since, state->reached, clock_now());
+    learn_cluster(state);
+    struct window asked = {state->days.since, file->options->window.until};
+    time_set_remove(state->store, TIME_DUE, key_of(state), asked);
+    asked.until = recorded_days_add(&state->days, file, fetch_cluster(&state->fetch));
+    time_set_add(state->store, TIME_COLLECTED, key_of(state), asked);
     return true;
 }
 
-/* sacct ends before the import begins, so that a slow one keeps nobody from the database. */
-static bool fetch(struct job_fetch *state, const char *selection, const char *shown_selection, struct error *error)
+static bool fetch_days(struct job_collection *state, struct window window, struct error *error)
 {
-    struct collection *collection = state->collection;
-    struct process process;
-    char *arguments = format_text("-a -D -P --noconvert --delimiter=\x1f -o %s%s %s", collection->slurm->columns,
-                                  state->cluster_option, selection);
-    bool fetched = slurm_run(collection->slurm, "sacct", arguments, &process, error);
-    const char *name =
-        arena_format(&state->arena, "%s%s %s", collection->slurm->command, state->cluster_option, shown_selection);
-    if (fetched) {
-        sacct_probe_output(&state->probe, process.output, collection->slurm->login);
-        collection->importer->options.cluster = cluster_of(state);
-        fetched = collect_output(collection->importer, name, process.output, error);
-    } else if (process.exit_status == EXIT_NOT_FOUND) {
-        fail(error, "%s; say how to reach sacct with --sacct, or use 'slurm-analyze import'", error->message);
-    } else {
-        fail(error, "%s: %s", name, error->message);
-    }
-    process_release(&process);
-    free(arguments);
-    return fetched;
-}
-
-static bool fetch_days(struct job_fetch *state, struct error *error)
-{
-    struct collection *collection = state->collection;
-    struct importer *importer = collection->importer;
-    bool fetched = true;
-    importer->before_commit = move_marker;
-    importer->context = state;
-    for (int64_t since = collection->window.since; fetched && since < collection->window.until;
-         since = state->reached) {
-        state->reached = smaller(day_start(day_of_time(since) + 1), collection->window.until);
-        const char *window = arena_format(&state->arena, "-S %s -E %s", label_for_slurm(since, importer->zone).text,
-                                          label_for_slurm(state->reached, importer->zone).text);
-        if (!collection->is_quiet)
+    struct sacct_fetch *fetch = &state->fetch;
+    struct importer *importer = fetch->collection->importer;
+    bool fetched = recorded_days_begin(&state->days, fetch, window, error);
+    for (int64_t since = window.since, listed = since; fetched && since < window.until;
+         since = day_start(day_of_time(since) + 1)) {
+        if (!fetch->collection->is_quiet)
             show_progress("%s, %" PRId64 " days to go", label_of_day(day_of_time(since)).text,
-                          (collection->window.until - since) / DAY);
-        fetched = fetch(state, window, window, error);
+                          (window.until - since) / DAY);
+        /* These come first, so that a day that counts as collected has them. */
+        if (since >= listed) {
+            listed = smaller(day_start(day_of_time(since) + 7), window.until);
+            fetched = fetch_ineligible_jobs(fetch, (struct window){since, listed}, error);
+        }
+        importer->before_commit = note_window;
+        importer->context = state;
+        fetched = fetched &&
+                  fetch_window(fetch, fetch_in_full(fetch),
+                               (struct window){since, smaller(day_start(day_of_time(since) + 1), window.until)}, error);
+        importer->before_commit = NULL;
     }
     hide_progress();
-    importer->before_commit = NULL;
     return fetched;
 }
 
-struct wanted_job {
-    int64_t id, since;
-};
-
-static bool fetch_jobs(struct job_fetch *state, const struct wanted_job *jobs, size_t count, struct error *error)
+/* Fetches what earlier runs set out to fetch, and did not. */
+static bool fetch_due_days(struct job_collection *state, struct error *error)
 {
-    struct buffer selection = {0};
-    int64_t since = larger(jobs[0].since - OVERLAP, EARLIEST_TIME);
-    /* Without -S, an id that recurs under scrontab would bring its whole history each night. */
-    buffer_format(&selection, "-S %s -j", label_for_slurm(since, state->collection->importer->zone).text);
-    for (size_t i = 0; i < count; i++)
-        buffer_format(&selection, "%c%" PRId64, i ? ',' : ' ', jobs[i].id);
-    return fetch(state, buffer_finish(&selection, &state->arena),
-                 arena_format(&state->arena, "-j %" PRId64 "%s", jobs[0].id, count > 1 ? ",..." : ""), error);
+    struct windows due = load_set(state, TIME_DUE, ALL_TIME);
+    bool fetched = true;
+    for (size_t i = 0; fetched && i < due.of.count; i++)
+        fetched = fetch_days(state, due.of.items[i], error);
+    windows_release(&due);
+    return fetched;
 }
 
-/* Fetches again the runs that are unfinished or may lack steps. `collected_from` is the time before which nothing had
- * been collected, or UNKNOWN. */
-static bool fetch_incomplete(struct job_fetch *state, int64_t collected_from, struct error *error)
+/* The weeks before this night's window, and the months that are still to be closed, but not what was forgotten. */
+static bool look_back(struct job_collection *state, int64_t until, struct error *error)
 {
-    ARRAY(struct wanted_job) jobs = {0};
-    bool reaches_now = state->collection->window.until == state->now, fetched = true;
-    sqlite3_stmt *row =
-        db_query(state->db, sql_incomplete, "tiiii", cluster_of(state), reaches_now ? state->now - MINUTE : INT64_MAX,
-                 collected_from, known(collected_from) ? day_of_time(collected_from) : UNKNOWN, (int64_t)RANK_RUNNING);
-    while (db_next(state->db, row))
-        *ARRAY_PUSH(jobs) = (struct wanted_job){db_integer(row, 0), db_integer(row, 1)};
-    for (size_t at = 0; fetched && at < jobs.count; at += IDS_AT_A_TIME)
-        fetched = fetch_jobs(state, jobs.items + at, (size_t)smaller((int64_t)(jobs.count - at), IDS_AT_A_TIME), error);
-    free(jobs.items);
+    int64_t month = month_of_time(state->fetch.now);
+    int64_t first_open = db_run(&state->store->db, sql_first_open_month, "ii", month, month - MOST_OPEN_MONTHS);
+    int64_t since = smaller(day_start(day_of_time(until) - LOOK_BACK_DAYS), month_start(first_open));
+    struct windows recent =
+                       load_set(state, TIME_COLLECTED,
+                                (struct window){larger(since, state->fetch.collection->slurm->jobs_kept_since), until}),
+                   forgotten = {0};
+    bool fetched = true;
+    time_set_load(state->store, TIME_FORGOTTEN, key_of(state), &forgotten);
+    time_set_load(state->store, TIME_FORGOTTEN, "", &forgotten);
+    windows_remove_all(&recent, &forgotten);
+    for (size_t i = 0; fetched && i < recent.of.count; i++)
+        fetched = fetch_changed_jobs(&state->fetch, recent.of.items[i], error) &&
+                  fetch_ineligible_jobs(&state->fetch, recent.of.items[i], error);
+    windows_release(&recent);
+    windows_release(&forgotten);
     return fetched;
+}
+
+/* Fetches again the runs that are unfinished and were not just seen running, and those that may lack steps. */
+static bool fetch_incomplete(struct job_collection *state, bool reaches_now, struct error *error)
+{
+    struct wanted_jobs jobs = {0};
+    struct db *db = &state->store->db;
+    sqlite3_stmt *row = db_query(db, sql_incomplete, "tiii", fetch_cluster(&state->fetch),
+                                 reaches_now ? state->fetch.now - MINUTE : INT64_MAX, (int64_t)RANK_RUNNING,
+                                 larger(state->fetch.collection->slurm->steps_kept_since, 0));
+    while (db_next(db, row))
+        *ARRAY_PUSH(jobs.of) = (struct wanted_job){db_integer(row, 0), db_integer(row, 1)};
+    return fetch_jobs(&state->fetch, &jobs, error);
 }
 
 /* The end of the last collection. An unknown command may be a known cluster's sacct, so it gets the earliest marker. */
-static int64_t find_marker(const struct job_fetch *state)
+static int64_t find_marker(const struct job_collection *state)
 {
-    int64_t marker = db_run(state->db, sql_marker, "tt", state->collection->cluster, state->command);
-    return known(marker) || !*state->command ? marker : db_run(state->db, sql_earliest_marker, "");
+    int64_t marker = db_run(&state->store->db, sql_marker, "t", key_of(state));
+    return known(marker) || fetch_cluster(&state->fetch) ? marker : db_run(&state->store->db, sql_earliest_marker, "");
 }
 
-static void choose_window(struct job_fetch *state)
+static struct window choose_window(const struct job_collection *state)
 {
-    struct window *window = &state->collection->window;
-    int64_t marker = find_marker(state);
-    int64_t resumed = known(marker) ? smaller(marker, state->now) - OVERLAP : UNKNOWN;
+    const struct collection *collection = state->fetch.collection;
+    struct window window = collection->window;
+    int64_t marker = find_marker(state), resumed = known(marker) ? marker - OVERLAP : UNKNOWN;
     /* A later --since alone must not jump over days that are still to be caught up on. */
-    if (known(window->since) && !known(window->until) && known(marker) && marker < window->since)
-        window->since = resumed;
-    window->until = smaller_known(window->until, state->now);
-    if (known(window->since) || known(marker)) {
-        window->since = known_or(window->since, resumed);
-        return;
-    }
-    int64_t imported = db_run(state->db, sql_latest_import, "");
-    window->since = day_start(day_of_time(smaller_known(imported, window->until - (FIRST_DAYS - 1) * DAY)) - 1);
-    if (!state->collection->is_quiet)
+    if (known(window.since) && !known(window.until) && known(marker) && marker < window.since)
+        window.since = resumed;
+    window = (struct window){known_or(window.since, resumed), smaller_known(window.until, state->fetch.now)};
+    if (known(window.since))
+        return window;
+    int64_t imported = db_run(&state->store->db, sql_latest_import, "");
+    window.since = day_start(day_of_time(smaller_known(imported, window.until - (FIRST_DAYS - 1) * DAY)) - 1);
+    if (!collection->is_quiet)
         say("This first collection begins on %s; for more history, add --since 2y.",
-            label_of_moment(window->since).text);
+            label_of_moment(window.since).text);
+    return window;
 }
 
-static bool collect(struct job_fetch *state, struct error *error)
+/* Notes the window as due before anything can fail. Nothing may count as done in the future, as after a wrong clock. */
+static struct window plan_window(struct job_collection *state)
 {
-    struct collection *collection = state->collection;
+    static const enum time_set sets[] = {TIME_OF_JOBS, TIME_COLLECTED, TIME_DUE};
+    struct collection *collection = state->fetch.collection;
+    struct db *db = &state->store->db;
+    store_begin_writing(state->store);
+    for (sqlite3_stmt *row = db_query(db, sql_own_cluster, "t", collection->slurm->identity);
+         !collection->is_named && db_next(db, row);)
+        collection->cluster = symbol_text(symbol_of(db_bytes(row, 0)));
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        time_set_remove(state->store, sets[i], key_of(state), (struct window){state->fetch.now, INT64_MAX});
+    struct window window = choose_window(state);
+    if (!state->cluster_is_unlisted)
+        time_set_add(state->store, TIME_DUE, key_of(state), window);
+    store_commit(state->store);
+    return window;
+}
+
+static bool collect(struct job_collection *state, struct error *error)
+{
+    struct collection *collection = state->fetch.collection;
+    bool is_bounded = known(collection->window.until);
+    struct window window = collection->window = plan_window(state);
     if (state->visibility == SEES_OWN_JOBS)
         return hidden_by_private_data(state, error);
-    for (sqlite3_stmt *row = db_query(state->db, sql_own_cluster, "t", state->command);
-         *state->command && db_next(state->db, row);)
-        collection->cluster = symbol_text(symbol_of(db_bytes(row, 0)));
-    choose_window(state);
-    int64_t since = collection->window.since;
-    bool continues = known(db_run(state->db, sql_is_collected, "tti", collection->cluster, state->command, since));
-    if (!fetch_days(state, error))
+    if (!fetch_days(state, window, error))
         return false;
     if (cluster_seems_unknown(state))
         return fail(error, "Slurm has no cluster '%s'; 'sacctmgr show cluster' lists the ones that it has",
                     collection->cluster);
     if (others_may_be_hidden(state))
         return hidden_by_private_data(state, error);
-    collection->cluster = cluster_of(state);
-    return fetch_incomplete(state, continues ? UNKNOWN : since, error);
+    collection->cluster = fetch_cluster(&state->fetch);
+    /* Each of these is tried although one before it failed, so that no old fault keeps newer records out. */
+    bool collected = is_bounded || look_back(state, window.since, error);
+    collected &= is_bounded || fetch_due_days(state, error);
+    return fetch_incomplete(state, window.until == state->fetch.now, error) && collected;
 }
 
 bool collect_jobs(struct collection *collection, struct error *error)
 {
     struct slurm *slurm = collection->slurm;
-    struct job_fetch state = {collection, &collection->importer->store->db,
-                              .command = collection->cluster ? "" : slurm->identity, .now = clock_now(),
-                              .visibility = slurm_visibility(slurm)};
-    state.cluster_option = collection->cluster ? arena_format(&state.arena, " -M %s", collection->cluster) : "";
-    state.cluster_is_unlisted = collection->cluster && slurm_lacks_cluster(slurm, collection->cluster);
+    struct job_collection state = {
+        {collection, .now = clock_now()}, collection->importer->store, .visibility = slurm_visibility(slurm)};
+    state.cluster_is_unlisted = collection->is_named && slurm_lacks_cluster(slurm, collection->cluster);
+    collection->importer->leaves_time_to_caller = true;
     bool collected = collect(&state, error);
-    if (state.probe.has_local_times && !collection->is_quiet)
+    if (state.fetch.probe.has_local_times && !collection->is_quiet)
         say("SLURM_TIME_FORMAT did not reach sacct, so its times were read in %s; if it runs in another zone, name "
             "that with --timezone.",
             collection->importer->options.zone_name);
-    arena_release(&state.arena);
+    arena_release(&state.fetch.arena);
     return collected;
 }

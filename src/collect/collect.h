@@ -10,24 +10,25 @@ struct collection {
     struct importer *importer; /* its zone is also the one in which sacct is asked */
     const char *cluster;       /* NULL for the one that sacct belongs to */
     struct window window;      /* an open start is where the last collection ended, and an open end is now */
+    bool is_named;             /* the cluster was given, so it need not be that of Slurm's programs */
     bool is_quiet;
 };
 
+/* Covers records that reach slurmdbd a little late, and a sacct that reads -S and -E in another zone. */
+#define OVERLAP DAY
+
 /*
- * Imports the jobs a day at a time, each day with its marker in one transaction, and then the runs that this has left
- * incomplete. False at the first failure. On success the window is the one that was fetched, and `cluster` is set if
- * it is known.
+ * Imports the jobs a day at a time, each day with its marker in one transaction. Then it looks back for late records,
+ * and fetches the days that are still due and the runs that are incomplete. On success the window is the one that was
+ * fetched, and `cluster` is set if it is known.
  */
 bool collect_jobs(struct collection *collection, struct error *error);
 
-/*
- * Imports the nodes, the queue, the nodes' events and the tree of accounts, as far as they can be had.
- * `is_named` says that the cluster need not be the programs' own.
- */
-void collect_cluster_state(const struct collection *collection, bool is_named);
+/* Imports the nodes, the queue, the nodes' events and the tree of accounts, as far as they can be had. */
+void collect_cluster_state(const struct collection *collection);
 
 /* Imports what a program printed. `name` is for messages and the log. */
-bool collect_output(struct importer *importer, const char *name, FILE *output, struct error *error);
+bool collect_output(struct importer *importer, const char *name, int descriptor, struct error *error);
 
 /* A time as Slurm's programs take it, on the wall clock of that zone. */
 struct label label_for_slurm(int64_t time, const struct zone *zone);

@@ -1,42 +1,31 @@
 -- name: own_cluster
-SELECT cluster FROM collected WHERE command = ? AND cluster <> '' ORDER BY until DESC LIMIT 1
+SELECT cluster FROM sacct_commands WHERE command = ?
+
+-- name: set_own_cluster
+INSERT OR REPLACE INTO sacct_commands VALUES (?, ?)
 
 -- name: marker
-SELECT max(until) FROM collected WHERE cluster = ?1 OR (cluster = '' AND command = ?2)
+SELECT max(until) FROM time_sets WHERE name = 'collected' AND cluster = ?
 
 -- name: earliest_marker
-SELECT min(until) FROM (SELECT max(until) AS until FROM collected GROUP BY cluster)
+SELECT min(until) FROM (SELECT max(until) AS until FROM time_sets WHERE name = 'collected' GROUP BY cluster)
 
 -- name: latest_import
-SELECT max(last_submit) FROM imports
+SELECT max(until) - 1 FROM time_sets WHERE name IN ('jobs', 'own days', 'reach')
 
--- Whether the time just before ?3 was collected.
--- name: is_collected
-SELECT 1 FROM collected WHERE (cluster = ?1 OR (cluster = '' AND command = ?2)) AND since < ?3 AND until >= ?3
+-- The month after the last closed one, but not before ?2. A site that has closed none may yet close the last.
+-- name: first_open_month
+SELECT max(?2, min(?1, coalesce(max(month) + 1, ?1 - 1))) FROM closed_months
 
--- name: name_cluster
-UPDATE collected SET cluster = ?1 WHERE cluster = '' AND command = ?2
-
--- The new period is merged with those that it touches. No period may end in the future, as after a wrong clock.
--- name: add_period
-INSERT INTO collected
-SELECT ?1, ?2, min(?3, coalesce(min(since), ?3)), min(?5, max(?4, coalesce(max(until), ?4)))
-FROM collected WHERE cluster = ?1 AND command = ?2 AND since <= ?4 AND until >= ?3
-
--- name: drop_merged_periods
-DELETE FROM collected
-WHERE cluster = ?1 AND command = ?2 AND ((since <= ?4 AND until >= ?3) OR since > ?5) AND rowid <> last_insert_rowid()
-
--- The unfinished runs that were not seen running at ?2 or later. And, as sacct leaves out the steps that ended before
--- its window, those that were under way at ?3, on day ?4.
+-- The unfinished runs that were not seen running at ?2 or later, and the finished ones that lack steps which
+-- slurmdbd still has.
 -- name: incomplete
-SELECT coalesce(job_id, leader), min(coalesce(submit_time, start_time, 0)) AS since FROM (
+SELECT coalesce(job_id, leader), min(coalesce(submit_time, start_time, 0)) FROM (
     SELECT job_id, leader, cluster, submit_time, start_time FROM unfinished_runs
-    WHERE NOT (source_rank = ?5 AND coalesce(start_time + elapsed + coalesce(suspended, 0), 0) >= ?2)
+    WHERE NOT (source_rank = ?3 AND coalesce(start_time + elapsed + coalesce(suspended, 0), 0) >= ?2)
     UNION ALL
-    SELECT r.job_id, r.leader, r.cluster, r.submit_time, r.start_time FROM runs_by_day r
-    WHERE r.day = ?4 AND r.held_from < ?3 AND r.held_until >= ?3)
+    SELECT job_id, leader, cluster, submit_time, start_time FROM decoded_runs
+    WHERE id IN (SELECT run FROM step_windows) AND is_finished AND start_time >= ?4)
 WHERE cluster IS NULL OR cluster IN (SELECT id FROM names WHERE id IN clusters AND name = ?1 COLLATE NOCASE)
     OR (?1 IS NULL AND (SELECT count(*) FROM clusters) = 1)
 GROUP BY 1
-ORDER BY since

@@ -215,6 +215,11 @@ bool process_run(struct process *process, struct words *words, const struct word
     return has_output && check_exit_status(process, program, status, error);
 }
 
+int process_output_descriptor(const struct process *process)
+{
+    return lseek(fileno(process->output), 0, SEEK_SET) == 0 ? dup(fileno(process->output)) : -1;
+}
+
 void process_release(struct process *process)
 {
     if (process->output)

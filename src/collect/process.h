@@ -31,4 +31,6 @@ struct process {
  */
 bool process_run(struct process *process, struct words *words, const struct words *settings, int64_t timeout,
                  struct error *error);
+/* A descriptor of its own for the output, at its beginning. If there can be none, reading it fails. */
+int process_output_descriptor(const struct process *process);
 void process_release(struct process *process);

@@ -9,17 +9,18 @@ static struct slice cell_of(const struct sacct_header *header, const struct cell
     return position && position <= cells->of.count ? cells->of.items[position - 1] : slice_of("");
 }
 
-void sacct_probe_output(struct sacct_probe *probe, FILE *output, const char *login)
+bool sacct_probe_output(struct sacct_probe *probe, FILE *output, const char *delimiter, const char *login)
 {
     struct sacct_header header;
     struct cells cells = {0};
     bool has_header = false;
     char *line = NULL;
     size_t capacity = 0;
-    for (ssize_t length; !probe->has_others_jobs && (length = getline(&line, &capacity, output)) > 0;) {
+    for (ssize_t length;
+         (!has_header || !probe->has_others_jobs) && (length = getline(&line, &capacity, output)) > 0;) {
         struct slice text = slice_trim((struct slice){line, (size_t)length - (line[length - 1] == '\n')});
         if (!has_header) {
-            has_header = header_from_line(&header, text, slice_of(""), NULL) && header.position[CELL_USER];
+            has_header = header_from_line(&header, text, slice_of(""), NULL);
             continue;
         }
         split_at_delimiters(&header, text, &cells);
@@ -34,4 +35,5 @@ void sacct_probe_output(struct sacct_probe *probe, FILE *output, const char *log
     cells_release(&cells);
     free(line);
     rewind(output);
+    return has_header && strcmp(header.delimiter, delimiter) == 0;
 }

@@ -10,5 +10,8 @@ struct sacct_probe {
     bool has_local_times; /* so SLURM_TIME_FORMAT did not reach it */
 };
 
-/* Adds what the first rows of an output show, and rewinds it. `login` may be NULL. */
-void sacct_probe_output(struct sacct_probe *probe, FILE *output, const char *login);
+/*
+ * Adds what the first rows of an output show, and rewinds it. `login` may be NULL. Returns whether the header has the
+ * delimiter, which a wrapper may have dropped.
+ */
+bool sacct_probe_output(struct sacct_probe *probe, FILE *output, const char *delimiter, const char *login);

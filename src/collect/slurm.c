@@ -1,5 +1,7 @@
 #include "collect/slurm.h"
 
+#include "base/time/datetime.h"
+
 #include "read/sacct/columns.h"
 #include "slurm/syntax.h"
 #include "store/store.h"
@@ -13,6 +15,9 @@ enum {
 };
 
 static const char more_columns[] = "Reservation,Priority,DerivedExitCode,Constraints,Comment,AdminComment";
+static const char listing_columns[] =
+    "Cluster,JobID,JobIDRaw,User,Account,Partition,QOS,WCKey,State,Submit,Eligible,Start,End,"
+    "ElapsedRaw,Suspended,AllocTRES,DerivedExitCode,Comment,AdminComment";
 static const char command_columns[] = "WorkDir,SubmitLine";
 
 /* What to take where sacct is too old for a column. */
@@ -63,6 +68,7 @@ static bool run(struct slurm *slurm, const char *path, const char *arguments, in
     words_add(&words, &slurm->words, 0, slurm->program);
     if (slurm->prefix_takes_settings) {
         *ARRAY_PUSH(words.of) = "env";
+        *ARRAY_PUSH(words.of) = "-uSLURM_CLUSTERS";
         /* A remote shell would take a zone such as <+03>-3 for a redirection. */
         for (size_t i = 0; i < slurm->settings.of.count; i++)
             if (!strpbrk(slurm->settings.of.items[i], "<>"))
@@ -191,6 +197,8 @@ static void detect_columns(struct slurm *slurm, bool with_commands)
     add_columns(slurm, &columns, more_columns, available);
     add_columns(slurm, &columns, with_commands ? command_columns : "", available);
     slurm->columns = buffer_finish(&columns, &slurm->arena);
+    add_columns(slurm, &columns, listing_columns, available);
+    slurm->listing_columns = buffer_finish(&columns, &slurm->arena);
 }
 
 static void detect_login(struct slurm *slurm)
@@ -200,19 +208,16 @@ static void detect_login(struct slurm *slurm)
     slurm->login = is_plain_word(login) ? arena_text(&slurm->arena, login) : NULL;
 }
 
-static const char *prefix_with_variable(struct slurm *slurm, const char *name, const char *command)
-{
-    const char *value = getenv(name);
-    return value ? arena_format(&slurm->arena, "%s=%s %s", name, value, command) : command;
-}
-
 bool slurm_open(struct slurm *slurm, const char *zone, bool with_commands, struct error *error)
 {
     if (!words_split(&slurm->words, slurm->command, &slurm->arena) || !slurm->words.of.count)
         return fail(error, "--sacct takes a command with its quotes closed, such as 'ssh HOST sacct'");
     locate_programs(slurm);
-    slurm->identity =
-        prefix_with_variable(slurm, "SLURM_CONF", prefix_with_variable(slurm, "SLURM_CLUSTERS", slurm->command));
+    slurm->identity = getenv("SLURM_CONF")
+                          ? arena_format(&slurm->arena, "SLURM_CONF=%s %s", getenv("SLURM_CONF"), slurm->command)
+                          : slurm->command;
+    /* It would steer scontrol and squeue to another cluster than sacct's. */
+    unsetenv("SLURM_CLUSTERS");
     *ARRAY_PUSH(slurm->settings.of) = "SLURM_TIME_FORMAT=%s";
     *ARRAY_PUSH(slurm->settings.of) = "SLURM_BITSTR_LEN=0";
     *ARRAY_PUSH(slurm->settings.of) = arena_format(&slurm->arena, "TZ=%s", zone);
@@ -234,12 +239,39 @@ static const char *setting_in(struct slurm *slurm, const char *configuration, co
     return value;
 }
 
+/* slurmdbd purges what is older than so many whole hours, days or months, as in "PurgeJobAfter = 12 months". */
+static int64_t kept_since(struct slurm *slurm, const char *configuration, const char *key)
+{
+    struct slice value = slice_of(setting_in(slurm, configuration, key));
+    int64_t count, now = clock_now();
+    if (!take_number(&value, &count) || count > UINT16_MAX)
+        return slice_is(value, "NONE") ? 0 : UNKNOWN;
+    value = slice_trim(value);
+    if (slice_begins(value, "hour"))
+        return (now / HOUR - count) * HOUR;
+    return slice_begins(value, "day") ? day_start(larger(1, day_of_time(now) - count))
+                                      : month_start(larger(INT64_C(1971) * 12, month_of_time(now) - count));
+}
+
+static void read_retention(struct slurm *slurm, const char *configuration)
+{
+    int64_t jobs = kept_since(slurm, configuration, "PurgeJobAfter");
+    /* Before 23.02 a job went by its Submit, so the days just after the limit lack the jobs that reached into them. */
+    bool goes_by_submit = jobs > 0 && known(slurm->version) && slurm->version < 230200;
+    slurm->jobs_kept_since = goes_by_submit ? jobs + smaller(14 * DAY, (clock_now() - jobs) / 2) : jobs;
+    slurm->steps_kept_since = kept_since(slurm, configuration, "PurgeStepAfter");
+    slurm->events_kept_since = kept_since(slurm, configuration, "PurgeEventAfter");
+}
+
 enum visibility slurm_visibility(struct slurm *slurm)
 {
+    read_retention(slurm, NULL);
     const char *configuration = NULL, *private_data = NULL;
     for (size_t i = 0; i < 2 && slurm->folder && !private_data; i++) {
         configuration = probe(slurm, path_of(slurm, i ? "scontrol" : "sacctmgr"), "show config").text;
         private_data = setting_in(slurm, configuration, "PrivateData");
+        if (!i)
+            read_retention(slurm, configuration);
     }
     if (private_data && !has_token(private_data, slice_of("jobs")))
         return SEES_ALL_JOBS;

@@ -4,13 +4,16 @@
 #include "collect/process.h"
 
 struct slurm {
-    const char *command;  /* as the user gave it */
-    int64_t timeout;      /* seconds of silence after which a program is stopped */
-    const char *identity; /* the command, with whatever in the environment chooses its cluster */
-    int64_t version;      /* or UNKNOWN */
-    const char *columns;  /* those that are wanted and that its sacct has */
-    const char *login;    /* under which its programs run; NULL if that is not known */
+    const char *command;         /* as the user gave it */
+    int64_t timeout;             /* seconds of silence after which a program is stopped */
+    const char *identity;        /* the command, with whatever in the environment chooses its cluster */
+    int64_t version;             /* or UNKNOWN */
+    const char *columns;         /* those that are wanted and that its sacct has */
+    const char *listing_columns; /* a few of those, which show whether a run has changed */
+    const char *login;           /* under which its programs run; NULL if that is not known */
 
+    /* From when slurmdbd has purged none. Each is UNKNOWN if sacctmgr does not say, and 0 if it purges nothing. */
+    int64_t jobs_kept_since, steps_kept_since, events_kept_since;
     struct words words;
     size_t program;             /* the position of sacct among the words, after a prefix such as "ssh HOST" */
     const char *folder;         /* of its other programs, empty or with the slash; NULL if they are out of reach */
@@ -37,6 +40,7 @@ enum visibility {
     VISIBILITY_UNKNOWN
 };
 
+/* Also reads how long slurmdbd keeps its records. */
 enum visibility slurm_visibility(struct slurm *slurm);
 
 /* Whether sacctmgr lists clusters, and not this one. sacct itself takes any name, and shows no jobs. */

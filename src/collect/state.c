@@ -1,7 +1,7 @@
 /* Fetches the nodes, the queue, node events and accounts. A failure here does not fail the collection. */
 #include "collect/collect.h"
 
-static void import_program_output(const struct collection *collection, struct importer *importer, const char *program,
+static bool import_program_output(const struct collection *collection, struct importer *importer, const char *program,
                                   const char *arguments)
 {
     struct process process;
@@ -9,29 +9,55 @@ static void import_program_output(const struct collection *collection, struct im
     const char *name = arena_format(&collection->slurm->arena, "%s %s", program, arguments);
     importer->options.at = clock_now();
     bool imported = slurm_run(collection->slurm, program, arguments, &process, &error) &&
-                    collect_output(importer, name, process.output, &error);
+                    collect_output(importer, name, process_output_descriptor(&process), &error);
     if (!imported && process.exit_status != EXIT_NOT_FOUND && !collection->is_quiet)
         say("Going on without %s: %s", program, error.message);
     process_release(&process);
+    return imported;
 }
 
-void collect_cluster_state(const struct collection *collection, bool is_named)
+/* From a month ago, since events come late as jobs do, or from the first collected time whose events are lacking. */
+static int64_t start_of_events(const struct collection *collection)
+{
+    struct windows lacking = {0}, stored = {0};
+    time_set_load(collection->importer->store, TIME_COLLECTED, collection->cluster, &lacking);
+    windows_remove(&lacking, (struct window){0, day_start(day_of_time(clock_now()) - 31)});
+    int64_t recent = smaller_known(collection->window.since, windows_extent(&lacking).since);
+    time_set_load(collection->importer->store, TIME_COLLECTED, collection->cluster, &lacking);
+    time_set_load(collection->importer->store, TIME_OF_EVENTS, collection->cluster, &stored);
+    windows_remove_all(&lacking, &stored);
+    int64_t since = larger(smaller_known(recent, windows_extent(&lacking).since), collection->slurm->events_kept_since);
+    windows_release(&lacking);
+    windows_release(&stored);
+    return since;
+}
+
+void collect_cluster_state(const struct collection *collection)
 {
     struct importer importer;
     struct arena *arena = &collection->slurm->arena;
     const struct importer *of_jobs = collection->importer;
     importer_init(&importer, of_jobs->store, &of_jobs->options, of_jobs->options.zone_name);
     importer.options.cluster = collection->cluster;
-    const char *controller = is_named ? arena_format(arena, "-M %s ", collection->cluster) : "";
+    importer.leaves_time_to_caller = true;
+    struct window events = {start_of_events(collection), clock_now()};
+    /* Under fed_display these would show a sibling's nodes and jobs too. */
+    const char *controller = collection->is_named ? arena_format(arena, "-M %s", collection->cluster) : "--local";
     const char *cluster = collection->cluster && is_plain_word(slice_of(collection->cluster))
                               ? arena_format(arena, " Clusters=%s", collection->cluster)
                               : "";
-    import_program_output(collection, &importer, "scontrol", arena_format(arena, "%sshow nodes", controller));
-    import_program_output(collection, &importer, "squeue", arena_format(arena, "%s--all --json", controller));
-    import_program_output(
+    import_program_output(collection, &importer, "scontrol", arena_format(arena, "%s --all show nodes", controller));
+    /* Without -h, squeue -M prints the cluster's name above its JSON. */
+    import_program_output(collection, &importer, "squeue", arena_format(arena, "%s -h --all --json", controller));
+    bool has_events = import_program_output(
         collection, &importer, "sacctmgr",
         arena_format(arena, "-P show event%s Start=%s format=Cluster,Event,NodeName,Start,End,State,Reason,TRES",
-                     cluster, label_for_slurm(collection->window.since, importer.zone).text));
+                     cluster, label_for_slurm(events.since, importer.zone).text));
+    if (has_events) {
+        store_begin_writing(importer.store);
+        time_set_add(importer.store, TIME_OF_EVENTS, collection->cluster ? collection->cluster : "", events);
+        store_commit(importer.store);
+    }
     import_program_output(collection, &importer, "sacctmgr",
                           arena_format(arena, "-P show assoc%s format=Cluster,Account,User,ParentName", cluster));
     importer_finish(&importer, true);

@@ -148,8 +148,12 @@ static void add_subtitle(struct buffer *text, const struct page_model *model)
 {
     const struct selection *selection = &model->request->selection;
     int64_t last_import = db_run(&model->store->db, sql_last_import, "");
+    struct table period = {.since = model->window.since,
+                           .until = model->window.until,
+                           .recorded = label_of_share(recorded_share(
+                               &model->recorded, NULL, recorded_period(&model->recorded, selection->window)))};
     if (model->whole.periods.count)
-        describe_period(text, model->whole.window.since, known_or(selection->window.until, model->extent.until));
+        describe_period(text, &period);
     else
         buffer_add_text(text, "The database has no dated runs in this period");
     for (size_t i = 0; i < selection->filters.count; i++) {
@@ -185,7 +189,8 @@ bool dashboard_render(struct buffer *out, struct store *store, const struct requ
     html_begin_page(out, heading ? heading : buffer_text(&title), buffer_text(&subtitle));
     html_fill(out, "dashboard",
               SLOTS("links", buffer_text(&page.links), "comparison",
-                    model->can_compare ? "▲ ▼ change from the period before" : "", "panels", buffer_text(&content)));
+                    model->can_compare ? "▲ ▼ change from the same part of the period before" : "", "panels",
+                    buffer_text(&content)));
     html_end_page(out);
     page_model_release(model);
     struct buffer *buffers[] = {&content, &title, &subtitle, &page.body, &page.links};

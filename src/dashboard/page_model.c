@@ -1,7 +1,6 @@
 #include "dashboard/page_model.h"
 
 #include "base/time/datetime.h"
-#include "dashboard/page_model.sql.h"
 #include "usage/aggregate.h"
 
 enum {
@@ -22,8 +21,6 @@ static struct selection selection_for(const struct page_model *model, const stru
 {
     const struct selection *given = &model->request->selection;
     struct selection selection = {given->window, .fields = given->fields};
-    if (query->compares)
-        selection.window = model->recorded;
     if (query->span == LAST_SEEN)
         selection.window = ALL_HISTORY;
     else if (query->span == RECENT_RUNS && model->is_capped)
@@ -100,16 +97,6 @@ bool panel_keeps(const struct panel *panel, const struct table *table, const str
     return !resource || (resource->type == VALUE_TEXT && slice_is(resource->text, panel->resource));
 }
 
-static bool is_exported(const struct page_model *model, struct window window)
-{
-    struct db *db = &model->store->db;
-    bool found = false;
-    for (sqlite3_stmt *row = db_query(db, sql_exported_clusters, "ii", window.since, window.until); db_next(db, row);)
-        found |= !db_text(row, 0) ||
-                 selection_keeps(&model->request->selection, &plain_fields[BY_CLUSTER], db_bytes(row, 0));
-    return found;
-}
-
 /* Runs the queued reports. Then counts the runs of each period, and marks the periods that an export covers. */
 static bool find_coverage(struct page_model *model, struct axis *axis, enum query_span span, struct error *error)
 {
@@ -122,8 +109,11 @@ static bool find_coverage(struct page_model *model, struct axis *axis, enum quer
     for (struct table_cursor row = {.table = table}; table_next(&row);)
         if ((period = axis_find(axis, &row.values[0], period)))
             axis->periods.items[period - axis->periods.items].runs += row.values[report_column(table, "jobs")].integer;
-    for (struct period *each = axis->periods.items; each < axis->periods.items + axis->periods.count; each++)
-        each->is_covered = each->runs || is_exported(model, each->window);
+    for (struct period *each = axis->periods.items; each < axis->periods.items + axis->periods.count; each++) {
+        double share = recorded_share(&model->recorded, NULL, each->window);
+        each->is_covered = share > 0;
+        each->is_partial |= share < 1;
+    }
     return true;
 }
 
@@ -163,38 +153,30 @@ static int64_t start_of_recent(const struct axis *axis, int64_t most_runs)
     return UNKNOWN;
 }
 
-/* The end of the history's last day or, if that is today, the next whole minute. */
-static int64_t end_of_history(const struct page_model *model)
+/* The days with runs and those that are recorded, but none after the present. */
+static struct window extent_of(const struct page_model *model)
 {
-    int64_t soon = (clock_now() + MINUTE - 1) / MINUTE * MINUTE, end = model->extent.until;
-    return known(end) && soon < end && soon > end - DAY ? soon : end;
-}
-
-/*
- * Cuts the window of comparisons to the history. Otherwise a month that has only begun would be compared with a whole
- * one, and capacity would count on days whose jobs are unknown.
- */
-static void limit_to_history(struct page_model *model, struct window window)
-{
-    struct window recorded = {larger(window.since, model->extent.since), smaller(window.until, end_of_history(model))};
-    model->can_compare = known(model->recorded.since) && recorded.since < recorded.until;
-    if (recorded.since < recorded.until && (model->can_compare || known(model->recorded.until)))
-        model->recorded = recorded;
+    struct window runs = history_extent(model->store), recorded = recorded_extent(&model->recorded);
+    if (!known(recorded.since))
+        return runs;
+    return (struct window){smaller_known(runs.since, day_start(day_of_time(recorded.since))), recorded.until};
 }
 
 bool page_model_init(struct page_model *model, struct store *store, const struct request *request, int64_t most_runs,
                      struct error *error)
 {
     struct window given = request->selection.window;
-    *model = (struct page_model){store, request, .extent = history_extent(store), .recorded = given};
+    *model = (struct page_model){store, request, .recorded = recorded_load(store, TIME_OF_JOBS, &request->selection)};
+    struct window extent = extent_of(model);
     for (size_t i = 0; i < request->selection.filters.count; i++) {
         const struct filter *filter = &request->selection.filters.items[i];
         model->filters_within_cluster |= !is_on_cluster(filter);
         model->filters_people_or_jobs |= !is_on_cluster(filter) && filter->field != &plain_fields[BY_PARTITION];
     }
-    struct window window = {known_or(given.since, model->extent.since), known_or(given.until, end_of_history(model))};
+    struct window window = model->window =
+        (struct window){known_or(given.since, extent.since), known_or(given.until, extent.until)};
     if (known(window.since) && window.since < window.until) {
-        limit_to_history(model, window);
+        model->can_compare = known(given.since) && given.since < larger(clock_now(), extent.until);
         axis_init(&model->whole, window);
         queue_panel_reports(model, false);
         if (!find_coverage(model, &model->whole, WHOLE_WINDOW, error))
@@ -212,6 +194,7 @@ bool page_model_init(struct page_model *model, struct store *store, const struct
 void page_model_release(struct page_model *model)
 {
     report_cache_release(&model->cache);
+    recorded_release(&model->recorded);
     free(model->colours.items);
     free(model->whole.periods.items);
     free(model->recent.periods.items);

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "dashboard/report_cache.h"
+#include "usage/recorded.h"
 
 struct period {
     struct window window; /* the first and the last may be cut short */
     struct label label;   /* as reports name it */
-    bool is_partial;
-    bool is_covered; /* an export covers the period, so a period without runs is zero, not unavailable */
-    int64_t runs;    /* whatever the filters */
+    bool is_partial;      /* it is cut short, or not all recorded */
+    bool is_covered;      /* some of it is recorded, so without runs it is zero, not unavailable */
+    int64_t runs;         /* whatever the filters */
 };
 
 struct axis {
@@ -25,8 +26,8 @@ struct named_colour {
 struct page_model {
     struct store *store;
     const struct request *request;
-    struct window extent;   /* of the whole history */
-    struct window recorded; /* the part of the window that the history reaches */
+    struct recorded recorded;
+    struct window window; /* the given one, with the ends of the history where that is open */
     bool can_compare;
     struct axis whole, recent;   /* without periods if the window holds no dated run */
     bool is_capped;              /* there are too many runs, so `recent` is only the end of `whole` */

@@ -55,9 +55,6 @@ static void fill_series(struct chart *chart, struct chart_series *first, size_t 
     for (struct table_cursor row = {.table = chart->table}; table_next(&row);) {
         if (!panel_keeps(chart->panel, row.table, row.values) || !(period = axis_find(chart->axis, row.values, period)))
             continue;
-        /* Capacity may be known for a time whose jobs are not, and would then pass for idle. */
-        if (chart->panel->resource && !period->is_covered)
-            continue;
         const struct split_value *split_value =
             split_values ? map_find(split_values, &(symbol){name_in(&row.values[split])}) : NULL;
         size_t at = (size_t)(period - periods), which = split_value ? split_value->series : 0;

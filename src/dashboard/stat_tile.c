@@ -1,6 +1,5 @@
 #include "dashboard/stat_tile.h"
 
-#include "report/compare.h"
 #include "write/html.h"
 
 #include <math.h>
@@ -60,13 +59,6 @@ static void find_row(struct stat_tile *tile, const struct panel *panel)
     memset(tile->values, 0, table->columns.count * sizeof *tile->values);
 }
 
-/* A period that the history covers only in part would make any growth look larger than it is. */
-static bool has_whole_period_before(const struct stat_tile *tile)
-{
-    struct window before = window_before((struct window){tile->table->since, tile->table->until});
-    return known(before.since) && tile->model->extent.since <= before.since;
-}
-
 static void add_change(struct buffer *out, const struct stat_tile *tile, const struct panel *panel)
 {
     const char *name = panel->columns[0].name;
@@ -76,10 +68,8 @@ static void add_change(struct buffer *out, const struct stat_tile *tile, const s
     double relative = number_in(tile, "%s_change_pct", name);
     if (!known(tile->model->request->selection.window.since))
         return;
-    bool is_whole = !isnan(change) && has_whole_period_before(tile);
-    if (isnan(change) || (!is_whole && (panel->resource || unit == UNIT_AMOUNT))) {
-        html_fill(out, isnan(change) || panel->resource ? "change-unavailable" : "change-from-part",
-                  SLOTS("before", number_text(arena, before, unit)));
+    if (isnan(change)) {
+        html_fill(out, "change-unavailable", NULL);
         return;
     }
     const char *amount = unit == UNIT_PERCENT ? arena_format(arena, "%.1f points", fabs(change))
@@ -92,12 +82,12 @@ static void add_change(struct buffer *out, const struct stat_tile *tile, const s
               SLOTS("amount", amount, "before", number_text(arena, before, unit)));
 }
 
-static bool is_all_covered(const struct axis *axis)
+static bool is_any_covered(const struct axis *axis)
 {
     for (size_t i = 0; i < axis->periods.count; i++)
-        if (!axis->periods.items[i].is_covered)
-            return false;
-    return axis->periods.count;
+        if (axis->periods.items[i].is_covered)
+            return true;
+    return false;
 }
 
 void stat_tile_add(struct buffer *out, struct page_model *model, const struct panel *panel, const char *period)
@@ -110,7 +100,7 @@ void stat_tile_add(struct buffer *out, struct page_model *model, const struct pa
     find_row(&tile, panel);
     enum unit unit = unit_of(&tile, name);
     double number = number_in(&tile, "%s", name);
-    if (!table->rows.count && unit == UNIT_AMOUNT && is_all_covered(&model->whole))
+    if (!table->rows.count && unit == UNIT_AMOUNT && is_any_covered(&model->whole))
         number = 0;
     if (unit == UNIT_PERCENT)
         html_fill(&below, "tile-meter", SLOTS("percent", arena_format(&model->arena, "%.1f", number)));

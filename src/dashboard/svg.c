@@ -206,7 +206,7 @@ static void add_values(struct drawing *drawing)
             buffer_format(&text, "%s, for %" PRId64 " minutes", label_of_moment(window.since).text,
                           (window.until - window.since) / MINUTE);
         else
-            describe_period(&text, window.since, window.until);
+            describe_period(&text, &(struct table){.since = window.since, .until = window.until});
         buffer_format(drawing->out, "<rect class=\"period\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\"><title>",
                       left_of(drawing, at), width_of(drawing, at));
         html_escape(drawing->out, buffer_slice(&text));

@@ -70,9 +70,11 @@ bool day_range_is_past(const struct check_context *context, struct day_range ran
 const char *export_command(const struct check_context *context, struct day_range range)
 {
     bool dated = known(range.first_day);
-    return arena_format(context->arena, "sacct -a -D -P --noconvert -o ALL -S %s -E %s",
-                        dated ? label_of_day(range.first_day).text : "FROM",
-                        dated ? label_of_day(range.last_day + 1).text : "TO");
+    struct label since = dated ? label_of_day(range.first_day) : (struct label){"FROM"},
+                 until = dated ? label_of_day(range.last_day + 1) : (struct label){"TO"};
+    return arena_format(context->arena,
+                        "sacct -a -D -P --noconvert -o ALL -S %s -E %s | slurm-analyze import --since %s --until %s -",
+                        since.text, until.text, since.text, until.text);
 }
 
 const struct run_group *next_run_group(const struct check_context *context, const struct run_group *previous)

@@ -1,6 +1,7 @@
 #include "export/prometheus.h"
 
 #include "export/prometheus.sql.h"
+#include "usage/recorded.h"
 #include "write/render.h"
 
 #include <math.h>
@@ -20,6 +21,7 @@ static const struct metric_source {
     {"node-hours", "node_hours", FROM_HOURS, "allocated_node_seconds", "Node time allocated in the window."},
     {"node-hours", "cpu_hours", FROM_HOURS, "allocated_cpu_seconds", "CPU time allocated in the window."},
     {"node-hours", "gpu_hours", FROM_HOURS, "allocated_gpu_seconds", "GPU time allocated in the window."},
+    {"node-hours", "recorded_pct", FROM_PERCENT, "recorded_ratio", "The share of the window that exports cover."},
     {"cpu-efficiency", "idle_cpu_hours", FROM_HOURS, "idle_cpu_seconds", "CPU time that measured runs left idle."},
     {"cpu-efficiency", "cpu_efficiency_pct", FROM_PERCENT, "cpu_efficiency_ratio",
      "CPU time used over CPU time allocated, for measured runs."},
@@ -90,6 +92,30 @@ static void add_metric(struct buffer *out, const struct metric_source *source, c
     }
 }
 
+static void add_recorded_ends(struct buffer *out, struct store *store, const struct selection *selection)
+{
+    struct table table = EMPTY_TABLE;
+    int64_t end_of_jobs = UNKNOWN;
+    table_add_column(&table, "cluster", UNIT_NONE)->is_key = true;
+    table_add_column(&table, "kind", UNIT_NONE)->is_key = true;
+    table_add_column(&table, "until", UNIT_NONE);
+    for (size_t kind = 0; kind < COUNT_OF(recorded_kinds); kind++) {
+        struct recorded recorded = recorded_load(store, recorded_kinds[kind], selection);
+        for (const struct cluster_time *time = recorded.of.items; time < recorded.of.items + recorded.of.count; time++)
+            table_add_row(&table, (struct value[]){text_value(symbol_slice(time->name)),
+                                                   text_value(slice_of(time_set_names[recorded_kinds[kind]])),
+                                                   integer_value(windows_extent(&time->recorded).until)});
+        end_of_jobs = recorded_kinds[kind] == TIME_OF_JOBS ? recorded_extent(&recorded).until : end_of_jobs;
+        recorded_release(&recorded);
+    }
+    add_single(out, "last_activity_timestamp_seconds", end_of_jobs, "The latest time that an export of jobs covers.");
+    add_metric(out,
+               &(struct metric_source){NULL, "until", 1, "recorded_until_timestamp_seconds",
+                                       "The latest time that each cluster's exports of each kind cover."},
+               &table);
+    table_release(&table);
+}
+
 static bool check_labels(const struct table *table, struct error *error)
 {
     for (const struct table_column *each = table->columns.items; each < table->columns.items + table->columns.count;
@@ -117,9 +143,8 @@ bool prometheus_render(struct buffer *out, struct store *store, const struct req
     table_release(&table);
     for (sqlite3_stmt *row = db_query(&store->db, sql_imports, ""); db_next(&store->db, row);) {
         add_single(out, "last_import_timestamp_seconds", db_integer(row, 0), "When the latest import ran.");
-        add_single(out, "last_activity_timestamp_seconds", db_integer(row, 1),
-                   "The latest time that an export of jobs covers.");
-        add_single(out, "rows_set_aside", db_integer(row, 2), "Rows of exports that could not be used.");
+        add_single(out, "rows_set_aside", db_integer(row, 1), "Rows of exports that could not be used.");
     }
+    add_recorded_ends(out, store, &request->selection);
     return true;
 }

@@ -1,4 +1,2 @@
 -- name: imports
-SELECT max(imported_at), max(last_time) FILTER (WHERE coalesce(first_end, last_submit) IS NOT NULL),
-    (SELECT count(*) FROM rejected_rows)
-FROM imports
+SELECT max(imported_at), (SELECT count(*) FROM rejected_rows) FROM imports

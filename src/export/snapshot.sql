@@ -40,10 +40,12 @@ WITH kept(position, tbl, rows) AS (VALUES
     (8, 'layout_entries', ''),
     (9, 'runs', 'WHERE id NOT IN (SELECT id FROM source.hidden_runs)'),
     (10, 'run_steps', 'WHERE id NOT IN (SELECT id FROM source.hidden_steps)'),
-    (11, 'names', 'LEFT JOIN pseudonyms USING (id) WHERE is_kept(id, name)')),
+    (11, 'time_sets', 'WHERE name NOT IN (''collected'', ''due'', ''forgotten'') AND NOT is_personal(cluster)'),
+    (12, 'names', 'LEFT JOIN pseudonyms USING (id) WHERE is_kept(id, name)')),
 rules(tbl, columns, expression) AS (VALUES
     ('settings', 'key value', '@'),
     ('slurm_versions', 'cluster', '@'),
+    ('time_sets', 'name cluster', '@'),
     ('clusters', 'name', 'keep_name(@)'),
     ('run_statuses', '*', '@'),
     ('tres_lists', 'packed', '@'),

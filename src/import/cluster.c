@@ -7,12 +7,6 @@
 #include "store/forget/erased_users.h"
 #include "telemetry/telemetry.h"
 
-/* When an export that has no time of its own was made. */
-static int64_t time_of_export(const struct import_file *file)
-{
-    return known_or(file->options->at, file->source->modified);
-}
-
 /*
  * Unites the event with what other exports said of it, whatever their order. `seen` is the time of this export.
  * Returns whether the event differs from the stored one, or UNKNOWN if it is new.
@@ -36,6 +30,10 @@ static bool store_event(void *consumer, struct node_event event)
     struct import_file *file = consumer;
     if (!import_file_default_cluster(file, &event.cluster, file->error))
         return false;
+    struct export_times *times = file_times_of(&file->times, TIME_OF_EVENTS, event.cluster);
+    times->last_time = larger(times->last_time, smaller(larger(event.since, event.until), clock_now()));
+    if (known(event.until))
+        times->first_end = smaller_known(times->first_end, event.until - 1);
     /* An event of no length would end the one that begins in the same second. */
     if (event.until != event.since)
         count_imported(&file->counts, save_event(file->store, &event, time_of_export(file), false));
@@ -134,7 +132,13 @@ bool import_nodes(struct import_file *file)
         save_node(file, &snapshot, &snapshot.nodes.items[i], config);
     if (read) {
         name_id(file->store, snapshot.cluster);
-        db_run(&file->store->db, sql_add_snapshot, "tii", symbol_text(snapshot.cluster), snapshot.taken_at, config);
+        const char *cluster = symbol_text(snapshot.cluster);
+        struct windows listed = {0};
+        db_run(&file->store->db, sql_add_snapshot, "tii", cluster, snapshot.taken_at, config);
+        time_set_load(file->store, TIME_OF_NODES, cluster, &listed);
+        windows_add(&listed, (struct window){snapshot.taken_at, snapshot.taken_at + 1});
+        time_set_add(file->store, TIME_OF_NODES, cluster, windows_extent(&listed));
+        windows_release(&listed);
     }
     free(snapshot.nodes.items);
     return read;

@@ -39,6 +39,12 @@ bool import_gpu_samples(struct import_file *file, sample_parser *parse)
     file->counts.unchanged = series.unchanged;
     file->counts.first_time = series.first_time;
     file->counts.last_time = series.last_time;
+    if (known(series.first_time)) {
+        struct export_times *times =
+            file_times_of(&file->times, TIME_OF_TELEMETRY, symbol_of(slice_of(file->options->cluster)));
+        times->first_time = series.first_time;
+        times->last_time = series.last_time;
+    }
     /* An nvidia-smi log has named its metrics in its header, even if no row follows. */
     if (!read || samples.has_gpu_metric || parse == read_nvidia_smi_log)
         return read;

@@ -78,6 +78,56 @@ static void add_to_totals(struct importer *importer, const char *noun, const str
     counts->last_time = larger(counts->last_time, more->last_time);
 }
 
+static bool has_declared_window(const struct importer *importer)
+{
+    return !importer->leaves_time_to_caller &&
+           (known(importer->options.window.since) || known(importer->options.window.until));
+}
+
+/* sacct shows no run that ended before its window or was submitted after it, so such an export is of another. */
+static bool check_window(const struct import_file *file, const struct file_time *entry)
+{
+    struct window window = window_closed(file->options->window);
+    const struct export_times *times = &entry->times;
+    return entry->set != TIME_OF_JOBS || !times->runs ||
+           (times->first_time < window.until && (times->last_time >= window.since || !known(times->first_end))) ||
+           fail(file->error, "%s: its runs are from %s to %s, and none is in the window of --since and --until",
+                file->source->name, label_of_moment(times->first_time).text, label_of_moment(times->last_time).text);
+}
+
+/* A declared window waits for the last file. An export without rows still tells that its window was idle. */
+static bool note_time(struct importer *importer, struct import_file *file, const struct input *input, bool is_read)
+{
+    bool is_declared = is_read && has_declared_window(importer);
+    symbol cluster = 0;
+    if (is_declared && !file->times.of.count && (input->jobs || input->import == import_events)) {
+        is_read = import_file_default_cluster(file, &cluster, file->error);
+        file_times_of(&file->times, input->jobs ? TIME_OF_JOBS : TIME_OF_EVENTS, cluster);
+    }
+    file_times_infer(&file->times, file->store, time_of_export(file),
+                     is_read && !is_declared && !importer->leaves_time_to_caller);
+    for (size_t i = 0; is_declared && i < file->times.of.count; i++) {
+        const struct file_time *entry = &file->times.of.items[i];
+        is_read = is_read && check_window(file, entry);
+        /* The controller's jobs have times, and are no runs of accounting. */
+        if (entry->set != TIME_OF_JOBS || entry->times.runs || !known(entry->times.first_time))
+            *ARRAY_PUSH(importer->declared.of) = *entry;
+    }
+    return is_read;
+}
+
+void importer_declare_window(struct importer *importer)
+{
+    if (importer->declared.of.count && importer->failed_files) {
+        say("The window of --since and --until is not recorded, because a file was refused.");
+    } else if (importer->declared.of.count) {
+        store_begin_writing(importer->store);
+        file_times_declare(&importer->declared, importer->store, importer->options.window);
+        store_commit(importer->store);
+    }
+    free(importer->declared.of.items);
+}
+
 static bool read_and_log(struct importer *importer, struct source *source, struct error *error)
 {
     struct db *db = &importer->store->db;
@@ -99,15 +149,19 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
                                          : input->import(&file);
     if (source->failed)
         read = fail(error, "%s", source->error.message);
-    if (importer->before_commit && !importer->before_commit(importer->context, read ? &file : NULL, error))
+    read = note_time(importer, &file, input, read);
+    bool is_taken =
+        (!importer->before_commit || importer->before_commit(importer->context, read ? &file : NULL, error)) && read;
+    free(file.times.of.items);
+    if (!is_taken)
         return false;
-    if (!read)
-        return false;
+    struct window window = importer->options.window;
     int64_t cluster =
         counts->cluster && !counts->has_several_clusters ? (int64_t)name_id(importer->store, counts->cluster) : UNKNOWN;
     db_run(db, sql_end_entry, "iiiiiiiiiiiii", source->consumed, counts->added, counts->updated, counts->unchanged,
            counts->steps, counts->clipped, counts->exported, counts->first_time, counts->last_time, cluster,
-           counts->first_end, counts->last_submit, file.id);
+           input->jobs ? known_or(window.since, counts->first_end) : UNKNOWN,
+           input->jobs ? known_or(window.until, counts->last_submit) : UNKNOWN, file.id);
     add_to_totals(importer, input->noun, counts);
     *ARRAY_PUSH(importer->imports) = file.id;
     return true;

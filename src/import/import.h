@@ -10,11 +10,12 @@ struct importer {
     /* Called, if set, inside each file's transaction; `file` is NULL if reading failed. False refuses the file. */
     bool (*before_commit)(void *context, struct import_file *file, struct error *error);
     void *context;
-
-    /* What has happened so far. */
+    bool leaves_time_to_caller; /* it stores no window, whether declared or inferred */
+                                /* What has happened so far. */
     int64_t files, failed_files;
     ARRAY(int64_t) imports; /* the ids of the files' entries in the log */
     ARRAY(struct input_counts) totals;
+    struct file_times declared; /* of the files so far, if a window was declared */
     struct zone *zone;
 };
 
@@ -32,6 +33,9 @@ void import_path(struct importer *importer, const char *path);
 
 /* Imports from a descriptor, which it closes. */
 bool import_descriptor(struct importer *importer, const char *name, int descriptor, struct error *error);
+
+/* Stores the declared window, unless a file was refused, which may have had a part of it. */
+void importer_declare_window(struct importer *importer);
 
 /* Names the rows that were set aside and, unless `quiet`, sums up. Returns the exit status. */
 enum exit_status importer_finish(struct importer *importer, bool quiet);

@@ -6,6 +6,8 @@
 #include "read/gpu/samples.h"
 #include "store/runs.h"
 
+#include "import/recorded_time.h"
+
 /* What an import did. An input of anything but jobs counts its own things as added, updated and unchanged. */
 struct import_counts {
     int64_t added, updated, unchanged;
@@ -15,8 +17,7 @@ struct import_counts {
     int64_t held, gpus_unknown, undated; /* among the runs that held an allocation */
     int64_t exported;                    /* enum row_flag */
     int64_t first_time, last_time;       /* UNKNOWN if there is none */
-    int64_t first_end;                   /* the earliest End in the file; sacct's -S cannot have been later */
-    int64_t last_submit;                 /* the latest Submit in the file; sacct's -E cannot have been earlier */
+    int64_t first_end, last_submit;      /* the earliest End and the latest Submit */
     symbol cluster;
     bool has_several_clusters;
 };
@@ -32,6 +33,7 @@ struct import_file {
     int64_t id;          /* in the imports table */
     int64_t rejected;
     struct import_counts counts;
+    struct file_times times;
     struct parse_context in; /* for a parser, whose callbacks get this file as their consumer */
 };
 
@@ -40,6 +42,12 @@ bool import_file_reject(void *consumer, int64_t line, const char *path, const ch
 
 /* If *cluster is 0, sets it to --cluster, else to the database's only cluster, if any. Fails if that has several. */
 bool import_file_default_cluster(struct import_file *file, symbol *cluster, struct error *error);
+
+/* When an export that has no time of its own was made. */
+static inline int64_t time_of_export(const struct import_file *file)
+{
+    return known_or(file->options->at, file->source->modified);
+}
 
 /* Counts one thing, by whether it differs from the stored one; `differs` is UNKNOWN if none was stored. */
 static inline void count_imported(struct import_counts *counts, int64_t differs)

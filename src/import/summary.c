@@ -82,6 +82,7 @@ static void print_totals(const struct input_counts *input, bool is_dry_run)
 
 enum exit_status importer_finish(struct importer *importer, bool quiet)
 {
+    importer_declare_window(importer);
     int64_t rejected = name_rejected_rows(importer);
     for (size_t i = 0; i < importer->totals.count && !quiet; i++)
         print_totals(&importer->totals.items[i], importer->store->is_dry_run);

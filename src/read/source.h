@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/time/datetime.h"
+#include "base/time/window.h"
 
 enum {
     FIRST_READ = 1 << 20,        /* what the window holds at first, unless the input is shorter */
@@ -18,9 +19,10 @@ struct read_options {
     const struct zone *zone; /* of times without an offset */
     const char *zone_name;
     enum date_order date_order;
-    bool without_commands;                     /* leaves out command lines and working directories */
-    int64_t version;                           /* of Slurm, or UNKNOWN */
-    int64_t at;                                /* when a snapshot was taken, or UNKNOWN */
+    bool without_commands; /* leaves out command lines and working directories */
+    int64_t version;       /* of Slurm, or UNKNOWN */
+    int64_t at;            /* when a snapshot was taken, or UNKNOWN */
+    struct window window;  /* that the export was asked for; an end that was not declared is UNKNOWN */
     bool (*is_built_in_key)(struct slice key); /* the keys that a custom metric cannot have; may be NULL */
 };
 

@@ -1,5 +1,8 @@
 #include "report/compare.h"
 
+#include "base/time/datetime.h"
+#include "report/execute.h"
+
 #include "base/hash.h"
 #include "base/map.h"
 
@@ -11,23 +14,30 @@ struct compared_column {
     bool is_percent;
 };
 
-struct earlier_row {
-    uint64_t key; /* a hash of its keys */
-    const char *row;
+enum {
+    SIDE_COUNT = SIDE_PREVIOUS + 1
+};
+
+/* The rows of all the executions that have the same keys. */
+struct matched_rows {
+    uint64_t key; /* a hash of those */
+    const char *rows[SIDE_COUNT];
+    bool is_comparable;
 };
 
 struct period_comparison {
-    const struct table *tables[2]; /* the present and the previous */
-    const enum period_data *data;
-    bool has_floor;
+    const struct table *tables[SIDE_COUNT]; /* the first two are one if all of the report is recorded */
+    const struct execution_context *contexts;
     struct table *merged;
     ARRAY(struct compared_column) numbers;
     bool *is_key, is_by_time;
     size_t own_count; /* how many columns come before since and until */
-    struct value *values[2], *out;
+    int recorded_column;
+    struct value *values[SIDE_COUNT], *out;
 };
 
-struct window window_before(struct window window)
+/* As many whole months or days as the window has, or else as many seconds. */
+static struct window window_before(struct window window)
 {
     int64_t first = day_of_time(window.since), end = day_of_time(window.until);
     int64_t month = month_of_day(first), end_month = month_of_day(end), since = 2 * window.since - window.until;
@@ -40,7 +50,7 @@ struct window window_before(struct window window)
 
 static bool has_text(struct period_comparison *comparison, size_t column)
 {
-    for (size_t side = 0; side < 2; side++)
+    for (size_t side = 0; side < SIDE_COUNT; side++)
         for (size_t i = 0; i < comparison->tables[side]->rows.count; i++) {
             table_row(comparison->tables[side], comparison->tables[side]->rows.items[i], comparison->values[0]);
             if (comparison->values[0][column].type == VALUE_TEXT)
@@ -105,6 +115,8 @@ static void add_columns(struct period_comparison *comparison)
     static const char *const bounds[] = {"previous_since", "previous_until", "since", "until"};
     for (size_t i = 0; i < COUNT_OF(bounds); i++)
         table_add_column(merged, bounds[i], UNIT_TIME)->only_in_files = true;
+    if (comparison->recorded_column >= 0)
+        *ARRAY_PUSH(merged->columns) = table->columns.items[comparison->recorded_column];
 }
 
 static uint64_t hash_of_keys(struct period_comparison *comparison, size_t side, const char *row)
@@ -120,15 +132,12 @@ static uint64_t hash_of_keys(struct period_comparison *comparison, size_t side, 
     return hash;
 }
 
-/* A group that is missing on one side had no runs there, unless a floor hides it or its day may be before the data. */
-static void fill_missing(struct period_comparison *comparison, size_t side)
+/* A group without a row had no runs, unless a floor hides it. `other` is a row that it has on another side. */
+static void fill_missing(struct period_comparison *comparison, size_t side, const struct value *other, bool had_no_runs)
 {
-    bool had_no_runs =
-        !comparison->has_floor && comparison->data[side] >= (comparison->is_by_time ? HAS_DATA : HAS_LAST_PART);
     struct value *values = comparison->values[side];
-    const struct value *other = comparison->values[!side];
-    for (size_t i = 0; i < comparison->own_count; i++)
-        values[i] = comparison->is_key[i] ? other[i] : NULL_VALUE;
+    for (size_t i = 0; i < comparison->tables[side]->columns.count; i++)
+        values[i] = i >= comparison->own_count || comparison->is_key[i] ? other[i] : NULL_VALUE;
     for (size_t i = 0; i < comparison->numbers.count && had_no_runs; i++) {
         const struct compared_column *number = &comparison->numbers.items[i];
         if (number->adds_up && other[number->column].type != VALUE_NULL)
@@ -136,20 +145,24 @@ static void fill_missing(struct period_comparison *comparison, size_t side)
     }
 }
 
-/* Either row may be NULL. */
-static const struct value *merge_rows(struct period_comparison *comparison, const char *present, const char *previous)
+static const struct value *merge_rows(struct period_comparison *comparison, struct matched_rows match)
 {
-    const char *rows[] = {present, previous};
-    for (size_t side = 0; side < 2; side++)
-        if (rows[side])
-            table_row(comparison->tables[side], rows[side], comparison->values[side]);
-    if (!present || !previous)
-        fill_missing(comparison, present != NULL);
-    struct value *out = mempcpy(comparison->out, comparison->values[0], comparison->own_count * sizeof *out);
+    const struct table *whole = comparison->tables[SIDE_WHOLE];
+    struct value *const *values = comparison->values;
+    const struct value *any = values[match.rows[SIDE_WHOLE] ? SIDE_WHOLE : SIDE_PREVIOUS];
+    if (!match.is_comparable)
+        match.rows[SIDE_PREVIOUS] = NULL;
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        if (match.rows[side])
+            table_row(comparison->tables[side], match.rows[side], values[side]);
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        if (!match.rows[side])
+            fill_missing(comparison, side, any, match.is_comparable && !comparison->contexts->has_floor);
+    struct value *out = mempcpy(comparison->out, values[SIDE_WHOLE], comparison->own_count * sizeof *out);
     for (size_t i = 0; i < comparison->numbers.count; i++) {
         const struct compared_column *number = &comparison->numbers.items[i];
-        const struct value *now = &comparison->values[0][number->column],
-                           *before = &comparison->values[1][number->column];
+        const struct value *now = &values[SIDE_PRESENT][number->column],
+                           *before = &values[SIDE_PREVIOUS][number->column];
         double change = value_number(now) - value_number(before);
         bool is_whole = now->type == VALUE_INTEGER && before->type == VALUE_INTEGER && fabs(change) < 1e18;
         *out++ = *before;
@@ -157,58 +170,126 @@ static const struct value *merge_rows(struct period_comparison *comparison, cons
         if (!number->is_percent)
             *out++ = real_value(100 * change / fabs(value_number(before)));
     }
-    for (size_t side = 2; side--;) {
-        *out++ = integer_value(comparison->tables[side]->since);
-        *out++ = integer_value(comparison->tables[side]->until);
-    }
+    struct window previous = comparison->contexts->plan.previous;
+    const int64_t bounds[] = {previous.since, previous.until, whole->since, whole->until};
+    for (size_t i = 0; i < COUNT_OF(bounds); i++)
+        *out++ = integer_value(bounds[i]);
+    if (comparison->recorded_column >= 0)
+        *out = values[SIDE_WHOLE][comparison->recorded_column];
     return comparison->out;
 }
 
-static void add_rows(struct period_comparison *comparison)
+/* Returns whether every row could be compared. */
+static bool add_rows(struct period_comparison *comparison)
 {
-    const struct table *table = comparison->tables[0], *previous = comparison->tables[1];
-    struct map earlier = MAP_OF(struct earlier_row);
-    for (size_t i = 0; i < previous->rows.count; i++)
-        ((struct earlier_row *)map_put(&earlier, &(uint64_t){hash_of_keys(comparison, 1, previous->rows.items[i])}))
-            ->row = previous->rows.items[i];
-    for (size_t i = 0; i < table->rows.count; i++) {
-        struct earlier_row *match = map_put(&earlier, &(uint64_t){hash_of_keys(comparison, 0, table->rows.items[i])});
-        table_add_row(comparison->merged, merge_rows(comparison, table->rows.items[i], match->row));
-        match->row = NULL;
+    const struct table *const *tables = comparison->tables;
+    const struct execution_context *whole = &comparison->contexts[SIDE_WHOLE];
+    struct map others = MAP_OF(struct matched_rows);
+    bool are_comparable = true;
+    for (size_t side = SIDE_PRESENT; side < SIDE_COUNT; side++)
+        for (size_t i = 0; i < tables[side]->rows.count; i++) {
+            struct matched_rows *match =
+                map_put(&others, &(uint64_t){hash_of_keys(comparison, side, tables[side]->rows.items[i])});
+            match->rows[side] = tables[side]->rows.items[i];
+            match->is_comparable = side == SIDE_PREVIOUS && comparison->contexts[side].is_comparable.items[i];
+        }
+    for (size_t i = 0; i < tables[SIDE_WHOLE]->rows.count; i++) {
+        const char *row = tables[SIDE_WHOLE]->rows.items[i];
+        struct matched_rows *match = map_put(&others, &(uint64_t){hash_of_keys(comparison, SIDE_WHOLE, row)});
+        match->rows[SIDE_WHOLE] = row;
+        match->rows[SIDE_PRESENT] = whole->counts_more ? match->rows[SIDE_PRESENT] : row;
+        are_comparable &= match->is_comparable = whole->is_comparable.items[i];
+        table_add_row(comparison->merged, merge_rows(comparison, *match));
     }
     /* The period before may have a day or an hour that this one lacks, and it was read without the floor. */
-    for (size_t i = 0; i < earlier.count && !comparison->is_by_time && !comparison->has_floor; i++) {
-        const struct earlier_row *unmatched = map_at(&earlier, i);
-        if (unmatched->row)
-            table_add_row(comparison->merged, merge_rows(comparison, NULL, unmatched->row));
+    for (size_t i = 0; i < others.count && !comparison->is_by_time && !whole->has_floor; i++) {
+        const struct matched_rows *match = map_at(&others, i);
+        if (!match->rows[SIDE_WHOLE] && match->is_comparable)
+            table_add_row(comparison->merged, merge_rows(comparison, *match));
     }
-    if (table->total || previous->total)
-        table_set_total(comparison->merged, merge_rows(comparison, table->total, previous->total));
-    map_release(&earlier);
+    struct matched_rows total = {0,
+                                 {tables[SIDE_WHOLE]->total, tables[SIDE_PRESENT]->total, tables[SIDE_PREVIOUS]->total},
+                                 whole->is_total_comparable};
+    if (total.rows[SIDE_WHOLE] || (total.rows[SIDE_PREVIOUS] && total.is_comparable))
+        table_set_total(comparison->merged, merge_rows(comparison, total));
+    map_release(&others);
+    return are_comparable && (tables[SIDE_WHOLE]->rows.count || total.is_comparable);
 }
 
-void compare_tables(struct table *table, const struct table *previous, const struct definition *definition,
-                    const enum period_data data[2], bool has_floor)
+static void compare_tables(struct table *table, const struct table others[SIDE_COUNT],
+                           const struct definition *definition, const struct execution_context contexts[SIDE_COUNT])
 {
     size_t count = table->columns.count;
-    struct value *values = allocate(6 * count + 4, sizeof *values);
+    struct value *values = allocate((SIDE_COUNT + 4) * count + 4, sizeof *values);
+    struct window previous = contexts->plan.previous;
     /* The table gets new columns and rows. The old rows stay in its arena. */
-    struct table present = *table;
+    struct table whole = *table;
     memset(&table->columns, 0, sizeof table->columns);
     memset(&table->rows, 0, sizeof table->rows);
-    struct period_comparison comparison = {{&present, previous},
-                                           data,
-                                           has_floor,
-                                           table,
-                                           .is_key = allocate(count, sizeof(bool)),
-                                           .values = {values, values + count},
-                                           .out = values + 2 * count};
+    struct period_comparison comparison = {
+        {&whole, contexts->counts_more ? &others[SIDE_PRESENT] : &whole, &others[SIDE_PREVIOUS]},
+        contexts,
+        table,
+        .is_key = allocate(count, sizeof(bool)),
+        .recorded_column = table_find_column(&whole, slice_of("recorded_pct")),
+        .values = {values, values + count, values + 2 * count},
+        .out = values + SIDE_COUNT * count};
     classify_columns(&comparison, definition);
+    comparison.recorded_column =
+        comparison.recorded_column < (int)comparison.own_count ? -1 : comparison.recorded_column;
     add_columns(&comparison);
-    add_rows(&comparison);
-    free(present.columns.items);
-    free(present.rows.items);
+    bool are_comparable = add_rows(&comparison);
+    table_add_note(table, "Compared with the %speriod from %s until %s.%s",
+                   *table->recorded.text ? "same part of the " : "", label_of_moment(previous.since).text,
+                   label_of_moment(previous.until).text,
+                   are_comparable ? "" : " Where that is not recorded, the change is unavailable.");
+    free(whole.columns.items);
+    free(whole.rows.items);
     free(comparison.numbers.items);
     free(comparison.is_key);
     free(values);
+}
+
+/* A window without an end takes that of the data, in whole days if it begins at midnight. */
+static struct window closed_by_data(struct store *store, const struct selection *selection)
+{
+    struct window window = selection->window;
+    struct recorded recorded = recorded_load(store, TIME_OF_JOBS, selection);
+    int64_t end = recorded_extent(&recorded).until;
+    recorded_release(&recorded);
+    end = end > window.since ? end : clock_now();
+    struct window days = days_between(window.since, end - 1);
+    return (struct window){window.since, known_or(window.until, window.since == days.since ? days.until : end)};
+}
+
+bool execute_with_previous(struct store *store, const struct definition *definition, const struct request *request,
+                           struct table *table, struct error *error)
+{
+    if (definition->each)
+        return fail_usage(error, "--compare is for summaries, and report %s lists each %s", definition->name,
+                          definition->each);
+    struct window present =
+        known(request->selection.window.since) ? closed_by_data(store, &request->selection) : ALL_HISTORY;
+    if (window_is_empty(present))
+        return fail_usage(error, "--compare needs a period that has begun, such as --period last-month or --since 30d");
+    struct table others[SIDE_COUNT] = {EMPTY_TABLE, EMPTY_TABLE, EMPTY_TABLE};
+    struct execution_context contexts[SIDE_COUNT] = {0};
+    struct request of_side = *request;
+    bool done = true;
+    for (enum compared_side side = 0; done && side <= SIDE_PREVIOUS; side++) {
+        contexts[side].plan = (struct comparison_plan){side, present, window_before(present)};
+        if (side != SIDE_PRESENT || contexts->counts_more)
+            done = execute_report(store, definition, &of_side, side == SIDE_WHOLE ? table : &others[side],
+                                  &contexts[side], error);
+        /* A group that was below the floor in the earlier period still needs its figures. */
+        of_side.has_floor = true;
+        of_side.floor = 0;
+    }
+    if (done)
+        compare_tables(table, others, definition, contexts);
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        table_release(&others[side]);
+        free(contexts[side].is_comparable.items);
+    }
+    return done;
 }

@@ -1,22 +1,11 @@
-/* Sets a report beside the same report for the period before. */
+/* Sets a report beside the same part of the period before. */
 #pragma once
 
-#include "base/time/window.h"
-#include "report/definition.h"
-
-/* What the database has of a period. */
-enum period_data {
-    HAS_NO_DATA,
-    HAS_LAST_PART,
-    HAS_DATA
-};
-
-/* As many whole months or days as the window has, or else as many seconds. */
-struct window window_before(struct window window);
+#include "report/report.h"
 
 /*
- * Adds previous_X, X_change and X_change_pct to `table` for each of its numbers, from the row of `previous` that has
- * the same keys. `data` is for the periods of the two, in that order. With `has_floor`, a missing row is not 0.
+ * Fills an empty table with the report, and adds previous_X, X_change and X_change_pct for each of its numbers. They
+ * are unavailable where the period before lacks a part that this one has.
  */
-void compare_tables(struct table *table, const struct table *previous, const struct definition *definition,
-                    const enum period_data data[2], bool has_floor);
+bool execute_with_previous(struct store *store, const struct definition *definition, const struct request *request,
+                           struct table *table, struct error *error);

@@ -7,6 +7,8 @@
 #include "report/sql/sandbox.h"
 #include "report/sql/views.h"
 
+#include <math.h>
+
 struct report_statement {
     sqlite3_stmt *sql;
     struct relation_needs needs;
@@ -19,6 +21,10 @@ struct execution {
     struct error *error;
     struct scope scope;
     struct selection selection;
+    struct execution_context *context;
+    struct report_time time;
+    struct group_time whole; /* of all groups as one */
+    struct window extent;    /* the part of history that has data for the leading statement */
     struct groups groups;
     struct run_filter run_filter;
     struct buffer chosen_keys, unused_keys; /* the report's optional keys that --by names, and the others */
@@ -28,9 +34,10 @@ struct execution {
     struct functions *functions;
     ARRAY(struct report_statement) statements; /* that of the rows, then those of the notes */
     size_t leading;                            /* the statement for which the relations are loaded */
-    ARRAY(int) sources; /* for each of the table's columns after the groupings, that of the first statement */
-    bool is_grouped;    /* the first statement's first column is grp */
-    int run_column;     /* of the first statement: the run that the custom metrics are for */
+    ARRAY(int) sources;  /* for each of the table's columns after the groupings, that of the first statement */
+    bool is_grouped;     /* the first statement's first column is grp */
+    int recorded_column; /* 0 if the table has none of ours */
+    int run_column;      /* of the first statement: the run that the custom metrics are for */
 };
 
 static bool is_chosen(struct execution *exec, struct slice key)
@@ -173,6 +180,11 @@ static void add_columns(struct execution *exec)
         table_add_column(exec->table, "since", UNIT_TIME)->only_in_files = true;
         table_add_column(exec->table, "until", UNIT_TIME)->only_in_files = true;
     }
+    if (has_window_columns(exec) && table_find_column(exec->table, slice_of("recorded_pct")) < 0) {
+        exec->recorded_column = (int)exec->table->columns.count;
+        *ARRAY_PUSH(exec->table->columns) =
+            (struct table_column){"recorded_pct", "Recorded", UNIT_PERCENT, .is_detail = true, .dispensability = 1};
+    }
 }
 
 static bool check_keys(struct execution *exec)
@@ -249,14 +261,23 @@ static bool has_total_line(const struct execution *exec)
 }
 
 /* Loads the relations for one statement, and for the later ones that need no other rows. */
-static bool load_relations(struct execution *exec, size_t leading, struct execution_context *context)
+static bool load_relations(struct execution *exec, size_t leading)
 {
     const struct relation_needs *needs = &exec->statements.items[exec->leading = leading].needs;
     struct relation_needs of_totals = {0};
     for (size_t i = leading || has_total_line(exec) ? leading : 1; i < exec->statements.count; i++)
         if (relations_serve(&exec->relations, needs, &exec->statements.items[i].needs))
             relation_needs_add(&of_totals, &exec->statements.items[i].needs);
-    context->extent = relations_choose(&exec->relations, needs, &of_totals);
+    struct window extent = exec->extent = relations_choose(&exec->relations, needs, &of_totals);
+    if (!leading)
+        report_time_load(&exec->time, &exec->relations, &exec->selection,
+                         sandbox_has_word(exec->statements.items[0].sql, "period_seconds"));
+    /* A recorded day without runs was idle, and counts in a mean. */
+    if (exec->time.has_rates) {
+        extent = recorded_extent(&exec->time.recorded);
+        extent = known(extent.since) ? days_between(extent.since, extent.until - 1) : ALL_HISTORY;
+        exec->extent = known(extent.since) ? extent : exec->extent;
+    }
     for (size_t i = 0; i < exec->selection.by_count && relations_used(&exec->relations, &grouped_days_relation); i++)
         if (strcmp(grouping_column(&exec->selection.by[i]), "hour") == 0 && !leading)
             return fail_usage(exec->error,
@@ -266,8 +287,8 @@ static bool load_relations(struct execution *exec, size_t leading, struct execut
     if (usage && usage_tells_time(usage))
         functions_add_price_changes(exec->functions, &changes);
     groups_release(&exec->groups);
-    groups_init(&exec->groups, exec->scope.store, &exec->selection, context->extent, changes);
-    exec->groups.shown_since = context->shown_since;
+    groups_init(&exec->groups, exec->scope.store, &exec->selection, extent, changes, report_time_mask(&exec->time));
+    exec->groups.shown_since = exec->time.plan.side == SIDE_PREVIOUS ? exec->time.shown.since : UNKNOWN;
     relations_load(&exec->relations);
     return groups_check(&exec->groups, exec->error);
 }
@@ -280,6 +301,29 @@ static bool finish(struct execution *exec, sqlite3_stmt *statement)
            blame_statement(exec, statement, "");
 }
 
+/* Adds what is recorded of the row's group. If that is nothing, the row's figures are unavailable. */
+static void add_recorded_time(struct execution *exec, size_t group, struct value *values)
+{
+    struct table_column *columns = exec->table->columns.items;
+    struct group_time time = report_time_of_group(&exec->time, &exec->groups, group);
+    if (exec->relations.shows_totals)
+        exec->context->is_total_comparable = time.is_comparable;
+    else if (known(exec->time.plan.present.since))
+        *ARRAY_PUSH(exec->context->is_comparable) = time.is_comparable;
+    if (!exec->recorded_column)
+        return;
+    for (size_t i = exec->selection.by_count; time.is_unavailable && i < exec->selection.by_count + exec->sources.count;
+         i++)
+        values[i] =
+            columns[i].is_key || (values[i].type == VALUE_TEXT && !definition_column(exec->definition, columns[i].name))
+                ? values[i]
+                : NULL_VALUE;
+    values[exec->recorded_column] = real_value(time.recorded_pct);
+    /* The title tells what is recorded of the whole, so people need the column only where rows differ from that. */
+    if (time.recorded_pct < 100 && fabs(time.recorded_pct - exec->whole.recorded_pct) > 0)
+        columns[exec->recorded_column].is_detail = false;
+}
+
 /* Reads the first statement into the table's rows or, if it sees the totals and gives one row, the table's total. */
 static bool read_rows(struct execution *exec)
 {
@@ -289,8 +333,8 @@ static bool read_rows(struct execution *exec)
     bool is_total = exec->relations.shows_totals;
     struct value *values = allocate(table->columns.count, sizeof *values);
     if (has_window_columns(exec)) {
-        values[table->columns.count - 2] = integer_value(table->since);
-        values[table->columns.count - 1] = integer_value(table->until);
+        values[by_count + exec->sources.count] = integer_value(table->since);
+        values[by_count + exec->sources.count + 1] = integer_value(table->until);
     }
     while (sqlite3_step(row) == SQLITE_ROW) {
         size_t group = exec->is_grouped ? (size_t)sqlite3_column_int64(row, 0) : exec->relations.only_group;
@@ -301,6 +345,8 @@ static bool read_rows(struct execution *exec)
         if (exec->metrics.of.count)
             metrics_read(&exec->metrics, sqlite3_column_int64(row, exec->run_column),
                          values + by_count + exec->sources.count);
+        if (!exec->definition->each)
+            add_recorded_time(exec, is_total ? ALL_GROUPS : group, values);
         if (!is_total)
             table_add_row(table, values);
         else if (count++)
@@ -337,8 +383,7 @@ static bool read_note(struct execution *exec, size_t number)
 {
     const struct report_statement *note = &exec->statements.items[number];
     if (!relations_serve(&exec->relations, &exec->statements.items[exec->leading].needs, &note->needs) &&
-        !(groups_check(&exec->groups, exec->error) &&
-          load_relations(exec, number, &(struct execution_context){.shown_since = UNKNOWN})))
+        !(groups_check(&exec->groups, exec->error) && load_relations(exec, number)))
         return false;
     relations_show_totals(&exec->relations, &note->needs);
     while (sqlite3_step(note->sql) == SQLITE_ROW)
@@ -347,15 +392,23 @@ static bool read_note(struct execution *exec, size_t number)
     return finish(exec, note->sql);
 }
 
-static bool fill_table(struct execution *exec, struct execution_context *context)
+static bool fill_table(struct execution *exec)
 {
+    struct execution_context *context = exec->context;
     struct table *table = exec->table, general = EMPTY_TABLE;
-    bool has_period = !exec->definition->period && !is_query(exec->definition), done = load_relations(exec, 0, context);
-    struct window extent = context->extent, window = exec->selection.window;
+    bool has_period = !exec->definition->period && !is_query(exec->definition);
+    if (!load_relations(exec, 0))
+        return false;
+    struct window extent = exec->extent, window = exec->selection.window;
     context->has_floor = sqlite3_bind_parameter_index(exec->statements.items[0].sql, ":floor");
     table->since = known_or(window.since, !known(window.until) || extent.since < window.until ? extent.since : UNKNOWN);
     table->until = known_or(window.until, extent.until > window.since ? extent.until : UNKNOWN);
-    done = done && read_all_rows(exec) && read_total(exec);
+    exec->whole = report_time_of_group(&exec->time, &exec->groups, ALL_GROUPS);
+    context->is_total_comparable = exec->whole.is_comparable;
+    context->counts_more = report_time_counts_more(&exec->time, extent);
+    if (has_period)
+        recorded_mark_table(&exec->time.recorded, recorded_period(&exec->time.recorded, exec->time.shown), table);
+    bool done = read_all_rows(exec) && read_total(exec);
     /* The general notes come last, but are about the first statement's relations, which a note may replace. */
     if (done && has_period)
         notes_add(&general, &exec->relations, extent, table->rows.count);
@@ -378,7 +431,15 @@ static bool fill_table(struct execution *exec, struct execution_context *context
 bool execute_report(struct store *store, const struct definition *definition, const struct request *request,
                     struct table *table, struct execution_context *context, struct error *error)
 {
-    struct execution exec = {definition, request, table, error, .selection = request->selection};
+    struct execution exec = {definition,
+                             request,
+                             table,
+                             error,
+                             .selection = request->selection,
+                             .context = context,
+                             .time = {context->plan, request->selection.window}};
+    if (context->plan.side != SIDE_WHOLE)
+        exec.selection.window = context->plan.side == SIDE_PRESENT ? context->plan.present : context->plan.previous;
     exec.scope =
         (struct scope){store, &exec.groups, &exec.run_filter, header_is(definition->only, "gpu"), request->only_sums};
     if (!is_query(definition)) {
@@ -389,7 +450,7 @@ bool execute_report(struct store *store, const struct definition *definition, co
     exec.run_filter.only_array_tasks = header_is(definition->only, "arrays");
     relations_attach(&exec.relations, &exec.scope);
     exec.functions = functions_attach(&exec.relations);
-    bool done = prepare(&exec) && fill_table(&exec, context) && groups_check(&exec.groups, error) &&
+    bool done = prepare(&exec) && fill_table(&exec) && groups_check(&exec.groups, error) &&
                 functions_check(exec.functions, error);
     for (size_t i = 0; i < exec.statements.count; i++)
         sqlite3_finalize(exec.statements.items[i].sql);
@@ -399,6 +460,7 @@ bool execute_report(struct store *store, const struct definition *definition, co
     functions_release(exec.functions);
     run_filter_release(&exec.run_filter);
     groups_release(&exec.groups);
+    report_time_release(&exec.time);
     buffer_release(&exec.chosen_keys);
     buffer_release(&exec.unused_keys);
     free(exec.statements.items);

@@ -2,11 +2,16 @@
 #pragma once
 
 #include "report/report.h"
+#include "report/report_time.h"
 
 struct execution_context {
-    int64_t shown_since;  /* given: UNKNOWN, or buckets are labelled as if the window began then */
-    struct window extent; /* found: the part of history that has data for the report */
-    bool has_floor;       /* found: the rows depend on :floor, so a group without a row may have had runs */
+    /* Given. The request has the window that the user asked for, and the plan says which part is read instead. */
+    struct comparison_plan plan;
+    /* Found. */
+    bool has_floor;            /* the rows depend on :floor, so a group without a row may have had runs */
+    bool counts_more;          /* see report_time_counts_more */
+    ARRAY(bool) is_comparable; /* for each row, if something is compared; the caller frees the items */
+    bool is_total_comparable;
 };
 
 /* Fills an empty table with rows that are not yet in order. */

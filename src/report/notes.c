@@ -1,6 +1,5 @@
 #include "report/notes.h"
 
-#include "base/time/datetime.h"
 #include "report/notes.sql.h"
 #include "store/dictionary.h"
 #include "usage/aggregate.h"
@@ -26,12 +25,8 @@ void notes_add(struct table *table, const struct relations *relations, struct wi
 {
     const struct scope *scope = relations->scope;
     struct window window = scope->groups->selection->window;
-    bool relates_to_time = relations_used(relations, &queue_relation) || relations_used(relations, &capacity_relation);
     bool lists_events = relations_used(relations, &outages_relation) && !relations_used(relations, &capacity_relation);
-    bool exceeds_data =
-        (known(window.since) && window.since < extent.since) || smaller(window.until, clock_now()) > extent.until;
-    const char *cause = row_count                                        ? "Days without data are left out."
-                        : relations_used(relations, &advice_relation)    ? "Nothing to list."
+    const char *cause = relations_used(relations, &advice_relation)      ? "Nothing to list."
                         : relations_used(relations, &gpu_usage_relation) ? "No GPU samples match."
                                                                          : "No runs match.";
     if (scope->only_gpu_runs)
@@ -52,7 +47,7 @@ void notes_add(struct table *table, const struct relations *relations, struct wi
         table_add_note(table, "No events match.");
     else if (!row_count && !known(extent.since))
         table_add_note(table, "%s The database has no dated runs.", cause);
-    else if (!row_count || (relates_to_time && exceeds_data))
+    else if (!row_count)
         table_add_note(table, "%s The database covers %s to %s.", cause, label_of_day(day_of_time(extent.since)).text,
                        label_of_day(day_of_time(extent.until - 1)).text);
 }

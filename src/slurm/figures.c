@@ -23,6 +23,8 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
     [VERDICT_LOST] = {UNAVAILABLE, "lost", "the steps ended without reporting, as when a node fails"},
     [VERDICT_NOT_GATHERED] = {UNAVAILABLE, "not-gathered", "Slurm gathered no such reading; see 'doctor'"},
     [VERDICT_ROUNDED] = {UNAVAILABLE, "rounded", "--units rounded it to nothing; export with --noconvert"},
+    [VERDICT_MISSING_STEPS] = {DOUBTFUL, "missing-steps",
+                               "sacct left out the steps outside its window; import the run's other days"},
 };
 
 #define WHOLE_IN_PPM INT64_C(1000000)
@@ -31,7 +33,7 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
 /* The use of a whole job, over all its segments. */
 struct job_usage {
     int64_t exported; /* enum row_flag */
-    bool has_steps, has_running_step, finished, partial, memory_is_lower_bound;
+    bool has_steps, lacks_steps, has_running_step, finished, partial, memory_is_lower_bound;
     int64_t seconds, lost_seconds, cpu_seconds, gpu_seconds, largest_gpus;
     struct finding cpu_ms, memory, gpu_total, gpu_memory, read, written; /* sums or peaks over the steps */
     int64_t gpu_busy_ms;
@@ -156,11 +158,25 @@ static void add_steps(struct job_usage *usage, const struct record *record, int6
     add_to_total(&usage->cpu_ms, (struct finding){.value = larger(cpu_ms.value, row_cpu_ms(&record->row).value)});
 }
 
+/* The segments of a resized job share their steps' numbers, so only the first that has a numbered step tells. */
+static bool lacks_steps(const struct segment *segments, size_t count)
+{
+    bool lacks = false, has_numbered = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct record *record = segments[i].record;
+        lacks |= record->row.flags & ROW_STEPS_CUT ||
+                 (!has_numbered && !(record->row.flags & ROW_ALL_STEPS) && steps_begin_late(record, record->row.start));
+        has_numbered |= record->step_count && record->steps[record->step_count - 1].id >= 0;
+    }
+    return lacks;
+}
+
 static struct job_usage gather_usage(const struct segment *segments, size_t count)
 {
     const struct finding none = {.value = UNKNOWN};
     const struct row *last = &segments[count - 1].record->row;
     struct job_usage usage = {.finished = row_finished(last) && !state_is(last->state, "RESIZING"),
+                              .lacks_steps = lacks_steps(segments, count),
                               .cpu_ms = none,
                               .memory = none,
                               .gpu_total = none,
@@ -193,6 +209,8 @@ static enum verdict usage_verdict(const struct job_usage *usage, enum row_flag n
     /* The job's end came from an export without steps. */
     if (usage->has_running_step)
         return VERDICT_RUNNING;
+    if (usage->lacks_steps && known(total.value) && total.value <= MAX_TOTAL)
+        return VERDICT_MISSING_STEPS;
     if (total.value > 0)
         return total.value > MAX_TOTAL ? VERDICT_IMPLAUSIBLE : VERDICT_MEASURED;
     return total.rounded_away ? VERDICT_ROUNDED : known(total.value) ? VERDICT_ZERO : VERDICT_NOT_GATHERED;

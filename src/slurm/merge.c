@@ -262,6 +262,14 @@ static bool merge_identity(struct record *kept, const struct record *other)
     return changed;
 }
 
+/* Whether the record came with its end and its steps in a window that is not known to have cut any. */
+static bool has_uncut_steps(const struct record *record)
+{
+    int64_t flags = record->row.flags;
+    return flags & ROW_ALL_STEPS ||
+           (!(flags & ROW_STEPS_CUT) && record->step_count && record->row.rank == RANK_FINISHED);
+}
+
 bool record_merge(struct record *kept, const struct record *other, struct merger merger)
 {
     struct record latest = *other;
@@ -271,7 +279,13 @@ bool record_merge(struct record *kept, const struct record *other, struct merger
     else if (known(kept->seen) && other->seen > kept->seen && other->reason && kept->row.rank <= RANK_PENDING)
         kept->reason = other->reason;
 
-    struct row_merge merge = begin_merge(&kept->row, &other->row, merger);
+    bool was_cut = kept->row.flags & ROW_STEPS_CUT;
+    if (has_uncut_steps(kept) || has_uncut_steps(other)) {
+        kept->row.flags &= ~ROW_STEPS_CUT;
+        latest.row.flags &= ~ROW_STEPS_CUT;
+    }
+    struct row_merge merge = begin_merge(&kept->row, &latest.row, merger);
+    merge.changed |= was_cut && !(kept->row.flags & ROW_STEPS_CUT);
     merge_fields(&merge, job_fields, COUNT_OF(job_fields), kept, &latest);
     merge.changed |= merge_identity(kept, other);
     merge.changed |= set_number(&kept->derived_exit_code, larger(kept->derived_exit_code, other->derived_exit_code));

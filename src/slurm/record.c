@@ -123,6 +123,15 @@ int64_t record_anchor(const struct record *record)
     return known_or(record->submit, known_or(record->row.start, known_or(record->row.end, 0)));
 }
 
+bool steps_begin_late(const struct record *record, int64_t start)
+{
+    /* A failed srun skips a number at once. The components of a heterogeneous job share their numbers. */
+    for (size_t i = 0; i < record->step_count && known(start) && record->id.form != ID_COMPONENT; i++)
+        if (record->steps[i].id >= 0)
+            return (record->steps[i].id & UINT32_MAX) > 0 && record->steps[i].row.start > start + 5 * MINUTE;
+    return false;
+}
+
 struct label label_of_job(const struct job_id *id)
 {
     struct label label;

@@ -75,7 +75,10 @@ enum row_flag {
     ROW_CLIPPED = 1 << 8, /* unfinished, yet with an End: the mark of sacct -T */
     ROW_BACKFILLED = 1 << 9,
     ROW_NOT_BACKFILLED = 1 << 10,
-    ROW_START_ACCOUNTED = 1 << 11 /* its End is from a job-completion record, but its Start from accounting */
+    ROW_START_ACCOUNTED = 1 << 11, /* its End is from a job-completion record, but its Start from accounting */
+    /* sacct gives only the steps that overlap its window. */
+    ROW_STEPS_CUT = 1 << 12, /* the job reaches out of the windows that it came in */
+    ROW_ALL_STEPS = 1 << 13  /* declared windows cover it, so no step is missing, whatever their numbers */
 };
 
 /* What job rows and step rows have in common. Numbers may be UNKNOWN, and symbols and text empty. */
@@ -125,7 +128,7 @@ struct record {
     int64_t time_limit;       /* in seconds */
     int64_t derived_exit_code, priority;
     int64_t version; /* the lowest release of Slurm that an export of it named, as 231104 */
-    int64_t seen;    /* when the controller last listed it */
+    int64_t seen;    /* when the controller last listed it, or an export last showed it waiting */
     struct slice comment, admin_comment, constraints, work_dir, submit_line;
     struct readings request; /* ReqTRES, else what the columns say of the request */
     struct row row;
@@ -174,6 +177,9 @@ static inline int64_t record_held_from(const struct record *record)
 
 /* The earliest time that places the record, or 0 if it has none. */
 int64_t record_anchor(const struct record *record);
+
+/* Whether the first numbered step is not 0, and began so long after `start` that the earlier ones must be missing. */
+bool steps_begin_late(const struct record *record, int64_t start);
 
 /* The text of ids and codes. A list of unstarted tasks may be cut. */
 struct label label_of_job(const struct job_id *id);

@@ -7,7 +7,7 @@
 enum run_status {
     RUN_FINISHED,
     RUN_UNFINISHED,
-    RUN_SUPERSEDED,     /* hidden: it has no times, and a run with times has the same id */
+    RUN_SUPERSEDED,     /* hidden: a run with times has its id and it has none, or each of its tasks has a record */
     RUN_WITHOUT_JOB_ROW /* hidden: it holds steps whose job row has not been imported */
 };
 

@@ -233,8 +233,8 @@ static void add_share(void *context, const struct group_share *share)
     usage_add(aggregate->groups, aggregate->usage, &part, needs->sums.measures);
     if (!needs->totals)
         return;
-    is_new =
-        carried && (span->opens_window || (aggregate->groups->splitting_count && !were_in_group(aggregate, SIZE_MAX)));
+    is_new = carried && (span->opens_window || ((aggregate->groups->splitting_count || aggregate->groups->has_gaps) &&
+                                                !were_in_group(aggregate, SIZE_MAX)));
     part.key = (struct usage_key){0, key->statuses, needs->totals_have_attributes ? key->attributes : 0, part.key.span};
     part.jobs = part.started + (is_new ? carried : 0);
     if (!share->is_first)
@@ -309,7 +309,7 @@ struct map aggregate_sums(struct groups *groups, struct store *store, const stru
                           struct sum_needs needs)
 {
     struct map usage = MAP_OF(struct usage);
-    groups_init(groups, store, selection, history_extent(store), (struct times){0});
+    groups_init(groups, store, selection, history_extent(store), (struct times){0}, NULL);
     aggregate_usage(groups, ALL_RUNS(store), &(struct usage_needs){needs, .attributes = &(struct run_attributes){0}},
                     &usage);
     return usage;

@@ -42,11 +42,26 @@ static void cut_spans(struct groups *groups, struct window window, const struct 
     }
 }
 
+/* Where the mask takes in every cluster and all the time, runs need not be told apart by cluster for it. */
+static void cut_at_mask(struct groups *groups, struct window window, struct times *changes)
+{
+    for (size_t i = 0; i < groups->mask->of.count; i++) {
+        struct windows gaps = windows_gaps(&groups->mask->of.items[i].recorded, window);
+        for (size_t at = 0; at < gaps.of.count; at++) {
+            *ARRAY_PUSH(changes->of) = gaps.of.items[at].since;
+            *ARRAY_PUSH(changes->of) = gaps.of.items[at].until;
+            groups->dimensions |= groups->mask->has_one_cluster ? 0 : 1U << BY_CLUSTER;
+            groups->has_gaps = true;
+        }
+        windows_release(&gaps);
+    }
+}
+
 void groups_init(struct groups *groups, struct store *store, const struct selection *selection, struct window extent,
-                 struct times changes)
+                 struct times changes, const struct recorded *mask)
 {
     size_t key_size = (selection->by_count + 1) * sizeof(symbol);
-    *groups = (struct groups){store, selection, .shown_since = UNKNOWN,
+    *groups = (struct groups){store, selection, .mask = mask, .shown_since = UNKNOWN,
                               .labels = {.key_size = key_size, .entry_size = key_size}};
     for (size_t i = 0; i < selection->by_count; i++) {
         if (selection->by[i].field)
@@ -56,6 +71,8 @@ void groups_init(struct groups *groups, struct store *store, const struct select
     for (size_t i = 0; i < selection->filters.count; i++)
         open_field(groups, selection->filters.items[i].field, &changes);
     struct window window = selection->window;
+    if (mask)
+        cut_at_mask(groups, window_overlap(window_closed(window), extent), &changes);
     if (known(extent.since))
         cut_spans(groups,
                   (struct window){larger(window.since, extent.since), smaller_known(window.until, extent.until)},
@@ -72,19 +89,50 @@ struct window groups_window(const struct groups *groups)
     return dated ? (struct window){spans[0].window.since, spans[dated - 1].window.until} : ALL_HISTORY;
 }
 
-int64_t groups_seconds(const struct groups *groups, size_t group, int64_t until)
+static int64_t shifted_bucket(const struct groups *groups, const struct time_unit *unit, int64_t bucket, int64_t since)
 {
-    const symbol *labels = map_at(&groups->labels, group);
-    struct window part = groups_window(groups);
-    for (size_t i = 0; i < groups->selection->by_count; i++) {
+    return known(since) ? bucket + unit->bucket_of(since) - unit->bucket_of(groups->selection->window.since) : bucket;
+}
+
+struct window groups_bucket(const struct groups *groups, size_t group, int64_t since)
+{
+    struct window part = ALL_TIME;
+    for (size_t i = 0; i < groups->selection->by_count && group < groups->labels.count; i++) {
         const struct time_unit *unit = groups->selection->by[i].unit;
-        if (unit && !labels[i])
-            return UNKNOWN;
+        symbol label = ((const symbol *)map_at(&groups->labels, group))[i];
+        if (unit && !label)
+            return ALL_HISTORY;
+        int64_t bucket = unit ? shifted_bucket(groups, unit, label, since) : 0;
         if (unit)
-            part = (struct window){larger(part.since, unit->start_of(labels[i])),
-                                   smaller(part.until, unit->start_of(labels[i] + 1))};
+            part = window_overlap(part, (struct window){unit->start_of(bucket), unit->start_of(bucket + 1)});
     }
-    return smaller(part.until, until) > part.since ? smaller(part.until, until) - part.since : UNKNOWN;
+    return part;
+}
+
+bool groups_cluster(const struct groups *groups, size_t group, symbol *cluster)
+{
+    for (size_t i = 0; i < groups->selection->by_count && group < groups->labels.count; i++)
+        if (groups->selection->by[i].field == &plain_fields[BY_CLUSTER]) {
+            *cluster = name_of_id(groups->store, ((const symbol *)map_at(&groups->labels, group))[i]);
+            return true;
+        }
+    return false;
+}
+
+int64_t groups_seconds(const struct groups *groups, size_t group, const symbol *cluster)
+{
+    struct window part = window_overlap(groups_window(groups), groups_bucket(groups, group, UNKNOWN));
+    struct windows recorded = {0};
+    symbol own;
+    if (window_is_empty(part) || !groups->mask)
+        return window_is_empty(part) ? UNKNOWN : part.until - part.since;
+    cluster = cluster || !groups_cluster(groups, group, &own) ? cluster : &own;
+    for (size_t i = 0; i < groups->mask->of.count; i++)
+        if (!cluster || &groups->mask->of.items[i] == recorded_find(groups->mask, *cluster))
+            windows_add_all(&recorded, &groups->mask->of.items[i].recorded, part);
+    int64_t seconds = windows_seconds(&recorded, part);
+    windows_release(&recorded);
+    return seconds ? seconds : UNKNOWN;
 }
 
 size_t groups_span_at(const struct groups *groups, int64_t time)
@@ -158,6 +206,11 @@ static void share_piece(struct groups *groups, const uint32_t *names, size_t spa
 {
     struct sharing sharing = {
         groups, names, groups->spans.items[span].window.since, .visit = visit, .context = context, .piece = piece};
+    if (groups->has_gaps && known(sharing.time)) {
+        const struct cluster_time *time = recorded_find(groups->mask, name_of_id(groups->store, names[BY_CLUSTER]));
+        if (!time || !windows_cover(&time->recorded, (struct window){sharing.time, sharing.time + 1}))
+            return;
+    }
     for (size_t i = 0; i < groups->selection->by_count; i++) {
         const struct grouping *by = &groups->selection->by[i];
         if (by->field && !by->field->split)
@@ -201,10 +254,8 @@ void groups_labels(const struct groups *groups, size_t group, struct value *valu
         const struct grouping *by = &groups->selection->by[i];
         symbol label = labels[i];
         if (by->unit && label) {
-            int64_t shift = known(groups->shown_since) ? by->unit->bucket_of(groups->shown_since) -
-                                                             by->unit->bucket_of(groups->selection->window.since)
-                                                       : 0;
-            label = symbol_of(slice_of(by->unit->label_of(label + shift).text));
+            label = symbol_of(
+                slice_of(by->unit->label_of(shifted_bucket(groups, by->unit, label, groups->shown_since)).text));
         } else if (by->field && !by->field->split) {
             label = name_of_id(groups->store, label);
         }

@@ -1,7 +1,7 @@
 /* Cuts a selection's window into spans, and shares what falls in a span out among the selection's groups. */
 #pragma once
 
-#include "usage/selection.h"
+#include "usage/recorded.h"
 #include "write/table.h"
 
 /*
@@ -25,15 +25,17 @@ struct groups {
     ARRAY(struct span) spans;                   /* in order; the undated one, if there is one, is last */
     struct open_field splitting[MAX_GROUPINGS]; /* the fields in use that have a `split` */
     size_t splitting_count;
-    unsigned dimensions; /* a bit for each that decides a run's groups */
-    int64_t shown_since; /* UNKNOWN, or buckets are labelled as if the window began then */
-    struct map labels;   /* of each group, whose number is its position */
-    bool has_overflow;   /* a total of some group did not fit in 64 bits, so groups_check fails */
+    unsigned dimensions;         /* a bit for each that decides a run's groups */
+    const struct recorded *mask; /* NULL, or the only time of each cluster that belongs to any group */
+    int64_t shown_since;         /* UNKNOWN, or buckets are labelled as if the window began then */
+    struct map labels;           /* of each group, whose number is its position */
+    bool has_gaps;               /* the mask lacks some of the window */
+    bool has_overflow;           /* a total of some group did not fit in 64 bits, so groups_check fails */
 };
 
 /* `extent` is the part of history that has data. Spans also end at each of the `changes`, which this call releases. */
 void groups_init(struct groups *groups, struct store *store, const struct selection *selection, struct window extent,
-                 struct times changes);
+                 struct times changes, const struct recorded *mask);
 
 /* NULL unless the field has a `split`, and the selection groups or filters by it. */
 const struct open_field *groups_open_field(const struct groups *groups, const struct group_field *field);
@@ -41,8 +43,15 @@ const struct open_field *groups_open_field(const struct groups *groups, const st
 /* From the first dated span to the last, or ALL_HISTORY if there are none. */
 struct window groups_window(const struct groups *groups);
 
-/* The length of a group's part of the window, as far as that lies before `until`; UNKNOWN if it has no dates. */
-int64_t groups_seconds(const struct groups *groups, size_t group, int64_t until);
+/*
+ * The time that a group's buckets have in common: ALL_TIME without any, and ALL_HISTORY for runs without times. With
+ * `since`, it is the bucket as far from that time as the group's is from the window's start. `group` may be SIZE_MAX.
+ */
+struct window groups_bucket(const struct groups *groups, size_t group, int64_t since);
+/* False unless the groups are by cluster. */
+bool groups_cluster(const struct groups *groups, size_t group, symbol *cluster);
+/* How much of a group's part of the window the mask has for a cluster, or with NULL for the group's own; or UNKNOWN. */
+int64_t groups_seconds(const struct groups *groups, size_t group, const symbol *cluster);
 
 /* The span that holds the time, or else the first after it. */
 size_t groups_span_at(const struct groups *groups, int64_t time);

@@ -54,7 +54,7 @@ static void add_period(struct inventory *inventory, uint32_t cluster, int64_t ta
 void inventory_load(struct inventory *inventory, const struct scope *scope)
 {
     struct db *db = &scope->store->db;
-    *inventory = (struct inventory){scope, .known_until = scope_known_until(scope), .only_cluster = UNKNOWN};
+    *inventory = (struct inventory){scope, .only_cluster = UNKNOWN};
     for (sqlite3_stmt *row = db_query(db, sql_clusters_of_runs, ""); db_next(db, row);)
         if (db_integer(row, 0) <= 1 && db_integer(row, 2))
             inventory->only_cluster = known_or(db_integer(row, 1), 0);
@@ -112,7 +112,6 @@ void inventory_walk(const struct inventory *inventory, uint32_t cluster, const s
     struct node_walk walk = {visit, context, true};
     struct slice partitions = symbol_slice(node->partitions);
     bool by_partition = groups->dimensions & 1U << BY_PARTITION;
-    stretch.until = smaller(stretch.until, inventory->known_until);
     if (stretch.since >= stretch.until ||
         !selection_keeps(groups->selection, &plain_fields[BY_CLUSTER], symbol_slice(name_of_id(store, cluster))))
         return;

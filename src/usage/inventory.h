@@ -26,7 +26,6 @@ struct inventory {
     const struct scope *scope;
     ARRAY(struct node_period) periods; /* in the order of time */
     struct arena arena;
-    int64_t known_until;  /* inventory_walk leaves later times out */
     int64_t only_cluster; /* the id under which all runs are, 0 included; else UNKNOWN */
 };
 

@@ -16,7 +16,7 @@ AND (?4 IS NULL OR (coalesce(r.submit_time, r.held_from) < ?5 AND r.held_from + 
 -- name: from_unstarted_runs
 FROM unstarted_runs r
 WHERE r.waits_until >= coalesce(?4, 0)
-    AND (?4 IS NULL OR coalesce(r.submit_time, r.end_time) < ?5)
+    AND (?4 IS NULL OR (coalesce(r.submit_time, r.end_time) < ?5 AND coalesce(r.end_time, r.seen, r.submit_time) >= ?4))
 
 -- name: and_array_task
  AND r.is_array_task

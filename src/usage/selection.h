@@ -103,6 +103,14 @@ bool selection_keeps(const struct selection *selection, const struct group_field
 bool selection_check(const struct selection *selection, struct error *error);
 void selection_release(struct selection *selection);
 
+static inline bool selection_groups_by(const struct selection *selection, const struct group_field *field)
+{
+    for (size_t i = 0; i < selection->by_count; i++)
+        if (selection->by[i].field == field)
+            return true;
+    return false;
+}
+
 static inline const char *grouping_column(const struct grouping *grouping)
 {
     return grouping->field ? grouping->field->column : grouping->unit->name;

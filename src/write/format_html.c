@@ -4,7 +4,7 @@
 static void write_html(const struct table *table, const struct output *output, FILE *stream)
 {
     struct buffer out = {0}, period = {0};
-    describe_period(&period, table->since, table->until);
+    describe_period(&period, table);
     html_begin_page(&out, table->title ? table->title : "slurm-analyze", buffer_text(&period));
     html_fill(&out, "sheet-begin", NULL);
     html_add_table(&out, table, (struct html_table_style){.wide = output->wide, .overflow = stream});

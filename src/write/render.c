@@ -146,8 +146,9 @@ void render_for_people(struct buffer *out, const struct value *value, const stru
         group_thousands(out, begin);
 }
 
-void describe_period(struct buffer *out, int64_t since, int64_t until)
+void describe_period(struct buffer *out, const struct table *table)
 {
+    int64_t since = table->since, until = table->until;
     if (!known(since) || !known(until))
         return;
     /* People read "to" as including the day. */
@@ -157,13 +158,13 @@ void describe_period(struct buffer *out, int64_t since, int64_t until)
     buffer_add_text(out, first.text);
     if (strcmp(first.text, last.text) != 0)
         buffer_format(out, " to %s", last.text);
-    buffer_format(out, " (%s)", zone_in_use());
+    buffer_format(out, " (%s)%s%s", zone_in_use(), *table->recorded.text ? ", " : "", table->recorded.text);
 }
 
 void render_title(struct buffer *out, const struct table *table)
 {
     buffer_format(out, "%s%s", table->title, known(table->since) && known(table->until) ? ", " : "");
-    describe_period(out, table->since, table->until);
+    describe_period(out, table);
 }
 
 void render_flush(struct buffer *out, FILE *stream, bool at_end)

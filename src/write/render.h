@@ -28,7 +28,7 @@ void shown_table_release(struct shown_table *shown);
 void render_for_people(struct buffer *out, const struct value *value, const struct shown_column *shown);
 
 /* Adds text such as "2026-11-01 to 2026-11-30 (UTC)", or nothing if either end is unknown. */
-void describe_period(struct buffer *out, int64_t since, int64_t until);
+void describe_period(struct buffer *out, const struct table *table);
 
 /* The title with the period and the zone, such as "Node hours, 2026-11-01 to 2026-11-30 (UTC)". */
 void render_title(struct buffer *out, const struct table *table);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/time/calendar.h"
 
 #include <sqlite3.h>
 
@@ -60,10 +61,11 @@ struct table_column {
 };
 
 struct table {
-    const char *name;     /* of the report; NULL makes its JSON a bare list of rows */
-    const char *title;    /* NULL for none */
-    int64_t since, until; /* the period that it covers, or UNKNOWN */
-    bool omit_nulls;      /* from JSON objects */
+    const char *name;      /* of the report; NULL makes its JSON a bare list of rows */
+    const char *title;     /* NULL for none */
+    int64_t since, until;  /* the period that it covers, or UNKNOWN */
+    struct label recorded; /* what the title says if that period is only partly recorded */
+    bool omit_nulls;       /* from JSON objects */
     ARRAY(struct table_column) columns;
     ARRAY(const char *) rows; /* packed; see table_row */
     const char *total;        /* a packed row that only people see, or NULL */

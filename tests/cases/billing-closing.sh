@@ -109,6 +109,7 @@ test_a_run_that_is_still_running_is_billed_as_far_as_it_was_seen() {
     import_jobs <<<'1 ana lab 2026-03-31T00:00:00 30 cpu=1 RUNNING'
     cpu_costs 1
     expect_status 0 config refund-states NODE_FAIL
+    idle_between 2026-03-01 2026-04-01
     SLURM_ANALYZE_NOW=2026-04-01T07:00:00Z expect_rows invoice --period 2026-03 --close <<<$'amount,status\n24,final'
     import_jobs <<<'1 ana lab 2026-03-31T00:00:00 40 cpu=1 NODE_FAIL'
     expect_rows invoice --period 2026-04 <<<$'kind,amount\nusage,16\ncredit,-16\ncorrection,-24'
@@ -284,6 +285,7 @@ lab,2026-03-04,10,EUR
 lab,2026-03-01,30,cpu_hours
 CSV
     for _ in kept forgotten; do
+        idle_between 2026-04-01 now
         expect_rows report budgets <<<$'unit,used,runs_out\nEUR,12,2026-03-02\ncpu_hours,24,\nEUR,2,'
         expect_status 0 forget --period 2026-03 --yes
     done

@@ -6,8 +6,9 @@ source "$ROOT/tests/billing.sh"
 RULE_NOTE='A corrected rule of slurm-analyze changed the figures of 2026-03'
 LATE_NOTE='Records of 2026-03 arrived or changed'
 
+# Only the draft has a new note.
 prints_as_release_1() {
-    "$FIXTURES/format-1/print-billing" | diff - "$FIXTURES/format-1/billing.txt"
+    "$FIXTURES/format-1/print-billing" | grep -v '^"The period is not recorded' | diff - "$FIXTURES/format-1/billing.txt"
 }
 
 test_books_of_format_1_print_the_same_and_need_their_text_only_once() {

@@ -65,7 +65,7 @@ test_down_time_is_unavailable_outside_what_the_events_cover() {
     expect_rows report utilization --partition cpu <<<$'resource,down_hours\ncpu,\nnode,'
     says 'Down time is unknown'
     expect_rows report nodes --partition gpu <<<$'node,down_hours\ng1,'
-    expect_status 0 import --at 2026-11-20 late
+    expect_status 0 import --at 2026-11-20 --since 2026-11-01 late
     expect_rows report utilization --partition cpu <<<$'resource,down_hours\ncpu,0\nnode,0'
     never_says 'Down time is unknown'
     rm test.db

@@ -351,7 +351,7 @@ test_compare_takes_no_period_without_data_for_zero() {
 cpu_hours,previous_cpu_hours,cpu_hours_change,previous_since
 71,,,2026-10-01T00:00:00+00:00
 ROWS
-    says 'has nothing of it'
+    says 'Where that is not recorded, the change is unavailable'
     expect_status 2 report node-hours --compare
     expect_status 2 report jobs --period 2026-11 --compare
 }

@@ -1,42 +1,8 @@
 #!/usr/bin/env bash
-# collect, against a stand-in for sacct. Only bin/ has Slurm's programs here; `make test-slurm` uses the real ones.
+# collect, against a stand-in for sacct.
 # shellcheck disable=SC2016 # the stand-ins' scripts are in single quotes
-
-set_up() {
-    export FAKE=$PWD PATH=$PWD/bin:$PATH
-    mkdir bin
-    cp "$ROOT/tests/slurm/fake-sacct" bin/sacct
-    : >"$FAKE/jobs"
-    it_is 2026-11-10T02:00:00Z
-}
-
-it_is() {
-    export SLURM_ANALYZE_NOW=$1
-    echo "$1" >now
-    : >calls
-}
-
-# job CLUSTER ID USER START HOURS
-job() {
-    local start
-    start=$(date -u -d "$4" +%s)
-    echo "$1 $2 $3 $start $start $((start + $5 * 3600))" >>"$FAKE/jobs"
-}
-
-# program NAME <<SCRIPT
-program() {
-    { echo '#!/usr/bin/env bash' && cat; } >"bin/$1"
-    chmod +x "bin/$1"
-}
-
-# The windows that sacct was asked for, one to a line.
-windows() {
-    sed -n 's/.* -S \([^ ]*\) -E \([^ ]*\)$/\1 \2/p' calls
-}
-
-expect_hours() {
-    expect_equal "$(sql 'SELECT count(*), sum(elapsed_seconds) / 3600 FROM jobs')" "$1|$2"
-}
+# shellcheck source=../collect.sh
+source "$ROOT/tests/collect.sh"
 
 test_history_is_loaded_a_day_at_a_time_and_quietly() {
     set_up
@@ -141,7 +107,7 @@ test_no_room_for_the_output_moves_no_marker() {
     set_up
     TMPDIR=$PWD/missing expect_status 1 collect --since 1d
     says 'set TMPDIR'
-    expect_equal "$(sql 'SELECT count(*) FROM collected')" 0
+    expect_equal "$(sql "SELECT count(*) FROM time_sets WHERE name <> 'due'")" 0
 }
 
 test_each_cluster_has_its_marker() {
@@ -159,7 +125,7 @@ test_each_cluster_has_its_marker() {
     it_is 2026-11-15T02:00:00Z
     expect_status 0 collect --cluster beta,alpha
     expect_hours 4 15
-    expect_equal "$(grep -c -- '-M alpha' calls) $(grep -c -- '-M beta' calls)" '3 7'
+    expect_equal "$(grep -c -- '-M alpha -S' calls) $(grep -c -- '-M beta -S' calls)" '3 7'
 }
 
 test_a_misspelt_cluster_is_not_taken_for_a_quiet_one() {
@@ -167,7 +133,7 @@ test_a_misspelt_cluster_is_not_taken_for_a_quiet_one() {
     program sacctmgr <<<'[[ $* != *"show cluster"* ]] || echo alpha'
     expect_status 1 collect --cluster alhpa --since 1d
     says "no cluster 'alhpa'"
-    expect_equal "$(sql 'SELECT count(*) FROM collected')" 0
+    expect_equal "$(sql "SELECT count(*) FROM time_sets WHERE name <> 'due'")" 0
     expect_status 0 collect --cluster alpha --since 1d
 }
 
@@ -305,7 +271,7 @@ test_private_data_fails_unless_the_user_is_an_operator() {
     FAKE_SEES=ana expect_status 1 collect --since 1d --sacct 'as-ana bin/sacct'
     says 'PrivateData hides'
     says 'modify user ana set AdminLevel=Operator'
-    expect_equal "$(sql 'SELECT count(*) FROM collected')" 0
+    expect_equal "$(sql "SELECT count(*) FROM time_sets WHERE name <> 'due'")" 0
     sed -i s/None/Operator/ bin/sacctmgr
     expect_status 0 collect --since 1d --sacct 'as-ana bin/sacct'
     expect_hours 2 3
@@ -317,7 +283,7 @@ test_private_data_is_noticed_from_the_jobs_alone() {
     rm bin/sacctmgr
     FAKE_SEES=ana expect_status 1 collect --since 1d --sacct 'as-ana bin/sacct'
     says PrivateData
-    expect_equal "$(sql 'SELECT count(*) FROM collected')" 0
+    expect_equal "$(sql "SELECT count(*) FROM time_sets WHERE name <> 'due'")" 0
     expect_status 0 collect --since 1d --sacct 'as-ana bin/sacct'
 }
 

@@ -13,9 +13,9 @@ import_two_jobs() {
 test_csv_has_one_header_no_total_and_no_formula() {
     import_two_jobs
     expect_status 0 report cpu-efficiency --by account --period 2026-03 -o out.csv
-    local window=2026-03-01T00:00:00+00:00,2026-04-01T00:00:00+00:00
+    local window=2026-03-01T00:00:00+00:00,2026-04-01T00:00:00+00:00,3.225806 # one day of 31
     diff -u out.csv <(
-        echo account,jobs,cpu_hours,measured_cpu_hours,used_cpu_hours,idle_cpu_hours,cpu_efficiency_pct,coverage_pct,since,until
+        echo account,jobs,cpu_hours,measured_cpu_hours,used_cpu_hours,idle_cpu_hours,cpu_efficiency_pct,coverage_pct,since,until,recorded_pct
         echo "\"'=a,\"\"b\"\"\",1,1.333333,1.333333,0.333333,1,25,100,$window"
         echo "lab,1,4,0,,,,0,$window"
     )

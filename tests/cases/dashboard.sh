@@ -35,14 +35,14 @@ test_the_figures_and_their_change() {
 test_no_change_is_claimed_from_a_period_that_the_history_covers_in_part() {
     import_two_groups
     expect_status 0 dashboard --since 2026-11-09 --until 2026-11-12
-    shows "CPU hours" " 200 2 jobs 100 in the recorded part of the period before"
+    shows "CPU hours" " 200 2 jobs change: n/a"
     expect_status 0 dashboard --since 2026-11-08
     shows "CPU hours" " 300 3 jobs change: n/a"
-    expect_status 0 dashboard --since 2026-11-10 --until 2026-12-01
+    expect_status 0 dashboard --since 2026-11-10 --until 2026-11-12
     shows "CPU hours" " 200 2 jobs ▲ 100.0% from 100 "
     expect_status 0 dashboard
     shows "CPU hours" " 300 3 jobs "
-    never_says "change from the period before"
+    never_says "of the period before"
 }
 
 test_unavailable_is_not_zero() {
@@ -186,8 +186,9 @@ test_the_dashboard_never_replaces_the_database() {
 
 test_a_report_as_html() {
     import_two_groups
+    idle_between 2026-11-01 2026-11-16
     expect_status 0 report cpu-efficiency --by user --period 2026-11 --format html
-    says '<h1>CPU efficiency</h1> <p class="subtitle">2026-11-01 to 2026-11-30 (UTC)</p>'
+    says '<h1>CPU efficiency</h1> <p class="subtitle">2026-11-01 to 2026-11-30 (UTC), 50% recorded</p>'
     says '<tr><td>bertram</td><td class="n" data-v="1">1</td><td class="n" data-v="50">50.0</td><td class="n na">n/a</td>'
     says '<tfoot><tr><td>Total</td><td class="n" data-v="3">3</td>'
     says '<p class="note">Not measured'

@@ -106,7 +106,7 @@ DUMP
 
 test_a_run_that_reaches_past_the_last_export_is_no_gap() {
     export_of 'run 2026-11-28; run 2026-11-28 70'
-    expect_findings </dev/null
+    expect_findings <<<problem,stale,3
 }
 
 test_runaways_and_lost_endings_are_told_from_running_jobs() {
@@ -141,6 +141,7 @@ test_a_partition_that_reads_zero_or_nothing_is_named() {
 
 test_a_fault_that_has_ended_is_only_a_notice() {
     export_of 'runs 10 2026-09-30 g1 1 ,gres/gpuutil=0; run 2026-11-30'
+    idle_between 2026-09-30 now
     expect_findings <<<notice,blind-partition,10
 }
 
@@ -186,13 +187,15 @@ test_rows_set_aside_are_a_problem_for_a_month() {
     SLURM_ANALYZE_NOW=2027-02-01 expect_findings --until 2026-12-01 <<<notice,rows-set-aside,1
 }
 
-test_an_early_end_holds_up_an_invoice_unless_the_cluster_is_seldom_used() {
+test_an_early_end_holds_up_an_invoice_unless_the_window_was_declared() {
     printf 'from,resource,price,currency\n2026-01-01,cpu,1,EUR\n' >rates.csv
     SLURM_ANALYZE_NOW=2026-09-15 export_of 'run 2026-09-02'
     expect_status 0 rates import rates.csv
     expect_status 1 invoice --period 2026-09 --close
     says 'it ends on 2026-09-02'
     export_of 'run 2026-09-03'
+    expect_status 1 invoice --period 2026-09 --close
+    expect_status 0 import --period 2026-09 export.txt
     expect_status 0 invoice --period 2026-09 --close
     export_of 'run 2026-10-01; run 2026-10-02; run 2026-10-03; run 2026-10-04'
     expect_status 1 invoice --period 2026-10 --close

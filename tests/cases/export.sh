@@ -136,7 +136,8 @@ test_prometheus_gets_totals_and_nothing_for_what_is_unavailable() {
     has_line 'cpu_coverage_ratio{cluster="hpc",partition="genomics-condo"} 0'
     has_line 'gpu_peak_utilization_ratio{cluster="hpc",partition="gpu"} 0.5'
     has_line "last_import_timestamp_seconds $(date -d "$SLURM_ANALYZE_NOW" +%s)"
-    has_line "last_activity_timestamp_seconds $(date -d 2026-11-22T01:00 +%s)"
+    has_line "last_activity_timestamp_seconds $(date -d 2026-11-23 +%s)"
+    has_line "recorded_until_timestamp_seconds{cluster=\"hpc\",kind=\"jobs\"} $(date -d 2026-11-23 +%s)"
     has_line "window_start_timestamp_seconds $(date -d 2026-11-01 +%s)"
     has_line 'rows_set_aside 1'
     never_says 'cpu_efficiency_ratio{cluster="hpc",partition="genomics-condo"}'

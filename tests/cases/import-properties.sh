@@ -15,7 +15,7 @@ everything_about() {
          SELECT job_id, submit_time, step, kind, t.name, value FROM tres t JOIN jobs USING (run_id)
          WHERE kind != 'req' ORDER BY 1, 2, 3, 4, 5"
     for report in node-hours cpu-efficiency gpu-efficiency; do
-        slurm-analyze report $report --by day,user --format csv 2>/dev/null
+        slurm-analyze report $report --by day,user --format csv 2>/dev/null | sed 's/,[^,]*$//' # without recorded_pct
     done
 }
 

@@ -45,7 +45,7 @@ stop_with() {
 set_up_slurm() {
     export FAKE=$PWD
     mkdir bin
-    cp "$ROOT/tests/slurm/fake-sacct" bin/sacct
+    cp "$ROOT/tests/slurm/hooked-sacct" bin/sacct
     echo "$SLURM_ANALYZE_NOW" >now
     echo 'alpha 1 ana 1795946400 1795946400 1795950000' >"$FAKE/jobs" # on 2026-11-29
     # shellcheck disable=SC2016

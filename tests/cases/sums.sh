@@ -47,6 +47,8 @@ expect_all_tiers_right() {
     expect_recount cpu-efficiency --by day,cluster,user,partition,state
     expect_recount gpu-efficiency --by day,user,partition
     expect_recount availability --by month,partition,reason
+    # A report shows no figures for the time that was forgotten.
+    for cluster in $(sql 'SELECT DISTINCT cluster FROM jobs'); do idle_between 2026-01-01 now --cluster "$cluster"; done
     slurm-analyze report node-hours --by day,user --format jsonl 2>/dev/null |
         jq -r '"\(.day)|\(.user)|\(.jobs)|\(.cpu_hours * 3600 | round)|\(.gpu_hours * 3600 | round)"' | sort >summed
     sql 'SELECT day, user, sum(started + carried_in), sum(cpu_seconds), sum(gpu_seconds) FROM usage_daily GROUP BY 1, 2' |

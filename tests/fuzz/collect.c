@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     FILE *output = fdopen(fuzz_descriptor(bytes), "r");
     if (!output)
         abort();
-    sacct_probe_output(&(struct sacct_probe){0}, output, "ana");
+    sacct_probe_output(&(struct sacct_probe){0}, output, "|", "ana");
     fclose(output);
     return 0;
 }

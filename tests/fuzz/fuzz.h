@@ -41,7 +41,7 @@ static inline int fuzz_descriptor(struct slice bytes)
 
 static inline struct read_options fuzz_options(void)
 {
-    return (struct read_options){.version = UNKNOWN, .at = UNKNOWN};
+    return (struct read_options){.version = UNKNOWN, .at = UNKNOWN, .window = ALL_HISTORY};
 }
 
 /* Runs a reader of job records over the bytes, without a database. */

@@ -3,6 +3,7 @@
 #include "billing/ledger/month_lines.h"
 #include "billing/ledger/posting.sql.h"
 #include "doctor/doctor.h"
+#include "usage/recorded.h"
 
 /* Posts a closing or a restatement, with today's terms. */
 static int64_t post_terms(struct ledger *ledger, int64_t month, const char *action, int64_t billed_in,
@@ -42,21 +43,43 @@ static bool finish_lines(struct ledger *ledger, struct map *lines, int64_t posti
     return ledger_check(ledger, lines, error) && (!unpriced || fail(error, "some usage is unpriced: %s", unpriced));
 }
 
-/* Says what looks incomplete, and adds it to `remark`. */
-static void find_incomplete(struct store *store, const struct billing_month *month, struct buffer *remark)
+static void add_incomplete(struct buffer *remark, const char *text)
 {
+    say("Incomplete: %s", text);
+    buffer_format(remark, "%s %s", remark->length ? "" : "It looked incomplete:", text);
+}
+
+/* Says what looks incomplete, and adds it to `remark`. Returns the recorded share of the month. */
+static double find_incomplete(struct store *store, const struct billing_month *month, struct buffer *remark)
+{
+    struct recorded recorded = recorded_load(store, TIME_OF_JOBS, NULL);
+    double share = recorded_share(&recorded, NULL, month->window);
+    int64_t set_aside = db_run(&store->db, sql_job_rows_set_aside, "ii", month->window.since, month->window.until);
+    recorded_release(&recorded);
     struct table findings = EMPTY_TABLE;
     size_t problems = doctor_check(store, month->window, NULL, DOCTOR_COMPLETENESS, &findings);
     for (size_t i = 0; i < findings.rows.count; i++) {
         struct value values[FINDING_COLUMNS];
         table_row(&findings, findings.rows.items[i], values);
-        say("%s %s", i < problems ? "Incomplete:" : "Note:", values[FINDING_TEXT].text.data);
-        if (i < problems && values[FINDING_FIX].type == VALUE_TEXT)
-            say("  %s", values[FINDING_FIX].text.data);
         if (i < problems)
-            buffer_format(remark, "%s %s", i ? "" : "It looked incomplete:", values[FINDING_TEXT].text.data);
+            add_incomplete(remark, values[FINDING_TEXT].text.data);
+        else
+            say("Note: %s", values[FINDING_TEXT].text.data);
+        if ((i < problems || share < 1) && values[FINDING_FIX].type == VALUE_TEXT)
+            say("  %s", values[FINDING_FIX].text.data);
     }
+    if (share < 1)
+        add_incomplete(remark, arena_format(&findings.arena, "The month is %s.", label_of_share(share).text));
+    if (set_aside)
+        add_incomplete(
+            remark,
+            arena_format(
+                &findings.arena,
+                "%" PRId64
+                " row%s of its exports %s set aside, and so not billed; see 'slurm-analyze imports --rejected'.",
+                set_aside, PLURAL(set_aside), set_aside == 1 ? "was" : "were"));
     table_release(&findings);
+    return share;
 }
 
 /* Records the runs of a count, and the month's fingerprint, so that it is not recounted until its usage changes. */
@@ -99,13 +122,14 @@ bool close_month(struct ledger *ledger, int64_t number, unsigned flags, struct e
     struct map lines = NO_LINES;
     struct buffer incomplete = {0};
     struct terms terms = terms_of_today(&ledger->terms);
-    find_incomplete(store, &month, &incomplete);
+    double share = find_incomplete(store, &month, &incomplete);
     usage_lines(ledger, terms, &month, month.window, &lines);
     credit_lines(ledger, terms, &month, &lines);
     for (struct billing_month closed = month; previous_to_recount(ledger, &closed);)
         post_correction(ledger, &closed, number, &lines);
     int64_t posting = post_terms(ledger, number, "close", number, buffer_slice(&incomplete));
-    db_run(&store->db, sql_close, "iiit", number, month.window.since, month.window.until, zone_in_use());
+    db_run(&store->db, sql_close, "iiiti", number, month.window.since, month.window.until, zone_in_use(),
+           (int64_t)(share * 1e9));
     bool closes = (finish_lines(ledger, &lines, posting, flags, error) ||
                    fail(error, "cannot close %s: %s", label.text, error->message)) &&
                   (flags & CLOSE_INCOMPLETE || !incomplete.length ||

@@ -238,7 +238,7 @@ bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct s
     }
     lines_tidy(&invoice->lines);
     struct division division = {invoice, .with_detail = with_detail};
-    groups_init(&invoice->groups, ledger->store, selection, ALL_HISTORY, (struct times){0});
+    groups_init(&invoice->groups, ledger->store, selection, ALL_HISTORY, (struct times){0}, NULL);
     plan_division(&division, selection);
     if (with_detail || division.dimensions || division.filters_job_names || division.units.count)
         for (size_t i = 0; i < invoice->months.count; i++)

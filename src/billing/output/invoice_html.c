@@ -6,7 +6,7 @@ void invoice_write_html(const struct table *summary, const struct table *lines, 
 {
     struct buffer out = {0}, period = {0};
     struct html_table_style style = {.plain = true, .overflow = stream};
-    describe_period(&period, lines->since, lines->until);
+    describe_period(&period, lines);
     html_begin_page(&out, lines->title, buffer_text(&period));
     if (summary->rows.count) {
         html_fill(&out, "statement-summary", NULL);

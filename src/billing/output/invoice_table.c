@@ -292,6 +292,28 @@ static void fit_terminal(const struct invoice_view *view, struct table *table)
     table->columns.items[INVOICE_UNIT_PRICE].is_detail = view->form == VIEW_DETAIL;
 }
 
+/* A closed month keeps the share that it had then, so only open ones have their gaps named. */
+static void mark_recorded_time(const struct invoice *invoice, struct table *table)
+{
+    struct recorded recorded = recorded_load(invoice->ledger->store, TIME_OF_JOBS, invoice->selection);
+    struct window open = ALL_HISTORY;
+    double seconds = 0, lacking = 0;
+    for (const struct billing_month *month = invoice->months.items;
+         month < invoice->months.items + invoice->months.count; month++) {
+        struct window period = month->is_closed ? month->window : recorded_period(&recorded, month->window);
+        if (window_is_empty(period))
+            continue;
+        seconds += (double)(period.until - period.since);
+        lacking += (double)(period.until - period.since) *
+                   (1 - (month->is_closed ? month->recorded_share : recorded_share(&recorded, NULL, period)));
+        if (!month->is_closed)
+            open = (struct window){known_or(open.since, period.since), period.until};
+    }
+    recorded_mark_table(&recorded, open, table);
+    table->recorded = label_of_share(1 - lacking / seconds);
+    recorded_release(&recorded);
+}
+
 static void add_title(const struct invoice *invoice, const struct invoice_view *view, struct table *table)
 {
     size_t closed = 0;
@@ -305,6 +327,7 @@ static void add_title(const struct invoice *invoice, const struct invoice_view *
     table->title = arena_format(&table->arena, "%s %s%s", status, *center ? "statement for " : "invoice", center);
     table->since = invoice->months.items[0].window.since;
     table->until = invoice->months.items[invoice->months.count - 1].window.until;
+    mark_recorded_time(invoice, table);
 }
 
 enum exit_status invoice_table(const struct invoice *invoice, const struct invoice_view *view, struct table *table,

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/time/windows.h"
 #include "read/table/sheet.h"
 #include "usage/selection.h"
 #include "write/table.h"
@@ -14,7 +15,6 @@ enum {
 };
 
 /* An empty map whose entries are only keys. */
-#define SET_OF(type) ((struct map){.key_size = sizeof(type), .entry_size = sizeof(type)})
 
 /* A parsed row of any kind of sheet. */
 struct term {
@@ -95,11 +95,6 @@ void term_groups_release(struct map *groups);
 
 /* Adds the times at which a row begins or ends. */
 void edition_add_changes(const struct edition *edition, struct times *changes);
-
-static inline bool window_holds(struct window window, int64_t time)
-{
-    return window.since <= time && time < window.until;
-}
 
 /* An end of a validity as a date, or NULL if it is open. */
 struct value date_value(int64_t time);

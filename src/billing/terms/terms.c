@@ -21,7 +21,8 @@ struct billing_month month_load(struct store *store, int64_t number)
                                   .last_count = db_integer(row, 6),
                                   .last_posting = db_integer(row, 7),
                                   .waives_unknown = db_integer(row, 8),
-                                  .has_rule_correction = db_integer(row, 9)};
+                                  .has_rule_correction = db_integer(row, 9),
+                                  .recorded_share = sqlite3_column_double(row, 10)};
     sqlite3_reset(row);
     return month;
 }

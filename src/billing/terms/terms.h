@@ -12,6 +12,7 @@ struct billing_month {
     /* The rest is only for closed months. */
     symbol timezone;
     int64_t fingerprint;
+    double recorded_share;    /* of its time, when it was closed */
     bool is_detached;         /* some of its runs were deleted or got a cluster, so only the ledger has them all */
     bool waives_unknown;      /* unknown amounts go unbilled */
     bool has_rule_correction; /* a rebuild changed its figures, and no closed month has billed that yet */

@@ -1,6 +1,7 @@
 -- name: closed_month
 SELECT since, until, timezone, fingerprint, is_detached, min(p.id), max(iif(p.action = 'restate', 0, p.id)), max(p.id),
-    waives_unknown, EXISTS (SELECT 1 FROM rule_corrections WHERE corrects = m.month AND month IS NULL)
+    waives_unknown, EXISTS (SELECT 1 FROM rule_corrections WHERE corrects = m.month AND month IS NULL),
+    coalesce(recorded_share, 1)
 FROM closed_months m JOIN postings p USING (month)
 WHERE month = ?
 GROUP BY month

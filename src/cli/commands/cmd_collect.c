@@ -34,14 +34,13 @@ static void check_usage(struct invocation *invocation)
 static bool collect_cluster(const struct invocation *invocation, struct collection collection)
 {
     struct error error;
-    bool is_named = collection.cluster;
     if (!collect_jobs(&collection, &error)) {
         complain("%s", error.message);
         say("Nothing was lost; the next run catches up.");
         return false;
     }
     if (!option(invocation, "jobs-only"))
-        collect_cluster_state(&collection, is_named);
+        collect_cluster_state(&collection);
     return true;
 }
 
@@ -66,7 +65,8 @@ static enum exit_status run(struct invocation *invocation)
     do {
         struct slice name = slice_trim(take_until(&clusters, ','));
         const char *cluster = name.length ? symbol_text(symbol_of(name)) : NULL;
-        collected &= collect_cluster(invocation, (struct collection){&slurm, &importer, cluster, window, is_quiet});
+        collected &= collect_cluster(
+            invocation, (struct collection){&slurm, &importer, cluster, window, cluster != NULL, is_quiet});
     } while (clusters.length);
     enum exit_status status = importer_finish(&importer, is_quiet);
     slurm_close(&slurm);
@@ -81,7 +81,8 @@ const struct command cmd_collect = {
     .summary = "run sacct for what is new since last time, and import it",
     .description =
         "Runs sacct a day at a time, from a day before where it last finished, and imports the result; the first "
-        "time it goes back 30 days. It fetches again the runs that it last saw unfinished. Where scontrol, squeue and "
+        "time it goes back 30 days. It looks back over the recent weeks for late records, and fetches again the runs "
+        "that are unfinished or lack steps. Where scontrol, squeue and "
         "sacctmgr lie beside sacct, it also takes the nodes, the queue, the nodes' events and the tree of accounts.\n\n"
         "If sacct fails, nothing is lost, and the next run catches up. It must see all users' jobs: under PrivateData, "
         "run it as root, SlurmUser or an operator. In /etc/cron.d:\n\n"

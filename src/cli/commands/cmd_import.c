@@ -3,6 +3,9 @@
 #include <unistd.h>
 
 static const struct option_spec options[] = {
+    {"since", "TIME", "the -S that sacct was given, so that days without runs count as idle", 0},
+    {"until", "TIME", "the -E that it was given", 0},
+    {"period", "PERIOD", "both at once, such as 2026-11 or yesterday", 0},
     {"cluster", "NAME", "the cluster of records that name none", 0},
     {"at", "TIME", "when a snapshot without a time was taken; else the file's time", 0},
     {"node", "NAME", "the host of an nvidia-smi log", 0},
@@ -20,6 +23,7 @@ static enum exit_status run(struct invocation *invocation)
     struct store *store = open_store(invocation, is_dry && !has_database(invocation) ? STORE_TEMPORARY : STORE_CREATE);
     struct importer importer;
     start_importer(invocation, store, option(invocation, "cluster"), &importer);
+    importer.options.window = window_of(invocation, store);
     for (size_t i = 0; i < invocation->count; i++)
         import_path(&importer, invocation->arguments[i]);
     if (!invocation->count)
@@ -46,9 +50,12 @@ const struct command cmd_import = {
                    "all. A row that "
                    "cannot be read is set aside, and the exit status is then 3.\n\n"
                    "A good export:\n\n"
-                   "  SLURM_TIME_FORMAT=%s sacct -a -D -P --noconvert -S FROM -E TO -o ALL",
+                   "  SLURM_TIME_FORMAT=%s sacct -a -D -P --noconvert -S FROM -E TO -o ALL |\n"
+                   "      slurm-analyze import --since FROM --until TO -\n\n"
+                   "Declare a window only for an export of all users' jobs. With several files, it is the one that "
+                   "they cover together.",
     .examples = "import dump.txt reply.json\nimport --columns xdmod --timezone UTC logs/\n"
-                "sacct -a -D --json -S yesterday | slurm-analyze import -",
+                "sacct -a -D --json -S yesterday | slurm-analyze import --since yesterday -",
     .options = {options, reading_options},
     .run = run,
 };

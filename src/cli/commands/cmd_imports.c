@@ -1,5 +1,6 @@
 #include "cli/commands/cmd_imports.sql.h"
 #include "cli/common.h"
+#include "usage/recorded.h"
 
 enum {
     MAX_LOG_COLUMNS = 16
@@ -7,6 +8,7 @@ enum {
 
 static const struct option_spec options[] = {
     {"rejected", NULL, "list the rows that were set aside", 0},
+    {"recorded", NULL, "list the time that is recorded, for each cluster and kind of input", 0},
     {0},
 };
 
@@ -52,6 +54,28 @@ static void fill(struct table *table, const struct table_column *columns, struct
     }
 }
 
+static void fill_with_recorded_time(struct table *table, struct store *store, struct window window)
+{
+    static const struct table_column columns[] = {{"cluster", "Cluster", .is_key = true},
+                                                  {"kind", "Kind", .is_key = true},
+                                                  {"since", "Since", .unit = UNIT_TIME},
+                                                  {"until", "Until", .unit = UNIT_TIME}};
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        *ARRAY_PUSH(table->columns) = columns[i];
+    for (size_t kind = 0; kind < COUNT_OF(recorded_kinds); kind++) {
+        struct recorded recorded = recorded_load(store, recorded_kinds[kind], NULL);
+        for (const struct cluster_time *time = recorded.of.items; time < recorded.of.items + recorded.of.count; time++)
+            for (size_t i = 0; i < time->recorded.of.count; i++) {
+                struct window part = window_overlap(time->recorded.of.items[i], window_closed(window));
+                if (!window_is_empty(part))
+                    table_add_row(table, (struct value[]){text_value(symbol_slice(time->name)),
+                                                          text_value(slice_of(time_set_names[recorded_kinds[kind]])),
+                                                          integer_value(part.since), integer_value(part.until)});
+            }
+        recorded_release(&recorded);
+    }
+}
+
 static void note_markers(struct table *table, struct db *db)
 {
     for (sqlite3_stmt *row = db_query(db, sql_markers, ""); db_next(db, row);)
@@ -66,13 +90,18 @@ static enum exit_status run(struct invocation *invocation)
     if (invocation->count && !slice_to_number(slice_of(invocation->arguments[0]), &id))
         usage_error(invocation, "'%s' is not the number of an import", invocation->arguments[0]);
     bool rejected = option(invocation, "rejected");
+    if (option(invocation, "recorded") && (rejected || known(id)))
+        usage_error(invocation, "--recorded goes with neither --rejected nor a number");
     struct output output = output_of(invocation);
     struct store *store = open_store(invocation, STORE_READ);
     struct table table = EMPTY_TABLE;
     store_begin_reading(store);
     struct window window = window_of(invocation, store);
-    fill(&table, rejected ? rejected_columns : log_columns, &store->db,
-         db_query(&store->db, rejected ? sql_rejected : sql_log, "iii", window.since, window.until, id));
+    if (option(invocation, "recorded"))
+        fill_with_recorded_time(&table, store, window);
+    else
+        fill(&table, rejected ? rejected_columns : log_columns, &store->db,
+             db_query(&store->db, rejected ? sql_rejected : sql_log, "iii", window.since, window.until, id));
     if (!table.rows.count && output.format->for_people)
         table_add_note(&table, rejected ? "No rows were set aside." : "There is no such import.");
     if (!rejected && output.format->for_people)
@@ -91,7 +120,7 @@ const struct command cmd_imports = {
     .description = "Lists every import, oldest first: when it was made, by whom, from which file or command, the time "
                    "that its records span, and how many were new, updated, unchanged or set aside. A window chooses "
                    "imports by when they were made. A file that was refused changed nothing, and is not listed.",
-    .examples = "imports --since 7d\nimports --rejected\nimports 1 --rejected --format csv",
+    .examples = "imports --since 7d\nimports --recorded\nimports --rejected\nimports 1 --rejected --format csv",
     .options = {options, window_options, output_options},
     .run = run,
 };

@@ -12,4 +12,4 @@ WHERE (?1 IS NULL OR i.imported_at >= ?1) AND (?2 IS NULL OR i.imported_at < ?2)
 ORDER BY i.id, r.id
 
 -- name: markers
-SELECT cluster, max(until) FROM collected GROUP BY cluster ORDER BY cluster
+SELECT cluster, max(until) FROM time_sets WHERE name = 'collected' GROUP BY cluster ORDER BY cluster

@@ -45,6 +45,8 @@ static void describe(const struct definition *definition)
         print_definition(column->name, text);
         free(text);
     }
+    if (definition->columns.count && !definition->each && !definition_column(definition, "recorded_pct"))
+        print_definition("recorded_pct", "(percent) The part of the row's period that exports cover.");
     printf("\nExample:\n  slurm-analyze report %s --since 30d\n\n'slurm-analyze report --help' lists the options.\n",
            definition->name);
 }

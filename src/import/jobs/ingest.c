@@ -3,6 +3,7 @@
 #include "import/import_file.h"
 #include "import/jobs/ingest.sql.h"
 #include "import/jobs/orphan_steps.h"
+#include "import/jobs/window_effects.h"
 #include "slurm/usage.h"
 #include "store/derived/rebuild.h"
 #include "store/derived/refresh.h"
@@ -42,6 +43,7 @@ struct ingest {
     bool has_default_cluster;
     ARRAY(struct listed_run) in_reply; /* runs that wait for the release that their reply names */
 
+    struct window_effects effects;
     /* The evidence for a wrong time zone. */
     struct label first_moved;
     int64_t moved_by;
@@ -286,7 +288,9 @@ static bool take_record(struct ingest *ingest, struct feed_item *item)
         return true;
     }
     count_record(&ingest->file->counts, record);
+    struct window steps = window_effects_mark(&ingest->effects, item);
     int64_t id = store_record(ingest, item);
+    window_effects_note(&ingest->effects, record, id, steps);
     if (!item->line)
         *ARRAY_PUSH(ingest->in_reply) = (struct listed_run){id, row_allocated(&record->row, TRES_GPU) > 0};
     return is_within_limits(ingest, record);
@@ -330,8 +334,10 @@ static bool finish(struct ingest *ingest)
             ingest->first_moved.text);
     }
     orphan_steps_place(&ingest->orphans);
+    window_effects_store(&ingest->effects);
     if (ingest->cluster_for_unnamed) {
         runs_flush(ingest->store);
+        time_sets_rename(ingest->store, "", symbol_text(ingest->cluster_for_unnamed));
         db_run(&ingest->store->db, sql_adopt_cluster, "i",
                (int64_t)name_id(ingest->store, ingest->cluster_for_unnamed));
         recount_all_runs(ingest->store);
@@ -346,6 +352,7 @@ static struct ingest *begin(struct import_file *file)
     *ingest = (struct ingest){file, file->store, file->error, .first_new_run = runs_next_id(file->store)};
     ingest->merger = (struct merger){&ingest->orphans.scratch, &ingest->arena};
     ingest->written = allocate(SEEN_BITS / 64, sizeof *ingest->written);
+    ingest->effects = (struct window_effects){file, .now = clock_now()};
     ingest->orphans.file = file;
     ingest->orphans.to_retry = (struct map){.key_size = sizeof(int64_t), .entry_size = sizeof(int64_t)};
 
@@ -375,6 +382,7 @@ bool import_jobs(struct import_file *file, reader_function *reader)
     merged = merged && finish(ingest);
     hide_progress();
     orphan_steps_release(&ingest->orphans);
+    window_effects_release(&ingest->effects);
     arena_release(&ingest->arena);
 
     free(ingest->neighbours.of.items);

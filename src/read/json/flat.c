@@ -27,8 +27,12 @@ static void read_flat_job(struct job_reader *reader, const struct json *node, bo
     record->eligible = job_time(reader, json_get(node, is_completion ? "@eligible" : "eligible_time"));
     record->row.name = json_text(json_get(node, is_completion ? "job_name" : "name"));
     record->row.node_list = json_text(json_get(node, "nodes"));
+    const struct json *wrong = reader->wrong;
     record->row.start = job_time(reader, json_get(node, is_completion ? "@start" : "start_time"));
     record->row.end = job_time(reader, json_get(node, is_completion ? "@end" : "end_time"));
+    /* The controller forecasts these two, by more than a century for a job without a limit. */
+    if (!is_completion && reader->wrong && json_positive(reader->wrong, NULL) >= LATEST_TIME)
+        reader->wrong = wrong;
     record->row.exit_code = job_exit_code(json_get(node, "exit_code"));
     job_tres_text(reader, json_get(node, is_completion ? "tres_req" : "tres_req_str"), KIND_REQ);
     job_tres_text(reader, json_get(node, is_completion ? "tres_alloc" : "tres_alloc_str"), KIND_ALLOC);

@@ -134,6 +134,8 @@ static bool is_header_at(struct text_reader *reader, size_t begin, const struct 
     bool is_header =
         header_from_line(&reader->candidate, text, has_next ? window_text(reader, line->next, next.end) : slice_of(""),
                          reader->options->delimiter);
+    if (reader->header.count && reader->options->delimiter && !slice_find(text, reader->options->delimiter))
+        return false;
     /* Below rows, a line that looks like a header may belong to a job's script that calls sacct. */
     return is_header &&
            (!reader->last_row_line || found->is_certain ||

@@ -22,7 +22,7 @@ struct capacity {
     /* What is being added. */
     uint32_t cluster;
     bool tracks_gpus;
-    struct window with_events; /* the time for which events were exported */
+    const struct cluster_time *events; /* or NULL */
     const struct node_class *class;
     int64_t known_since;
 };
@@ -38,7 +38,7 @@ static void add_piece(void *context, const struct group_share *share)
         NULL_VALUE,
         NULL_VALUE,
         text_value(symbol_slice(name_of_id(scope->store, capacity->cluster))),
-        integer_value(capacity->with_events.since <= piece.since && piece.until <= capacity->with_events.until),
+        integer_value(capacity->events && windows_cover(&capacity->events->recorded, piece)),
         integer_value(capacity->tracks_gpus),
         integer_value(capacity->is_narrowed),
         integer_value(piece.since < capacity->known_since ? capacity->known_since : UNKNOWN),
@@ -144,26 +144,6 @@ static void add_cluster(struct capacity *capacity, struct window window)
     add_from_snapshots(capacity, window);
 }
 
-/*
- * An export of events does not state its window. Without Start=, sacctmgr begins at yesterday's midnight. An event that
- * ended before then shows that Start= was given, and the window is then taken to begin with that event's month.
- */
-static struct window time_with_events(const struct capacity *capacity)
-{
-    struct db *db = &capacity->inventory.scope->store->db;
-    struct window covered = {INT64_MAX, 0};
-    for (sqlite3_stmt *row = db_query(db, sql_event_exports, ""); db_next(db, row);) {
-        if (inventory_cluster(&capacity->inventory, db_bytes(row, 0)) != capacity->cluster)
-            continue;
-        int64_t day = day_of_time(db_integer(row, 1)), yesterday = day_start(day - 1), first_end = db_integer(row, 2);
-        bool had_start = known(first_end) && first_end < yesterday;
-        covered.since = smaller(covered.since, had_start ? month_start(month_of_time(first_end)) : yesterday);
-        /* A nightly export serves until the next is overdue. */
-        covered.until = larger(covered.until, day_start(day + 2));
-    }
-    return covered;
-}
-
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct db *db = &scope->store->db;
@@ -174,17 +154,19 @@ static void load(struct relation *relation, const struct scope *scope)
     struct capacity capacity = {relation, .needs_nodes = dimensions & DIMENSIONS_OF_NODES,
                                 .is_narrowed = chooses_among_jobs(scope)};
     struct map done = {.key_size = sizeof(uint32_t), .entry_size = sizeof(uint32_t)};
+    struct recorded events = recorded_load(scope->store, TIME_OF_EVENTS, NULL);
     inventory_load(&capacity.inventory, scope);
     for (sqlite3_stmt *row = db_query(db, sql_clusters, ""); db_next(db, row);) {
         capacity.cluster = inventory_cluster(&capacity.inventory, db_bytes(row, 0));
         if (map_find(&done, &capacity.cluster))
             continue;
         map_put(&done, &capacity.cluster);
-        capacity.with_events = time_with_events(&capacity);
+        capacity.events = recorded_find(&events, symbol_of(db_bytes(row, 0)));
         capacity.tracks_gpus = db_run(db, sql_tracks_gpus, "i", (int64_t)capacity.cluster);
         add_cluster(&capacity, window);
     }
     map_release(&done);
+    recorded_release(&events);
     inventory_release(&capacity.inventory);
 }
 

@@ -13,8 +13,6 @@ FROM (SELECT cluster, since, cpus <> lag(cpus) OVER before OR gpus <> lag(gpus) 
       WINDOW before AS (PARTITION BY cluster ORDER BY since))
 WHERE differs
 
--- name: event_exports
-SELECT cluster, seen, min(until) FROM node_events WHERE NOT from_snapshot GROUP BY cluster, seen
 
 -- name: tracks_gpus
 SELECT EXISTS (SELECT 1 FROM gpu_clusters WHERE name = ?)

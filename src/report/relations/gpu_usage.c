@@ -167,6 +167,7 @@ const struct relation_kind gpu_usage_relation = {"gpu_usage",
                                                  "node, gpu, device, uuid, model, observed_ms, busy_ms, allocated_ms, "
                                                  "unattributed_ms, sm_observed_ms, sm_active_ms, "
                                                  "power_observed_ms, millijoules, peak_memory_mib, gpus, slices",
+                                                 .input = TIME_OF_TELEMETRY,
                                                  .has_totals = true,
                                                  .shaping_columns = (1U << NAMING_COLUMNS) - 1,
                                                  .widen = widen,

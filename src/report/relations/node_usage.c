@@ -160,6 +160,11 @@ static void add_row(struct relation *relation, const struct node_usage *usage, c
     relation_add(relation, tally->key.group, values);
 }
 
+bool node_usage_tells_capacity(const struct relation *node_usage)
+{
+    return relation_uses(node_usage, LISTED_SECONDS);
+}
+
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct node_usage usage = {scope->groups,
@@ -177,7 +182,7 @@ static void load(struct relation *relation, const struct scope *scope)
                                     .visit = add_run,
                                     .context = &usage});
     count_busy_seconds(&usage);
-    if (relation_uses(relation, LISTED_SECONDS) && groups_suit_nodes(scope->groups))
+    if (node_usage_tells_capacity(relation) && groups_suit_nodes(scope->groups))
         add_listed_nodes(&usage, scope);
     for (size_t i = 0; i < usage.tallies.count; i++)
         add_row(relation, &usage, map_at(&usage.tallies, i));

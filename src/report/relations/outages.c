@@ -79,8 +79,6 @@ static void load(struct relation *relation, const struct scope *scope)
     struct outages outages = {.relation = relation};
     struct map counted = MAP_OF(struct counted_until);
     inventory_load(&outages.inventory, scope);
-    if (!is_beside_runs(relation))
-        outages.inventory.known_until = clock_now();
     for (sqlite3_stmt *row = db_query(db, sql_events, "ii", window.since, window.until); db_next(db, row);
          outages.number++) {
         struct slice name = db_bytes(row, NODE);
@@ -104,5 +102,9 @@ static void load(struct relation *relation, const struct scope *scope)
 }
 
 const struct relation_kind outages_relation = {
-    "outages", "event, cluster, host, state, reason, is_open, seconds, cpu_seconds, gpu_seconds", .has_totals = true,
-    .widen = widen, .load = load};
+    "outages",
+    "event, cluster, host, state, reason, is_open, seconds, cpu_seconds, gpu_seconds",
+    .input = TIME_OF_EVENTS,
+    .has_totals = true,
+    .widen = widen,
+    .load = load};

@@ -2,6 +2,7 @@
 #include "base/radix.h"
 #include "report/relations/queue.sql.h"
 #include "report/relations/relation.h"
+#include "store/derived/array_tasks.h"
 
 enum level {
     RUNNING,
@@ -15,14 +16,16 @@ enum level {
  */
 struct level_change {
     uint32_t time;
-    uint32_t series : 31;
-    uint32_t counts_once : 1; /* its jobs are in no other series */
+    uint32_t series : 30;
+    uint32_t was_suspended : 1; /* for some of its time, so it may not have been running at a peak */
+    uint32_t counts_once : 1;   /* its jobs are in no other series */
     int32_t by[LEVEL_COUNT];
 };
 
 struct queue_series {
     int64_t levels[LEVEL_COUNT];
-    int64_t time; /* up to which the levels have been tallied */
+    int64_t suspended_levels[LEVEL_COUNT]; /* the part of those from runs that were suspended for some of their time */
+    int64_t time;                          /* up to which the levels have been tallied */
     size_t span, group;
     bool has_group; /* `group` is that of `span` */
     bool has_known[LEVEL_COUNT], has_unknown[LEVEL_COUNT];
@@ -30,6 +33,8 @@ struct queue_series {
 
 struct queue_tally {
     int64_t seconds, level_seconds[LEVEL_COUNT], peaks[LEVEL_COUNT];
+    int64_t suspended_seconds[LEVEL_COUNT];
+    int64_t sure_peaks[LEVEL_COUNT]; /* which were reached, whenever runs were suspended */
     size_t series;
     bool is_used;
 };
@@ -37,7 +42,6 @@ struct queue_tally {
 struct queue {
     struct groups *groups;
     struct window window;
-    int64_t last_activity;
     bool has_snapshots; /* the window has a listing of the controller's queue */
     ARRAY(struct level_change) changes;
     ARRAY(struct queue_series) series;
@@ -47,6 +51,7 @@ struct queue {
 
     /* The run that is being added. It waits from `since` to `start`, and runs from there to `until`. */
     int64_t since, start, until, amounts[LEVEL_COUNT];
+    int64_t suspended, span; /* both in seconds */
 };
 
 static void add_changes(void *context, const struct group_share *share)
@@ -55,7 +60,9 @@ static void add_changes(void *context, const struct group_share *share)
     size_t number = queue->groups->spans.count > 1 ? groups_in_span(queue->groups, share->group, 0) : share->group;
     struct queue_series *series = ARRAY_AT(queue->series, number);
     series->time = queue->window.since;
-    struct level_change change = {.series = (uint32_t)number & INT32_MAX, .counts_once = share->is_first};
+    struct level_change change = {.series = (uint32_t)number & INT32_MAX >> 1,
+                                  .was_suspended = queue->suspended > 0,
+                                  .counts_once = share->is_first};
     int64_t start = smaller(larger(queue->start, queue->since), queue->until);
     int32_t waiting = start > queue->since ? (int32_t)smaller(known_or(queue->amounts[PENDING], 0), INT32_MAX) : 0;
     if (waiting) {
@@ -94,23 +101,44 @@ static void add_stretch(struct queue *queue, const struct scanned_run *run, int6
     }
 }
 
+/* Accounting says how long a run was suspended, and not when. So that time is spread evenly, as its hours are. */
+static void note_suspension(void *context, const struct group_share *share)
+{
+    struct queue *queue = context;
+    struct queue_tally *tallies[] = {ARRAY_AT(queue->tallies, share->group), &queue->total};
+    int64_t seconds = share->piece.until - share->piece.since;
+    for (enum level level = 0; level < LEVEL_COUNT; level++) {
+        int64_t amount = level >= CPUS ? share_of(share, known_or(queue->amounts[level], 0)) : level == RUNNING;
+        for (size_t i = 0; i < 1U + (level >= CPUS || share->is_first); i++) {
+            tallies[i]->suspended_seconds[level] += scale(scale(amount, seconds, 1), queue->suspended, queue->span);
+            tallies[i]->sure_peaks[level] =
+                larger(tallies[i]->sure_peaks[level], seconds > queue->suspended ? amount : 0);
+        }
+    }
+}
+
 static void add_held(void *context, const struct scanned_run *run)
 {
     struct queue *queue = context;
     queue->start = run->figures.from;
+    queue->span = known(queue->start) ? run->figures.until - queue->start : 0;
+    queue->suspended = smaller(sqlite3_column_int64(run->row, 1), queue->span);
     queue->amounts[PENDING] = known(db_integer(run->row, 0)) ? 1 : UNKNOWN;
     queue->amounts[CPUS] = run->figures.amounts[AMOUNT_CPUS];
     queue->amounts[GPUS] = run->figures.amounts[AMOUNT_GPUS];
     add_stretch(queue, run, smaller_known(db_integer(run->row, 0), queue->start), run->figures.until);
+    if (queue->suspended)
+        groups_walk(queue->groups, run->key.names, (struct window){run->figures.from, run->figures.until},
+                    note_suspension, queue);
 }
 
 static void add_unstarted(void *context, const struct scanned_run *run)
 {
     struct queue *queue = context;
-    int64_t last_seen =
-        larger(db_integer(run->row, 2), sqlite3_column_int(run->row, 3) ? queue->last_activity : UNKNOWN);
-    queue->start = known_or(db_integer(run->row, 1), larger(last_seen, db_integer(run->row, 0) + 1));
-    queue->amounts[PENDING] = sqlite3_column_int64(run->row, 4);
+    queue->suspended = 0;
+    int64_t remainder = db_integer(run->row, 3);
+    queue->start = known_or(db_integer(run->row, 1), larger(db_integer(run->row, 2), db_integer(run->row, 0) + 1));
+    queue->amounts[PENDING] = known(remainder) ? tasks_without_record(queue->groups->store, remainder) : 1;
     add_stretch(queue, run, db_integer(run->row, 0), queue->start);
 }
 
@@ -119,6 +147,8 @@ static void tally_levels(struct queue_tally *tally, const struct queue_series *s
     for (enum level level = 0; level < LEVEL_COUNT; level++) {
         tally->level_seconds[level] = add_capped(tally->level_seconds[level], scale(series->levels[level], seconds, 1));
         tally->peaks[level] = larger(tally->peaks[level], series->levels[level]);
+        tally->sure_peaks[level] =
+            larger(tally->sure_peaks[level], series->levels[level] - series->suspended_levels[level]);
     }
 }
 
@@ -134,7 +164,7 @@ static void advance(struct queue *queue, size_t number, int64_t time, bool fills
             series->group = groups_in_span(queue->groups, number, series->span);
             series->has_group = true;
             struct queue_tally *opened = ARRAY_AT(queue->tallies, series->group);
-            opened->seconds = groups_seconds(queue->groups, series->group, queue->window.until);
+            opened->seconds = groups_seconds(queue->groups, series->group, NULL);
             opened->series = number;
             opened->is_used = true;
         }
@@ -163,13 +193,18 @@ static void tally_changes(struct queue *queue)
             tally_levels(&queue->total, &queue->all, change->time - queue->all.time);
         queue->all.time = change->time;
         for (enum level level = 0; level < LEVEL_COUNT; level++) {
-            queue->series.items[change->series].levels[level] += change->by[level];
-            queue->all.levels[level] += level >= CPUS || change->counts_once ? change->by[level] : 0;
+            int32_t by = change->by[level], once = level >= CPUS || change->counts_once ? by : 0;
+            queue->series.items[change->series].levels[level] += by;
+            queue->all.levels[level] += once;
+            if (change->was_suspended && level != PENDING) {
+                queue->series.items[change->series].suspended_levels[level] += by;
+                queue->all.suspended_levels[level] += once;
+            }
         }
     }
     if (fills_gaps && queue->changes.count)
         advance(queue, queue->changes.items[0].series, queue->window.until, true);
-    queue->total.seconds = queue->window.until - queue->window.since;
+    queue->total.seconds = groups_seconds(queue->groups, ALL_GROUPS, NULL);
 }
 
 static void add_row(struct relation *relation, const struct queue *queue, size_t group)
@@ -181,28 +216,32 @@ static void add_row(struct relation *relation, const struct queue *queue, size_t
         integer_value(series->has_unknown[PENDING] || series->has_unknown[CPUS] || series->has_unknown[GPUS])};
     for (enum level level = 0; level < LEVEL_COUNT; level++)
         if (series->has_known[level] || !series->has_unknown[level]) {
-            values[3 + 2 * level] = integer_value(tally->level_seconds[level]);
-            values[4 + 2 * level] = integer_value(tally->peaks[level]);
+            values[3 + 2 * level] = integer_value(tally->level_seconds[level] - tally->suspended_seconds[level]);
+            values[4 + 2 * level] =
+                integer_value(tally->peaks[level] == tally->sure_peaks[level] ? tally->peaks[level] : UNKNOWN);
         }
     relation_add(relation, group, values);
 }
 
 static void load(struct relation *relation, const struct scope *scope)
 {
-    struct queue queue = {scope->groups, groups_window(scope->groups), .last_activity = last_activity(scope->store)};
-    queue.window.until = smaller(smaller(queue.window.until, scope_known_until(scope)), UINT32_MAX);
+    struct queue queue = {scope->groups, .window = groups_window(scope->groups)};
+    struct windows listings = {0};
+    queue.window.until = smaller(queue.window.until, UINT32_MAX);
     if (!known(queue.window.since) || queue.window.since >= queue.window.until)
         return;
     queue.all.time = queue.window.since;
     unsigned dimensions = scope->groups->dimensions;
     scan_runs(scope->run_filter, &(struct scan){queue.window, dimensions, 1U << AMOUNT_CPUS | 1U << AMOUNT_GPUS, false,
-                                                "r.submit_time", add_held, &queue, RUNS_HELD_OR_LATER});
+                                                "r.submit_time, r.suspended", add_held, &queue, RUNS_HELD_OR_LATER});
     scan_runs(scope->run_filter, &(struct scan){queue.window, dimensions, 0, false, sql_unstarted_columns,
                                                 add_unstarted, &queue, RUNS_UNSTARTED});
-    queue.has_snapshots = db_run(&scope->store->db, sql_has_snapshots, "ii", queue.window.since, queue.window.until);
+    time_set_load(scope->store, TIME_OF_QUEUE, NULL, &listings);
+    queue.has_snapshots = windows_seconds(&listings, (struct window){queue.window.since, queue.window.until + DAY});
+    windows_release(&listings);
     tally_changes(&queue);
     for (size_t group = 0; group < queue.tallies.count; group++)
-        if (queue.tallies.items[group].is_used)
+        if (queue.tallies.items[group].is_used && known(queue.tallies.items[group].seconds))
             add_row(relation, &queue, group);
     if (queue.changes.count)
         add_row(relation, &queue, ALL_GROUPS);

@@ -23,6 +23,7 @@ struct relation_kind {
     const char *name;
     const char *columns;                  /* after grp, with commas between */
     void (*declare)(struct buffer *list); /* or a function that adds them to such a list */
+    enum time_set input;                  /* whose recorded time applies to it */
     bool reads_runs;
     bool has_totals;          /* it has rows for ALL_GROUPS; otherwise the rows of all groups serve for those */
     uint64_t shaping_columns; /* a bit for each column that is loaded only by changing which rows there are */
@@ -137,6 +138,8 @@ static inline bool reads_usage(const struct relation_needs *needs)
 /* Whether `usage` must keep apart the times between the changes of prices. */
 bool usage_tells_time(const struct relation *usage);
 
+/* Whether `node_usage` is read for the time for which nodes are listed. */
+bool node_usage_tells_capacity(const struct relation *node_usage);
 /* Makes the descriptive columns of `usage` exactly those of a list. Fails if the statement reads another. */
 bool usage_set_grain(struct relation_needs *needs, const char *grain, struct error *error);
 

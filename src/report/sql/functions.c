@@ -51,7 +51,6 @@ struct call {
 struct functions {
     struct store *store;
     const struct relations *relations;
-    int64_t known_until;                                  /* 0 until it is needed */
     struct map lists, applications, shared_nodes, prices; /* what has been worked out so far */
     bool has_rules, has_shared_nodes;
     ARRAY(struct application_rule) rules;
@@ -154,22 +153,6 @@ static struct value mig_share(struct call *call)
     return real_value((double)slices / (double)larger(held, 1));
 }
 
-/* task_count(TASKS): how many tasks a list such as 1,3,9-20:2%4 has; of one that was cut, those that it shows. */
-static struct value task_count(struct call *call)
-{
-    struct slice list = text_of(call->arguments[0]);
-    int64_t tasks = 0, first, last, stride;
-    while (take_number(&list, &first)) {
-        if (!take_char(&list, '-') || !take_number(&list, &last))
-            last = first;
-        if (!take_char(&list, ':') || !take_number(&list, &stride))
-            stride = 1;
-        tasks = add_capped(tasks, larger(0, last - first) / larger(stride, 1) + 1);
-        take_char(&list, ',');
-    }
-    return integer_value(larger(tasks, 1));
-}
-
 static bool is_separator(char c)
 {
     return c == '_' || c == '-' || c == '.' || c == ' ' || c == ':' || c == '=';
@@ -260,18 +243,19 @@ static struct value day_label(struct call *call)
     return text_value(buffer_slice(&call->functions->text));
 }
 
-/* period_seconds(GRP): the length of a group's part of the window. */
+/* period_seconds(GRP): the recorded time in a group's part of the window. */
 static struct value period_seconds(struct call *call)
 {
-    struct functions *functions = call->functions;
-    const struct scope *scope = functions->relations->scope;
-    size_t group = group_of(functions, call->arguments[0]);
-    struct window whole = groups_window(scope->groups);
-    int64_t until = functions->known_until = functions->known_until ? functions->known_until : scope_known_until(scope);
-    if (group < scope->groups->labels.count)
-        return integer_value(groups_seconds(scope->groups, group, until));
-    bool is_total = group == ALL_GROUPS && known(whole.since);
-    return integer_value(is_total ? larger(0, smaller(whole.until, until) - whole.since) : UNKNOWN);
+    return integer_value(
+        groups_seconds(call->functions->relations->scope->groups, group_of(call->functions, call->arguments[0]), NULL));
+}
+
+/* cluster_seconds(GRP, CLUSTER): the same for one cluster. */
+static struct value cluster_seconds(struct call *call)
+{
+    return integer_value(groups_seconds(call->functions->relations->scope->groups,
+                                        group_of(call->functions, call->arguments[0]),
+                                        &(symbol){symbol_of(text_of(call->arguments[1]))}));
 }
 
 static const struct card *card_of(struct functions *functions)
@@ -389,7 +373,7 @@ struct functions *functions_attach(const struct relations *relations)
         struct value (*function)(struct call *call);
     } scalars[SCALAR_COUNT] = {{"explain_reason", 1, explain_reason},
                                {"listed_count", 2, listed_count},
-                               {"task_count", 1, task_count},
+                               {"cluster_seconds", 2, cluster_seconds},
                                {"application", 1, application},
                                {"shared_node", 1, shared_node},
                                {"size_class", 1, size_class},

@@ -84,6 +84,14 @@ bool sandbox_names_column(sqlite3_stmt *statement, struct slice name)
     return is_named;
 }
 
+bool sandbox_has_word(sqlite3_stmt *statement, const char *word)
+{
+    char *code = code_of(sqlite3_sql(statement));
+    bool has_word = find_word(code, slice_of(word));
+    free(code);
+    return has_word;
+}
+
 /* Where the statement's code has the word, or else begins. */
 static const char *place_of_word(const char *statement, const char *word)
 {

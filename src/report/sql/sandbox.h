@@ -19,3 +19,5 @@ int sandbox_line(const char *text, sqlite3_stmt *statement, const char *word);
 
 /* Whether a statement gives a column of that name, or may read one by it. Comments and strings do not count. */
 bool sandbox_names_column(sqlite3_stmt *statement, struct slice name);
+/* Whether its code has that word at all, as when it calls a function. */
+bool sandbox_has_word(sqlite3_stmt *statement, const char *word);

@@ -1,6 +1,7 @@
 #include "store/derived/refresh.h"
 
 #include "slurm/merge.h"
+#include "store/derived/array_tasks.h"
 #include "store/derived/blind.h"
 #include "store/derived/refresh.sql.h"
 #include "store/derived/sums.h"
@@ -126,8 +127,11 @@ static void find_neighbours(struct store *store, struct refresher *refresher, co
     runs_near(store, record, record_anchor(record), true, &refresher->neighbours, &refresher->arena);
 }
 
-static bool is_superseded(struct store *store, struct refresher *refresher, const struct record *record)
+static bool is_superseded(struct store *store, struct refresher *refresher, const struct run *run)
 {
+    const struct record *record = &run->record;
+    if (record->id.form == ID_UNSTARTED_TASKS && !row_finished(&record->row) && !tasks_without_record(store, run->id))
+        return true;
     if (record_anchor(record))
         return false;
     find_neighbours(store, refresher, record);
@@ -182,7 +186,7 @@ static void refresh(struct store *store, struct refresher *refresher, int64_t id
     for (size_t i = 0; i < count; i++) {
         unmark(refresher, fresh[i].id);
         run_load_steps(store, &fresh[i], &refresher->arena);
-        fresh[i].status = run_status_of(&fresh[i].record, is_superseded(store, refresher, &fresh[i].record));
+        fresh[i].status = run_status_of(&fresh[i].record, is_superseded(store, refresher, &fresh[i]));
         segments[i] = segment_of(store, &fresh[i]);
     }
     derive_figures(segments, count);
@@ -232,7 +236,8 @@ void refresh_from_facts(struct store *store, struct run *run, bool steps_are_cur
     sums_count(store, run, 1);
     store->telemetry->run_changed(refresh_telemetry(store), NULL, run);
     /* These depend on the job's other records. */
-    if (state_is(run->record.row.state, "RESIZING") || !record_anchor(&run->record))
+    if (state_is(run->record.row.state, "RESIZING") || !record_anchor(&run->record) ||
+        run->record.id.form == ID_UNSTARTED_TASKS)
         refresh_mark(store, run->id);
 }
 

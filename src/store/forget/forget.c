@@ -1,6 +1,7 @@
 #include "store/forget/forget.h"
 
 #include "base/text/list.h"
+#include "base/time/datetime.h"
 #include "slurm/hostlist.h"
 #include "store/derived/rebuild.h"
 #include "store/derived/refresh.h"
@@ -8,6 +9,7 @@
 #include "store/dictionary.h"
 #include "store/forget/erased_users.h"
 #include "store/forget/forget.sql.h"
+#include "store/recorded/time_sets.h"
 
 /*
  * In SQL, has_name(TEXT, KIND, LIST) says whether a name of the list, which has commas between, stands in the text.
@@ -137,9 +139,24 @@ static void remove_unused_names(struct unused_names *names)
     }
 }
 
+/* Forgotten time is unknown, not idle. */
+static void remove_recorded_time(struct store *store, const struct forget_filter *what)
+{
+    struct slice clusters = slice_of(what->clusters);
+    do {
+        const char *cluster = what->clusters ? symbol_text(symbol_of(slice_trim(take_until(&clusters, ',')))) : NULL;
+        struct window period = {larger(what->since, 0), smaller_known(what->until, clock_now())};
+        for (enum time_set set = 0; set < TIME_FORGOTTEN; set++)
+            if (set != TIME_COLLECTED && (set != TIME_OF_TELEMETRY || forget_filter_takes_telemetry(what)))
+                time_set_remove(store, set, cluster, period);
+        time_set_add(store, TIME_FORGOTTEN, cluster ? cluster : "", period);
+    } while (clusters.length);
+}
+
 static void remove_cluster_state(struct store *store, const struct forget_filter *what)
 {
     struct db *db = &store->db;
+    remove_recorded_time(store, what);
     db_run(db, sql_remove_events, "tii", what->clusters, what->since, what->until);
     db_run(db, sql_remove_snapshots, "tii", what->clusters, what->since, what->until);
     db_run(db, sql_remove_unused_configs, "");

@@ -14,7 +14,7 @@ INSERT INTO chosen VALUES (?, ?)
 -- name: unknown_cluster
 SELECT name, (SELECT group_concat(name, ', ') FROM names WHERE id IN clusters) FROM chosen
 WHERE kind = 'cluster' AND name NOT IN (SELECT name FROM names WHERE id IN clusters)
-    AND name NOT IN (SELECT cluster FROM collected UNION SELECT cluster FROM node_snapshots UNION SELECT cluster FROM node_events
+    AND name NOT IN (SELECT cluster FROM time_sets UNION SELECT cluster FROM node_snapshots UNION SELECT cluster FROM node_events
         UNION SELECT cluster FROM account_parents UNION SELECT cluster FROM gpu_devices)
 
 -- Each statement with parameters takes the clusters and the users (NULL for any), since and until.
@@ -94,6 +94,7 @@ DELETE FROM job_metrics WHERE (job, cluster) IN (
             AND kept.id NOT IN (SELECT id FROM forgotten)));
 DELETE FROM run_steps WHERE id IN (
     SELECT s.id FROM forgotten f CROSS JOIN run_steps s WHERE s.id BETWEEN f.id << 20 AND (f.id << 20) + 1048575);
+DELETE FROM step_windows WHERE run IN (SELECT id FROM forgotten);
 DELETE FROM runs WHERE id IN (SELECT id FROM forgotten);
 
 -- name: remove_clusters
@@ -103,7 +104,8 @@ DELETE FROM rejected_rows WHERE run IS NULL
 INSERT OR IGNORE INTO settings
 SELECT 'change ' || imported_at || kind || bytes, '' FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters);
 DELETE FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters) AND id NOT IN (SELECT import FROM rejected_rows);
-DELETE FROM collected WHERE cluster IN chosen_cluster_names;
+DELETE FROM time_sets WHERE cluster IN chosen_cluster_names;
+DELETE FROM sacct_commands WHERE cluster IN chosen_cluster_names;
 DELETE FROM slurm_versions WHERE cluster IN chosen_cluster_names;
 DELETE FROM account_parents WHERE cluster IN chosen_cluster_names;
 DELETE FROM job_metrics WHERE cluster IN chosen_cluster_names;

@@ -1,0 +1,121 @@
+#include "collect/look_back.h"
+
+#include "read/job_readers.h"
+#include "slurm/merge.h"
+#include "store/forget/erased_users.h"
+#include "store/runs.h"
+
+#define LISTING_SPAN (7 * DAY)
+
+struct job_listing {
+    struct sacct_fetch *fetch;
+    void (*visit)(struct job_listing *listing, const struct record *record);
+    struct wanted_jobs wanted;
+    struct map listed; /* the ids among those */
+    int64_t first_end;
+    struct run_list stored;
+    struct reading_lists *scratch;
+    struct arena arena;
+};
+
+static bool read_listing(void *context, const char *name, int descriptor, struct error *error)
+{
+    struct job_listing *listing = context;
+    const struct importer *importer = listing->fetch->collection->importer;
+    struct source source;
+    source_open(&source, name, descriptor, NULL);
+    struct feed *feed = feed_start(read_sacct_text, &source, &importer->options);
+    store_begin_reading(importer->store);
+    for (struct batch *batch; (batch = feed_next(feed));)
+        for (struct feed_item *item = batch->items.items; item < batch->items.items + batch->items.count; item++) {
+            if (item->kind != ITEM_RECORD || item->record.orphans)
+                continue;
+            if (!item->record.cluster)
+                item->record.cluster = symbol_of(slice_of(importer->options.cluster));
+            listing->visit(listing, &item->record);
+        }
+    store_end(importer->store);
+    bool is_read = feed_finish(feed, error) && (!source.failed || fail(error, "%s", source.error.message));
+    source_close(&source);
+    return is_read;
+}
+
+static bool list_jobs(struct job_listing *listing, const char *options, struct window window, struct error *error)
+{
+    struct sacct_query query = {listing->fetch->collection->slurm->listing_columns, options, read_listing, listing};
+    bool is_listed = true;
+    for (int64_t since = window.since; is_listed && since < window.until; since += LISTING_SPAN)
+        is_listed = fetch_window(listing->fetch, query,
+                                 (struct window){since, smaller(since + LISTING_SPAN, window.until)}, error);
+    return is_listed;
+}
+
+/* A run that goes on is in every night's window, so only its absence counts. */
+static bool is_stored(struct job_listing *listing, const struct record *record)
+{
+    struct store *store = listing->fetch->collection->importer->store;
+    arena_clear(&listing->arena);
+    runs_near(store, record, record_anchor(record), true, &listing->stored, &listing->arena);
+    for (struct run *run = listing->stored.of.items; run < listing->stored.of.items + listing->stored.of.count; run++)
+        if (!run->record.orphans && record_match(record, &run->record) >= MATCH_LIKELY)
+            return !row_finished(&record->row) ||
+                   !record_merge(&run->record, record, (struct merger){listing->scratch, &listing->arena});
+    return user_is_erased(store, symbol_slice(record->user));
+}
+
+static void want_if_changed(struct job_listing *listing, const struct record *record)
+{
+    int64_t id = known_or(record->id.raw, record->id.leader);
+    size_t count = listing->listed.count;
+    if (!is_stored(listing, record) && map_put(&listing->listed, &id) && listing->listed.count > count)
+        *ARRAY_PUSH(listing->wanted.of) = (struct wanted_job){id, record_anchor(record)};
+}
+
+static void want_if_ineligible(struct job_listing *listing, const struct record *record)
+{
+    if (!known(record->eligible))
+        want_if_changed(listing, record);
+}
+
+static bool fetch_listed(struct job_listing listing, const char *options, struct window window, struct error *error)
+{
+    listing.listed = SET_OF(int64_t);
+    listing.scratch = allocate(1, sizeof *listing.scratch);
+    bool is_listed = list_jobs(&listing, options, window, error);
+    map_release(&listing.listed);
+    arena_release(&listing.arena);
+    free(listing.scratch);
+    free(listing.stored.of.items);
+    listing.wanted.of.count = is_listed ? listing.wanted.of.count : 0;
+    return fetch_jobs(listing.fetch, &listing.wanted, error) && is_listed;
+}
+
+bool fetch_changed_jobs(struct sacct_fetch *fetch, struct window window, struct error *error)
+{
+    return fetch_listed((struct job_listing){fetch, .visit = want_if_changed}, "-X ", window, error);
+}
+
+/* With final states, sacct chooses jobs by their End alone. */
+bool fetch_ineligible_jobs(struct sacct_fetch *fetch, struct window window, struct error *error)
+{
+    return fetch_listed((struct job_listing){fetch, .visit = want_if_ineligible}, "-X -s CANCELLED,FAILED,DEADLINE ",
+                        window, error);
+}
+
+static void note_end(struct job_listing *listing, const struct record *record)
+{
+    listing->first_end = smaller_known(listing->first_end, record->row.end);
+}
+
+bool find_earlier_job(struct sacct_fetch *fetch, int64_t time, bool *has_any, struct error *error)
+{
+    struct job_listing listing = {fetch, note_end, .first_end = UNKNOWN};
+    bool is_listed = true;
+    *has_any = false;
+    /* On a busy cluster the first day settles it. */
+    for (int64_t days = 1, before = 0; is_listed && !*has_any && days <= 32; before = days, days *= 32) {
+        is_listed = list_jobs(&listing, "-X ", (struct window){time - days * DAY, time - before * DAY}, error);
+        *has_any = known(listing.first_end) && listing.first_end < time;
+    }
+    return is_listed;
+}
