@@ -437,7 +437,7 @@ bool execute_report(struct store *store, const struct definition *definition, co
                              error,
                              .selection = request->selection,
                              .context = context,
-                             .time = {context->plan, request->selection.window}};
+                             .time = {.plan = context->plan, .shown = request->selection.window}};
     if (context->plan.side != SIDE_WHOLE)
         exec.selection.window = context->plan.side == SIDE_PRESENT ? context->plan.present : context->plan.previous;
     exec.scope =

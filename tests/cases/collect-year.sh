@@ -40,7 +40,7 @@ expect_truth_or_mark() {
     expect_equal "$(sql "SELECT count(*) FROM jobs WHERE cpu_status = 'measured' AND cpu_seconds <> 20")" 0
 }
 
-# collect_in_trouble [OPTION]...
+# Runs collect against a Slurm that fails in one of several ways, or in none.
 collect_in_trouble() {
     local status=0 trouble=(FAKE_WIDEST=) moment=$((NOW - RANDOM * 8))
     case $((RANDOM % 9)) in
@@ -52,7 +52,7 @@ collect_in_trouble() {
     5 | 6) OUTAGE= ;;
     esac
     ((${OUTAGE:-0} > NOW - 20 * DAY)) || OUTAGE=
-    env "${trouble[@]}" FAKE_DELIVERED="$OUTAGE" slurm-analyze collect --quiet --jobs-only "$@" 2>err || status=$?
+    env "${trouble[@]}" FAKE_DELIVERED="$OUTAGE" slurm-analyze collect --quiet --jobs-only 2>err || status=$?
     [[ $status = 0 || ${trouble[0]} = FAKE_@(FAILS|KILLS)_AT=* ]] || fail "status $status with ${trouble[0]}: $(cat err)"
     LAST_GOOD=$NOW
 }
