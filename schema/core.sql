@@ -188,7 +188,9 @@ CREATE TABLE rejected_rows (
     -- A step without a job row waits in this run, and its row here goes when the job arrives.
     run INTEGER,
     step INTEGER,
-    step_start INTEGER
+    step_start INTEGER,
+    job INTEGER, -- the 123 of 123, 123_7 or 123+1, if that much could be read
+    task INTEGER
 );
 
 CREATE INDEX rejected_by_import ON rejected_rows (import);

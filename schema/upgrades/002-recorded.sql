@@ -23,4 +23,6 @@ CREATE TABLE step_windows (
 INSERT OR REPLACE INTO sacct_commands SELECT command, cluster FROM collected WHERE command <> '' AND cluster <> '' ORDER BY until;
 INSERT INTO time_sets SELECT 'collected', iif(cluster = '', command, cluster), since, until FROM collected;
 DROP TABLE collected;
+ALTER TABLE rejected_rows ADD COLUMN job INTEGER;
+ALTER TABLE rejected_rows ADD COLUMN task INTEGER;
 ALTER TABLE closed_months ADD COLUMN recorded_share REAL;

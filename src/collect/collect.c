@@ -199,7 +199,10 @@ static struct window choose_window(const struct job_collection *state)
     return window;
 }
 
-/* Notes the window as due before anything can fail. Nothing may count as done in the future, as after a wrong clock. */
+/*
+ * Notes the window as due before anything can fail. A clock that was ahead has left time recorded in the future, which
+ * goes. Runs that ended in it show that the present clock is the wrong one.
+ */
 static struct window plan_window(struct job_collection *state)
 {
     static const enum time_set sets[] = {TIME_OF_JOBS, TIME_COLLECTED, TIME_DUE};
@@ -209,8 +212,9 @@ static struct window plan_window(struct job_collection *state)
     for (sqlite3_stmt *row = db_query(db, sql_own_cluster, "t", collection->slurm->identity);
          !collection->is_named && db_next(db, row);)
         collection->cluster = symbol_text(symbol_of(db_bytes(row, 0)));
+    struct window future = {larger(state->fetch.now, db_run(db, sql_latest_activity, "")), INT64_MAX};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
-        time_set_remove(state->store, sets[i], key_of(state), (struct window){state->fetch.now, INT64_MAX});
+        time_set_remove(state->store, sets[i], key_of(state), future);
     struct window window = choose_window(state);
     if (!state->cluster_is_unlisted)
         time_set_add(state->store, TIME_DUE, key_of(state), window);

@@ -13,9 +13,12 @@ SELECT min(until) FROM (SELECT max(until) AS until FROM time_sets WHERE name = '
 -- name: latest_import
 SELECT max(until) - 1 FROM time_sets WHERE name IN ('jobs', 'own days', 'reach')
 
--- The month after the last closed one, but not before ?2. A site that has closed none may yet close the last.
+-- name: latest_activity
+SELECT max(last_time) FROM imports WHERE last_time <= imported_at
+
+-- The month after the last closed one, but not before ?2. A site without prices may yet close the last.
 -- name: first_open_month
-SELECT max(?2, min(?1, coalesce(max(month) + 1, ?1 - 1))) FROM closed_months
+SELECT max(?2, min(?1, coalesce(max(month) + 1, iif(EXISTS (SELECT 1 FROM sheets), ?2, ?1 - 1)))) FROM closed_months
 
 -- The unfinished runs that were not seen running at ?2 or later, and the finished ones that lack steps which
 -- slurmdbd still has.

@@ -9,7 +9,7 @@
 
 enum {
     DAYS_OF_PACE = 28,
-    HOURS_FOR_A_PACE = 100
+    HOURS_FOR_A_PACE = 48
 };
 
 bool recorded_days_begin(struct recorded_days *days, struct sacct_fetch *fetch, struct window window,
@@ -25,7 +25,7 @@ bool recorded_days_begin(struct recorded_days *days, struct sacct_fetch *fetch, 
     return true;
 }
 
-/* Empty days at the start were purged, unless the cluster is later as quiet for as long. */
+/* Empty days at the start were purged, unless they are as few as a weekend and the cluster is later as quiet. */
 static void find_what_is_kept(struct recorded_days *days, const struct import_file *file)
 {
     int64_t until = file->options->window.until, first_end = file->counts.first_end;
@@ -35,20 +35,19 @@ static void find_what_is_kept(struct recorded_days *days, const struct import_fi
         days->first_silence = has_end ? days->kept_since - days->since : 0;
     }
     days->last_end = has_end ? until : days->last_end;
-    if (days->first_silence > 0 && until - days->last_end >= days->first_silence)
+    if (days->first_silence > 0 && days->first_silence <= 3 * DAY && until - days->last_end >= days->first_silence)
         days->kept_since = days->since;
 }
 
 /*
- * slurmctld delivers its records in order. A busy cluster on which jobs seem to run on while nothing is submitted,
- * starts or ends for unusually long is therefore behind, and is recorded only up to its last event.
+ * slurmctld delivers its records in order. A busy cluster on which nothing is submitted, starts or ends for unusually
+ * long may therefore be behind, and is recorded only up to its last event until the next one arrives.
  */
 static int64_t delivered_until(const struct recorded_days *days, const struct import_file *file, const char *cluster)
 {
     struct db *db = &file->store->db;
     int64_t until = file->options->window.until;
-    if (until < days->now - DAYS_OF_PACE * DAY || file->counts.last_submit >= until - HOUR ||
-        !db_run(db, sql_has_running_jobs, "t", cluster))
+    if (until < days->now - DAYS_OF_PACE * DAY || file->counts.last_submit >= until - HOUR)
         return until;
     sums_flush(file->store);
     int64_t last_event = db_run(db, sql_last_event_before_silence, "tiiii", cluster, until - DAYS_OF_PACE * DAY, until,

@@ -1,8 +1,3 @@
--- name: has_running_jobs
-SELECT EXISTS (
-    SELECT 1 FROM unfinished_runs
-    WHERE is_from_accounting AND start_time IS NOT NULL AND cluster IN (SELECT id FROM names WHERE id IN clusters AND name = ? COLLATE NOCASE))
-
 -- The second after the cluster's last event from ?2 on, if the silence from then to ?3 is more than twice the longest
 -- before it. ?4 is the present, and ?5 the fewest hours with events from which that can be told.
 -- name: last_event_before_silence

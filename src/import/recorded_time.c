@@ -105,8 +105,7 @@ static void upgrade_jobs(struct store *store)
                                                   (struct window){0, db_integer(row, 2)}));
         /* Release 1.0 also took the days that slurmdbd had purged for collected. */
         time_set_load(store, TIME_COLLECTED, cluster, &collected);
-        if (known(entry->times.first_end) && windows_extent(&collected).since < entry->times.first_end - 7 * DAY)
-            windows_remove(&collected, (struct window){0, day_start(day_of_time(entry->times.first_end))});
+        remove_time_without_ends(&entry->times, 7 * DAY, &collected);
         time_set_add_all(store, TIME_OF_JOBS, cluster, &collected);
         entry->made_by = export_made_by(&entry->times, UNKNOWN, clock_now());
         infer(entry, store, &imported);

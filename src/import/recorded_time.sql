@@ -5,12 +5,20 @@ SELECT DISTINCT day * 86400 FROM gpu_samples WHERE day BETWEEN ?1 / 86400 AND ?2
 -- name: visible_runs
 SELECT * FROM decoded_runs WHERE is_visible
 
--- The first End, the last Submit and the time of each import that was not collect's. A snapshot has no log.
+-- The first End, the last Submit and the time of each import that was not collect's. A snapshot has no log. Among
+-- larger ones, an import with fewer runs than days is an extract, which shows only its first day and its last.
 -- name: job_imports
-SELECT coalesce(first_end, last_time) - 1, last_submit, iif(imported_at < last_submit, 4102444800, imported_at) FROM imports
-WHERE last_submit IS NOT NULL AND coalesce(first_end, last_time) IS NOT NULL
-    AND (cluster IS NULL OR cluster = (SELECT id FROM names WHERE name = ?))
-    AND source NOT LIKE 'squeue %' AND source NOT LIKE '% -j %' AND source NOT LIKE '% -S % -E %'
+WITH logged AS (
+    SELECT min(coalesce(first_end, last_time) - 1, last_submit) AS first, max(coalesce(first_end, last_time) - 1, last_submit) AS last,
+        iif(imported_at < last_submit, 4102444800, imported_at) AS made_by, new + updated + unchanged AS runs
+    FROM imports
+    WHERE last_submit IS NOT NULL AND coalesce(first_end, last_time) IS NOT NULL
+        AND (cluster IS NULL OR cluster = (SELECT id FROM names WHERE name = ?))
+        AND source NOT LIKE 'squeue %' AND source NOT LIKE '% -j %' AND source NOT LIKE '% -S % -E %'),
+judged AS (SELECT *, runs * 86400 < last - first AND (SELECT max(runs) FROM logged) >= 100 AS is_extract FROM logged)
+SELECT first, iif(is_extract, first, last), made_by FROM judged
+UNION ALL
+SELECT last, last, made_by FROM judged WHERE is_extract
 UNION ALL
 SELECT 315532800, 4102444800, 4102444800 WHERE EXISTS (SELECT 1 FROM settings WHERE key = 'snapshot')
 

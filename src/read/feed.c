@@ -48,7 +48,7 @@ struct feed_item *feed_add(struct feed *feed, enum item_kind kind)
     return item;
 }
 
-void feed_reject(struct feed *feed, int64_t line, const char *path, const char *reason, struct slice text)
+struct feed_item *feed_reject(struct feed *feed, int64_t line, const char *path, const char *reason, struct slice text)
 {
     struct arena *arena = feed_arena(feed);
     struct feed_item *item = feed_add(feed, ITEM_REJECTED);
@@ -57,12 +57,14 @@ void feed_reject(struct feed *feed, int64_t line, const char *path, const char *
     item->path = path ? arena_text(arena, slice_of(path)) : NULL;
     item->reason = arena_text(arena, slice_of(reason));
     item->text = (struct slice){arena_text(arena, text), text.length};
+    item->record.id = JOB_ID_UNKNOWN;
     if (feed->rejected++)
-        return;
+        return item;
     if (path)
         fail(&feed->first_rejection, "%s: %s: %s", feed->source->name, path, reason);
     else
         fail(&feed->first_rejection, "%s:%" PRId64 ": %s", feed->source->name, line, reason);
+    return item;
 }
 
 bool feed_rejected_too_many(const struct feed *feed)

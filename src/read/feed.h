@@ -22,7 +22,7 @@ struct feed_item {
     int64_t digest;   /* equal for equal input; UNKNOWN if the reader gives none */
     struct record record;
     const char *reason; /* why the row was rejected */
-    struct slice text;  /* the beginning of the rejected row */
+    struct slice text;  /* the beginning of the rejected row; record.id has its job, if that could be read */
 };
 
 struct batch {
@@ -49,7 +49,7 @@ bool feed_finish(struct feed *feed, struct error *error);
 /* For readers: where the parts of items go. It changes at each checkpoint. */
 struct arena *feed_arena(struct feed *feed);
 struct feed_item *feed_add(struct feed *feed, enum item_kind kind);
-void feed_reject(struct feed *feed, int64_t line, const char *path, const char *reason, struct slice text);
+struct feed_item *feed_reject(struct feed *feed, int64_t line, const char *path, const char *reason, struct slice text);
 
 /* Lets a full batch go to the database; no item in the arena may still be unfinished. False if the reader should stop.
  */

@@ -3,6 +3,7 @@
 enum {
     SLOT_SECONDS = 300,
     SLOTS_FOR_A_PACE = 20, /* with fewer Submits, a silence says nothing */
+    LONGEST_EDGE = 2 * 3600,
     MANY_RUNS = 100,
     BUSY_DAY_RUNS = 20,
     LONGEST_QUIET_DAYS = 31
@@ -89,6 +90,21 @@ static struct window without_silent_edges(const struct export_times *times, stru
     return window;
 }
 
+void remove_time_without_ends(struct export_times *times, int64_t longest, struct windows *windows)
+{
+    int64_t since = windows_extent(windows).since;
+    map_sort(&times->slots, by_time);
+    for (size_t i = 0; i < times->slots.count && known(since); i++) {
+        const struct time_slot *slot = map_at(&times->slots, i);
+        int64_t day = day_of_time(slot->key * SLOT_SECONDS);
+        if (!slot->has_end)
+            continue;
+        if (day_start(day) - since > longest)
+            windows_remove(windows, (struct window){since, day_start(day)});
+        since = larger(since, day_start(day + 1));
+    }
+}
+
 /* Joined exports may have left days out. Adds each day that has its own runs to `own_days`. */
 static void remove_missing_days(const struct export_times *times, struct windows *window, struct windows *own_days)
 {
@@ -136,8 +152,12 @@ void export_window_infer(struct export_times *times, int64_t made_by, struct win
     struct windows *window = &found[is_large ? WINDOW_SURE : WINDOW_OTHER_DAYS], *own_days = &found[WINDOW_OWN_DAYS];
     windows_add(window, days);
     remove_missing_days(times, window, own_days);
-    windows_add_all(&found[WINDOW_EDGES], is_large ? window : own_days, days);
     struct window likely = has_pace ? without_silent_edges(times, days) : days;
+    /* An export of a day or two has not shown how quiet a night is. */
+    struct window edges = {larger(days.since, likely.since - LONGEST_EDGE),
+                           smaller(days.until, likely.until + LONGEST_EDGE)};
+    windows_add_all(&found[WINDOW_EDGES], is_large ? window : own_days,
+                    day_of_time(days.until - 1) - day_of_time(days.since) < 2 ? days : edges);
     windows_remove(window, (struct window){UNKNOWN, likely.since});
     windows_remove(window, (struct window){likely.until, INT64_MAX});
     windows_keep(own_days, &found[WINDOW_OTHER_DAYS]);

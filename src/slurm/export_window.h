@@ -23,12 +23,15 @@ void export_times_add(struct export_times *times, const struct record *record, i
 /* The latest time at which the export can have been made. `file_time` is when its file was written. */
 int64_t export_made_by(const struct export_times *times, int64_t file_time, int64_t now);
 
+/* Removes each stretch of days before a run's End in which none ended, if it is longer than `longest`. */
+void remove_time_without_ends(struct export_times *times, int64_t longest, struct windows *windows);
+
 /* What an export shows of its window, from the surest evidence to the weakest. */
 enum window_evidence {
     WINDOW_SURE,       /* declared, or shown by an export of many runs */
     WINDOW_OWN_DAYS,   /* of a few runs: the days within which one was both submitted and ended */
     WINDOW_OTHER_DAYS, /* and the days between those, which were idle unless the runs were picked, as by sacct -j */
-    WINDOW_EDGES,      /* the whole days that the window touches; they fill a gap only between two exports */
+    WINDOW_EDGES,      /* the window with its silent edges, which fill a gap only between two exports */
     WINDOW_REACH,      /* all that a few runs reach into, where their hours count although the time is not recorded */
     WINDOW_TAILS,      /* what many runs reach into at both ends; their hours count only as a part of a longer period */
     WINDOW_EVIDENCE_COUNT

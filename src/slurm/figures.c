@@ -164,8 +164,10 @@ static bool lacks_steps(const struct segment *segments, size_t count)
     bool lacks = false, has_numbered = false;
     for (size_t i = 0; i < count; i++) {
         const struct record *record = segments[i].record;
-        lacks |= record->row.flags & ROW_STEPS_CUT ||
-                 (!has_numbered && !(record->row.flags & ROW_ALL_STEPS) && steps_begin_late(record, record->row.start));
+        int64_t flags = record->row.flags;
+        bool shows_gaps = (!has_numbered && steps_begin_late(record, record->row.start)) ||
+                          (flags & ROW_ONCE_CUT && steps_leave_gaps(record));
+        lacks |= flags & ROW_STEPS_CUT || (shows_gaps && !(flags & ROW_ALL_STEPS));
         has_numbered |= record->step_count && record->steps[record->step_count - 1].id >= 0;
     }
     return lacks;

@@ -132,6 +132,17 @@ bool steps_begin_late(const struct record *record, int64_t start)
     return false;
 }
 
+bool steps_leave_gaps(const struct record *record)
+{
+    int64_t reached = UNKNOWN, pause = larger(5 * MINUTE, record->row.elapsed / 20);
+    for (const struct step *step = record->steps; step < record->steps + record->step_count; step++) {
+        if (known(reached) && step->id > step[-1].id + 1 && step->row.start > reached + pause)
+            return true;
+        reached = step->id >= 0 ? larger(reached, row_reach(&step->row)) : reached;
+    }
+    return known(reached) && reached + pause < row_reach(&record->row);
+}
+
 struct label label_of_job(const struct job_id *id)
 {
     struct label label;

@@ -78,7 +78,8 @@ enum row_flag {
     ROW_START_ACCOUNTED = 1 << 11, /* its End is from a job-completion record, but its Start from accounting */
     /* sacct gives only the steps that overlap its window. */
     ROW_STEPS_CUT = 1 << 12, /* the job reaches out of the windows that it came in */
-    ROW_ALL_STEPS = 1 << 13  /* declared windows cover it, so no step is missing, whatever their numbers */
+    ROW_ALL_STEPS = 1 << 13, /* declared windows cover it, so no step is missing, whatever their numbers */
+    ROW_ONCE_CUT = 1 << 14   /* it came finished in a declared window that it reaches out of */
 };
 
 /* What job rows and step rows have in common. Numbers may be UNKNOWN, and symbols and text empty. */
@@ -180,6 +181,9 @@ int64_t record_anchor(const struct record *record);
 
 /* Whether the first numbered step is not 0, and began so long after `start` that the earlier ones must be missing. */
 bool steps_begin_late(const struct record *record, int64_t start);
+
+/* Whether numbers are skipped over a long time, or the last numbered step ended long before the run did. */
+bool steps_leave_gaps(const struct record *record);
 
 /* The text of ids and codes. A list of unstarted tasks may be cut. */
 struct label label_of_job(const struct job_id *id);

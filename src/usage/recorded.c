@@ -49,8 +49,9 @@ static struct cluster_time load_cluster(struct store *store, enum time_set kind,
         time_set_load(store, kind, "", &time.recorded);
     }
     struct window history = windows_extent(kind == TIME_OF_JOBS ? &time.counted : &time.recorded);
-    time.in_service =
-        known(history.since) ? (struct window){month_start(month_of_time(history.since)), history.until} : ALL_HISTORY;
+    time.in_service = known(history.since) ? (struct window){month_start(month_of_time(history.since)),
+                                                             month_start(month_of_time(history.until - 1) + 1)}
+                                           : ALL_HISTORY;
     if (kind != TIME_OF_JOBS)
         windows_add(&time.counted, ALL_TIME);
     return time;

@@ -215,3 +215,13 @@ SCRIPT
         expect_equal "$(sql 'SELECT state, end_time, (SELECT count(*) FROM node_configs) FROM jobs WHERE job_id_raw = 9')" 'RUNNING||2'
     done
 }
+
+test_a_clock_that_is_behind_erases_no_recorded_time() {
+    set_up
+    daily_jobs 2026-11-01 9
+    slurm-analyze collect --quiet --jobs-only --since 2026-11-01
+    SLURM_ANALYZE_NOW=2020-01-01T00:00:00Z slurm-analyze collect --quiet --jobs-only || true
+    it_is 2026-11-11T02:00:00Z
+    slurm-analyze collect --quiet --jobs-only
+    expect_recorded 2026-11-01,2026-11-11T02:00
+}

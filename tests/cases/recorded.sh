@@ -315,6 +315,16 @@ test_a_run_is_doubtful_until_its_steps_have_arrived() {
     done
 }
 
+test_an_export_without_a_window_lifts_the_doubt_only_with_the_missing_steps() {
+    steps_of_job 0 0 | import_text --period 2026-11-29
+    steps_of_job 0 0 | import_text
+    expect_cpu missing-steps
+    steps_of_job 3 3 | import_text
+    expect_cpu missing-steps
+    steps_of_job 1 2 | import_text
+    expect_cpu 100.0
+}
+
 test_steps_that_begin_above_zero_need_not_be_missing() {
     steps_of_job 2 3 | import_text --since 2026-11-01 --until 2027-01-01
     expect_cpu 50.0
@@ -324,4 +334,29 @@ test_steps_that_begin_above_zero_need_not_be_missing() {
     rm test.db
     steps_of_job 0 0 | sed 's/1\.0/1.1/' | import_text
     expect_cpu 25.0
+}
+
+test_two_exports_that_fall_silent_do_not_vouch_for_the_hole_between_them() {
+    full c 2026-11-01 '2026-11-14 02:00' 1 | import_text
+    full c '2026-11-15 22:00' 2026-12-01 1 | import_text
+    expect_recorded <<<'2026-11-01 2026-11-14T02:00 2026-11-15T22:59 2026-12-01'
+}
+
+test_a_row_that_was_set_aside_is_made_up_for_only_by_its_job() {
+    import_card
+    full c 2026-11-01 2026-12-01 >whole.txt
+    sed '10s/|COMPLETED.*/|COMP/' whole.txt >cut.txt
+    expect_status 3 import --period 2026-11 cut.txt
+    full c 2026-10-31 2026-12-02 | sed 's/^c|/c|9/; s/|ann|/|bob|/' | import_text
+    expect_status 1 invoice --period 2026-11 --close
+    says 'set aside'
+    sed 12q whole.txt | import_text
+    expect_status 0 invoice --period 2026-11 --close
+}
+
+test_the_month_in_which_a_retired_cluster_ends_is_partly_recorded() {
+    full old 2026-09-01 2026-09-11 | import_text --since 2026-09-01 --until 2026-09-11
+    full new 2026-09-01 2027-01-01 | import_text --since 2026-09-01 --until 2027-01-01
+    expect_rows report node-hours --by none --period 2026-09 <<<$'recorded_pct\n66.667'
+    expect_rows report node-hours --by none --period 2026-10 <<<$'recorded_pct\n100'
 }

@@ -6,18 +6,24 @@ VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 INSERT INTO closed_months (month, since, until, timezone, recorded_share) VALUES (?, ?, ?, ?, ? / 1e9)
 
 -- The rows of exports of jobs that were set aside, and may be of runs between two times. Those of steps that wait
--- for their job count too. A later import of the same file or time without any such row has made up for them.
+-- for their job count too. An import without any such row makes up for one if it has the job's time and the job is
+-- stored. For a row that shows no job, it must be a later and larger one of the same file or time.
 -- name: job_rows_set_aside
 WITH job_imports AS (
     SELECT id, source, cluster, min(coalesce(first_time, first_end, 0), coalesce(first_end, first_time, 0)) AS since,
         max(coalesce(last_time, last_submit, imported_at), coalesce(last_submit, last_time, imported_at)) AS until,
         new + updated + unchanged AS runs, (SELECT count(*) FROM rejected_rows WHERE import = imports.id) AS set_aside
     FROM imports WHERE kind IN ('sacct text', 'job JSON'))
-SELECT total(set_aside) FROM job_imports i
-WHERE set_aside AND since < ?2 AND until > ?1 AND NOT EXISTS (
-    SELECT 1 FROM job_imports later
-    WHERE later.id > i.id AND NOT later.set_aside AND later.runs > i.runs AND (later.cluster IS i.cluster OR NOT i.runs)
-        AND iif(i.runs, later.since <= i.since AND later.until >= i.until, later.source = i.source))
+SELECT count(*) FROM job_imports i JOIN rejected_rows x ON x.import = i.id
+WHERE since < ?2 AND until > ?1 AND NOT EXISTS (
+    SELECT 1 FROM job_imports clean
+    WHERE NOT clean.set_aside AND (clean.cluster IS i.cluster OR NOT i.runs) AND iif(x.job IS NULL,
+        clean.id > i.id AND clean.runs > i.runs
+            AND iif(i.runs, clean.since <= i.since AND clean.until >= i.until, clean.source = i.source),
+        EXISTS (
+            SELECT 1 FROM decoded_runs r
+            WHERE ((r.job_id = x.job AND x.task IS NULL) OR (r.leader = x.job AND r.task = x.task)) AND r.is_finished
+                AND r.cluster IS coalesce(clean.cluster, r.cluster) AND r.end_time BETWEEN clean.since AND clean.until)))
 
 -- name: set_fingerprint
 UPDATE closed_months SET fingerprint = ? WHERE month = ?

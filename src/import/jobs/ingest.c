@@ -308,11 +308,18 @@ static void end_reply(struct ingest *ingest, int64_t version)
     ingest->in_reply.count = 0;
 }
 
+static void set_aside(struct ingest *ingest, const struct feed_item *item)
+{
+    const struct job_id *id = &item->record.id;
+    import_file_reject(ingest->file, item->line, item->path, item->reason, item->text);
+    db_run(&ingest->store->db, sql_name_rejected_job, "ii", known_or(id->leader, id->raw), id->index);
+}
+
 static bool take_batch(struct ingest *ingest, struct batch *batch)
 {
     for (struct feed_item *item = batch->items.items; item < batch->items.items + batch->items.count; item++) {
         if (item->kind == ITEM_REJECTED)
-            import_file_reject(ingest->file, item->line, item->path, item->reason, item->text);
+            set_aside(ingest, item);
         else if (item->kind == ITEM_END_OF_REPLY)
             end_reply(ingest, item->record.version);
         else if (!take_record(ingest, item) || !check_step_count(ingest))

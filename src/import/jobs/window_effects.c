@@ -18,11 +18,13 @@ struct window window_effects_mark(const struct window_effects *effects, struct f
     else if (steps.until >= row->end)
         steps.until = INT64_MAX;
     int64_t flag = known(steps.since) || steps.until < INT64_MAX ? ROW_STEPS_CUT : 0;
-    if (!flag && known(declared.since) && (!record->step_count || steps_begin_late(record, row->start)))
+    if (!flag && known(declared.since) &&
+        (!record->step_count || steps_begin_late(record, row->start) || steps_leave_gaps(record)))
         flag = ROW_ALL_STEPS;
+    flag |= flag == ROW_STEPS_CUT && row_finished(row) ? ROW_ONCE_CUT : 0;
     row->flags |= flag;
     item->digest ^= known(item->digest) ? flag : 0;
-    return flag == ROW_STEPS_CUT ? steps : ALL_HISTORY;
+    return flag & ROW_STEPS_CUT ? steps : ALL_HISTORY;
 }
 
 void window_effects_note(struct window_effects *effects, const struct record *record, int64_t run_id,

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text/text.h"
 #include "read/sacct/split.h"
+#include "slurm/syntax.h"
 
 void collector_close_text(struct job_collector *collector)
 {
@@ -57,26 +58,33 @@ bool collector_flush(struct job_collector *collector)
     return feed_checkpoint(collector->feed);
 }
 
-/* The cell under JobID if the text has as many cells as a row and that cell is an id; else nothing. */
-static struct slice job_id_in(const struct sacct_header *header, struct slice text)
+/* The cell under JobID if that is an id, and the text has at least so many cells; else nothing. */
+static struct slice job_id_in(const struct sacct_header *header, struct slice text, size_t fewest_cells)
 {
     size_t position = header->position[header->position[CELL_JOB_ID] ? CELL_JOB_ID : CELL_JOB_ID_RAW];
     struct cells cells = {0};
     if (!header->fixed_width)
         split_at_delimiters(header, text, &cells);
-    struct slice id = cells.of.items && cells.of.count >= header->count ? cells.of.items[position - 1] : slice_of("");
+    struct slice id = cells.of.items && cells.of.count >= (size_t)larger((int64_t)fewest_cells,
+                                                                         (int64_t)position + (position < header->count))
+                          ? cells.of.items[position - 1]
+                          : slice_of("");
     cells_release(&cells);
     return !slice_has(id, '[') && shape_allows(SHAPE_ID, id) ? id : slice_of("");
 }
 
 void collector_reject(struct job_collector *collector, int64_t line, const char *reason, struct slice text)
 {
+    const struct sacct_header *header = collector->parser->header;
+    struct job_id id;
+    int64_t step;
+    bool has_id = parse_job_id(slice_trim(job_id_in(header, text, 0)), &id, &step);
     if (hides_commands(collector->parser))
-        text = job_id_in(collector->parser->header, text);
+        text = job_id_in(header, text, header->count);
     collector_close_text(collector);
     /* The rejected row may have been that of the job's next attempt. */
     collector->job_is_in_doubt = true;
-    feed_reject(collector->feed, line, NULL, reason, text);
+    feed_reject(collector->feed, line, NULL, reason, text)->record.id = has_id ? id : JOB_ID_UNKNOWN;
 }
 
 static bool add_job(struct job_collector *collector, struct row_parser *parser, struct slice text, int64_t line)

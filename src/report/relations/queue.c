@@ -109,7 +109,8 @@ static void note_suspension(void *context, const struct group_share *share)
     int64_t seconds = share->piece.until - share->piece.since;
     for (enum level level = 0; level < LEVEL_COUNT; level++) {
         int64_t amount = level >= CPUS ? share_of(share, known_or(queue->amounts[level], 0)) : level == RUNNING;
-        for (size_t i = 0; i < 1U + (level >= CPUS || share->is_first); i++) {
+        size_t count = level >= CPUS || share->is_first ? COUNT_OF(tallies) : 1;
+        for (size_t i = 0; i < count; i++) {
             tallies[i]->suspended_seconds[level] += scale(scale(amount, seconds, 1), queue->suspended, queue->span);
             tallies[i]->sure_peaks[level] =
                 larger(tallies[i]->sure_peaks[level], seconds > queue->suspended ? amount : 0);
