@@ -114,7 +114,7 @@ CREATE TABLE runs (
     node_list TEXT,
     request INTEGER, -- tres_lists.id
     alloc INTEGER,
-    digest INTEGER, -- a hash of the text that was merged last, so that the same text is skipped next time
+    digest INTEGER, -- a hash of the text that all its fields came from, so that the same text is skipped next time
     layout INTEGER,
     packed TEXT,
     field_ranks INTEGER, -- the rank of each field's source; see src/slurm/merge.c
@@ -129,7 +129,10 @@ CREATE TABLE runs (
     admin_comment TEXT,
     constraints TEXT,
     work_dir TEXT,
-    submit_line TEXT
+    submit_line TEXT,
+    export_order INTEGER NOT NULL DEFAULT 0, -- these three are as in struct record
+    field_orders TEXT,
+    blank_fields INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE INDEX runs_by_job ON runs (job_id, coalesce(submit_time, start_time, end_time, 0));
@@ -175,8 +178,13 @@ CREATE TABLE imports (
     last_time INTEGER,
     cluster INTEGER, -- names.id, if its runs are all of one
     first_end INTEGER, -- the start of its declared window, or else the earliest End in the file
-    last_submit INTEGER -- the end of its declared window, or else the latest Submit in the file
+    last_submit INTEGER, -- the end of its declared window, or else the latest Submit in the file
+    exported_ms INTEGER, -- when an export of jobs was made
+    head_hash INTEGER, -- of its first megabyte, and of all its bytes; by these a copy of it is recognised
+    content_hash INTEGER
 );
+
+CREATE INDEX imports_by_head ON imports (head_hash);
 
 CREATE TABLE rejected_rows (
     id INTEGER PRIMARY KEY,

@@ -22,3 +22,10 @@ CREATE TABLE step_windows (
     until INTEGER NOT NULL, -- the largest number if it had the run's end
     PRIMARY KEY (run, since, until)
 ) WITHOUT ROWID;
+
+-- The runs that `forget` removed from time that stays recorded, so that collect does not look back for them.
+CREATE TABLE forgotten_jobs (
+    job_id INTEGER NOT NULL,
+    anchor INTEGER NOT NULL, -- its Submit, or else its earliest time
+    PRIMARY KEY (job_id, anchor)
+) WITHOUT ROWID;

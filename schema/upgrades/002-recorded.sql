@@ -26,3 +26,9 @@ DROP TABLE collected;
 ALTER TABLE rejected_rows ADD COLUMN job INTEGER;
 ALTER TABLE rejected_rows ADD COLUMN task INTEGER;
 ALTER TABLE closed_months ADD COLUMN recorded_share REAL;
+
+CREATE TABLE forgotten_jobs (
+    job_id INTEGER NOT NULL,
+    anchor INTEGER NOT NULL,
+    PRIMARY KEY (job_id, anchor)
+) WITHOUT ROWID;

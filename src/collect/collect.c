@@ -4,6 +4,7 @@
 #include "collect/collect.sql.h"
 #include "collect/look_back.h"
 #include "collect/recorded_days.h"
+#include "store/amend/amendments.h"
 
 enum {
     FIRST_DAYS = 30,
@@ -149,7 +150,8 @@ static bool look_back(struct job_collection *state, int64_t until, struct error 
                                 (struct window){larger(since, state->fetch.collection->slurm->jobs_kept_since), until}),
                    forgotten = {0};
     bool fetched = true;
-    time_set_load(state->store, TIME_FORGOTTEN, key_of(state), &forgotten);
+    time_set_load(state->store, TIME_FORGOTTEN,
+                  symbol_text(cluster_renamed(state->store, symbol_of(slice_of(key_of(state))))), &forgotten);
     time_set_load(state->store, TIME_FORGOTTEN, "", &forgotten);
     windows_remove_all(&recent, &forgotten);
     for (size_t i = 0; fetched && i < recent.of.count; i++)
@@ -249,7 +251,7 @@ bool collect_jobs(struct collection *collection, struct error *error)
     struct job_collection state = {
         {collection, .now = clock_now()}, collection->importer->store, .visibility = slurm_visibility(slurm)};
     state.cluster_is_unlisted = collection->is_named && slurm_lacks_cluster(slurm, collection->cluster);
-    collection->importer->leaves_time_to_caller = true;
+    collection->importer->leaves_time_to_caller = collection->importer->options.is_live = true;
     bool collected = collect(&state, error);
     if (state.fetch.probe.has_local_times && !collection->is_quiet)
         say("SLURM_TIME_FORMAT did not reach sacct, so its times were read in %s; if it runs in another zone, name "

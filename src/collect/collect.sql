@@ -29,6 +29,6 @@ SELECT coalesce(job_id, leader), min(coalesce(submit_time, start_time, 0)) FROM 
     UNION ALL
     SELECT job_id, leader, cluster, submit_time, start_time FROM decoded_runs
     WHERE id IN (SELECT run FROM step_windows) AND is_finished AND start_time >= ?4)
-WHERE cluster IS NULL OR cluster IN (SELECT id FROM names WHERE id IN clusters AND name = ?1 COLLATE NOCASE)
+WHERE cluster IS NULL OR cluster IN (SELECT id FROM names WHERE id IN clusters AND name = renamed(?1) COLLATE NOCASE)
     OR (?1 IS NULL AND (SELECT count(*) FROM clusters) = 1)
 GROUP BY 1

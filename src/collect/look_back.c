@@ -1,9 +1,9 @@
 #include "collect/look_back.h"
 
+#include "collect/look_back.sql.h"
 #include "read/job_readers.h"
 #include "slurm/merge.h"
-#include "store/forget/erased_users.h"
-#include "store/runs.h"
+#include "store/amend/amended_runs.h"
 
 #define LISTING_SPAN (7 * DAY)
 
@@ -32,6 +32,7 @@ static bool read_listing(void *context, const char *name, int descriptor, struct
                 continue;
             if (!item->record.cluster)
                 item->record.cluster = symbol_of(slice_of(importer->options.cluster));
+            item->record.export_order = INT64_MAX;
             listing->visit(listing, &item->record);
         }
     store_end(importer->store);
@@ -55,12 +56,14 @@ static bool is_stored(struct job_listing *listing, const struct record *record)
 {
     struct store *store = listing->fetch->collection->importer->store;
     arena_clear(&listing->arena);
-    runs_near(store, record, record_anchor(record), true, &listing->stored, &listing->arena);
+    runs_near_exported(store, record, true, &listing->stored, &listing->arena);
     for (struct run *run = listing->stored.of.items; run < listing->stored.of.items + listing->stored.of.count; run++)
         if (!run->record.orphans && record_match(record, &run->record) >= MATCH_LIKELY)
             return !row_finished(&record->row) ||
-                   !record_merge(&run->record, record, (struct merger){listing->scratch, &listing->arena});
-    return user_is_erased(store, symbol_slice(record->user));
+                   !record_merge(&run->record, record, (struct merger){listing->scratch, &listing->arena})
+                        .has_new_facts;
+    return record_is_erased(store, record) ||
+           db_run(&store->db, sql_is_forgotten, "ii", record->id.raw, record_anchor(record));
 }
 
 static void want_if_changed(struct job_listing *listing, const struct record *record)

@@ -1,6 +1,8 @@
 /* Fetches the nodes, the queue, node events and accounts. A failure here does not fail the collection. */
 #include "collect/collect.h"
 
+#include "store/amend/amendments.h"
+
 static bool import_program_output(const struct collection *collection, struct importer *importer, const char *program,
                                   const char *arguments)
 {
@@ -24,7 +26,8 @@ static int64_t start_of_events(const struct collection *collection)
     windows_remove(&lacking, (struct window){0, day_start(day_of_time(clock_now()) - 31)});
     int64_t recent = smaller_known(collection->window.since, windows_extent(&lacking).since);
     time_set_load(collection->importer->store, TIME_COLLECTED, collection->cluster, &lacking);
-    time_set_load(collection->importer->store, TIME_OF_EVENTS, collection->cluster, &stored);
+    symbol renamed = cluster_renamed(collection->importer->store, symbol_of(slice_of(collection->cluster)));
+    time_set_load(collection->importer->store, TIME_OF_EVENTS, renamed ? symbol_text(renamed) : NULL, &stored);
     windows_remove_all(&lacking, &stored);
     int64_t since = larger(smaller_known(recent, windows_extent(&lacking).since), collection->slurm->events_kept_since);
     windows_release(&lacking);

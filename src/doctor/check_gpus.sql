@@ -3,10 +3,10 @@ SELECT 1 FROM gpu_clusters WHERE name = coalesce(?, 0)
 
 -- name: has_gpu_nodes
 SELECT 1 FROM node_configs
-WHERE gpus > 0 AND config IN (SELECT config FROM node_snapshots WHERE cluster IN ('', ?)) LIMIT 1
+WHERE gpus > 0 AND config IN (SELECT config FROM node_snapshots WHERE renamed(cluster) IN ('', ?)) LIMIT 1
 
 -- name: declared_version
-SELECT 1 FROM slurm_versions WHERE cluster IN ('', ?) LIMIT 1
+SELECT 1 FROM slurm_versions WHERE renamed(cluster) IN ('', ?) LIMIT 1
 
 -- The plus keeps SQLite from indexing all runs by cluster, and then reading every one of them for each day.
 -- name: gpu_runs

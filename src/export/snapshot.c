@@ -7,6 +7,7 @@
 #include "export/daily_table.h"
 #include "export/redaction.h"
 #include "export/snapshot.sql.h"
+#include "store/amend/amendments.h"
 #include "store/derived/sums.h"
 #include "store/open.h"
 
@@ -28,6 +29,7 @@ static bool is_snapshot(void *unused, const char *path, struct error *error)
 static void copy_runs(struct db *db, struct redaction *redaction)
 {
     store_begin_reading(redaction->source);
+    offer_renamed(redaction->source, db);
     db_script(db, sql_prepare);
     db_run(db, sql_attach, "t", redaction->source->db.path);
     db_script(db, "BEGIN");

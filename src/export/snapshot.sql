@@ -31,7 +31,7 @@ SELECT name FROM source.names JOIN pseudonyms USING (id)
 -- name: copy_statements
 WITH kept(position, tbl, rows) AS (VALUES
     (1, 'settings', 'WHERE key IN (''timezone'', ''fiscal-year-start'')'),
-    (2, 'slurm_versions', 'WHERE NOT is_personal(cluster)'),
+    (2, 'slurm_versions', 'WHERE NOT is_personal(renamed(cluster))'),
     (3, 'clusters', ''),
     (4, 'run_statuses', ''),
     (5, 'blind_groups', ''),
@@ -40,18 +40,20 @@ WITH kept(position, tbl, rows) AS (VALUES
     (8, 'layout_entries', ''),
     (9, 'runs', 'WHERE id NOT IN (SELECT id FROM source.hidden_runs)'),
     (10, 'run_steps', 'WHERE id NOT IN (SELECT id FROM source.hidden_steps)'),
-    (11, 'time_sets', 'WHERE name NOT IN (''collected'', ''due'', ''forgotten'') AND NOT is_personal(cluster)'),
+    (11, 'time_sets', 'WHERE name NOT IN (''collected'', ''due'', ''forgotten'') AND NOT is_personal(renamed(cluster))'),
     (12, 'names', 'LEFT JOIN pseudonyms USING (id) WHERE is_kept(id, name)')),
 rules(tbl, columns, expression) AS (VALUES
     ('settings', 'key value', '@'),
-    ('slurm_versions', 'cluster', '@'),
-    ('time_sets', 'name cluster', '@'),
+    ('slurm_versions', 'cluster', 'renamed(@)'),
+    ('time_sets', 'name', '@'),
+    ('time_sets', 'cluster', 'renamed(@)'),
     ('clusters', 'name', 'keep_name(@)'),
     ('run_statuses', '*', '@'),
     ('tres_lists', 'packed', '@'),
     -- Hashes are dropped, because a guessed name could be tested against them.
     ('layouts', 'fingerprint', 'id'),
     ('runs', 'digest', 'NULL'),
+    ('runs', 'export_order', '0'),
     ('layout_entries', 'kind', '@'),
     ('layout_entries', 'name',
         'iif(@ LIKE ''license/%'' AND is_personal(substr(@, 9)), ''license/#'' || dense_rank() OVER (ORDER BY @), @)'),
@@ -73,7 +75,11 @@ LEFT JOIN rules r ON r.tbl = k.tbl AND (r.columns = '*' OR instr(' ' || r.column
 GROUP BY k.position
 ORDER BY k.position
 
+-- A snapshot has no amendments, so a cluster that was given runs gets the recorded time of their cluster as its own.
 -- name: detach
+INSERT INTO main.time_sets
+SELECT t.name, m.target, t.since, t.until FROM main.time_sets t JOIN source.cluster_moves m ON m.source = t.cluster
+WHERE t.name NOT IN ('events', 'nodes', 'telemetry', 'queue') AND NOT is_personal(m.target);
 COMMIT;
 DETACH source;
 

@@ -68,6 +68,8 @@ static void add_to_totals(struct importer *importer, const char *noun, const str
     counts->updated += more->updated;
     counts->unchanged += more->unchanged;
     counts->erased += more->erased;
+    counts->first_corrected = counts->corrected ? counts->first_corrected : more->first_corrected;
+    counts->corrected += more->corrected;
     counts->steps += more->steps;
     counts->clipped += more->clipped;
     counts->held += more->held;
@@ -134,6 +136,8 @@ static bool read_and_log(struct importer *importer, struct source *source, struc
     const struct input *input = input_for(source->window, &importer->options);
     struct import_file file = {importer->store, source, &importer->options, error, .counts = NO_IMPORT_COUNTS};
     file.in = (struct parse_context){source, file.options, error, &file, import_file_reject};
+    file.first_run_of_command = importer->first_run =
+        importer->first_run ? importer->first_run : runs_next_id(file.store);
     const struct import_counts *counts = &file.counts;
     struct arena arena = {0};
     char *absolute = realpath(source->name, NULL);

@@ -13,6 +13,7 @@ struct importer {
     bool leaves_time_to_caller; /* it stores no window, whether declared or inferred */
                                 /* What has happened so far. */
     int64_t files, failed_files;
+    int64_t first_run;
     ARRAY(int64_t) imports; /* the ids of the files' entries in the log */
     ARRAY(struct input_counts) totals;
     struct file_times declared; /* of the files so far, if a window was declared */

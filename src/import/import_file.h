@@ -11,7 +11,9 @@
 /* What an import did. An input of anything but jobs counts its own things as added, updated and unchanged. */
 struct import_counts {
     int64_t added, updated, unchanged;
-    int64_t erased; /* rows that were left out because they name an erased user */
+    int64_t erased;    /* rows that were left out because they name an erased user */
+    int64_t corrected; /* runs whose owner, account or allocation changed */
+    struct label first_corrected;
     int64_t steps;
     int64_t clipped;                     /* runs that sacct -T has cut */
     int64_t held, gpus_unknown, undated; /* among the runs that held an allocation */
@@ -32,6 +34,8 @@ struct import_file {
     struct error *error; /* why the file is refused, once a function has returned false */
     int64_t id;          /* in the imports table */
     int64_t rejected;
+    int64_t first_run_of_command; /* the id of the first run that any of the command's files may have added */
+    int64_t exported_ms;          /* only for jobs */
     struct import_counts counts;
     struct file_times times;
     struct parse_context in; /* for a parser, whose callbacks get this file as their consumer */

@@ -76,6 +76,10 @@ static void print_totals(const struct input_counts *input, bool is_dry_run)
                       label_of_day(day_of_time(counts->last_time)).text);
     say("%s.", buffer_text(&line));
     buffer_release(&line);
+    if (counts->corrected)
+        say("The owner, account or allocation of %" PRId64 " run%s %s; see 'slurm-analyze job %s'%s.",
+            counts->corrected, PLURAL(counts->corrected), is_dry_run ? "would change" : "changed",
+            counts->first_corrected.text, counts->corrected > 1 ? ", for one" : "");
     if (counts->held)
         advise_on_export(counts);
 }

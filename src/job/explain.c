@@ -3,6 +3,7 @@
 
 #include "base/time/zone.h"
 #include "job/gpu_lines.h"
+#include "job/history.h"
 #include "slurm/usage.h"
 #include "write/render.h"
 
@@ -87,6 +88,13 @@ static void write_heading(struct job_page *page)
     add_named(page, "QOS ", record->qos);
     add_named(page, "cluster ", record->cluster);
     end_entry(page, "Owner", "");
+}
+
+static void write_change(void *context, const char *heading, struct slice text)
+{
+    struct job_page *page = context;
+    buffer_add(&page->text, text);
+    end_entry(page, heading, "");
 }
 
 static void write_times(struct job_page *page)
@@ -250,6 +258,7 @@ void job_explain(struct buffer *out, const struct job_match *match, size_t width
     const int64_t *amounts = match->figures.amounts;
     page.steps = match_steps(match, &own, &page.step_count);
     write_heading(&page);
+    job_history(match, write_change, &page);
     write_times(&page);
     if (match->figures.held) {
         write_allocation(&page);

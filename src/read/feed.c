@@ -41,7 +41,7 @@ struct feed_item *feed_add(struct feed *feed, enum item_kind kind)
 {
     struct feed_item *item = ARRAY_PUSH(feed->filling->items);
     item->kind = kind;
-    item->line = 0;
+    item->line = item->headers = 0;
     item->path = NULL;
     item->digest = UNKNOWN;
     feed->records += kind == ITEM_RECORD;

@@ -20,6 +20,7 @@ struct feed_item {
     int64_t line;     /* 0 in JSON */
     const char *path; /* in JSON */
     int64_t digest;   /* equal for equal input; UNKNOWN if the reader gives none */
+    int64_t headers;  /* of sacct text, before this row; joined exports have several */
     struct record record;
     const char *reason; /* why the row was rejected */
     struct slice text;  /* the beginning of the rejected row; record.id has its job, if that could be read */

@@ -1,6 +1,7 @@
 #include "read/source.h"
 
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "base/outfile.h"
 
 #include <errno.h>
@@ -68,6 +69,7 @@ static bool read_into(struct source *source, struct buffer *buffer)
                                    : cause == Z_BUF_ERROR ? "the gzip file is cut off; copy or export it again"
                                                           : "the gzip file is damaged; copy or export it again");
     buffer->length += (size_t)count;
+    source->hash = hash_bytes(room, (size_t)count, source->hash);
     state->unpacked += count;
     state->ended = count < READ_SIZE;
     if (state->unpacked > ALWAYS_UNPACKED && !gzdirect(state->file)) {
@@ -76,6 +78,34 @@ static bool read_into(struct source *source, struct buffer *buffer)
             return fail_source(source, "it unpacks to more than 500 times its size, which no export does");
     }
     return true;
+}
+
+uint64_t source_final_hash(struct source *source)
+{
+    struct source_state *state = source->state, before = *state;
+    uint64_t hash_before = source->hash;
+    if (state->ended)
+        return source->hash;
+    struct buffer part = {0};
+    bool is_pipe = !known(source->modified_ms);
+    FILE *copy = is_pipe ? tmpfile() : NULL;
+    z_off_t position = gztell(state->file);
+    bool is_kept = copy || !is_pipe;
+    for (; is_kept && !state->ended && read_into(source, &part); part.length = 0)
+        is_kept = !copy || fwrite(part.data, 1, part.length, copy) == part.length;
+    if (copy && is_kept && fseek(copy, 0, SEEK_SET) == 0) {
+        gzclose(state->file);
+        before.file = gzdopen(dup(fileno(copy)), "rb");
+    } else if (!source->failed && (is_pipe || gzseek(state->file, position, SEEK_SET) < 0)) {
+        fail_source(source, "there is no room for a temporary copy, by which to tell it from an earlier export");
+    }
+    if (copy)
+        fclose(copy);
+    buffer_release(&part);
+    uint64_t hash = source->hash;
+    source->hash = hash_before;
+    *state = before;
+    return hash;
 }
 
 static bool convert(struct source *source)
@@ -122,6 +152,7 @@ void source_open(struct source *source, const char *name, int descriptor, const 
     struct stat status;
     bool is_file = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
     *source = (struct source){name, slice_of(""), .modified = is_file ? status.st_mtime : clock_now(), .state = state};
+    source->modified_ms = is_file ? larger(status.st_mtime, 0) * 1000 + status.st_mtim.tv_nsec / 1000000 : UNKNOWN;
     outfile_protect_descriptor(descriptor);
     state->file = gzdopen(descriptor, "rb");
     if (!state->file) {

@@ -19,6 +19,7 @@ struct read_options {
     const struct zone *zone; /* of times without an offset */
     const char *zone_name;
     enum date_order date_order;
+    bool is_live;          /* Slurm has just given it */
     bool without_commands; /* leaves out command lines and working directories */
     int64_t version;       /* of Slurm, or UNKNOWN */
     int64_t at;            /* when a snapshot was taken, or UNKNOWN */
@@ -32,6 +33,8 @@ struct source {
     int64_t consumed;    /* bytes before the window */
     int64_t line;        /* lines that source_take_line has consumed */
     int64_t modified;    /* the file's time, or the present for a pipe */
+    int64_t modified_ms; /* the file's time, or UNKNOWN for a pipe */
+    uint64_t hash;       /* of the bytes that have been read, unpacked */
     bool failed;         /* reading went wrong, and `error` says how */
     struct error error;
     struct source_state *state; /* NULL if the window is all there is */
@@ -51,6 +54,9 @@ void source_open(struct source *source, const char *name, int descriptor, const 
 
 /* Lengthens the window, which may move. False at the end of the input and after a failure. */
 bool source_extend(struct source *source);
+
+/* The hash that the source will have at its end. What is left of a pipe goes through a temporary file for that. */
+uint64_t source_final_hash(struct source *source);
 
 static inline void source_consume(struct source *source, size_t count)
 {

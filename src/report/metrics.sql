@@ -10,6 +10,6 @@ SELECT m.value
 FROM main.jobs j CROSS JOIN job_metrics m
 WHERE j.run_id = :run_id AND m.key = :key
     AND m.job IN (j.job_id, CAST(j.job_id_raw AS TEXT), CAST(j.array_job_id AS TEXT))
-    AND (m.cluster IN ('', j.cluster) OR j.cluster IS NULL)
+    AND (renamed(m.cluster) IN ('', j.cluster) OR j.cluster IS NULL)
 ORDER BY m.job = j.job_id DESC, m.job = CAST(j.job_id_raw AS TEXT) DESC, m.cluster DESC
 LIMIT 1

@@ -2,6 +2,7 @@
 
 #include "slurm/spans.h"
 #include "slurm/states.h"
+#include "slurm/usage.h"
 
 /* The controller stamps the next attempt a moment after the last one's End. */
 #define REQUEUE_DELAY 5
@@ -69,6 +70,36 @@ static bool outcomes_differ(const struct row *a, const struct row *b)
     return a->rank >= RANK_COMPLETION && b->rank >= RANK_COMPLETION && names_differ(a->state, b->state);
 }
 
+static bool users_differ(const struct record *a, const struct record *b)
+{
+    return names_differ(a->user, b->user) && !is_bare_id(a->user) && !is_bare_id(b->user);
+}
+
+/* Billing is left out, since sacctmgr can modify it. A list of nodes may be cut. */
+bool allocations_differ(const struct row *a, const struct row *b)
+{
+    static const enum tres counts[] = {TRES_CPU, TRES_NODE, TRES_GPU};
+    bool is_cut =
+        !a->node_list.length || !b->node_list.length || slice_has(a->node_list, '+') || slice_has(b->node_list, '+');
+    bool differ = !is_cut && !slice_equal(a->node_list, b->node_list);
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        differ |= numbers_differ(row_allocated(a, counts[i]), row_allocated(b, counts[i]));
+    return differ && row_started(a) && row_started(b);
+}
+
+bool record_spans_conflict(const struct record *a, const struct record *b)
+{
+    const struct row *first = &a->row, *second = &b->row;
+    if (first->rank != RANK_FINISHED || second->rank != RANK_FINISHED || !row_started(first) || !row_started(second) ||
+        !known(first->start) || !known(second->start) || !known(first->end) || !known(second->end))
+        return false;
+    int64_t inner_start = larger(first->start, second->start), inner_end = smaller(first->end, second->end);
+    bool start_fits =
+        times_agree(first->start, first->precision, second->start, second->precision) || is_midnight(inner_start);
+    bool end_fits = times_agree(first->end, first->precision, second->end, second->precision) || is_midnight(inner_end);
+    return inner_start != inner_end && !(start_fits && end_fits);
+}
+
 /* For records of which at least one lacks Submit. */
 static enum run_match match_by_span(const struct record *a, const struct record *b)
 {
@@ -128,10 +159,13 @@ static enum run_match match_by_submit(const struct record *a, const struct recor
 enum run_match record_match(const struct record *a, const struct record *b)
 {
     enum run_match match = MATCH_NONE;
-    bool contradicted = names_differ(a->user, b->user) || names_differ(a->account, b->account);
+    bool contradicted = users_differ(a, b) || names_differ(a->account, b->account);
+    if (users_differ(a, b) && allocations_differ(&a->row, &b->row))
+        return MATCH_NONE;
     if (known(a->submit) && known(b->submit))
         match = match_by_submit(a, b);
-    else if (!contradicted && record_anchor(a) && record_anchor(b))
+    else if (record_anchor(a) && record_anchor(b) &&
+             (!contradicted || times_agree(a->row.start, a->row.precision, b->row.start, b->row.precision)))
         match = match_by_span(a, b);
     else if (!contradicted && !record_anchor(a) && !record_anchor(b))
         match = match_without_times(&a->row, &b->row);

@@ -17,6 +17,12 @@ enum run_match record_match(const struct record *a, const struct record *b);
 /* Whether two job rows are one run but for a shift of all its times by the difference between two time zones. */
 bool record_is_moved_copy(const struct record *a, const struct record *b);
 
+/* Whether both held an allocation, and not the same nodes, CPUs or GPUs. */
+bool allocations_differ(const struct row *a, const struct row *b);
+
+/* Whether two finished rows of one export have spans that no windows of sacct -T would cut one run into. */
+bool record_spans_conflict(const struct record *a, const struct record *b);
+
 /* Whether `next` continues the job after `first` was resized. */
 bool record_continues(const struct record *first, const struct record *next);
 
@@ -29,8 +35,17 @@ struct merger {
     struct arena *arena;
 };
 
-/* Gives `kept` the best of both. True if it changed. */
-bool record_merge(struct record *kept, const struct record *other, struct merger merger);
+struct merge_outcome {
+    bool has_new_facts;
+    bool has_new_sources; /* the ranks or the export orders of its fields changed, or which of them are blank */
+    bool is_as_other;     /* each field has the value and the source that the other record gave it */
+};
+
+/* The export order of a record that has just been read from an export of that time, in milliseconds. */
+int64_t record_export_order(const struct record *record, int64_t exported_ms);
+
+/* Gives `kept` the best of both. */
+struct merge_outcome record_merge(struct record *kept, const struct record *other, struct merger merger);
 
 /* Orders the steps, and merges those that are the same. */
 void record_sort_steps(struct record *record, struct merger merger);

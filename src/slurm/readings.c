@@ -233,27 +233,75 @@ static bool identical(const struct readings *a, const struct readings *b)
            (!a->layout || memcmp(a->values, b->values, a->layout->slot_count * sizeof *a->values) == 0);
 }
 
-static bool improve_with(struct reading_lists *lists, const struct readings *readings)
+struct reading readings_find(const struct readings *readings, const struct layout_entry *like)
+{
+    for (size_t i = 0; i < readings_count(readings); i++)
+        if (readings->layout->entries[i].kind == like->kind && readings->layout->entries[i].tres == like->tres)
+            return reading_at(readings, i);
+    return (struct reading){UNKNOWN, 0};
+}
+
+static int64_t error_of(struct reading reading)
+{
+    return reading.rounding ? (INT64_C(1) << smaller(10 * (int64_t)reading.rounding, 60)) / 100 : 0;
+}
+
+bool reading_differs(struct reading a, struct reading b)
+{
+    return known(a.value) && known(b.value) && imaxabs(a.value - b.value) > error_of(a) + error_of(b);
+}
+
+bool readings_disagree(const struct readings *a, const struct readings *b)
+{
+    for (size_t i = 0; i < readings_count(a); i++)
+        if (reading_differs(reading_at(a, i), readings_find(b, &a->layout->entries[i])))
+            return true;
+    return false;
+}
+
+bool is_allocation_column(const struct layout_entry *entry)
+{
+    uint32_t tres = entry->tres;
+    return entry->kind == KIND_COLUMN &&
+           (tres == TRES_CPU || tres == TRES_NODE || tres == TRES_MEM || tres == TRES_GPU);
+}
+
+/* Leaves out the columns of the allocation that `later`, which may be NULL, corrects. */
+static bool improve_with(struct reading_lists *lists, const struct readings *readings, const struct readings *later)
 {
     bool improved = false;
     for (size_t i = 0; i < readings_count(readings); i++) {
         const struct layout_entry *entry = &readings->layout->entries[i];
-        improved |= lists_improve(lists, entry->kind, entry->tres, reading_at(readings, i));
+        if (!later || !is_allocation_column(entry) ||
+            !reading_differs(reading_at(readings, i), readings_find(later, entry)))
+            improved |= lists_improve(lists, entry->kind, entry->tres, reading_at(readings, i));
     }
     return improved;
 }
 
-bool readings_unite(struct readings *kept, const struct readings *other, struct reading_lists *scratch,
+bool readings_unite(struct readings *kept, const struct readings *other, int lead, struct reading_lists *scratch,
                     struct arena *arena)
 {
     if (!other->layout || identical(kept, other))
         return false;
-    improve_with(scratch, kept);
-    bool changed = improve_with(scratch, other);
+    improve_with(scratch, kept, lead > 0 ? other : NULL);
+    bool changed = improve_with(scratch, other, lead < 0 ? kept : NULL);
     if (changed)
         *kept = lists_pack(scratch, arena);
     lists_clear(scratch);
     return changed;
+}
+
+struct readings readings_corrected(const struct readings *later, const struct readings *earlier,
+                                   struct reading_lists *scratch, struct arena *arena)
+{
+    for (size_t i = 0; i < readings_count(later); i++) {
+        const struct layout_entry *entry = &later->layout->entries[i];
+        struct reading own = reading_at(later, i), before = readings_find(earlier, entry);
+        bool was_exact = known(before.value) && before.rounding < own.rounding && !reading_differs(own, before);
+        lists_add(scratch, entry->kind, entry->tres, was_exact ? before : own);
+    }
+    return lists_pack(scratch, arena);
 }
 
 struct precedence {

@@ -189,9 +189,25 @@ struct readings lists_pack(struct reading_lists *lists, struct arena *arena);
 
 struct readings readings_copy(const struct readings *readings, struct arena *arena);
 
-/* Keeps the best version of each reading. True if `kept` changed. */
-bool readings_unite(struct readings *kept, const struct readings *other, struct reading_lists *scratch,
+/*
+ * Keeps the best version of each reading. True if `kept` changed. Columns such as NCPUS are no counters: where they
+ * disagree, a `lead` above 0 takes the other's, and one below 0 keeps its own.
+ */
+bool readings_unite(struct readings *kept, const struct readings *other, int lead, struct reading_lists *scratch,
                     struct arena *arena);
+
+bool is_allocation_column(const struct layout_entry *entry);
+
+/* The reading with the kind and the name of that entry. */
+struct reading readings_find(const struct readings *readings, const struct layout_entry *like);
+
+/* Whether both are known, and differ by more than their rounding. */
+bool reading_differs(struct reading a, struct reading b);
+bool readings_disagree(const struct readings *a, const struct readings *b);
+
+/* The later list, with the earlier one's exact values where it has only rounded them. */
+struct readings readings_corrected(const struct readings *later, const struct readings *earlier,
+                                   struct reading_lists *scratch, struct arena *arena);
 
 /* Orders whole lists, the better one last, whatever the order of their entries. */
 int readings_compare(const struct readings *a, const struct readings *b);

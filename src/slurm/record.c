@@ -9,6 +9,12 @@ bool job_id_same(const struct job_id *a, const struct job_id *b)
     return known(a->index) && a->form == b->form && a->leader == b->leader && a->index == b->index;
 }
 
+bool is_bare_id(symbol name)
+{
+    const char *text = symbol_text(name);
+    return !text[strspn(text, "0123456789")] || strcmp(text, "nobody") == 0;
+}
+
 void row_init(struct row *row)
 {
     *row =
@@ -30,6 +36,9 @@ void record_init(struct record *record)
 
 static enum rank rank_of(const struct row *row, enum phase phase, struct allocation_evidence evidence)
 {
+    /* After an outage, the message of a job's start already has its final state. */
+    if (evidence.awaits_end && known(row->start) && phase != PHASE_WAITING && phase != PHASE_NEVER_RAN)
+        return RANK_RUNNING;
     if (phase == PHASE_UNKNOWN && !known(row->end) && (!row->state || evidence.open_end))
         return !evidence.open_end ? RANK_STATELESS : known(row->start) ? RANK_RUNNING : RANK_PENDING;
     return phase == PHASE_WAITING ? RANK_PENDING : phase == PHASE_RUNNING ? RANK_RUNNING : RANK_FINISHED;

@@ -100,7 +100,8 @@ struct step {
     int64_t id;
     int64_t tasks;
     struct row row;
-    int64_t line; /* in the text that it is being read from, else 0 */
+    int64_t line;         /* in the text that it is being read from, else 0 */
+    bool stood_under_job; /* in that text, although its times lie outside that job row's */
 };
 
 enum {
@@ -120,6 +121,22 @@ enum {
 /* Whether that much of a resource is within the limits, alone and over that many seconds. */
 bool allocation_is_possible(int64_t amount, bool is_processor, int64_t seconds);
 
+/* The fields that an export can state to be empty, or for the time limit UNLIMITED. The bits are stored. */
+enum blank_field {
+    BLANK_RESERVATION = 1 << 0,
+    BLANK_WCKEY = 1 << 1,
+    BLANK_COMMENT = 1 << 2,
+    BLANK_ADMIN_COMMENT = 1 << 3,
+    BLANK_TIME_LIMIT = 1 << 4,
+    BLANK_QOS = 1 << 5,
+    BLANK_ACCOUNT = 1 << 6,
+    BLANK_PARTITION = 1 << 7
+};
+
+enum {
+    BLANK_FIELD_COUNT = 8
+};
+
 struct record {
     struct job_id id;
     bool orphans; /* there is no job row, only steps that name this job */
@@ -128,8 +145,11 @@ struct record {
     int64_t submit_precision; /* enum time_precision */
     int64_t time_limit;       /* in seconds */
     int64_t derived_exit_code, priority;
-    int64_t version; /* the lowest release of Slurm that an export of it named, as 231104 */
-    int64_t seen;    /* when the controller last listed it, or an export last showed it waiting */
+    int64_t version;           /* the lowest release of Slurm that an export of it named, as 231104 */
+    int64_t seen;              /* when the controller last listed it, or an export last showed it waiting */
+    int64_t blank_fields;      /* enum blank_field; it means nothing for a field that has a value */
+    int64_t export_order;      /* among records of one rank, that of the later export is larger; 0 if it is unknown */
+    struct slice field_orders; /* the fields that came with another order; see merge.c */
     struct slice comment, admin_comment, constraints, work_dir, submit_line;
     struct readings request; /* ReqTRES, else what the columns say of the request */
     struct row row;
@@ -137,13 +157,17 @@ struct record {
     size_t step_count;
 };
 
+/* Whether a user or group is what Slurm prints for an id that it cannot resolve. */
+bool is_bare_id(symbol name);
+
 void row_init(struct row *row);
 void record_init(struct record *record);
 
 /* What an export says about whether a row held an allocation. */
 struct allocation_evidence {
-    bool denied;   /* no Start, no nodes assigned, or an allocation of nothing */
-    bool open_end; /* its End is "Unknown" */
+    bool denied;     /* no Start, no nodes assigned, or an allocation of nothing */
+    bool open_end;   /* it has a column for End, and no time there */
+    bool awaits_end; /* slurmdbd has no End for the job, so its Elapsed still grows, whatever its state is */
 };
 
 /*

@@ -1,8 +1,5 @@
 #include "slurm/spans.h"
 
-/* Slurm moves a job's Start to the moment when its nodes have booted. */
-#define LONGEST_BOOT (30 * MINUTE)
-
 struct bound {
     int64_t time, precision;
 };
@@ -38,6 +35,19 @@ static bool has_accounted_start(struct ranked_times times)
     return times.rank == RANK_FINISHED || (times.rank >= RANK_STATELESS && times.row->precision == TIME_EXACT);
 }
 
+bool is_midnight(int64_t time)
+{
+    return time % DAY == 0 || time == day_start(day_of_time(time));
+}
+
+/* Slurm moves a job's Start to the moment when its nodes have booted. sacct -T moves it to the start of a window. */
+static bool has_booted_at(const struct row *booting, int64_t start)
+{
+    int64_t delay = start - booting->start;
+    bool may_be_cut = is_midnight(start) || (start % HOUR == 0 && (row_reach(booting) > start || delay > 4 * HOUR));
+    return delay > 0 && (delay <= 30 * MINUTE || (delay < DAY && !may_be_cut));
+}
+
 static bool are_parts(struct ranked_times better, struct ranked_times worse)
 {
     if (!row_started(better.row) || !row_started(worse.row) || !known(worse.row->start))
@@ -46,9 +56,8 @@ static bool are_parts(struct ranked_times better, struct ranked_times worse)
     if (!known(better.row->start))
         return better.rank == RANK_FINISHED && worse.rank < RANK_FINISHED && !known(better.row->end) &&
                has_accounted_start(worse);
-    int64_t delay = better.row->start - worse.row->start;
     bool was_seen_whole = worse.rank < RANK_COMPLETION && !(worse.row->flags & ROW_CLIPPED);
-    if (better.rank >= RANK_COMPLETION && was_seen_whole && delay > 0 && delay <= LONGEST_BOOT)
+    if (better.rank >= RANK_COMPLETION && was_seen_whole && has_booted_at(worse.row, better.row->start))
         return false;
     if (better.rank == RANK_COMPLETION)
         return has_accounted_start(worse) || (worse.rank == RANK_COMPLETION && has_accounted_start(better));

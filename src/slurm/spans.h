@@ -20,3 +20,6 @@ struct ranked_times {
  * better row's times.
  */
 bool times_unite(struct ranked_times a, struct ranked_times b, struct row *united);
+
+/* Whether a day begins then, at the site or in UTC, as most windows of sacct do. */
+bool is_midnight(int64_t time);

@@ -394,3 +394,11 @@ bool parse_gres_list(struct slice text, enum reading_kind kind, struct reading_l
     }
     return true;
 }
+
+bool parse_whole_job(struct slice text, struct job_id *id, struct error *error)
+{
+    int64_t step;
+    return (parse_job_id(text, id, &step) && !known(step) && id->form != ID_UNSTARTED_TASKS) ||
+           fail_usage(error, "'%.*s' is no job id; write 123, 123_7 for an array task, or 123+1 for a component",
+                      QUOTED(text));
+}

@@ -1,6 +1,7 @@
 /* The spelling of Slurm's values. Each function returns false for text that is not wholly such a value. */
 #pragma once
 
+#include "base/error.h"
 #include "slurm/record.h"
 
 /* Slurm's marks for "unset" and "infinite" in 32 bits. */
@@ -29,6 +30,8 @@ bool parse_exit_code(struct slice text, int64_t *code);
 bool parse_state(struct slice text, symbol *state);
 
 /* batch, extern, 0 or 0+1. */
+/* The id of a job, task or component, as a user gives it. */
+bool parse_whole_job(struct slice text, struct job_id *id, struct error *error);
 bool parse_step(struct slice text, int64_t *step);
 
 /* 123, 123_7, 123_[8-99] or 123+1, with an optional .STEP. `step` is UNKNOWN without one. */

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/outfile.h"
 #include "base/time/zone.h"
+#include "store/amend/amendments.h"
 #include "store/derived/rebuild.h"
 #include "store/open.sql.h"
 
@@ -16,8 +17,8 @@
 #define SHARED_FOLDER "/var/lib/slurm-analyze"
 
 /* A new file gets these, in this order. The views come last, and are made again by every upgrade. */
-static const char *const table_files[] = {"schema/core.sql", "schema/cluster.sql", "schema/recorded.sql",
-                                          "schema/telemetry.sql", "schema/billing.sql"};
+static const char *const table_files[] = {"schema/core.sql",      "schema/cluster.sql", "schema/recorded.sql",
+                                          "schema/telemetry.sql", "schema/billing.sql", "schema/amendments.sql"};
 static const char *const view_files[] = {"schema/private_views.sql", "schema/views.sql"};
 
 char *store_path(const char *option, struct error *error)
@@ -255,6 +256,7 @@ struct store *store_open(const char *path, struct store_options options, struct 
     *store = (struct store){.telemetry = options.telemetry, .is_quiet = options.is_quiet};
     outfile_protect(path);
     db_open(&store->db, is_temporary ? "" : path);
+    offer_renamed(store, &store->db);
     if (prepare(store, options, error))
         return store;
     store_close(store);

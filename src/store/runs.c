@@ -79,7 +79,7 @@ static const struct stored_column run_columns[] = {
     FACT(AS_NUMBER, row.field_ranks), FACT(AS_NUMBER, derived_exit_code), FACT(AS_NUMBER, priority), FACT(AS_NAME, reason),
     FACT(AS_NAME, reservation), FACT(AS_NUMBER, version), FACT(AS_NUMBER, seen), FACT(AS_TEXT, id.tasks),
     FACT(AS_TEXT, comment), FACT(AS_TEXT, admin_comment), FACT(AS_TEXT, constraints), FACT(AS_TEXT, work_dir),
-    FACT(AS_TEXT, submit_line),
+    FACT(AS_TEXT, submit_line), FACT(AS_NUMBER, export_order), FACT(AS_TEXT, field_orders), FACT(AS_NUMBER, blank_fields),
 };
 
 static const struct stored_column step_columns[] = {
@@ -253,10 +253,25 @@ bool runs_near(struct store *store, const struct record *record, int64_t time, b
     return complete;
 }
 
-int64_t run_with_digest(struct store *store, const struct record *record, int64_t digest)
+int64_t run_confirm(struct store *store, const struct record *record, int64_t digest)
 {
-    return db_run(&store->db, sql_with_digest, "iiii", record->id.raw, record_anchor(record), cluster_of(store, record),
-                  digest);
+    int64_t id = UNKNOWN, order = 0;
+    sqlite3_stmt *row = db_query(&store->db, sql_with_digest, "iiii", record->id.raw, record_anchor(record),
+                                 cluster_of(store, record), digest);
+    while (db_next(&store->db, row)) {
+        id = db_integer(row, 0);
+        order = db_integer(row, 1);
+    }
+    if (known(id) && order < record->export_order)
+        db_run(&store->db, sql_set_export_order, "ii", record->export_order, id);
+    return id;
+}
+
+void run_write_sources(struct store *store, const struct run *run)
+{
+    const struct record *record = &run->record;
+    db_run(&store->db, sql_set_sources, "iiisii", run->digest, record->row.field_ranks, record->export_order,
+           record->field_orders, record->blank_fields, run->id);
 }
 
 static struct run_writer *writer_of(struct store *store)

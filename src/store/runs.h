@@ -68,17 +68,21 @@ bool run_load_steps(struct store *store, struct run *run, struct arena *arena);
 void run_from_row(struct store *store, sqlite3_stmt *row, struct run *run, struct arena *arena);
 
 /*
- * Fills the list with the runs that have the record's id, on its cluster or on none. Of an id with many attempts it
- * takes those nearest to `time` and the undated ones, and returns false. `by_task` also looks under 123_7 or 123+1.
+ * Fills the list with the runs that have the record's id, on its cluster, on none, or moved from it. Of an id with many
+ * attempts it takes those nearest to `time` and the undated ones, and returns false. `by_task` also looks under 123_7
+ * or 123+1.
  */
 bool runs_near(struct store *store, const struct record *record, int64_t time, bool by_task, struct run_list *list,
                struct arena *arena);
 
 /*
- * The id of the run with that record's job id, time and cluster, if the text last merged into it had that digest; else
- * UNKNOWN.
+ * If a run with the record's job id, time and cluster has all its fields from a text with that digest, this notes that
+ * the record's export confirms them, and returns the run's id. Otherwise it returns UNKNOWN.
  */
-int64_t run_with_digest(struct store *store, const struct record *record, int64_t digest);
+int64_t run_confirm(struct store *store, const struct record *record, int64_t digest);
+
+/* Stores only the digest, and where the fields came from. */
+void run_write_sources(struct store *store, const struct run *run);
 
 /* Stores the run as it is, and gives it an id if it has none. Loading sees it only after runs_flush. */
 void run_write(struct store *store, struct run *run, bool with_steps);

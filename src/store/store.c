@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "base/time/zone.h"
+#include "store/amend/amendments.h"
 #include "store/derived/refresh.h"
 #include "store/derived/sums.h"
 #include "store/dictionary.h"
@@ -31,6 +32,8 @@ static void release_parts(struct store *store)
     packing_release(store);
     dictionary_release(store);
     erased_users_release(store);
+    amendments_release(store);
+    store->is_amending = false;
     db_reset_all(&store->db);
 }
 

@@ -25,6 +25,8 @@ struct store {
     struct pending_sums *pending_sums;
     struct refresher *refresher;
     struct user_set *erased_users;
+    struct amendment_list *amendments;
+    bool is_amending; /* the amendments have changed, so runs may be amended although none is in force */
 };
 
 void store_close(struct store *store);

@@ -10,9 +10,10 @@ WHERE id IN (SELECT id FROM runs WHERE job_id = ?1
 
 -- Each record with the row of the site's map that explains its index, if there is one.
 -- name: assignments
-SELECT h.host, h.cluster, h.slurm_index, coalesce(m.uuid, h.uuid), coalesce(m.position, h.position), h.job, h.time
+SELECT h.host, renamed(h.cluster), h.slurm_index, coalesce(m.uuid, h.uuid), coalesce(m.position, h.position), h.job, h.time
 FROM gpu_assignments h
-LEFT JOIN gpu_assignments m ON m.job = 0 AND m.host = h.host AND m.slurm_index = h.slurm_index AND m.cluster IN ('', ?6)
+LEFT JOIN gpu_assignments m ON m.job = 0 AND m.host = h.host AND m.slurm_index = h.slurm_index 
+    AND renamed(m.cluster) IN ('', ?6)
 WHERE h.job IN (nullif(?1, 0), nullif(?2, 0)) AND h.time >= ?3 AND h.time < ?4 AND (?5 IS NULL OR h.step = ?5)
 
 -- name: holds_index

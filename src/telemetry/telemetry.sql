@@ -31,7 +31,7 @@ INSERT INTO gpu_attributions VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 -- name: stale_attributions
 SELECT DISTINCT c.run, d.host, c.since, c.until
 FROM gpu_attributions c CROSS JOIN gpu_devices d LEFT JOIN runs r ON r.id = c.run
-WHERE d.id = c.device AND (r.id IS NULL OR (d.cluster <> '' AND d.cluster <> (SELECT name FROM names WHERE id = r.cluster)))
+WHERE d.id = c.device AND (r.id IS NULL OR (d.cluster <> '' AND renamed(d.cluster) <> (SELECT name FROM names WHERE id = r.cluster)))
 
 -- name: next_total
 SELECT since, until FROM gpu_days WHERE since > ? ORDER BY since LIMIT 1

@@ -1,2 +1,2 @@
 -- name: parents
-SELECT cluster, account, parent FROM account_parents ORDER BY seen, cluster
+SELECT renamed(cluster), account, parent FROM account_parents ORDER BY seen, cluster

@@ -170,9 +170,10 @@ double recorded_share(const struct recorded *recorded, const symbol *cluster, st
 bool recorded_lacks(const struct recorded *recorded, const symbol *cluster, struct window period, bool is_part)
 {
     bool has_any_export = false;
-    for (const struct cluster_time *time = recorded->of.items; time < recorded->of.items + recorded->of.count; time++) {
+    for (size_t i = 0; i < recorded->of.count; i++) {
+        const struct cluster_time *time = &recorded->of.items[i];
         if (window_is_empty(period) ||
-            ((!cluster || time == recorded_find(recorded, *cluster)) &&
+            ((!cluster || recorded->has_one_cluster || time->name == *cluster) &&
              (windows_seconds(&time->counted, period) || (is_part && windows_seconds(&time->tails, period)))))
             return false;
         has_any_export |= time->counted.of.count > 0;

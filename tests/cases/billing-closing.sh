@@ -252,7 +252,7 @@ DUMP
     expect_rows invoice --period 2026-04 --by kind <<<$'kind,amount\ncorrection,11'
     close 2026-04
     import_jobs <<<'2 ben lab 2026-03-05T10:00:00 1 billing=7,cpu=4'
-    expect_rows invoice --period 2026-05 --detail <<<$'job_id,resource,amount\n2,billing,70'
+    expect_rows invoice --period 2026-05 --detail <<<$'job_id,user,resource,amount\n2,ben,billing,70\n2,,cpu,-4\n2,ben,cpu,4'
 }
 
 test_a_waiver_covers_late_and_restated_runs_but_never_a_missing_rate() {

@@ -115,3 +115,68 @@ corrections_make_a_fresh_invoice() {
 test_closed_months_and_their_corrections_equal_a_fresh_invoice() {
     for_each_site corrections_make_a_fresh_invoice
 }
+
+# with_corrections SEED: history.txt as a later export shows it, with another account or user for some jobs.
+with_corrections() {
+    awk -F'|' -v OFS='|' -v seed="$1" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+        NR > 1 && $at["User"] != "" && $at["JobIDRaw"] % 7 == seed { $at["Account"] = "a" seed }
+        NR > 1 && $at["User"] != "" && $at["JobIDRaw"] % 11 == seed { $at["User"] = "u" seed }
+        { print }' history.txt
+}
+
+# A day's first moment at the site, as the history writes it.
+start_of() {
+    date -u -d "TZ=\"$(sql "SELECT value FROM settings WHERE key = 'timezone'")\" $1" +%FT%T
+}
+
+corrections_and_amendments_equal_a_recount() {
+    local users accounts step amendments=0 undone=() steps
+    expect_status 0 cost-centers import centers.csv
+    cp "$SLURM_ANALYZE_DB" fresh.db
+    with_corrections 1 >second.txt
+    with_corrections 2 >third.txt
+    expect_status 0 import --at 2027-01-01T01:00 history.txt --timezone UTC
+    mapfile -t users < <(sql 'SELECT DISTINCT user FROM jobs ORDER BY 1')
+    mapfile -t accounts < <(sql 'SELECT DISTINCT account FROM jobs ORDER BY 1')
+    local options=("--user ${users[0]} --set user=${users[1]}" "--user ${users[1]} --since 2026-03-10 --set account=a1"
+        "--account a1,${accounts[0]} --until 2026-08-01 --set qos=high" "--account a2 --set account=${accounts[1]} --set cluster=cloud")
+    mapfile -t steps < <(printf '%s\n' 'second 02' 'third 03' amend amend amend amend undo forget close close close close close |
+        awk -v seed=$RANDOM 'BEGIN { srand(seed) } { print rand() "\t" $0 }' | sort | cut -f 2)
+    # shellcheck disable=SC2086
+    for step in "${steps[@]}"; do
+        case $step in
+        amend) expect_status 0 amend ${options[amendments++]} --reason test ;;
+        undo) ((amendments == 0)) || undone=(--undo $((RANDOM % amendments + 1))) ;;&
+        undo) expect_status 0 amend "${undone[@]}" ;;
+        close) close "2026-$(printf %02d $((RANDOM % 11 + 1)))" && close 2026-0$((RANDOM % 9 + 1)) ;;
+        forget)
+            expect_status 0 forget --period 2026-02 --yes
+            expect_status 0 import --at 2027-01-01T03:00 third.txt --timezone UTC
+            ;;
+        *) expect_status 0 import --at "2027-01-01T${step#* }:00" "${step% *}.txt" --timezone UTC ;;
+        esac
+    done
+    # The recount is of the last export alone, with the amendments done to its text.
+    awk -F'|' -v OFS='|' -v first="${users[0]}" -v second="${users[1]}" -v one="${accounts[0]}" -v two="${accounts[1]}" \
+        -v undone="${undone[1]:-0}" -v since="$(start_of 2026-03-10)" -v until="$(start_of 2026-08-01)" '
+        NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; print; next }
+        $at["User"] == "" { next }
+        undone != 1 && $at["User"] == first { $at["User"] = second }
+        undone != 2 && $at["User"] == second && $at["Start"] >= since { $at["Account"] = "a1" }
+        undone != 3 && ($at["Account"] == "a1" || $at["Account"] == one) && $at["Start"] < until { $at["QOS"] = "high" }
+        undone != 4 && $at["Account"] == "a2" { $at["Account"] = two; $at["Cluster"] = "cloud" }
+        { print }' third.txt >recount.txt
+    expect_status 0 import recount.txt --timezone UTC --db fresh.db
+    sums ".period, .cluster, $LINE" --period 2026 --db fresh.db >fresh
+    sums "(.corrects // .period), .cluster, $LINE" --period 2026 >corrected
+    same fresh corrected
+    sums .user --period 2026 --by user --db fresh.db >fresh
+    sums .user --period 2026 --by user >corrected
+    # Each line's cents are shared out among its users on their own, so a user's total may differ by a few.
+    jq -ne --slurpfile a fresh --slurpfile b corrected '($a | map(.[0])) - ($b | map(.[0])) == []
+        and ($a + ($b | map(.[1] *= -1)) | group_by(.[0]) | all(map(.[1]) | add | fabs < 100))'
+}
+
+test_corrected_exports_and_amendments_in_any_order_equal_a_recount() {
+    for_each_site corrections_and_amendments_equal_a_recount
+}

@@ -82,6 +82,7 @@ test_a_controller_reply_takes_its_files_time_unless_its_jobs_rule_that_out() {
     expect_status 0 import reply.gz
     expect_rows job 1 <<<$'elapsed_seconds\n106'
     touch -d @1790812886 reply.gz
+    rm test.db
     expect_status 0 import reply.gz
     expect_rows job 1 <<<$'elapsed_seconds\n115'
 }

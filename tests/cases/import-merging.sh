@@ -24,13 +24,13 @@ test_the_last_task_takes_over_the_arrays_record() {
     expect_jobs <<<$'job_id,state\n5_8,COMPLETED'
 }
 
-test_a_thin_record_joins_unless_the_user_contradicts() {
+test_a_thin_record_joins_unless_user_and_allocation_contradict() {
     job 1
     job 2
     import_rows
     columns JobID User Start Elapsed AllocTRES
     job 1
-    job 2 User=ben
+    job 2 User=ben AllocTRES=cpu=64
     import_rows
     expect_jobs <<<$'job_id,user\n1,ana\n2,ben\n2,ana'
 }

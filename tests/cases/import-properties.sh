@@ -48,6 +48,29 @@ test_pieces_in_any_order_and_form_give_the_clean_reports() {
     for_each_seed import_pieces_in_any_order
 }
 
+# Two earlier exports have what Slurm has corrected since. Amendments that cancel out come in between.
+import_pieces_among_outdated_exports() {
+    local step steps amendments=('--account lab1 --set account=moved' '--account moved --set account=lab1') count=0
+    sed 's/|lab1|/|a-longer-name|/; s/|user2|/|was2|/' clean >outdated-1
+    sed 's/|lab0|/|lab1|/; s/|one|/|zzzz|/' clean >outdated-2
+    touch -d 2026-11-20 outdated-1
+    touch -d 2026-11-21 outdated-2
+    expect_status 0 config timezone "$TZ"
+    mapfile -t steps < <(shuffled "$1" piece-* outdated-? amend amend)
+    for step in "${steps[@]}"; do
+        if [ "$step" = amend ]; then
+            # shellcheck disable=SC2086
+            expect_status 0 amend ${amendments[count++]} --reason test
+        else
+            expect_status 0 import "$step"
+        fi
+    done
+}
+
+test_corrected_exports_and_amendments_in_any_order_give_the_clean_reports() {
+    for_each_seed import_pieces_among_outdated_exports
+}
+
 import_text_pieces_joined() {
     local pieces
     mapfile -t pieces < <(shuffled "$1" piece-*)

@@ -9,7 +9,7 @@ full() {
     until=$(date -d "$3" +%s)
     echo "$HEADER"
     for ((time = $(date -d "$2" +%s); time < until; time += step)); do
-        echo "$1|$((time / 600))|ann|a|p|COMPLETED|$time|$time|$((time + step))|cpu=8,node=1|n1"
+        echo "$1|$((time / 600 + 36#${1:0:1} * 1000000))|ann|a|p|COMPLETED|$time|$time|$((time + step))|cpu=8,node=1|n1"
     done
 }
 

@@ -68,6 +68,8 @@ TEST(which_records_are_one_run)
     expect_match(run, unsupported, MATCH_CERTAIN);
     run.user = symbol_of(slice_of("ana"));
     unsupported.user = symbol_of(slice_of("ben"));
+    expect_match(run, unsupported, MATCH_CERTAIN);
+    unsupported.row.alloc = readings_of(KIND_ALLOC, "cpu=8,gres/gpu=2,mem=8G,node=1");
     expect_match(run, unsupported, MATCH_NONE);
 }
 
@@ -81,7 +83,7 @@ static void expect_span(const struct record records[3], int64_t start, int64_t e
         record_merge(&kept, &records[orders[i][1] - '0'], merger);
         record_merge(&kept, &records[orders[i][2] - '0'], merger);
         for (size_t again = 0; again < 3; again++)
-            assert_false(record_merge(&kept, &records[again], merger));
+            assert_false(record_merge(&kept, &records[again], merger).has_new_facts);
         assert_int_equal(kept.row.start, at(start));
         assert_int_equal(kept.row.end, at(end));
         assert_int_equal(kept.row.elapsed, (end - start) * HOUR);
@@ -114,7 +116,7 @@ TEST(an_exact_reading_beats_a_rounded_one)
 {
     struct record kept = with_step(run_of("FAILED", 0, 1, 2, 1), "mem=1.00G,vmem=5");
     struct record exact = with_step(kept, "mem=1073741000");
-    assert_true(record_merge(&kept, &exact, (struct merger){&lists, &arena}));
+    assert_true(record_merge(&kept, &exact, (struct merger){&lists, &arena}).has_new_facts);
     assert_int_equal(readings_get(&kept.steps[0].row.usage, KIND_IN_TOT, TRES_MEM).value, 1073741000);
     assert_int_equal(readings_get(&kept.steps[0].row.usage, KIND_IN_TOT, TRES_VMEM).value, 5);
 }

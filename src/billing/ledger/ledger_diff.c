@@ -1,7 +1,9 @@
 #include "billing/ledger/ledger_diff.h"
 
+#include "base/hash.h"
 #include "billing/ledger/ledger_diff.sql.h"
 #include "slurm/merge.h"
+#include "store/amend/amendments.h"
 
 struct ledger_entry {
     int64_t key; /* the run's digest */
@@ -38,20 +40,27 @@ static struct job_key job_key(const struct job_id *id, size_t by_task)
     return by_task ? (struct job_key){id->leader, known_or(id->index, -1)} : (struct job_key){id->raw, UNKNOWN};
 }
 
+/* A run that gets another user, group or wckey changes no line, but it changes whose part of a line it is. */
+static int64_t digest_of(const struct billable_usage *run)
+{
+    const symbol owners[] = {run->names[BY_USER], run->names[BY_GROUP], run->names[BY_WCKEY]};
+    return (int64_t)(hash_bytes(owners, sizeof owners, (uint64_t)billable_digest(run)) >> 1);
+}
+
 static void add_entry(void *entries, const struct billable_usage *billed)
 {
-    ((struct ledger_entry *)map_put(entries, &(int64_t){billable_digest(billed)}))->id = billed->stored_id;
+    ((struct ledger_entry *)map_put(entries, &(int64_t){digest_of(billed)}))->id = billed->stored_id;
 }
 
 /* A run is unchanged even if its cluster had no name when it was billed. */
 static struct ledger_entry *entry_of(const struct run_diff *diff, const struct billable_usage *run)
 {
-    struct ledger_entry *entry = map_find(&diff->entries, &(int64_t){billable_digest(run)});
+    struct ledger_entry *entry = map_find(&diff->entries, &(int64_t){digest_of(run)});
     if (entry || !diff->month->is_detached)
         return entry;
     struct billable_usage unnamed = *run;
     unnamed.names[BY_CLUSTER] = 0;
-    return map_find(&diff->entries, &(int64_t){billable_digest(&unnamed)});
+    return map_find(&diff->entries, &(int64_t){digest_of(&unnamed)});
 }
 
 static void match_run(void *context, const struct billable_usage *run)
@@ -75,9 +84,12 @@ static void match_run(void *context, const struct billable_usage *run)
     }
 }
 
-static bool clusters_differ(const struct billable_usage *a, const struct billable_usage *b)
+/* Two clusters between which an amendment has ever moved runs may have the same run. */
+static bool clusters_differ(const struct run_diff *diff, const struct billable_usage *a, const struct billable_usage *b)
 {
-    return a->names[BY_CLUSTER] && b->names[BY_CLUSTER] && a->names[BY_CLUSTER] != b->names[BY_CLUSTER];
+    symbol of_a = a->names[BY_CLUSTER], of_b = b->names[BY_CLUSTER];
+    return of_a && of_b && of_a != of_b &&
+           !db_run(&diff->ledger->store->db, sql_was_set, "ttt", "cluster", symbol_text(of_a), symbol_text(of_b));
 }
 
 /* The times of a run, as record_match compares them. */
@@ -100,14 +112,15 @@ static enum run_match match_times(const struct billable_usage *a, const struct b
 }
 
 /* Both runs have the same job id. */
-static bool are_one_run(const struct billable_usage *a, const struct billable_usage *b)
+static bool are_one_run(const struct run_diff *diff, const struct billable_usage *a, const struct billable_usage *b)
 {
-    return !clusters_differ(a, b) && match_times(a, b) >= MATCH_LIKELY;
+    return !clusters_differ(diff, a, b) && match_times(a, b) >= MATCH_LIKELY;
 }
 
 /* Whether the run is the billed one under another cluster's name or in another zone, rather than its next attempt. */
-static bool is_copy(const struct billable_usage *billed, const struct billable_usage *run)
+static bool is_copy(const struct run_diff *diff, const struct billable_usage *billed, const struct billable_usage *run)
 {
+    (void)diff;
     struct record of_billed = record_of(billed, true), of_run = record_of(run, true);
     return billed->names[BY_ACCOUNT] == run->names[BY_ACCOUNT] &&
            billed->totals[RESOURCE_OTHER] == run->totals[RESOURCE_OTHER] &&
@@ -122,18 +135,21 @@ static bool is_shorter(const struct billable_usage *run, const struct billable_u
 }
 
 /* Merging only adds to what is known, so such a run was forgotten and then imported from a poorer export. */
-static bool has_fewer_facts(const struct billable_usage *run, const struct billable_usage *billed)
+static bool has_fewer_facts(const struct run_diff *diff, const struct billable_usage *run,
+                            const struct billable_usage *billed)
 {
     bool lost = run->is_finished == billed->is_finished ? is_shorter(run, billed) : billed->is_finished;
     for (size_t i = 0; i <= RESOURCE_OTHER; i++)
         lost |= !known(run->totals[i]) && known_or(billed->totals[i], 0);
     for (size_t i = 0; i < DIMENSION_COUNT; i++)
-        lost |= !run->names[i] && billed->names[i] && i != BY_USER && i != BY_GROUP && i != BY_WCKEY;
+        lost |= !run->names[i] && billed->names[i] && i != BY_USER && i != BY_GROUP && i != BY_WCKEY &&
+                !db_run(&diff->ledger->store->db, sql_was_corrected, "tti", amendment_fields[i],
+                        symbol_text(billed->names[i]), run->id.raw);
     return lost;
 }
 
 static struct changed_run *find_changed_run(struct run_diff *diff, const struct billable_usage *billed,
-                                            bool (*matches)(const struct billable_usage *,
+                                            bool (*matches)(const struct run_diff *, const struct billable_usage *,
                                                             const struct billable_usage *))
 {
     for (size_t by_task = 0; by_task < 2; by_task++) {
@@ -141,7 +157,7 @@ static struct changed_run *find_changed_run(struct run_diff *diff, const struct 
         const struct job_chain *chain = map_find(&diff->chains, &key);
         for (size_t next = chain ? chain->first : 0; next;) {
             struct changed_run *changed = &diff->changed_runs.items[next - 1];
-            if (!changed->is_paired && matches(billed, &changed->run))
+            if (!changed->is_paired && matches(diff, billed, &changed->run))
                 return changed;
             next = changed->next[by_task];
         }
@@ -162,7 +178,7 @@ static bool is_in_history(struct run_diff *diff, const struct billable_usage *bi
         struct billable_usage run = {
             .names[BY_CLUSTER] = symbol_of(db_bytes(row, 0)), .submit = db_integer(row, 1), .from = db_integer(row, 2)};
         run.until = known(run.from) ? run.from + db_integer(row, 3) : UNKNOWN;
-        found |= are_one_run(billed, &run) && (is_rederived || !billed->is_finished || !is_shorter(&run, billed));
+        found |= are_one_run(diff, billed, &run) && (is_rederived || !billed->is_finished || !is_shorter(&run, billed));
     }
     return found;
 }
@@ -179,7 +195,7 @@ static bool is_outdated(struct run_diff *diff, const struct billable_usage *bill
     if (!changed)
         return is_in_history(diff, billed, is_rederived);
     changed->is_paired = true;
-    changed->is_billed = !same || (!is_rederived && has_fewer_facts(&same->run, billed));
+    changed->is_billed = !same || (!is_rederived && has_fewer_facts(diff, &same->run, billed));
     return !changed->is_billed;
 }
 

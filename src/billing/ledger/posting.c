@@ -104,6 +104,7 @@ static void post_correction(struct ledger *ledger, const struct billing_month *c
     struct store *store = ledger->store;
     post_count(ledger, closed, billed_in, correction_lines(ledger, closed, billed_in, lines));
     db_run(&store->db, sql_bill_postings, "ii", billed_in, closed->number);
+    db_run(&store->db, sql_bill_amendments, "ii", billed_in, closed->number);
     db_run(&store->db, sql_bill_rule_corrections, "ii", billed_in, closed->number);
 }
 

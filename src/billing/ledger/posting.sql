@@ -37,6 +37,9 @@ UPDATE postings SET remark = coalesce(remark || ' ', '') || 'Waived, and so in n
 -- name: bill_postings
 UPDATE postings SET billed_in = ? WHERE month = ? AND billed_in IS NULL
 
+-- name: bill_amendments
+UPDATE amended_months SET billed_in = ? WHERE month = ? AND billed_in IS NULL
+
 -- name: bill_rule_corrections
 UPDATE rule_corrections SET month = ? WHERE corrects = ? AND month IS NULL
 

@@ -52,6 +52,7 @@ static bool filters_keep(const struct invoice *invoice, const struct line_part *
 struct division {
     struct invoice *invoice;
     unsigned dimensions;
+    size_t billed_lines; /* the lines after these have no amount */
     bool filters_job_names, with_detail;
     bool lacks_job_names; /* a run came from the ledger, or a correction needs those that did */
     ARRAY(const struct time_unit *) units;
@@ -84,16 +85,22 @@ static void take_charge(void *context, const struct charge *charge)
     struct division *division = context;
     struct invoice *invoice = division->invoice;
     const struct billable_usage *run = charge->usage;
-    const struct invoice_line *line = map_find(&invoice->lines, charge->line);
+    /* A run that changed only its owner adds nothing to its line, but moves an amount between the line's parts. */
+    if (!map_find(&invoice->lines, charge->line) && charge->line->corrects && !line_is_unpriced(charge->line))
+        lines_put(&invoice->lines, charge->line, (struct line_tally){0});
+    struct invoice_line *line = map_find(&invoice->lines, charge->line);
     if (!line)
         return;
     struct line_part_key key = {.line = (uint32_t)map_index_of(&invoice->lines, line)};
-    for (unsigned rest = division->dimensions; rest; rest &= rest - 1)
+    bool is_empty = key.line >= division->billed_lines;
+    line->tally.exact += is_empty ? charge->exact : 0;
+    for (unsigned rest = division->dimensions | (is_empty && division->with_detail ? 1U << BY_USER : 0); rest;
+         rest &= rest - 1)
         key.names[__builtin_ctz(rest)] = run->names[__builtin_ctz(rest)];
     for (size_t i = 0; i < division->units.count; i++)
         key.time =
             larger(key.time, division->units.items[i]->start_of(division->units.items[i]->bucket_of(charge->since)));
-    division->lacks_job_names |= line->key.corrects || run->stored_id;
+    division->lacks_job_names |= !is_empty && (line->key.corrects || run->stored_id);
     key.is_left_out = division->filters_job_names && !selection_keeps(invoice->selection, NULL, run->job_name);
     struct line_part *part = put_part(invoice, &key);
     part->tally.exact += charge->exact;
@@ -133,7 +140,9 @@ static void divide_month(struct division *division, const struct billing_month *
              bucket++)
             *ARRAY_PUSH(cuts.of) = unit->start_of(bucket);
     }
-    month_charges(ledger, month, has_corrections(division->invoice, month),
+    bool shows_owners =
+        division->with_detail || division->dimensions & (1U << BY_USER | 1U << BY_GROUP | 1U << BY_WCKEY);
+    month_charges(ledger, month, shows_owners || has_corrections(division->invoice, month),
                   (struct charge_sink){take_charge, division, &cuts,
                                        division->dimensions | (division->with_detail ? 1U << BY_USER : 0),
                                        division->with_detail || division->filters_job_names});
@@ -157,7 +166,7 @@ static int by_job(const void *first, const void *second)
     int order = 0;
     for (size_t i = 0; i < COUNT_OF(of_a) && !order; i++)
         order = compare_numbers(of_a[i], of_b[i]);
-    return order;
+    return order || !a->user || !b->user ? order : compare_names(a->user, b->user);
 }
 
 /* Among the shares of one run, a version that was charged comes after one that was taken back. */
@@ -184,20 +193,20 @@ static void merge_run_shares(struct line_part *part)
 }
 
 /* Drops the parts that cancel out, gives a part to each line that has none, and sorts them. */
-static void tidy_parts(struct invoice *invoice)
+static void tidy_parts(struct invoice *invoice, size_t billed_lines)
 {
     struct map all = invoice->parts;
     bool *has_part = allocate(invoice->lines.count, sizeof *has_part);
     invoice->parts = MAP_OF(struct line_part);
     for (size_t i = 0; i < all.count; i++) {
         const struct line_part *part = map_at(&all, i);
-        if (part->tally.exact)
+        if (part->tally.exact && (part->key.line < billed_lines || !invoice_line_of(invoice, part)->tally.exact))
             *(struct line_part *)map_put(&invoice->parts, &part->key) = *part;
         else
             free(part->shares.items);
         has_part[part->key.line] |= part->tally.exact != 0;
     }
-    for (uint32_t line = 0; line < invoice->lines.count; line++)
+    for (uint32_t line = 0; line < billed_lines; line++)
         if (!has_part[line])
             put_part(invoice, &(struct line_part_key){.line = line});
     map_sort(&invoice->parts, by_line_and_names);
@@ -237,7 +246,7 @@ bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct s
         month_lines(ledger, &month, &invoice->lines);
     }
     lines_tidy(&invoice->lines);
-    struct division division = {invoice, .with_detail = with_detail};
+    struct division division = {invoice, .billed_lines = invoice->lines.count, .with_detail = with_detail};
     groups_init(&invoice->groups, ledger->store, selection, ALL_HISTORY, (struct times){0}, NULL);
     plan_division(&division, selection);
     if (with_detail || division.dimensions || division.filters_job_names || division.units.count)
@@ -247,7 +256,7 @@ bool invoice_load(struct invoice *invoice, struct ledger *ledger, const struct s
     if (division.filters_job_names && division.lacks_job_names)
         return fail_usage(
             error, "closed months keep no job names, so --match name cannot pick from them or their corrections");
-    tidy_parts(invoice);
+    tidy_parts(invoice, division.billed_lines);
     round_parts(invoice);
     return ledger_check(ledger, &invoice->lines, error) && groups_check(&invoice->groups, error);
 }

@@ -81,6 +81,31 @@ static struct rule_part rule_part_of(const struct invoice *invoice, const struct
     return part;
 }
 
+/* An invoice for some accounts gives only the reasons that concern them. Returns whether there are any. */
+static bool note_amendments(struct db *db, const struct map *shown, struct line_key months, int64_t billed_in,
+                            struct table *table)
+{
+    struct map accounts = SET_OF(symbol);
+    int64_t last = 0;
+    for (size_t i = 0; i < shown->count; i++) {
+        const struct line_key *line = map_at(shown, i);
+        if (line->month == months.month && line->corrects == months.corrects)
+            map_put(&accounts, &line->account);
+    }
+    for (sqlite3_stmt *row = db_query(db, sql_amendments, "ii", (int64_t)months.corrects, billed_in);
+         db_next(db, row);) {
+        int64_t number = db_integer(row, 0), is_undo = db_integer(row, 1);
+        if (2 * number + is_undo == last || !map_find(&accounts, &(symbol){symbol_of(db_bytes(row, 2))}))
+            continue;
+        last = 2 * number + is_undo;
+        table_add_note(table, "Amendment %" PRId64 " of runs of %s was %s by %s on %s: %s", number,
+                       label_of_month(months.corrects).text, is_undo ? "undone" : "made", db_text(row, 4),
+                       label_of_day(day_of_time(db_integer(row, 3))).text, db_text(row, 5));
+    }
+    map_release(&accounts);
+    return last;
+}
+
 /* `months` has only the month of the invoice and the month that it corrects. */
 static void note_corrections(const struct invoice *invoice, const struct map *shown, struct line_key months,
                              bool explains, struct table *table)
@@ -102,6 +127,7 @@ static void note_corrections(const struct invoice *invoice, const struct map *sh
                        label_of_day(day_of_time(db_integer(row, 0))).text, db_text(row, 2));
         is_explained = true;
     }
+    is_explained |= note_amendments(db, shown, months, billed_in, table);
     if (!is_explained && (explains || part.exists))
         table_add_note(table,
                        "Records of %s arrived or changed after it was closed. The corrections are at its prices.",

@@ -8,3 +8,10 @@ ORDER BY id
 
 -- name: credit
 SELECT account, cents, currency, granted_at, granted_by, reason FROM credits WHERE id = ?
+
+-- name: amendments
+SELECT a.id, m.is_undo, m.account, iif(m.is_undo, a.undone_at, a.made_at), iif(m.is_undo, a.undone_by, a.made_by),
+    iif(m.is_undo, coalesce(a.undone_why, 'its reason had been: ' || a.reason), a.reason)
+FROM amended_months m JOIN amendments a ON a.id = m.amendment
+WHERE m.month = ? AND m.billed_in IS ?
+ORDER BY a.id, m.is_undo

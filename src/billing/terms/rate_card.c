@@ -134,7 +134,13 @@ void card_init(struct card *card, const struct edition *edition)
     }
 }
 
-const struct term *card_find(const struct card *card, struct term_key run, int64_t time)
+void card_follow_renames(struct card *card, struct store *store, int64_t posting)
+{
+    for (sqlite3_stmt *row = db_query(&store->db, sql_renames, "i", posting); db_next(&store->db, row);)
+        *ARRAY_PUSH(card->renames) = (struct cluster_rename){symbol_of(db_bytes(row, 0)), symbol_of(db_bytes(row, 1))};
+}
+
+static const struct term *find_rate(const struct card *card, struct term_key run, int64_t time)
 {
     for (size_t i = 0; i < SELECTOR_COUNT; i++)
         run.names[i] = symbol_in_lower_case(symbol_slice(run.names[i]));
@@ -156,8 +162,21 @@ const struct term *card_find(const struct card *card, struct term_key run, int64
     return NULL;
 }
 
+const struct term *card_find(const struct card *card, struct term_key run, int64_t time)
+{
+    const struct term *rate = find_rate(card, run, time);
+    for (size_t i = card->renames.count; i-- && !(rate && rate->names[SELECT_CLUSTER]);) {
+        if (card->renames.items[i].new_name != run.names[SELECT_CLUSTER])
+            continue;
+        run.names[SELECT_CLUSTER] = card->renames.items[i].old_name;
+        rate = find_rate(card, run, time);
+    }
+    return rate;
+}
+
 void card_release(struct card *card)
 {
+    free(card->renames.items);
     term_groups_release(&card->rates);
     map_release(&card->priced);
 }

@@ -46,18 +46,26 @@ enum {
     RATE_CURRENCY
 };
 
+struct cluster_rename {
+    symbol old_name, new_name;
+};
+
 /* An index of the rows of an edition, which must outlive it. */
 struct card {
     struct edition edition;
-    symbol currency;   /* 0 if there are no rows */
-    struct map rates;  /* struct term_group; the names are in lower case, and 0 matches everything */
-    uint32_t shapes;   /* a bit for each combination of selectors that a row names */
-    struct map priced; /* a set of the symbols of the resources */
+    symbol currency;                      /* 0 if there are no rows */
+    struct map rates;                     /* struct term_group; the names are in lower case, and 0 matches everything */
+    uint32_t shapes;                      /* a bit for each combination of selectors that a row names */
+    struct map priced;                    /* a set of the symbols of the resources */
+    ARRAY(struct cluster_rename) renames; /* the oldest first */
 };
 
 extern const struct sheet_kind card_kind;
 
 void card_init(struct card *card, const struct edition *edition);
+
+/* Lets renamed clusters keep their prices: those that were renamed at that posting, or with INT64_MAX are now. */
+void card_follow_renames(struct card *card, struct store *store, int64_t posting);
 
 /* The row that prices a resource of a run with those names, in any letter case, or NULL. Its amount is the price. */
 const struct term *card_find(const struct card *card, struct term_key run, int64_t time);

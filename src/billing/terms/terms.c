@@ -39,6 +39,7 @@ struct cached_edition {
     const struct sheet_kind *kind;
     int64_t number;
     symbol timezone;
+    int64_t posting; /* the first at which the clusters had the names that the card follows */
     struct edition edition;
     struct card card;
     struct center_map map;
@@ -46,45 +47,49 @@ struct cached_edition {
 
 /* A `zone_name` of 0 is the site's. */
 static const struct cached_edition *cached(struct term_cache *cache, const struct sheet_kind *kind, int64_t number,
-                                           symbol zone_name)
+                                           symbol zone_name, int64_t posting)
 {
+    posting = db_run(&cache->store->db, sql_first_with_same_renames, "i", posting);
     symbol site_zone = symbol_of(slice_of(zone_in_use()));
     zone_name = zone_name ? zone_name : site_zone;
     for (size_t i = 0; i < cache->editions.count; i++) {
         const struct cached_edition *entry = cache->editions.items[i];
-        if (entry->kind == kind && entry->number == number && entry->timezone == zone_name)
+        if (entry->kind == kind && entry->number == number && entry->timezone == zone_name && entry->posting == posting)
             return entry;
     }
     struct zone *zone = zone_name == site_zone ? NULL : zone_load(symbol_text(zone_name));
     struct cached_edition *entry = *ARRAY_PUSH(cache->editions) = arena_take(&cache->arena, sizeof *entry);
-    *entry =
-        (struct cached_edition){kind, number, zone_name, .edition = edition_load(cache->store, kind, number, zone)};
-    if (kind == &card_kind)
+    *entry = (struct cached_edition){kind, number, zone_name, posting,
+                                     .edition = edition_load(cache->store, kind, number, zone)};
+    if (kind == &card_kind) {
         card_init(&entry->card, &entry->edition);
-    else
+        card_follow_renames(&entry->card, cache->store, posting);
+    } else {
         center_map_init(&entry->map, &entry->edition);
+    }
     free(zone);
     return entry;
 }
 
-static struct dated_card dated_card(struct term_cache *cache, int64_t edition, int64_t posted_at, symbol zone_name)
+static struct dated_card dated_card(struct term_cache *cache, int64_t edition, int64_t posted_at, symbol zone_name,
+                                    int64_t posting)
 {
-    return (struct dated_card){&cached(cache, &card_kind, edition, zone_name)->card, edition, posted_at};
+    return (struct dated_card){&cached(cache, &card_kind, edition, zone_name, posting)->card, edition, posted_at};
 }
 
 const struct card *card_in_force(struct term_cache *cache)
 {
-    return &cached(cache, &card_kind, edition_in_force(cache->store, &card_kind), 0)->card;
+    return &cached(cache, &card_kind, edition_in_force(cache->store, &card_kind), 0, INT64_MAX)->card;
 }
 
 struct terms terms_of_today(struct term_cache *cache)
 {
     struct store *store = cache->store;
-    struct dated_card card = dated_card(cache, edition_in_force(store, &card_kind), UNKNOWN, 0);
+    struct dated_card card = dated_card(cache, edition_in_force(store, &card_kind), UNKNOWN, 0, INT64_MAX);
     int64_t map_edition = edition_in_force(store, &center_map_kind);
     return (struct terms){.cards = arena_copy(&cache->arena, &card, sizeof card),
                           .card_count = 1,
-                          .map = &cached(cache, &center_map_kind, map_edition, 0)->map,
+                          .map = &cached(cache, &center_map_kind, map_edition, 0, 0)->map,
                           .map_edition = map_edition,
                           .charge = symbol_of(slice_of(store_setting(store, "charge", "sum"))),
                           .refund_states = symbol_of(slice_of(store_setting(store, "refund-states", "none")))};
@@ -102,14 +107,15 @@ struct terms terms_of_posting(struct term_cache *cache, const struct billing_mon
             terms = (struct terms){.map_edition = db_integer(row, 2),
                                    .charge = symbol_of(db_bytes(row, 3)),
                                    .refund_states = symbol_of(db_bytes(row, 4))};
-        *ARRAY_PUSH(cards) = dated_card(cache, db_integer(row, 0), db_integer(row, 1), month->timezone);
+        *ARRAY_PUSH(cards) =
+            dated_card(cache, db_integer(row, 0), db_integer(row, 1), month->timezone, known_or(posting, INT64_MAX));
     }
     if (!known(posting))
         *ARRAY_PUSH(cards) =
-            dated_card(cache, edition_in_force(cache->store, &card_kind), clock_now(), month->timezone);
+            dated_card(cache, edition_in_force(cache->store, &card_kind), clock_now(), month->timezone, INT64_MAX);
     terms.cards = arena_copy(&cache->arena, cards.items, cards.count * sizeof *cards.items);
     terms.card_count = cards.count;
-    terms.map = &cached(cache, &center_map_kind, terms.map_edition, month->timezone)->map;
+    terms.map = &cached(cache, &center_map_kind, terms.map_edition, month->timezone, 0)->map;
     free(cards.items);
     return terms;
 }

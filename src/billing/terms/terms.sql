@@ -18,3 +18,8 @@ SELECT card, iif(action = 'correct', posted_at, NULL), map, charge, refund_state
 WHERE month = ?1 AND card IS NOT NULL
     AND id BETWEEN (SELECT max(id) FROM postings WHERE month = ?1 AND id <= ?2 AND action <> 'correct') AND ?2
 ORDER BY id
+
+-- The first posting at which the same renames of clusters were in force as at ?1.
+-- name: first_with_same_renames
+SELECT coalesce(max(iif(last_posting_undone < ?1, last_posting_undone, last_posting)) + 1, 0) FROM renames
+WHERE field = 'cluster' AND last_posting < ?1

@@ -51,6 +51,7 @@ void note_unused_rates(struct store *store, const struct edition *edition, struc
     struct window extent = history_extent(store);
     struct times changes = {0};
     card_init(&use.card, edition);
+    card_follow_renames(&use.card, store, INT64_MAX);
     edition_add_changes(edition, &changes);
     for (int64_t until, since = extent.since; since < extent.until; since = until) {
         until = next_change(&changes, since, extent.until);

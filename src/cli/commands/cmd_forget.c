@@ -5,6 +5,7 @@
 static const struct option_spec options[] = {
     {"cluster", "LIST", "the runs of these clusters, with commas between", 0},
     {"user", "LIST", "the runs of these users; alone, it erases them for later imports too", 0},
+    {"job", "LIST", "the runs of these jobs; an array's id stands for all its tasks", 0},
     {"before", "TIME", "the same as --until", 0},
     {"yes", NULL, "do it; otherwise it only says what would go", 'y'},
     {"dry-run", NULL, "only say what would go, and exit with 0", 0},
@@ -22,7 +23,7 @@ static void describe(const struct forget_filter *what, const struct forget_count
         is_done ? "Removed" : "This would remove", counts->runs, PLURAL(counts->runs), counts->users,
         PLURAL(counts->users), days.text, counts->steps, PLURAL(counts->steps), counts->rejected_rows,
         PLURAL(counts->rejected_rows));
-    if (!what->users)
+    if (forget_filter_takes_time(what))
         say("With them go the records of nodes%s.",
             forget_filter_takes_telemetry(what) ? ", and the GPU telemetry" : "");
     if (counts->other_metrics)
@@ -36,7 +37,7 @@ static void describe(const struct forget_filter *what, const struct forget_count
             counts->closed_months, PLURAL(counts->closed_months));
     if (forget_filter_erases(what))
         say("Later imports leave out the runs of %s. Backups and exports are not changed.", what->users);
-    else if (what->users)
+    else if (!forget_filter_takes_time(what))
         say("A later import can bring them back; only --user alone erases a user for good.");
 }
 
@@ -56,10 +57,11 @@ static struct forget_filter forget_filter_of(struct invocation *invocation, stru
     struct window window = window_of(invocation, store);
     if (option(invocation, "before") && known(window.until))
         usage_error(invocation, "--before stands for --until; give only one end of the period");
-    struct forget_filter what = {names_in(invocation, "cluster"), names_in(invocation, "user"), window.since,
+    struct forget_filter what = {names_in(invocation, "cluster"), names_in(invocation, "user"),
+                                 names_in(invocation, "job"), window.since,
                                  known_or(window.until, option_time(invocation, "before"))};
-    if (!what.clusters && !what.users && !known(what.since) && !known(what.until))
-        usage_error(invocation, "forget needs --cluster, --user, or a period");
+    if (!what.clusters && !what.users && !what.jobs && !known(what.since) && !known(what.until))
+        usage_error(invocation, "forget needs --cluster, --user, --job, or a period");
     return what;
 }
 
@@ -83,8 +85,10 @@ static enum exit_status forget(struct invocation *invocation, struct store *stor
     struct forget_counts counts = {0};
     struct error error;
     (is_meant ? store_begin_writing : store_begin_reading)(store);
-    if (!forget_find(store, &what, &counts, &error))
-        die(STATUS_FAILED, "%s", error.message);
+    const char *named = what.users;
+    exit_unless(forget_follow_renames(store, &what, &error) && forget_find(store, &what, &counts, &error), &error);
+    if (named && strlen(what.users) > strlen(named))
+        say("After renames, these are the names of the same users: %s.", what.users);
     if (is_meant)
         exit_unless(forget_found(store, &what, &error), &error);
     else
@@ -109,7 +113,7 @@ const struct command cmd_forget = {
     .name = "forget",
     .order = 130,
     .arguments = "",
-    .summary = "remove a cluster, a period or a user for good",
+    .summary = "remove a cluster, a period, a user or a job for good",
     .description =
         "Removes the runs that match all of the options, with their steps, and rewrites the file so that no trace of "
         "them stays in it. Of a period it takes the runs that lie wholly inside. Without --yes it says what would go, "

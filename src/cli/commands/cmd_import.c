@@ -7,7 +7,7 @@ static const struct option_spec options[] = {
     {"until", "TIME", "the -E that it was given", 0},
     {"period", "PERIOD", "both at once, such as 2026-11 or yesterday", 0},
     {"cluster", "NAME", "the cluster of records that name none", 0},
-    {"at", "TIME", "when a snapshot without a time was taken; else the file's time", 0},
+    {"at", "TIME", "when the export was made; else the file's time", 0},
     {"node", "NAME", "the host of an nvidia-smi log", 0},
     {"with-commands", NULL, "also keep command lines and working directories", 0},
     {"dry-run", NULL, "say what would happen, and change nothing", 0},
@@ -46,7 +46,8 @@ const struct command cmd_import = {
                    "  cluster    scontrol show nodes, /nodes, sacctmgr -P show event and show assoc\n"
                    "  GPUs       Prometheus and OpenMetrics from DCGM or AMD, nvidia-smi logs,\n"
                    "             the prolog's device log, scontrol -d show job\n\n"
-                   "Exports may overlap and come in any order; no run is counted twice. A file goes in whole or not at "
+                   "Exports may overlap and come in any order; no run is counted twice, and where two disagree, the "
+                   "later export wins. A file goes in whole or not at "
                    "all. A row that "
                    "cannot be read is set aside, and the exit status is then 3.\n\n"
                    "A good export:\n\n"

@@ -1,10 +1,7 @@
 #include "cli/commands/cmd_imports.sql.h"
 #include "cli/common.h"
+#include "cli/log_table.h"
 #include "usage/recorded.h"
-
-enum {
-    MAX_LOG_COLUMNS = 16
-};
 
 static const struct option_spec options[] = {
     {"rejected", NULL, "list the rows that were set aside", 0},
@@ -40,19 +37,6 @@ static const struct table_column rejected_columns[] = {
     {"text", "Text", UNIT_NONE, .dispensability = 1},
     {0},
 };
-
-static void fill(struct table *table, const struct table_column *columns, struct db *db, sqlite3_stmt *row)
-{
-    for (; columns->name; columns++)
-        *table_add_column(table, columns->name, columns->unit) = *columns;
-    while (db_next(db, row)) {
-        struct value values[MAX_LOG_COLUMNS];
-        for (int i = 0; i < (int)table->columns.count; i++)
-            values[i] = sqlite3_column_type(row, i) == SQLITE_INTEGER ? integer_value(db_integer(row, i))
-                                                                      : text_value(db_bytes(row, i));
-        table_add_row(table, values);
-    }
-}
 
 static void fill_with_recorded_time(struct table *table, struct store *store, struct window window)
 {
@@ -100,8 +84,8 @@ static enum exit_status run(struct invocation *invocation)
     if (option(invocation, "recorded"))
         fill_with_recorded_time(&table, store, window);
     else
-        fill(&table, rejected ? rejected_columns : log_columns, &store->db,
-             db_query(&store->db, rejected ? sql_rejected : sql_log, "iii", window.since, window.until, id));
+        fill_log_table(&table, rejected ? rejected_columns : log_columns, &store->db,
+                       db_query(&store->db, rejected ? sql_rejected : sql_log, "iii", window.since, window.until, id));
     if (!table.rows.count && output.format->for_people)
         table_add_note(&table, rejected ? "No rows were set aside." : "There is no such import.");
     if (!rejected && output.format->for_people)

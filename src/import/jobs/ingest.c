@@ -1,14 +1,18 @@
 /* Merges the job records of one file into the database, inside the caller's transaction. */
 #include "base/hash.h"
 #include "import/import_file.h"
+#include "import/jobs/copies.h"
+#include "import/jobs/export_time.h"
 #include "import/jobs/ingest.sql.h"
 #include "import/jobs/orphan_steps.h"
+#include "import/jobs/run_changes.h"
 #include "import/jobs/window_effects.h"
 #include "slurm/usage.h"
+#include "store/amend/amend.h"
+#include "store/amend/amended_runs.h"
 #include "store/derived/rebuild.h"
 #include "store/derived/refresh.h"
 #include "store/dictionary.h"
-#include "store/forget/erased_users.h"
 
 enum {
     /* Past these two, an import would take time out of all proportion to its size. */
@@ -22,6 +26,12 @@ enum {
 struct listed_run {
     int64_t id;
     bool has_gpus;
+};
+
+/* A row that the file may have had before. Exports that were appended to one another repeat their jobs. */
+struct repeated_row {
+    uint64_t key;
+    int64_t count;
 };
 
 struct ingest {
@@ -38,16 +48,17 @@ struct ingest {
     bool some_lack_raw_id;                 /* so 123_7 must be searched for as well */
     uint64_t *written;                     /* a bit for each id that this file wrote, and for some others */
 
-    int64_t first_new_run, long_run_days;
+    int64_t long_run_days;
     symbol last_cluster, default_cluster, cluster_for_unnamed;
     bool has_default_cluster;
     ARRAY(struct listed_run) in_reply; /* runs that wait for the release that their reply names */
 
     struct window_effects effects;
-    /* The evidence for a wrong time zone. */
-    struct label first_moved;
-    int64_t moved_by;
-    bool several_moved, some_unmoved;
+    struct copy_evidence copies;
+    bool has_other_clusters; /* the database has one besides last_cluster */
+    struct map repeats;
+    ARRAY(uint64_t) touched; /* a bit for each run that a row of this file was of */
+    int64_t replies;         /* of several jobs, so far */
 };
 
 static bool name_cluster(struct ingest *ingest, struct record *record)
@@ -61,9 +72,13 @@ static bool name_cluster(struct ingest *ingest, struct record *record)
     }
     record->cluster = record->cluster ? record->cluster : ingest->default_cluster;
     if (record->cluster && record->cluster != ingest->last_cluster) {
-        db_run(&ingest->store->db, sql_add_cluster, "i", (int64_t)name_id(ingest->store, record->cluster));
+        symbol renamed = cluster_renamed(ingest->store, record->cluster);
+        int64_t id = name_id(ingest->store, renamed);
+        db_run(&ingest->store->db, sql_add_cluster, "i", id);
         ingest->has_default_cluster &= !sqlite3_changes(ingest->store->db.handle);
+        ingest->has_other_clusters = db_run(&ingest->store->db, sql_has_other_clusters, "i", id);
         ingest->last_cluster = record->cluster;
+        copies_note_cluster(&ingest->copies, renamed);
     }
     return true;
 }
@@ -76,63 +91,45 @@ static bool test_and_set(uint64_t *bits, uint64_t number)
     return was_set;
 }
 
-/* Whether the database may have a run with that id. If so, pending writes are flushed, so that a search finds it. */
-static bool may_be_stored(struct ingest *ingest, const struct job_id *id)
+static uint64_t number_of(const struct job_id *id)
 {
-    bool written = known(id->raw) && test_and_set(ingest->written, (uint64_t)id->raw);
+    return known(id->raw) ? (uint64_t)id->raw : hash_mix((uint64_t)id->leader, 0) + (uint64_t)id->index;
+}
+
+/*
+ * Whether the database may have a run with that id. If so, pending writes are flushed, so that a search finds it.
+ * Sets *is_repeat if this file may have had the id before.
+ */
+static bool may_be_stored(struct ingest *ingest, const struct job_id *id, bool *is_repeat)
+{
+    bool written = *is_repeat = test_and_set(ingest->written, number_of(id));
     written |= !known(id->raw) && !ingest->some_lack_raw_id;
     ingest->some_lack_raw_id |= !known(id->raw);
     bool by_task = ingest->some_lack_raw_id && known(id->index);
-    if (by_task)
-        written |= test_and_set(ingest->written, hash_mix((uint64_t)id->leader, 0) + (uint64_t)id->index);
+    if (by_task && known(id->raw))
+        written |=
+            test_and_set(ingest->written, number_of(&(struct job_id){UNKNOWN, id->form, id->leader, id->index, {0}}));
     if (written)
         runs_flush(ingest->store);
     return written || by_task || (id->raw >= ingest->lowest_stored && id->raw <= ingest->highest_stored);
 }
 
-static void note_zone_evidence(struct ingest *ingest, const struct record *record, const struct run *moved)
-{
-    struct label label = label_of_job(&record->id);
-    ingest->several_moved |= *ingest->first_moved.text && strcmp(label.text, ingest->first_moved.text) != 0;
-    if (*ingest->first_moved.text)
-        return;
-    ingest->first_moved = label;
-    ingest->moved_by = known(record->submit) && known(moved->record.submit)
-                           ? record->submit - moved->record.submit
-                           : record_held_from(record) - record_held_from(&moved->record);
-}
-
 /* The neighbour that is the same run as the record, or NULL. */
 static struct run *find_match(struct ingest *ingest, const struct record *record)
 {
-    struct run *same = NULL, *moved = NULL;
+    struct run *same = NULL;
     enum run_match best = MATCH_NONE;
     for (size_t i = 0; i < ingest->neighbours.of.count; i++) {
         struct run *other = &ingest->neighbours.of.items[i];
         enum run_match match = other->record.orphans ? MATCH_NONE : record_match(record, &other->record);
-        if (match == MATCH_MOVED && other->id < ingest->first_new_run)
-            moved = other;
         if (match > best) {
             best = match;
             same = other;
         }
     }
-    if (best == MATCH_MOVED && moved)
-        note_zone_evidence(ingest, record, moved);
+    if (best == MATCH_MOVED)
+        copies_note_moved(&ingest->copies, record, same);
     return best >= MATCH_LIKELY ? same : NULL;
-}
-
-/* Merges into the run the stored runs that it now matches: a fuller record can show that two records are one run. */
-static void merge_duplicates(struct ingest *ingest, struct run *run)
-{
-    for (size_t i = 0; i < ingest->neighbours.of.count && record_anchor(&run->record); i++) {
-        struct run *other = &ingest->neighbours.of.items[i];
-        if (other->id == run->id || other->record.orphans || record_match(&run->record, &other->record) < MATCH_LIKELY)
-            continue;
-        run_load_steps(ingest->store, other, &ingest->arena);
-        record_merge(&run->record, &other->record, ingest->merger);
-        refresh_remove(ingest->store, other);
-    }
 }
 
 /* Marks what depends on more than one run: the segments of a resized job, and undated runs beside dated ones. */
@@ -152,62 +149,89 @@ static void mark_related_runs(struct ingest *ingest, const struct run *run)
             refresh_mark(ingest->store, other->id);
         }
         if (undated && !other->record.cluster && !ingest->cluster_for_unnamed)
-            ingest->cluster_for_unnamed = record->cluster;
+            ingest->cluster_for_unnamed = ingest->last_cluster;
     }
 }
 
-static void count_unchanged(struct ingest *ingest, int64_t id, const struct record *record)
+static void merge_into(struct ingest *ingest, struct run *match, const struct feed_item *item)
 {
-    ingest->file->counts.unchanged++;
-    ingest->some_unmoved |= id < ingest->first_new_run && record_anchor(record);
-}
-
-static int64_t merge_into(struct ingest *ingest, struct run *match, const struct feed_item *item)
-{
-    struct run old = *match;
+    struct record before = match->record;
     if (!match->record.cluster && !ingest->cluster_for_unnamed)
         ingest->cluster_for_unnamed = item->record.cluster;
+    struct run old = *match;
     run_load_steps(ingest->store, match, &ingest->arena);
-    if (!record_merge(&match->record, &item->record, ingest->merger)) {
-        if (known(item->digest) && item->digest != match->digest)
-            db_run(&ingest->store->db, sql_set_digest, "ii", item->digest, match->id);
-        count_unchanged(ingest, match->id, &item->record);
-        return match->id;
+    struct merge_outcome outcome = record_merge(&match->record, &item->record, ingest->merger);
+    if (outcome.is_as_other || outcome.has_new_facts || outcome.has_new_sources)
+        match->digest = outcome.is_as_other ? item->digest : UNKNOWN;
+    if (!outcome.has_new_facts) {
+        if (outcome.has_new_sources || match->digest != old.digest)
+            run_write_sources(ingest->store, match);
+        ingest->file->counts.unchanged++;
+        return;
     }
     ingest->file->counts.updated++;
-    ingest->some_unmoved |= match->id < ingest->first_new_run && record_anchor(&item->record);
-    match->digest = item->digest;
-    merge_duplicates(ingest, match);
+    run_absorb_duplicates(ingest->store, match, &ingest->neighbours, ingest->merger);
     if (match->record.step_count > MAX_STEPS) {
         ingest->orphans.overfull_job = label_of_job(&match->record.id);
-        return match->id;
+        return;
     }
-    refresh_save(ingest->store, match, &old);
+    run_changes_note(ingest->file, match->id, &before, &match->record);
+    run_save_amended(ingest->store, match, &old, true);
     mark_related_runs(ingest, match);
-    return match->id;
 }
 
-/* Returns the id of the run. */
-static int64_t store_record(struct ingest *ingest, const struct feed_item *item)
+static void set_conflict_aside(struct ingest *ingest, const struct feed_item *item)
 {
     const struct record *record = &item->record;
+    const char *reason =
+        arena_format(&ingest->arena, "job %s stands above with another Start or End, and one run cannot have both",
+                     label_of_job(&record->id).text);
+    import_file_reject(
+        ingest->file, item->line, NULL, reason,
+        slice_of(arena_format(&ingest->arena, "%s from %s to %s", label_of_job(&record->id).text,
+                              label_of_moment(record->row.start).text, label_of_moment(record->row.end).text)));
+}
+
+/* Returns the id of the run, or UNKNOWN if the record was set aside. */
+static int64_t store_record(struct ingest *ingest, struct feed_item *item)
+{
+    struct record *record = &item->record;
+    bool is_repeat, is_searched = may_be_stored(ingest, &record->id, &is_repeat);
+    struct repeated_row *repeat =
+        is_repeat
+            ? map_put(&ingest->repeats, &(uint64_t){hash_mix(number_of(&record->id), (uint64_t)record_anchor(record))})
+            : NULL;
+    /* Further down in a file is later. Two rows of one export are then exactly one apart. */
+    record->export_order = record_export_order(record, ingest->file->exported_ms) + item->headers + ingest->replies +
+                           (repeat ? ++repeat->count : 0);
+    struct record renamed = *record;
+    renamed.cluster = cluster_renamed(ingest->store, record->cluster);
     ingest->neighbours.of.count = 0;
-    if (may_be_stored(ingest, &record->id)) {
-        int64_t same = known(item->digest) ? run_with_digest(ingest->store, record, item->digest) : UNKNOWN;
+    if (is_searched) {
+        int64_t same = known(item->digest) ? run_confirm(ingest->store, &renamed, item->digest) : UNKNOWN;
         if (known(same)) {
-            count_unchanged(ingest, same, record);
+            ingest->file->counts.unchanged++;
             return same;
         }
         arena_clear(&ingest->arena);
-        runs_near(ingest->store, record, record_anchor(record), ingest->some_lack_raw_id, &ingest->neighbours,
-                  &ingest->arena);
+        runs_near_exported(ingest->store, record, ingest->some_lack_raw_id, &ingest->neighbours, &ingest->arena);
     }
-    struct run *match = find_match(ingest, record);
-    if (match)
-        return merge_into(ingest, match, item);
+    struct run *match = find_match(ingest, &renamed);
+    if (match && repeat && *ARRAY_AT(ingest->touched, (size_t)match->id / 64) >> match->id % 64 & 1 &&
+        match->record.export_order == record->export_order - 1 && record_spans_conflict(&match->record, record)) {
+        repeat->count--;
+        set_conflict_aside(ingest, item);
+        return UNKNOWN;
+    }
+    if (match) {
+        merge_into(ingest, match, item);
+        return match->id;
+    }
+    if (is_searched && ingest->has_other_clusters)
+        copies_compare_clusters(&ingest->copies, &renamed, &ingest->arena);
     struct run run = {.digest = item->digest, .record = *record};
     ingest->file->counts.added++;
-    refresh_save(ingest->store, &run, NULL);
+    run_save_amended(ingest->store, &run, NULL, true);
     mark_related_runs(ingest, &run);
     return run.id;
 }
@@ -262,19 +286,12 @@ static bool is_within_limits(struct ingest *ingest, const struct record *record)
                 file, label_of_job(&record->id).text, MAX_RUNS_TO_COMPARE);
 }
 
-/* Steps without a job row have no user, but may name one in a path. */
-static bool is_of_erased_user(struct store *store, const struct record *record)
-{
-    for (size_t i = 0; record->orphans && i < record->step_count; i++)
-        if (names_erased_user(store, record->steps[i].row.name, IN_DATA))
-            return true;
-    return user_is_erased(store, symbol_slice(record->user));
-}
-
 static bool take_record(struct ingest *ingest, struct feed_item *item)
 {
     struct record *record = &item->record;
-    if (is_of_erased_user(ingest->store, record)) {
+    if (!record->cluster && !name_cluster(ingest, record))
+        return false;
+    if (record_is_erased(ingest->store, record)) {
         ingest->file->counts.erased++;
         return true;
     }
@@ -283,13 +300,18 @@ static bool take_record(struct ingest *ingest, struct feed_item *item)
     if (!name_cluster(ingest, record))
         return false;
     if (record->orphans) {
-        may_be_stored(ingest, &record->id);
+        record->cluster = cluster_renamed(ingest->store, record->cluster);
+        may_be_stored(ingest, &record->id, &(bool){false});
         orphan_steps_add(&ingest->orphans, record);
         return true;
     }
     count_record(&ingest->file->counts, record);
     struct window steps = window_effects_mark(&ingest->effects, item);
     int64_t id = store_record(ingest, item);
+    if (!known(id))
+        return true;
+    *ARRAY_AT(ingest->touched, (size_t)id / 64) |= UINT64_C(1) << id % 64;
+    copies_note_match(&ingest->copies, record, id);
     window_effects_note(&ingest->effects, record, id, steps);
     if (!item->line)
         *ARRAY_PUSH(ingest->in_reply) = (struct listed_run){id, row_allocated(&record->row, TRES_GPU) > 0};
@@ -305,6 +327,7 @@ static void end_reply(struct ingest *ingest, int64_t version)
         if (ingest->in_reply.items[i].has_gpus && sqlite3_changes(ingest->store->db.handle))
             refresh_mark(ingest->store, ingest->in_reply.items[i].id);
     }
+    ingest->replies += ingest->in_reply.count > 1;
     ingest->in_reply.count = 0;
 }
 
@@ -330,33 +353,29 @@ static bool take_batch(struct ingest *ingest, struct batch *batch)
 
 static bool finish(struct ingest *ingest)
 {
-    if (ingest->several_moved && !ingest->some_unmoved) {
-        int64_t minutes = imaxabs(ingest->moved_by) / MINUTE;
-        return fail(
-            ingest->error,
-            "%s: its jobs are in the database already, but %" PRId64 ":%02" PRId64 " hours %s (job %s, for one). One "
-            "of the exports was made in another time zone, and they would be counted twice; name this one's zone "
-            "with --timezone",
-            ingest->file->source->name, minutes / 60, minutes % 60, ingest->moved_by > 0 ? "earlier" : "later",
-            ingest->first_moved.text);
-    }
+    if (!copies_check(&ingest->copies))
+        return false;
     orphan_steps_place(&ingest->orphans);
     window_effects_store(&ingest->effects);
     if (ingest->cluster_for_unnamed) {
         runs_flush(ingest->store);
         time_sets_rename(ingest->store, "", symbol_text(ingest->cluster_for_unnamed));
-        db_run(&ingest->store->db, sql_adopt_cluster, "i",
-               (int64_t)name_id(ingest->store, ingest->cluster_for_unnamed));
+        int64_t cluster = name_id(ingest->store, ingest->cluster_for_unnamed);
+        db_run(&ingest->store->db, sql_adopt_cluster, "i", cluster);
+        db_run(&ingest->store->db, sql_adopt_exported_cluster, "i", cluster);
         recount_all_runs(ingest->store);
+        amend_all_runs(ingest->store);
     }
-    return check_step_count(ingest);
+    return check_step_count(ingest) && amendments_check(ingest->store, ingest->error);
 }
 
 static struct ingest *begin(struct import_file *file)
 {
     struct ingest *ingest = allocate(1, sizeof *ingest);
     struct db *db = &file->store->db;
-    *ingest = (struct ingest){file, file->store, file->error, .first_new_run = runs_next_id(file->store)};
+    *ingest =
+        (struct ingest){file, file->store, file->error, .copies = {file, .first_new_run = runs_next_id(file->store)},
+                        .repeats = MAP_OF(struct repeated_row)};
     ingest->merger = (struct merger){&ingest->orphans.scratch, &ingest->arena};
     ingest->written = allocate(SEEN_BITS / 64, sizeof *ingest->written);
     ingest->effects = (struct window_effects){file, .now = clock_now()};
@@ -374,6 +393,7 @@ static struct ingest *begin(struct import_file *file)
 bool import_jobs(struct import_file *file, reader_function *reader)
 {
     struct ingest *ingest = begin(file);
+    int64_t file_time = file->source->modified, head_hash = export_time_find(file);
     struct feed *feed = feed_start(reader, file->source, file->options);
     bool merged = true;
     size_t batches = 0;
@@ -386,7 +406,12 @@ bool import_jobs(struct import_file *file, reader_function *reader)
     struct error of_reader;
     if (!feed_finish(feed, &of_reader) && merged)
         merged = fail(file->error, "%s", of_reader.message);
+    /* The same text may be the true export of a later window, in which nothing happened. */
+    file->source->modified = file_time;
+    export_time_store(file, head_hash);
     merged = merged && finish(ingest);
+    copies_release(&ingest->copies);
+    map_release(&ingest->repeats);
     hide_progress();
     orphan_steps_release(&ingest->orphans);
     window_effects_release(&ingest->effects);
@@ -395,6 +420,7 @@ bool import_jobs(struct import_file *file, reader_function *reader)
     free(ingest->neighbours.of.items);
     free(ingest->in_reply.items);
     free(ingest->written);
+    free(ingest->touched.items);
     free(ingest);
     return merged;
 }

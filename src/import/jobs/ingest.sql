@@ -11,8 +11,11 @@ SELECT (SELECT min(job_id) FROM runs WHERE job_id IS NOT NULL), (SELECT max(job_
 -- name: name_rejected_job
 UPDATE rejected_rows SET job = ?, task = ? WHERE id = last_insert_rowid()
 
--- name: set_digest
-UPDATE runs SET digest = ? WHERE id = ?
+-- name: has_other_clusters
+SELECT EXISTS (SELECT 1 FROM clusters WHERE name <> ?)
+
+-- name: adopt_exported_cluster
+UPDATE amended_runs SET cluster = ? WHERE cluster IS NULL
 
 -- name: lower_version
 UPDATE runs SET version = ?1 WHERE id = ?2 AND (version IS NULL OR version > ?1)

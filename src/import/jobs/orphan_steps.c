@@ -14,17 +14,29 @@ static bool find_neighbours(struct orphan_steps *orphans, const struct record *r
                      &orphans->arena);
 }
 
-/* The id of the latest attempt during which the step began, or 0. */
+/* How long before or after the run the step began. */
+static int64_t distance_from(const struct record *job, const struct step *step)
+{
+    return larger(record_held_from(job) - step->row.start, step->row.start - known_or(job->row.end, step->row.start));
+}
+
+/*
+ * The id of the latest attempt during which the step began, or 0. A node's clock may be off, so a step that stood under
+ * a row of its job takes the nearest attempt if none fits.
+ */
 static int64_t run_of_step(const struct orphan_steps *orphans, const struct step *step)
 {
-    const struct run *owner = NULL;
+    const struct run *owner = NULL, *nearest = NULL;
     for (size_t i = 0; i < orphans->neighbours.of.count; i++) {
         const struct run *run = &orphans->neighbours.of.items[i];
         if (row_started(&run->record.row) && step_began_during(step, &run->record) &&
             (!owner || record_anchor(&run->record) > record_anchor(&owner->record)))
             owner = run;
+        if (step->stood_under_job && known(record_held_from(&run->record)) &&
+            (!nearest || distance_from(&run->record, step) < distance_from(&nearest->record, step)))
+            nearest = run;
     }
-    return owner ? owner->id : 0;
+    return owner ? owner->id : nearest ? nearest->id : 0;
 }
 
 /* Adds the steps to a stored run, or to a new one if its id is 0. */

@@ -26,6 +26,22 @@ int64_t job_minutes(struct job_reader *reader, const struct json *node)
     return known(minutes) ? scale(minutes, MINUTE, 1) : UNKNOWN;
 }
 
+/* Each node is the field of that bit of enum blank_field. Null is how old schemas say that they do not know. */
+int64_t job_blank_fields(const struct json *const fields[BLANK_FIELD_COUNT])
+{
+    int64_t blanks = 0;
+    for (int i = 0; i < BLANK_FIELD_COUNT; i++) {
+        const struct json *node = fields[i], *infinite = json_get(node, "infinite");
+        bool is_empty =
+            node && node->type == JSON_STRING && !(1 << i == BLANK_WCKEY ? wckey_of(node->text) : node->text.length);
+        bool is_infinite = 1 << i == BLANK_TIME_LIMIT && node &&
+                           (infinite ? infinite->type == JSON_TRUE
+                                     : slice_is(node->text, "4294967295") || slice_is(node->text, "Infinity"));
+        blanks |= (is_empty || is_infinite) << i;
+    }
+    return blanks;
+}
+
 /* From v0.0.40 a state is a list: a base state, and then flags. These three flags are states of their own. */
 symbol job_state(struct job_reader *reader, const struct json *node)
 {
@@ -278,6 +294,10 @@ static void read_names(const struct json *node, struct record *record)
     record->constraints = json_text(json_get(node, "constraints"));
     record->work_dir = json_text(json_get(node, "working_directory"));
     record->submit_line = json_text(json_get(node, "submit_line"));
+    record->blank_fields = job_blank_fields((const struct json *[]){
+        json_at(node, "reservation.name"), json_get(wckey, "wckey"), json_at(node, "comment.job"),
+        json_at(node, "comment.administrator"), json_at(node, "time.limit"), json_get(node, "qos"),
+        json_get(node, "account"), json_get(node, "partition")});
 }
 
 void read_accounting_job(struct job_reader *reader, const struct json *node, struct record *record)
@@ -306,6 +326,7 @@ void read_accounting_job(struct job_reader *reader, const struct json *node, str
             record->row.flags |= ROW_NOT_BACKFILLED;
     read_tres(reader, json_at(node, "tres.requested"), KIND_REQ, &reader->builder.request);
     reader->builder.evidence.denied |= !reader->builder.alloc.used;
+    reader->builder.evidence.awaits_end = json_count(json_at(node, "time.end"), NULL) == 0;
     read_node_count(reader, json_get(node, "allocation_nodes"));
     correct_start(reader, node, record);
     if (!reader->wrong && !reader->problem)

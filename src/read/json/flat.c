@@ -23,6 +23,10 @@ static void read_flat_job(struct job_reader *reader, const struct json *node, bo
     record->comment = json_text(json_get(node, "comment"));
     record->admin_comment = json_text(json_get(node, "admin_comment"));
     record->work_dir = json_text(json_get(node, is_completion ? "work_dir" : "current_working_directory"));
+    record->blank_fields = job_blank_fields((const struct json *[BLANK_FIELD_COUNT]){
+        json_get(node, is_completion ? "reservation_name" : "resv_name"),
+        json_get(node, is_completion ? "wc_key" : "wckey"), json_get(node, "comment"), json_get(node, "admin_comment"),
+        json_get(node, "time_limit")});
     record->submit = job_time(reader, json_get(node, is_completion ? "@submit" : "submit_time"));
     record->eligible = job_time(reader, json_get(node, is_completion ? "@eligible" : "eligible_time"));
     record->row.name = json_text(json_get(node, is_completion ? "job_name" : "name"));

@@ -26,6 +26,7 @@ int64_t controller_reply_time(const struct record *jobs, size_t count, int64_t f
 
 /* Readers of single fields, which the three shapes share. */
 int64_t job_time(struct job_reader *reader, const struct json *node);
+int64_t job_blank_fields(const struct json *const fields[BLANK_FIELD_COUNT]);
 int64_t job_minutes(struct job_reader *reader, const struct json *node);
 symbol job_state(struct job_reader *reader, const struct json *node);
 int64_t job_exit_code(const struct json *node);

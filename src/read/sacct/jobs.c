@@ -44,6 +44,7 @@ static struct feed_item *emit(struct job_collector *collector, struct record *re
     struct feed_item *item = feed_add(collector->feed, ITEM_RECORD);
     item->record = *record;
     item->line = collector->job_line;
+    item->headers = collector->job_headers;
     return item;
 }
 
@@ -101,6 +102,7 @@ static bool add_job(struct job_collector *collector, struct row_parser *parser, 
     }
     collector->has_job = true;
     collector->job_line = line;
+    collector->job_headers = collector->headers;
     collector->digest = hash_bytes(text.data, text.length, collector->salt ^ parser->header->digest);
     open_last_text(collector, parser->header, &collector->job.row, &collector->job);
     return true;
@@ -129,7 +131,7 @@ static void begin_orphans(struct job_collector *collector, const struct record *
     collector->orphans.id = step_row->id;
     collector->orphans.id.tasks = slice_of("");
     collector->orphans.cluster = step_row->cluster;
-    collector->orphans.orphans = collector->has_orphans = collector->file_is_sorted = true;
+    collector->orphans.orphans = collector->has_orphans = true;
 }
 
 static bool add_step(struct job_collector *collector, struct row_parser *parser, struct slice text, int64_t line,
@@ -140,14 +142,18 @@ static bool add_step(struct job_collector *collector, struct row_parser *parser,
     if (!under_job && !(collector->has_orphans && same_job(&collector->orphans, &parser->record)) &&
         !collector_flush(collector))
         return false;
-    struct step step = {parser->step, parser->tasks, parser->record.row, line};
+    struct step step = {parser->step, parser->tasks, parser->record.row, .line = line};
     const char *problem = row_builder_finish_row(&parser->builder, &step.row, feed_arena(collector->feed));
     if (problem) {
         collector_reject(collector, line, problem, text);
         return true;
     }
-    if (under_job && (collector->job_is_in_doubt || collector->file_is_sorted))
-        under_job = step_began_during(&step, &collector->job);
+    if (under_job && !step_began_during(&step, &collector->job)) {
+        step.stood_under_job = !collector->job_is_in_doubt && !collector->file_is_sorted;
+        under_job = false;
+    } else {
+        collector->file_is_sorted |= !under_job;
+    }
     if (!under_job && !collector->has_orphans)
         begin_orphans(collector, &parser->record);
     struct step_list *list = under_job ? &collector->steps : &collector->orphan_steps;

@@ -15,6 +15,7 @@ struct job_collector {
     struct record job, orphans;
     struct step_list steps, orphan_steps;
     int64_t job_line;
+    int64_t headers, job_headers; /* that have come below rows, so far and before the job */
     uint64_t digest;
 
     /* Signs that the steps below a job row may be another attempt's, which their times must then settle. */

@@ -328,6 +328,7 @@ static void read_times(struct row_parser *parser, const struct record *job)
         times_settle_step(&times, job, &record->row);
         return;
     }
+    parser->builder.evidence.awaits_end = slice_is(value_of(parser, CELL_END), "Unknown");
     times.submit = time_of(parser, CELL_SUBMIT);
     times.eligible = time_of(parser, CELL_ELIGIBLE);
     times_settle_job(&times, record);
@@ -339,6 +340,27 @@ static symbol word_of(struct row_parser *parser, enum cell cell, symbol (*intern
     if (text.length > 1000 || slice_has(text, '\n'))
         unreadable(parser, cell, "a name");
     return parser->readable && text.length ? intern(text) : 0;
+}
+
+static int64_t blank_fields_of(const struct row_parser *parser)
+{
+    static const struct {
+        enum cell cell;
+        enum blank_field field;
+    } columns[] = {{CELL_ACCOUNT, BLANK_ACCOUNT}, {CELL_PARTITION, BLANK_PARTITION},
+                   {CELL_QOS, BLANK_QOS},         {CELL_RESERVATION, BLANK_RESERVATION},
+                   {CELL_COMMENT, BLANK_COMMENT}, {CELL_ADMIN_COMMENT, BLANK_ADMIN_COMMENT}};
+    /* The default wckey, if there is none, is a lone star. */
+    int64_t blanks = has_column(parser, CELL_WCKEY) && !parser->record.wckey ? BLANK_WCKEY : 0;
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        if (has_column(parser, columns[i].cell) && !value_of(parser, columns[i].cell).length)
+            blanks |= columns[i].field;
+    enum cell limit = has_column(parser, CELL_LIMIT) ? CELL_LIMIT : CELL_LIMIT_RAW;
+    struct slice text = value_of(parser, limit);
+    if (!known(parser->record.time_limit) && has_column(parser, limit) &&
+        (!text.length || slice_is(text, "UNLIMITED") || slice_is(text, "INFINITE") || slice_is(text, "4294967295")))
+        blanks |= BLANK_TIME_LIMIT;
+    return blanks;
 }
 
 static void read_job(struct row_parser *parser)
@@ -362,6 +384,7 @@ static void read_job(struct row_parser *parser)
     record->constraints = text_of(parser, CELL_CONSTRAINTS);
     record->work_dir = text_of(parser, CELL_WORK_DIR);
     record->submit_line = text_of(parser, CELL_SUBMIT_LINE);
+    record->blank_fields = blank_fields_of(parser);
     struct slice flags = text_of(parser, CELL_FLAGS);
     if (slice_find(flags, "SchedBackfill"))
         record->row.flags |= ROW_BACKFILLED;

@@ -255,6 +255,7 @@ static bool take_header(struct text_reader *reader, struct line line)
         return false;
     collector_close_text(&reader->jobs);
     reader->header = reader->candidate;
+    reader->jobs.headers += reader->last_row_line > 0;
     if (reader->header.fixed_width)
         source_find_line(reader->source, line.next, &line);
     consume(reader, &line, 1 + reader->header.fixed_width);

@@ -1,16 +1,17 @@
 -- name: clusters
-SELECT cluster FROM node_snapshots UNION SELECT cluster FROM node_events
+SELECT DISTINCT renamed(cluster) FROM (SELECT cluster FROM node_snapshots UNION SELECT cluster FROM node_events) ORDER BY 1
 
 -- An event that an old export showed as open ended when the next began.
 -- name: sizes
 SELECT cluster, since, coalesce(until, lead(since) OVER (PARTITION BY cluster ORDER BY since)), cpus, gpus, nodes
-FROM node_events WHERE node = '' ORDER BY since
+FROM (SELECT renamed(cluster) AS cluster, since, until, cpus, gpus, nodes, max(seen) FROM node_events WHERE node = '' GROUP BY 1, 2)
+ORDER BY since
 
 -- name: changes_before
 SELECT cluster, since
-FROM (SELECT cluster, since, cpus <> lag(cpus) OVER before OR gpus <> lag(gpus) OVER before AS differs
+FROM (SELECT renamed(cluster) AS cluster, since, cpus <> lag(cpus) OVER before OR gpus <> lag(gpus) OVER before AS differs
       FROM node_events WHERE node = '' AND cpus IS NOT NULL AND since <= ?
-      WINDOW before AS (PARTITION BY cluster ORDER BY since))
+      WINDOW before AS (PARTITION BY renamed(cluster) ORDER BY since))
 WHERE differs
 
 

@@ -96,6 +96,14 @@ void refresh_save(struct store *store, struct run *run, const struct run *old)
     store_run(store, run, old, true);
 }
 
+void refresh_rename(struct store *store, struct run *run, const struct run *old)
+{
+    store_run(store, run, old, false);
+    /* Blind groups go by partition. */
+    if (run->figures.amounts[AMOUNT_GPUS] > 0 && run->record.partition != old->record.partition)
+        refresh_mark(store, run->id);
+}
+
 void refresh_remove(struct store *store, const struct run *run)
 {
     sums_count(store, run, -1);

@@ -9,6 +9,9 @@
 /* Derives the figures of a run that has its steps, stores it and counts it. `old` is NULL, or the run as it was. */
 void refresh_save(struct store *store, struct run *run, const struct run *old);
 
+/* Stores a run that differs from `old` only in its names. */
+void refresh_rename(struct store *store, struct run *run, const struct run *old);
+
 /* Removes a stored run, and takes it out of the sums. */
 void refresh_remove(struct store *store, const struct run *run);
 

@@ -3,6 +3,8 @@
 #include "base/text/list.h"
 #include "base/time/datetime.h"
 #include "slurm/hostlist.h"
+#include "slurm/syntax.h"
+#include "store/amend/amendments.h"
 #include "store/derived/rebuild.h"
 #include "store/derived/refresh.h"
 #include "store/derived/telemetry_hooks.h"
@@ -52,6 +54,48 @@ static bool clusters_exist(struct db *db, struct error *error)
     return exist;
 }
 
+static const char *with_other_names(struct db *db, const char *sql, const char *list)
+{
+    struct map names = SET_OF(symbol);
+    struct buffer all = {0};
+    for (struct slice rest = slice_of(list); rest.length;)
+        map_put(&names, &(symbol){symbol_of(slice_trim(take_until(&rest, ',')))});
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = symbol_text(*(symbol *)map_at(&names, i));
+        buffer_add_item(&all, ",", name);
+        for (sqlite3_stmt *row = db_query(db, sql, "t", name); db_next(db, row);)
+            map_put(&names, &(symbol){symbol_of(db_bytes(row, 0))});
+    }
+    list = list ? symbol_text(symbol_of(buffer_slice(&all))) : NULL;
+    buffer_release(&all);
+    map_release(&names);
+    return list;
+}
+
+bool forget_follow_renames(struct store *store, struct forget_filter *what, struct error *error)
+{
+    for (struct slice rest = slice_of(what->clusters); rest.length;) {
+        symbol name = symbol_of(slice_trim(take_until(&rest, ','))), renamed = cluster_renamed(store, name);
+        if (renamed != name && !db_run(&store->db, sql_has_cluster, "t", symbol_text(name)))
+            return fail(error, "the cluster '%s' is now called '%s'", symbol_text(name), symbol_text(renamed));
+    }
+    what->clusters = with_other_names(&store->db, sql_former_names_of_cluster, what->clusters);
+    what->users = with_other_names(&store->db, sql_other_names_of_user, what->users);
+    return true;
+}
+
+static bool choose_jobs(struct db *db, const char *list, struct error *error)
+{
+    for (struct slice rest = slice_of(list); rest.length;) {
+        struct slice text = slice_trim(take_until(&rest, ','));
+        struct job_id id;
+        if (!parse_whole_job(text, &id, error))
+            return false;
+        db_run(db, sql_choose_job, "iii", known_or(id.leader, id.raw), id.form, id.index);
+    }
+    return true;
+}
+
 bool forget_find(struct store *store, const struct forget_filter *what, struct forget_counts *counts,
                  struct error *error)
 {
@@ -62,9 +106,9 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
     db_script(db, sql_make_lists);
     choose(db, "cluster", what->clusters);
     choose(db, "user", what->users);
-    if (!clusters_exist(db, error))
+    if (!clusters_exist(db, error) || !choose_jobs(db, what->jobs, error))
         return false;
-    db_run(db, sql_find_runs, "ttii", what->clusters, what->users, what->since, what->until);
+    db_run(db, sql_find_runs, "ttiit", what->clusters, what->users, what->since, what->until, what->jobs);
     db_run(db, sql_spare_crossing_runs, "");
     counts->crossing_runs = sqlite3_changes(db->handle);
     db_run(db, sql_find_hidden_runs, "");
@@ -72,7 +116,7 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
         db_run(db, sql_find_steps_without_job_row, "t", what->users);
         counts->other_metrics = db_run(db, sql_count_other_metrics, "t", what->users);
     }
-    db_run(db, sql_find_rows, "ttii", what->clusters, what->users, what->since, what->until);
+    db_run(db, sql_find_rows, "ttiit", what->clusters, what->users, what->since, what->until, what->jobs);
     counts->closed_months = db_run(db, sql_closed_months, "");
     for (sqlite3_stmt *row = db_query(db, sql_counts, ""); db_next(db, row);) {
         counts->runs = db_integer(row, 0);
@@ -175,12 +219,15 @@ bool forget_found(struct store *store, const struct forget_filter *what, struct 
     struct unused_names names = {store, MAP_OF(struct unused_name), MAP_OF(struct unused_name)};
     db_script(db, "PRAGMA secure_delete = ON");
     list_candidate_names(&names);
+    if (!forget_filter_takes_time(what) && !forget_filter_erases(what))
+        db_run(db, sql_note_forgotten_jobs, "");
     db_script(db, sql_remove_runs);
     if (forget_filter_erases(what)) {
         erase_users(store, what->users);
         db_script(db, sql_erase_names);
+        amendments_release(store);
     }
-    if (!what->users)
+    if (forget_filter_takes_time(what))
         remove_cluster_state(store, what);
     recount_all_runs(store);
     refresh_derived(store);

@@ -5,14 +5,20 @@
 
 /* The runs that match all of these. The lists have commas between, and are NULL for any. */
 struct forget_filter {
-    const char *clusters, *users;
+    const char *clusters, *users, *jobs;
     int64_t since, until; /* a run must lie wholly between them; either may be UNKNOWN */
 };
 
 /* True if only users were named. They are then erased: later imports leave them out too. */
 static inline bool forget_filter_erases(const struct forget_filter *what)
 {
-    return what->users && !what->clusters && !known(what->since) && !known(what->until);
+    return what->users && !what->jobs && !what->clusters && !known(what->since) && !known(what->until);
+}
+
+/* True if all of a cluster's history in the period goes, and not only some runs. */
+static inline bool forget_filter_takes_time(const struct forget_filter *what)
+{
+    return !what->users && !what->jobs;
 }
 
 /*
@@ -21,7 +27,7 @@ static inline bool forget_filter_erases(const struct forget_filter *what)
  */
 static inline bool forget_filter_takes_telemetry(const struct forget_filter *what)
 {
-    return !what->users && !known(what->since) && (!what->clusters || !known(what->until));
+    return forget_filter_takes_time(what) && !known(what->since) && (!what->clusters || !known(what->until));
 }
 
 struct forget_counts {
@@ -31,6 +37,9 @@ struct forget_counts {
     int64_t crossing_runs;         /* which stay, because they reach out of the period */
     int64_t closed_months;         /* in which the runs were billed */
 };
+
+/* Adds to the filter the other names of its users, and the former names of its clusters. */
+bool forget_follow_renames(struct store *store, struct forget_filter *what, struct error *error);
 
 /* Finds what would go, inside the caller's transaction, without changing the file. Fails for an unknown cluster. */
 bool forget_find(struct store *store, const struct forget_filter *what, struct forget_counts *counts,

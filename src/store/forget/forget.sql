@@ -1,5 +1,6 @@
 -- name: make_lists
 CREATE TEMP TABLE chosen (kind TEXT, name TEXT);
+CREATE TEMP TABLE chosen_runs (id INTEGER PRIMARY KEY);
 CREATE TEMP TABLE forgotten (id INTEGER PRIMARY KEY, is_inside INTEGER);
 CREATE TEMP TABLE forgotten_rows (id INTEGER PRIMARY KEY);
 CREATE TEMP VIEW chosen_cluster_names AS SELECT name FROM chosen WHERE kind = 'cluster';
@@ -11,13 +12,33 @@ CREATE TEMP VIEW forgotten_runs AS SELECT r.* FROM forgotten f CROSS JOIN runs r
 -- name: choose
 INSERT INTO chosen VALUES (?, ?)
 
+-- ?1 is the number, ?2 the form of 123_7 or 123+1, and ?3 the 7 or the 1.
+-- name: choose_job
+INSERT OR IGNORE INTO chosen_runs
+SELECT id FROM runs WHERE job_id = ?1 AND ?3 IS NULL
+UNION SELECT id FROM runs WHERE leader = ?1 AND (?3 IS NULL OR (task = ?3 AND id_form = ?2))
+
+-- name: has_cluster
+SELECT EXISTS (SELECT 1 FROM names WHERE id IN clusters AND name = ?)
+
+-- name: former_names_of_cluster
+SELECT old_name FROM renames
+WHERE field = 'cluster' AND renamed(old_name) = ?1 AND old_name <> '' AND old_name NOT IN (SELECT name FROM names WHERE id IN clusters)
+
+-- A user is renamed by an amendment, or in Slurm, whose later exports then show it.
+-- name: other_names_of_user
+WITH pairs(a, b) AS (
+    SELECT old_name, new_name FROM renames WHERE field = 'user' AND last_posting_undone IS NULL
+    UNION SELECT old_value, new_value FROM run_changes WHERE field = 'user')
+SELECT iif(a = ?1, b, a) FROM pairs WHERE ?1 IN (a, b) AND a NOT IN ('', '(erased)') AND b <> '(erased)'
+
 -- name: unknown_cluster
 SELECT name, (SELECT group_concat(name, ', ') FROM names WHERE id IN clusters) FROM chosen
 WHERE kind = 'cluster' AND name NOT IN (SELECT name FROM names WHERE id IN clusters)
     AND name NOT IN (SELECT cluster FROM time_sets UNION SELECT cluster FROM node_snapshots UNION SELECT cluster FROM node_events
-        UNION SELECT cluster FROM account_parents UNION SELECT cluster FROM gpu_devices)
+        UNION SELECT old_name FROM renames WHERE field = 'cluster' UNION SELECT cluster FROM account_parents UNION SELECT cluster FROM gpu_devices)
 
--- Each statement with parameters takes the clusters and the users (NULL for any), since and until.
+-- Each statement with parameters takes the clusters and the users (NULL for any), since, until and the jobs.
 -- A run that never started lies between its Submit and its End. Steps without a job row are placed by their own start.
 -- name: find_runs
 INSERT INTO forgotten
@@ -28,7 +49,9 @@ SELECT id, (?3 IS NULL OR first >= ?3) AND (?4 IS NULL OR last <= ?4) FROM (
             (SELECT max(step_start) FROM rejected_rows WHERE run = runs.id)) AS last
     FROM runs)
 WHERE (?1 IS NULL OR cluster IN (SELECT id FROM chosen_clusters))
-    AND (?2 IS NULL OR user IN (SELECT id FROM names WHERE name IN chosen_users))
+    AND (?2 IS NULL OR user IN (SELECT id FROM names WHERE name IN chosen_users)
+        OR id IN (SELECT run FROM amended_runs WHERE user IN (SELECT id FROM names WHERE name IN chosen_users)))
+    AND (?5 IS NULL OR id IN chosen_runs)
     AND (?3 IS NULL OR first >= ?3 OR last > ?3) AND (?4 IS NULL OR first < ?4)
 
 -- name: spare_crossing_runs
@@ -54,6 +77,8 @@ SELECT run, 1 FROM rejected_rows WHERE run IS NOT NULL AND has_name(text, 'data'
 INSERT INTO forgotten_rows
 SELECT r.id FROM rejected_rows r JOIN imports i ON i.id = r.import
 WHERE r.run IN (SELECT id FROM forgotten) OR (r.run IS NULL
+    AND (?5 IS NULL OR (r.job, r.task IS NULL) IN (SELECT job_id, true FROM forgotten_runs)
+        OR (r.job, r.task) IN (SELECT leader, task FROM forgotten_runs))
     AND (?1 IS NULL OR i.cluster IN (SELECT id FROM chosen_clusters)
         OR has_name(r.text, 'prose', ?1))
     AND (?2 IS NULL OR has_name(r.text, 'prose', ?2) OR has_name(r.reason, 'prose', ?2))
@@ -74,13 +99,23 @@ WHERE EXISTS (SELECT 1 FROM forgotten_runs WHERE held_from < m.until AND held_fr
 -- name: names_of_forgotten_runs
 SELECT DISTINCT cluster, account, user, grp, part, qos, wckey, reason, reservation FROM forgotten_runs
 UNION ALL
+SELECT DISTINCT cluster, account, user, grp, part, qos, wckey, home, home FROM amended_runs WHERE run IN (SELECT id FROM forgotten)
+UNION ALL
+SELECT id, id, id, id, id, id, id, id, id FROM names
+WHERE name IN (SELECT old_value FROM run_changes WHERE run IN (SELECT id FROM forgotten) UNION SELECT value FROM amendment_terms)
+UNION ALL
 SELECT id, id, id, id, id, id, id, id, id FROM names WHERE name IN (SELECT name FROM chosen)
 
 -- name: names_in_use
 SELECT node_list, cluster, account, user, grp, part, qos, wckey, state, gpu_mix, reason, reservation FROM runs
+UNION ALL
+SELECT '', cluster, account, user, grp, part, qos, wckey, home, NULL, NULL, NULL FROM amended_runs
 
 -- name: names_of_nodes
 SELECT partitions FROM node_configs UNION SELECT gpu_mix FROM node_configs
+
+-- name: note_forgotten_jobs
+INSERT OR IGNORE INTO forgotten_jobs SELECT job_id, coalesce(submit_time, start_time, end_time) FROM forgotten_runs
 
 -- name: remove_runs
 DELETE FROM rejected_rows WHERE id IN forgotten_rows;
@@ -136,6 +171,16 @@ UPDATE postings SET remark = without_erased_users(remark) WHERE has_name(remark,
 UPDATE credits SET granted_by = '(erased)' WHERE has_name(granted_by, 'login');
 UPDATE credits SET cancelled_by = '(erased)' WHERE has_name(cancelled_by, 'login');
 UPDATE credits SET reason = without_erased_users(reason) WHERE has_name(reason, 'prose');
+UPDATE amendments SET made_by = '(erased)' WHERE has_name(made_by, 'login');
+UPDATE amendments SET undone_by = '(erased)' WHERE has_name(undone_by, 'login');
+UPDATE amendments SET reason = without_erased_users(reason) WHERE has_name(reason, 'prose');
+UPDATE amendments SET undone_why = without_erased_users(undone_why) WHERE has_name(undone_why, 'prose');
+UPDATE amendment_terms SET owner = '(erased)' WHERE has_name(owner, 'login');
+UPDATE amendment_terms SET value = without_erased_users(value) WHERE role = 'matches' AND has_name(value, 'data');
+UPDATE amendment_terms SET value = '(erased)'
+WHERE has_name(value, 'login') AND (field = 'user' OR (field IN ('account', 'group', 'wckey') AND NOT EXISTS (
+    SELECT 1 FROM (SELECT account, grp, wckey FROM runs UNION ALL SELECT account, grp, wckey FROM amended_runs)
+    WHERE (SELECT id FROM names WHERE name = value) IN (account, grp, wckey))));
 UPDATE billed_names SET name = '(erased)' WHERE field = 'user' AND has_name(name, 'login');
 UPDATE billed_names SET name = '(erased)'
 WHERE field IN ('group', 'wckey') AND has_name(name, 'login') AND NOT EXISTS (
@@ -163,4 +208,5 @@ DROP VIEW chosen_clusters;
 DROP VIEW chosen_cluster_names;
 DROP TABLE forgotten_rows;
 DROP TABLE forgotten;
+DROP TABLE chosen_runs;
 DROP TABLE chosen;

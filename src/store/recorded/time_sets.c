@@ -1,5 +1,6 @@
 #include "store/recorded/time_sets.h"
 
+#include "store/amend/amendments.h"
 #include "store/recorded/time_sets.sql.h"
 
 const char *const time_set_names[TIME_SET_COUNT] = {"jobs",      "own days", "other days", "edges",     "reach",
@@ -8,8 +9,12 @@ const char *const time_set_names[TIME_SET_COUNT] = {"jobs",      "own days", "ot
 
 void time_set_load(struct store *store, enum time_set set, const char *cluster, struct windows *windows)
 {
-    for (sqlite3_stmt *row = db_query(&store->db, sql_windows, "tt", time_set_names[set], cluster);
-         db_next(&store->db, row);)
+    struct db *db = &store->db;
+    bool is_amended = cluster && *cluster && set != TIME_COLLECTED && set != TIME_DUE && has_amendments(store);
+    sqlite3_stmt *row = is_amended ? db_query(db, sql_windows_with_amendments, "tti", time_set_names[set], cluster,
+                                              (int64_t)(set < TIME_OF_EVENTS))
+                                   : db_query(db, sql_windows, "tt", time_set_names[set], cluster);
+    while (db_next(db, row))
         windows_add(windows, (struct window){db_integer(row, 0), db_integer(row, 1)});
 }
 

@@ -1,3 +1,10 @@
+-- A cluster has the time of its former names. For jobs, it also has that of the clusters that it was given runs of.
+-- name: windows_with_amendments
+SELECT since, until FROM time_sets
+WHERE name = ?1 AND (renamed(cluster) = ?2 COLLATE NOCASE
+    OR (?3 AND renamed(cluster) IN (SELECT source FROM cluster_moves WHERE target = ?2)))
+ORDER BY since
+
 -- name: windows
 SELECT since, until FROM time_sets WHERE name = ?1 AND (?2 IS NULL OR cluster = ?2) ORDER BY since
 

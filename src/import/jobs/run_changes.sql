@@ -1,0 +1,2 @@
+-- name: add
+INSERT INTO run_changes VALUES (?, ?, ?, ?, ?)
