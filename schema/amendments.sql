@@ -29,7 +29,7 @@ CREATE TABLE amendment_terms (
     amendment INTEGER NOT NULL,
     clause INTEGER NOT NULL,
     role TEXT NOT NULL, -- is, matches, job or set
-    field TEXT NOT NULL,
+    field TEXT NOT NULL, -- for a job, its cluster if that was known
     value TEXT NOT NULL,
     owner TEXT, -- ids are reused, so a job that was stored has its user and the span of its Submits here
     since INTEGER,

@@ -79,7 +79,8 @@ ORDER BY k.position
 -- name: detach
 INSERT INTO main.time_sets
 SELECT t.name, m.target, t.since, t.until FROM main.time_sets t JOIN source.cluster_moves m ON m.source = t.cluster
-WHERE t.name NOT IN ('events', 'nodes', 'telemetry', 'queue') AND NOT is_personal(m.target);
+WHERE t.name NOT IN ('events', 'nodes', 'telemetry', 'queue') AND NOT is_personal(m.target)
+    AND NOT EXISTS (SELECT 1 FROM source.time_sets WHERE renamed(cluster) = m.target COLLATE NOCASE);
 COMMIT;
 DETACH source;
 

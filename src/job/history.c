@@ -21,7 +21,7 @@ void job_history(const struct job_match *match, void (*write)(void *context, con
     struct run exported = *match->run;
     struct buffer names = {0};
     exported.record = run_as_exported(match->store, match->run);
-    for (int i = 0; i < AMENDABLE_COUNT; i++) {
+    for (enum dimension i = 0; i < AMENDABLE_COUNT; i++) {
         symbol name = run_dimension(&exported, i);
         if (name != run_dimension(match->run, i))
             buffer_format(&names, "%s%s %s", names.length ? ", " : "", amendment_fields[i],

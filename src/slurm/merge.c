@@ -22,17 +22,17 @@ static const size_t field_sizes[] = {sizeof(int64_t), sizeof(symbol), sizeof(sym
 
 struct field {
     enum field_type type;
-    size_t offset;
     enum blank_field blank; /* 0 if an empty one is only unknown */
+    size_t offset;
 };
 
 #define OF_ROW(type, member)                                                                                           \
     {                                                                                                                  \
-        type, offsetof(struct row, member), 0                                                                          \
+        type, 0, offsetof(struct row, member)                                                                          \
     }
 #define OF_JOB(type, member, blank)                                                                                    \
     {                                                                                                                  \
-        type, offsetof(struct record, member), blank                                                                   \
+        type, blank, offsetof(struct record, member)                                                                   \
     }
 
 /* The order of these tables is part of the database format, because the ranks and orders are stored. */
@@ -157,21 +157,23 @@ static struct standing standing_of(const struct field_sources *sources, size_t p
     return (struct standing){sources->rank - (sources->field_ranks >> 3 * position & 7), sources->orders[position]};
 }
 
-/* A comment can be edited to a shorter one, so it counts as cut only with sacct's mark. */
+/* A name or a comment can be changed to a shorter one, so it counts as cut only with sacct's mark. */
 static bool is_cut_from(const struct field *field, struct slice part, struct slice whole)
 {
     bool has_mark = part.length && part.data[part.length - 1] == '+';
     part.length -= has_mark;
-    return (has_mark || !field->blank) && part.length < whole.length &&
+    return (has_mark || (field->type == TEXT && !field->blank)) && part.length < whole.length &&
            slice_equal(part, (struct slice){whole.data, part.length});
 }
 
 /* Whether two values say different things, rather than one thing more or less well. */
 static bool values_disagree(const struct field *field, const void *a, const void *b)
 {
-    const struct slice *first = a, *second = b;
-    if (field->type == TEXT)
-        return !is_cut_from(field, *first, *second) && !is_cut_from(field, *second, *first);
+    if (field->type == TEXT || field->type == NAME || field->type == LOGIN) {
+        struct slice first = field->type == TEXT ? *(const struct slice *)a : symbol_slice(*(const symbol *)a);
+        struct slice second = field->type == TEXT ? *(const struct slice *)b : symbol_slice(*(const symbol *)b);
+        return !is_cut_from(field, first, second) && !is_cut_from(field, second, first);
+    }
     return field->type == TRES_LIST ? readings_disagree(a, b) : field->type != TIMES;
 }
 

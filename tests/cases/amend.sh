@@ -111,8 +111,12 @@ test_a_reused_id_is_another_job() {
     expect_hours account bio,132 art,21 physics,10
     expect_status 1 amend --job 1 --set qos=low --reason test
     says 'several users or clusters'
+    expect_status 1 forget --job 1 --yes
     amend --job 1 --user cy --set qos=low
     expect_hours qos normal,162 low,1
+    import_jobs <<<'1 ana physics 2026-06-30T00:00:00 1 cpu=1,node=1'
+    sed 's/^hpc/other/; s/06-30/03-03/g' jobs.txt | import_text
+    expect_hours account bio,132 art,21 physics,12
 }
 
 test_a_cost_centre_stands_for_the_accounts_that_it_has() {
@@ -195,7 +199,9 @@ test_a_renamed_cluster_keeps_its_nodes_time_prices_and_amendments() {
 }
 
 test_a_cluster_that_was_billed_under_two_names_is_billed_once() {
-    { under old 1 3 && under new 2 4; } | import_text
+    { under old 1 3 && under new 2 4; } | STATUS=1 import_text
+    { under old 1 3 && under new 2 3; } | import_text
+    under new 4 4 | import_text
     cpu_costs 1
     close 2026-03
     amend --cluster old --set cluster=new
@@ -223,6 +229,44 @@ test_forget_follows_a_rename_in_slurm() {
     import_jobs <<<$'2 alison lab 2026-03-03T08:00:00 1 cpu=1'
     expect_status 0 forget --user alison --yes
     expect_equal "$(sql 'SELECT count(*) FROM jobs') $(grep -c -a -e alicia -e alison test.db)" '0 0'
+}
+
+test_forget_spares_somebody_who_was_given_one_run() {
+    three_jobs
+    import_jobs <<<'1 ben physics 2026-03-02T08:00:00 10 cpu=12,node=1'
+    sql 'UPDATE runs SET export_order = export_order - 5000 WHERE job_id > 1'
+    expect_status 0 forget --user ana --yes
+    expect_hours user ben,140
+}
+
+test_an_erased_user_takes_no_later_runs_of_others_along() {
+    three_jobs
+    amend --account physics --set user=carla
+    expect_status 0 forget --user carla --yes
+    import_jobs <<<'4 cy physics 2026-04-01T00:00:00 1 cpu=1,node=1'
+    expect_hours account art,20 physics,1
+}
+
+test_an_amendment_outlasts_a_rename_in_slurm() {
+    local order
+    jobs_file old.txt <<<'1 alice grant 2026-03-02T08:00:00 1 cpu=1'
+    jobs_file new.txt <<<'1 ali grant 2026-03-02T08:00:00 1 cpu=1'
+    touch -d 2026-04-01 old.txt
+    for order in old.txt,new.txt new.txt,old.txt; do
+        rm -f test.db
+        expect_status 0 import "${order%,*}"
+        amend --user alice --set account=physics
+        amend --user alice --set user=ali
+        expect_status 0 import "${order#*,}"
+        expect_equal "$(sql 'SELECT user, account FROM jobs')" 'ali|physics'
+    done
+}
+
+test_a_run_that_is_moved_hides_no_gap_of_its_new_cluster() {
+    under old 1 4 | import_text --since 2026-03-01 --until 2026-03-05
+    under new 1 1 | sed 's/|1|ana/|9|ben/' | import_text --since 2026-03-01 --until 2026-03-02
+    amend --job 1 --set cluster=new
+    expect_rows report node-hours --by cluster --cluster new --since 2026-03-01 --until 2026-03-05 <<<$'recorded_pct\n25'
 }
 
 test_a_job_that_was_given_to_an_erased_user_stays_out() {

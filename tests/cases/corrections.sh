@@ -95,6 +95,7 @@ test_a_file_from_the_future_holds_off_no_correction() {
 
 test_a_poorer_form_of_a_value_is_no_correction() {
     export_of a.txt 2026-11-03 'User|Group|JobName|AllocTRES' 'ann|bio|simulation|billing=4,cpu=4,mem=1500M'
+    export_of c.txt 2026-11-05 'User|Group|AllocTRES' 'an+|bi+|billing=2,cpu=4,mem=1.46G'
     export_of b.txt 2026-11-04 'User|Group|JobName|AllocTRES' '1234|20417|simul+|billing=2,cpu=4,mem=1.46G'
     in_any_order 'SELECT user, "group", name, billing, memory_mib FROM jobs' 'ann|bio|simulation|2|1500'
 }

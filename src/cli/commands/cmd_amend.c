@@ -136,7 +136,7 @@ static void add_filters(struct amendment_draft *draft, const struct selection *s
         else if (filter->pattern)
             amendment_add_term(draft->store, draft->number, draft->clause, "matches",
                                filter->field ? filter->field->name : "name", expression);
-        else
+        else if (filter->field)
             add_list(draft, filter->field, filter->list);
     }
 }

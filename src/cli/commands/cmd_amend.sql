@@ -3,7 +3,7 @@ WITH clauses AS (
     SELECT amendment, role = 'set' AS sets, CASE role
         WHEN 'set' THEN field || '=' || value
         WHEN 'matches' THEN '--match ' || field || '=' || value
-        ELSE '--' || field || ' ' || group_concat(value) END AS text
+        ELSE '--' || iif(role = 'job', role, field) || ' ' || group_concat(value) END AS text
     FROM (SELECT * FROM amendment_terms ORDER BY amendment, clause, rowid) GROUP BY amendment, clause),
 counts AS (
     SELECT e.value AS amendment, count(*) AS runs

@@ -37,20 +37,6 @@ void copies_note_match(struct copy_evidence *evidence, const struct record *reco
     evidence->some_unmoved |= run_id < evidence->first_new_run && record_anchor(record);
 }
 
-static bool has_cluster(const struct copy_evidence *evidence, symbol cluster)
-{
-    for (size_t i = 0; i < evidence->clusters.count; i++)
-        if (evidence->clusters.items[i] == cluster)
-            return true;
-    return false;
-}
-
-void copies_note_cluster(struct copy_evidence *evidence, symbol cluster)
-{
-    if (!has_cluster(evidence, cluster))
-        *ARRAY_PUSH(evidence->clusters) = cluster;
-}
-
 /* The siblings of a federation share a job's id and Submit, but it runs on only one of them. */
 static bool is_same_run(const struct record *a, const struct record *b)
 {
@@ -80,9 +66,8 @@ static void note_pair(struct copy_evidence *evidence, const struct record *recor
 void copies_compare_clusters(struct copy_evidence *evidence, const struct record *record, struct arena *arena)
 {
     struct store *store = evidence->file->store;
-    sqlite3_stmt *row =
-        db_query(&store->db, sql_on_other_clusters, "iiiii", record->id.raw, record_anchor(record), record->row.start,
-                 id_or_null(name_find(store, symbol_slice(record->cluster))), evidence->first_new_run);
+    sqlite3_stmt *row = db_query(&store->db, sql_on_other_clusters, "iiii", record->id.raw, record_anchor(record),
+                                 record->row.start, id_or_null(name_find(store, symbol_slice(record->cluster))));
     while (db_next(&store->db, row)) {
         struct run stored;
         run_from_row(store, row, &stored, arena);
@@ -115,17 +100,27 @@ static bool check_zone(struct copy_evidence *evidence)
     return true;
 }
 
+/* The latest activity under that name, in this file or an earlier one. */
+static int64_t last_time_of(const struct copy_evidence *evidence, symbol cluster)
+{
+    struct store *store = evidence->file->store;
+    const struct file_times *times = &evidence->file->times;
+    int64_t last = db_run(&store->db, sql_last_time, "i", (int64_t)name_id(store, cluster));
+    for (size_t i = 0; i < times->of.count; i++)
+        if (cluster_renamed(store, times->of.items[i].cluster) == cluster)
+            last = larger(last, times->of.items[i].times.last_time);
+    return last;
+}
+
 /*
- * Several jobs that come back in another command settle it. One job on the same nodes, or files that are given
+ * Several jobs that come back in another command settle it. One job on the same nodes, or exports that are given
  * together, do so only if the name in the later export outlasts the other.
  */
 static bool is_renamed(const struct copy_evidence *evidence, const struct cluster_pair *pair)
 {
-    struct store *store = evidence->file->store;
-    if ((!pair->has_several_jobs && !pair->has_same_nodes) || has_cluster(evidence, pair->stored))
+    if (!pair->has_several_jobs && !pair->has_same_nodes)
         return false;
-    int64_t lead = evidence->file->counts.last_time -
-                   db_run(&store->db, sql_last_time, "i", (int64_t)name_id(store, pair->stored));
+    int64_t lead = last_time_of(evidence, pair->in_file) - last_time_of(evidence, pair->stored);
     return (pair->has_several_jobs && !pair->is_of_same_command) || (pair->is_file_later ? lead > 0 : lead < 0);
 }
 
@@ -136,7 +131,7 @@ bool copies_check(struct copy_evidence *evidence)
         const char *in_file = symbol_text(pair->in_file), *stored = symbol_text(pair->stored);
         if (is_renamed(evidence, pair))
             return fail(evidence->file->error,
-                        "%s: its runs of cluster %s are in the database already, under %s (job %s, for one), and would "
+                        "%s: its runs of cluster %s are there already, under %s (job %s, for one), and would "
                         "be counted twice. If the cluster was renamed, say so first: slurm-analyze amend --cluster %s "
                         "--set cluster=%s --reason renamed",
                         evidence->file->source->name, in_file, stored, pair->first_job.text,
@@ -149,5 +144,4 @@ void copies_release(struct copy_evidence *evidence)
 {
     free(evidence->moved.items);
     free(evidence->pairs.items);
-    free(evidence->clusters.items);
 }

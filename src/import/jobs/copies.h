@@ -12,7 +12,6 @@ struct copy_evidence {
     bool some_unmoved;
 
     ARRAY(struct cluster_pair) pairs;
-    ARRAY(symbol) clusters; /* of the file */
 };
 
 /* The record is new, and is the stored run but for a shift of all its times. */
@@ -20,9 +19,6 @@ void copies_note_moved(struct copy_evidence *evidence, const struct record *reco
 
 /* The record is of that stored run. */
 void copies_note_match(struct copy_evidence *evidence, const struct record *record, int64_t run_id);
-
-/* Notes the cluster of each record. */
-void copies_note_cluster(struct copy_evidence *evidence, symbol cluster);
 
 /* Compares a new record with the runs that other clusters have under its id. */
 void copies_compare_clusters(struct copy_evidence *evidence, const struct record *record, struct arena *arena);

@@ -6,4 +6,4 @@ SELECT coalesce(max(last_time), 0) FROM imports WHERE cluster = ?
 
 -- name: on_other_clusters
 SELECT * FROM runs
-WHERE job_id = ?1 AND coalesce(submit_time, start_time, end_time, 0) IN (?2, ?3) AND cluster <> ?4 AND id < ?5
+WHERE job_id = ?1 AND coalesce(submit_time, start_time, end_time, 0) IN (?2, ?3) AND cluster <> ?4 

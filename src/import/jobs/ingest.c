@@ -78,7 +78,6 @@ static bool name_cluster(struct ingest *ingest, struct record *record)
         ingest->has_default_cluster &= !sqlite3_changes(ingest->store->db.handle);
         ingest->has_other_clusters = db_run(&ingest->store->db, sql_has_other_clusters, "i", id);
         ingest->last_cluster = record->cluster;
-        copies_note_cluster(&ingest->copies, renamed);
     }
     return true;
 }
@@ -163,7 +162,7 @@ static void merge_into(struct ingest *ingest, struct run *match, const struct fe
     struct merge_outcome outcome = record_merge(&match->record, &item->record, ingest->merger);
     if (outcome.is_as_other || outcome.has_new_facts || outcome.has_new_sources)
         match->digest = outcome.is_as_other ? item->digest : UNKNOWN;
-    if (!outcome.has_new_facts) {
+    if (!run_changes_note_former_user(ingest->file, match, &item->record) && !outcome.has_new_facts) {
         if (outcome.has_new_sources || match->digest != old.digest)
             run_write_sources(ingest->store, match);
         ingest->file->counts.unchanged++;

@@ -23,7 +23,8 @@ static bool note_names(struct run_change change, const struct record *before, co
         symbol before, after;
         bool was_known, counts;
     } names[] = {
-        {"user", before->user, after->user, !is_bare_id(before->user), true},
+        {"user", before->user, after->user, !is_bare_id(before->user) && !slice_has(symbol_slice(before->user), '+'),
+         true},
         {"group", before->group, after->group, !is_bare_id(before->group), true},
         {"account", before->account, after->account, before->account || before->blank_fields & BLANK_ACCOUNT, true},
         {"partition", before->partition, after->partition, before->partition && row_started(&before->row), false},
@@ -64,6 +65,17 @@ static bool note_amounts(struct run_change change, const struct readings *before
 static struct label label_of_limit(int64_t seconds)
 {
     return known(seconds) ? label_format("%" PRId64 " minutes", seconds / MINUTE) : (struct label){"UNLIMITED"};
+}
+
+bool run_changes_note_former_user(struct import_file *file, const struct run *run, const struct record *earlier)
+{
+    const struct record *record = &run->record;
+    if (earlier->user == record->user || is_bare_id(earlier->user) || slice_has(symbol_slice(earlier->user), '+'))
+        return false;
+    db_run(&file->store->db, sql_add_former_user, "iitt", run->id,
+           record->row.rank == RANK_RUNNING ? row_reach(&record->row) : record->export_order / 1000,
+           symbol_text(earlier->user), symbol_text(record->user));
+    return sqlite3_changes(file->store->db.handle);
 }
 
 void run_changes_note(struct import_file *file, int64_t run_id, const struct record *before, const struct record *after)

@@ -63,7 +63,9 @@ bool amendment_add_job(struct store *store, int64_t number, int64_t clause, stru
             submits = (struct window){smaller_known(submits.since, submit), larger(submits.until, submit + 1)};
     }
     arena_release(&arena);
-    add_term(store, number, clause, "job", "job", text, owner, submits);
+    /* A job that has not arrived yet is one that exists by now, or soon. */
+    add_term(store, number, clause, "job", symbol_text(cluster), text, owner,
+             has_run ? submits : (struct window){0, clock_now() + 30 * DAY});
     return is_one_job || fail(error,
                               "the id %.*s stands for jobs of several users or clusters; choose one with --user, "
                               "--cluster or a period",
@@ -117,6 +119,7 @@ static struct run_id_list find_outdated_runs(struct store *store, int64_t window
         for (int i = 0; i < DIMENSION_COUNT; i++)
             exported.names[i] = name_of_id(store, sqlite3_column_int64(row, i));
         struct amendable_run amended = exported;
+        amended.id_of_run = exported.id_of_run = db_integer(row, 9);
         bool is_amended = amendments_apply(store, &amended, &applied);
         if (!slice_equal(buffer_slice(&applied), db_bytes(row, 19)) ||
             (is_amended &&
@@ -157,7 +160,7 @@ static void amend_run(struct store *store, int64_t id, int64_t number, struct me
     run_save_amended(store, &run, &old, duplicates);
     counts->duplicates += duplicates;
     counts->moved += run.record.cluster != old.record.cluster;
-    for (int i = 0; i < AMENDABLE_COUNT; i++)
+    for (enum dimension i = 0; i < AMENDABLE_COUNT; i++)
         if (run_dimension(&run, i) != run_dimension(&old, i)) {
             counts->runs += run.status < RUN_SUPERSEDED;
             note_months(store, number, &old);

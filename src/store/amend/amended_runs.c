@@ -51,7 +51,7 @@ bool record_is_erased(struct store *store, const struct record *record)
     struct buffer applied = {0};
     amendments_apply(store, &run, &applied);
     buffer_release(&applied);
-    return slice_is(symbol_slice(run.names[BY_USER]), ERASED_TEXT);
+    return run.is_erased;
 }
 
 int64_t run_absorb_duplicates(struct store *store, struct run *run, struct run_list *others, struct merger merger)
@@ -94,6 +94,7 @@ void run_save_amended(struct store *store, struct run *run, struct run *old, boo
     if (has_amendments(store))
         exported = amendable_of(&run->record);
     amended = exported;
+    amended.id_of_run = run->id;
     bool is_amended = amendments_apply(store, &amended, &applied);
     for (int i = 0; is_amended && i < AMENDABLE_COUNT; i++)
         *name_in(&run->record, i) = amended.names[i];

@@ -11,7 +11,7 @@ struct record run_as_exported(struct store *store, const struct run *run);
 void runs_near_exported(struct store *store, const struct record *record, bool by_task, struct run_list *list,
                         struct arena *arena);
 
-/* Whether the record is of an erased user, as it was exported or as it would be amended. */
+/* Whether the record is of an erased user, as it was exported or as an amendment of that job would make it. */
 bool record_is_erased(struct store *store, const struct record *record);
 
 /*

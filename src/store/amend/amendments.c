@@ -5,6 +5,7 @@
 #include "slurm/syntax.h"
 #include "slurm/usage.h"
 #include "store/amend/amendments.sql.h"
+#include "store/forget/erased_users.h"
 
 const char *const amendment_fields[] = {"cluster", "account", "user",  "group",   "partition",
                                         "qos",     "wckey",   "state", "gpu-type"};
@@ -15,14 +16,14 @@ struct filter_term {
     symbol value;
     struct pattern *pattern;
     struct job_id job;
-    symbol owner;
+    symbol owner, cluster; /* of the job */
     struct window submits; /* ALL_HISTORY unless the job was stored */
 };
 
 struct amendment {
     int64_t id;
     struct window window;
-    bool renames_cluster;
+    bool renames_cluster, renames_user, names_jobs;
     ARRAY(struct filter_term) terms;
     unsigned sets; /* a bit for each dimension */
     symbol values[AMENDABLE_COUNT];
@@ -37,9 +38,12 @@ static void add_term(struct amendment *amendment, sqlite3_stmt *row)
     struct slice role = db_bytes(row, 5), value = db_bytes(row, 7);
     struct filter_term term = {db_integer(row, 4), .value = symbol_of(value), .owner = symbol_of(db_bytes(row, 8)),
                                .submits = {db_integer(row, 9), db_integer(row, 10)}};
-    while (term.field < DIMENSION_COUNT && !slice_is(db_bytes(row, 6), amendment_fields[term.field]))
+    bool is_job = slice_is(role, "job");
+    amendment->names_jobs |= is_job;
+    term.cluster = is_job ? symbol_of(db_bytes(row, 6)) : 0;
+    while (term.field < DIMENSION_COUNT && (is_job || !slice_is(db_bytes(row, 6), amendment_fields[term.field])))
         term.field++;
-    if (slice_is(role, "set") && term.field < (enum dimension)AMENDABLE_COUNT) {
+    if (slice_is(role, "set") && term.field < AMENDABLE_COUNT) {
         amendment->sets |= 1U << term.field;
         amendment->values[term.field] = term.value;
         return;
@@ -47,7 +51,7 @@ static void add_term(struct amendment *amendment, sqlite3_stmt *row)
     /* A pattern that erasing a user has spoiled matches nothing. */
     if (slice_is(role, "matches"))
         term.pattern = pattern_compile(value, &(struct error){0});
-    if (!slice_is(role, "job") || !parse_job_id(value, &term.job, &(int64_t){0}))
+    if (!is_job || !parse_job_id(value, &term.job, &(int64_t){0}))
         term.job = JOB_ID_UNKNOWN;
     *ARRAY_PUSH(amendment->terms) = term;
 }
@@ -60,8 +64,10 @@ static const struct amendment_list *list_of(struct store *store)
     struct amendment *last = NULL;
     for (sqlite3_stmt *row = db_query(&store->db, sql_terms, ""); db_next(&store->db, row);) {
         if (!last || last->id != db_integer(row, 0))
-            *(last = ARRAY_PUSH(list->of)) = (struct amendment){
-                db_integer(row, 0), {db_integer(row, 1), db_integer(row, 2)}, .renames_cluster = db_integer(row, 3)};
+            *(last = ARRAY_PUSH(list->of)) = (struct amendment){db_integer(row, 0),
+                                                                {db_integer(row, 1), db_integer(row, 2)},
+                                                                .renames_cluster = db_integer(row, 3),
+                                                                .renames_user = db_integer(row, 11)};
         add_term(last, row);
     }
     return list;
@@ -82,7 +88,7 @@ struct amendable_run amendable_of(const struct record *record)
                                   record->row.name,
                                   record->submit,
                                   is_held ? record_held_from(record) : known_or(record->submit, record->row.end),
-                                  record->orphans};
+                                  .has_only_steps = record->orphans};
 }
 
 /* Applies the renames of clusters from the amendment at that position on. */
@@ -107,10 +113,12 @@ symbol cluster_renamed(struct store *store, symbol cluster)
 static bool is_of_job(const struct filter_term *term, const struct amendable_run *run)
 {
     const struct job_id *wanted = &term->job, *id = &run->id;
+    /* Slurm reuses ids, so only its owner's runs near the known ones are further attempts. */
+    int64_t slack = term->owner && run->names[BY_USER] == term->owner ? 90 * DAY : 0;
+    struct window submits = {known_or(term->submits.since, 0) - slack, known_or(term->submits.until, 0) + slack};
     bool has_id = wanted->form == ID_PLAIN ? known(wanted->raw) && (id->raw == wanted->raw || id->leader == wanted->raw)
                                            : job_id_same(wanted, id);
-    return has_id && (!known(term->submits.since) || (term->owner && run->names[BY_USER] == term->owner) ||
-                      window_holds(term->submits, known_or(run->submit, run->start)));
+    return has_id && (!known(term->submits.since) || window_holds(submits, known_or(run->submit, run->start)));
 }
 
 static bool meets(const struct amendment_list *list, size_t position, const struct filter_term *term,
@@ -120,7 +128,8 @@ static bool meets(const struct amendment_list *list, size_t position, const stru
         return pattern_matches(term->pattern,
                                term->field == DIMENSION_COUNT ? run->job_name : symbol_slice(run->names[term->field]));
     if (term->field == DIMENSION_COUNT)
-        return is_of_job(term, run);
+        return is_of_job(term, run) && (!term->cluster || renamed_from(list, position, term->cluster) ==
+                                                              renamed_from(list, position, run->names[BY_CLUSTER]));
     symbol name = run->names[term->field];
     /* A cluster that is renamed later is still the one that was meant. */
     if (term->field == BY_CLUSTER && name != term->value && !list->of.items[position].renames_cluster)
@@ -145,9 +154,25 @@ static bool selects(const struct amendment_list *list, size_t position, const st
     return is_selected;
 }
 
+/* A run that Slurm has renamed as the site did starts under its old name, so that earlier amendments still find it. */
+static symbol user_before_rename(struct store *store, const struct amendable_run *run)
+{
+    const struct amendment_list *list = list_of(store);
+    for (size_t position = 1; position < list->of.count && run->id_of_run; position++) {
+        const struct amendment *rename = &list->of.items[position];
+        if (!rename->renames_user || rename->values[BY_USER] != run->names[BY_USER])
+            continue;
+        for (size_t i = 0; i < rename->terms.count; i++)
+            if (db_run(&store->db, sql_had_user, "it", run->id_of_run, symbol_text(rename->terms.items[i].value)))
+                return rename->terms.items[i].value;
+    }
+    return run->names[BY_USER];
+}
+
 bool amendments_apply(struct store *store, struct amendable_run *run, struct buffer *applied)
 {
     const struct amendment_list *list = list_of(store);
+    run->names[BY_USER] = user_before_rename(store, run);
     applied->length = 0;
     for (size_t position = 0; position < list->of.count; position++) {
         const struct amendment *amendment = &list->of.items[position];
@@ -157,6 +182,8 @@ bool amendments_apply(struct store *store, struct amendable_run *run, struct buf
             changes |= run->names[field] != amendment->values[field];
             run->names[field] = amendment->values[field];
         }
+        run->is_erased |=
+            changes && amendment->names_jobs && slice_is(symbol_slice(amendment->values[BY_USER]), ERASED_TEXT);
         if (changes)
             buffer_format(applied, "%c%" PRId64, applied->length ? ',' : '[', amendment->id);
     }

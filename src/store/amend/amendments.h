@@ -4,9 +4,8 @@
 #include "base/buffer.h"
 #include "store/runs.h"
 
-enum {
-    AMENDABLE_COUNT = BY_STATE /* the dimensions before this one can be set */
-};
+/* The dimensions before this one can be set. */
+#define AMENDABLE_COUNT BY_STATE
 
 /* As the command line and the table amendment_terms name each dimension. */
 extern const char *const amendment_fields[DIMENSION_COUNT];
@@ -18,6 +17,8 @@ struct amendable_run {
     struct slice job_name;
     int64_t submit, start; /* a run that never started has its Submit in both */
     bool has_only_steps;
+    bool is_erased;    /* an amendment of this very job gave it to a user who was erased since */
+    int64_t id_of_run; /* 0 unless it is stored */
 };
 
 struct amendable_run amendable_of(const struct record *record);

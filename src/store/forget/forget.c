@@ -111,6 +111,12 @@ bool forget_find(struct store *store, const struct forget_filter *what, struct f
     db_run(db, sql_find_runs, "ttiit", what->clusters, what->users, what->since, what->until, what->jobs);
     db_run(db, sql_spare_crossing_runs, "");
     counts->crossing_runs = sqlite3_changes(db->handle);
+    int64_t ambiguous = what->jobs ? db_run(db, sql_ambiguous_job, "") : UNKNOWN;
+    if (known(ambiguous))
+        return fail(error,
+                    "the id %" PRId64
+                    " stands for jobs of several users or clusters; choose one with --user, --cluster or a period",
+                    ambiguous);
     db_run(db, sql_find_hidden_runs, "");
     if (forget_filter_erases(what)) {
         db_run(db, sql_find_steps_without_job_row, "t", what->users);

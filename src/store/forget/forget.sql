@@ -25,11 +25,19 @@ SELECT EXISTS (SELECT 1 FROM names WHERE id IN clusters AND name = ?)
 SELECT old_name FROM renames
 WHERE field = 'cluster' AND renamed(old_name) = ?1 AND old_name <> '' AND old_name NOT IN (SELECT name FROM names WHERE id IN clusters)
 
--- A user is renamed by an amendment, or in Slurm, whose later exports then show it.
+-- A user is renamed by an amendment, or in Slurm, whose later exports then show it. Two names that had runs side by
+-- side, before that export or in it, are two people.
 -- name: other_names_of_user
 WITH pairs(a, b) AS (
     SELECT old_name, new_name FROM renames WHERE field = 'user' AND last_posting_undone IS NULL
-    UNION SELECT old_value, new_value FROM run_changes WHERE field = 'user')
+    UNION SELECT old_value, new_value FROM (
+        SELECT old_value, new_value, min(exported_at) * 1000 AS changed FROM run_changes
+        WHERE field = 'user' AND ?1 IN (old_value, new_value) GROUP BY 1, 2)
+    WHERE NOT EXISTS (
+        SELECT 1 FROM runs r LEFT JOIN amended_runs m ON m.run = r.id
+        WHERE r.status = 0 AND CASE (SELECT name FROM names WHERE id = iif(m.run, m.user, r.user))
+            WHEN old_value THEN r.export_order >= changed + 1000
+            WHEN new_value THEN r.export_order < changed END))
 SELECT iif(a = ?1, b, a) FROM pairs WHERE ?1 IN (a, b) AND a NOT IN ('', '(erased)') AND b <> '(erased)'
 
 -- name: unknown_cluster
@@ -53,6 +61,10 @@ WHERE (?1 IS NULL OR cluster IN (SELECT id FROM chosen_clusters))
         OR id IN (SELECT run FROM amended_runs WHERE user IN (SELECT id FROM names WHERE name IN chosen_users)))
     AND (?5 IS NULL OR id IN chosen_runs)
     AND (?3 IS NULL OR first >= ?3 OR last > ?3) AND (?4 IS NULL OR first < ?4)
+
+-- name: ambiguous_job
+SELECT coalesce(leader, job_id) FROM forgotten_runs WHERE status < 2
+GROUP BY 1 HAVING count(DISTINCT user) > 1 OR count(DISTINCT cluster) > 1
 
 -- name: spare_crossing_runs
 DELETE FROM forgotten WHERE NOT is_inside

@@ -1,8 +1,10 @@
--- A cluster has the time of its former names. For jobs, it also has that of the clusters that it was given runs of.
+-- A cluster has the time of its former names. Without exports of its own, it has the jobs' time of the clusters that
+-- it was given runs of.
 -- name: windows_with_amendments
 SELECT since, until FROM time_sets
 WHERE name = ?1 AND (renamed(cluster) = ?2 COLLATE NOCASE
-    OR (?3 AND renamed(cluster) IN (SELECT source FROM cluster_moves WHERE target = ?2)))
+    OR (?3 AND renamed(cluster) IN (SELECT source FROM cluster_moves WHERE target = ?2)
+        AND NOT EXISTS (SELECT 1 FROM time_sets WHERE renamed(cluster) = ?2 COLLATE NOCASE)))
 ORDER BY since
 
 -- name: windows
