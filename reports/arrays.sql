@@ -4,7 +4,8 @@
 -- only: arrays
 -- keys: array_job_id cluster user
 -- sort: cpu_hours
--- table: jobs cpu_efficiency_pct memory_efficiency_pct cpu_hours failed_jobs gpu_peak_util_pct? name
+-- table: jobs coverage_pct cpu_efficiency_pct cpu_hours failed_jobs memory_coverage_pct memory_efficiency_pct
+--   gpu_peak_coverage_pct? gpu_peak_util_pct? name
 -- column: array_job_id | text | Array | The id before the underscore.
 -- column: cluster | text | Cluster | Where it ran.
 -- column: user | text | User | Who submitted it.
@@ -21,6 +22,9 @@
 -- column: gpu_peak_util_pct | percent | GPU peak | Utilization as Slurm records it: each task's highest sample.
 -- column: gpu_mean_util_pct | percent | GPU mean | The true mean, from telemetry or jobstats.
 -- column: coverage_pct | percent | Hours measured | The share of cpu_hours whose CPU time is measured.
+-- column: memory_coverage_pct | percent | Memory known | The share of the memory hours behind memory_efficiency_pct.
+-- column: gpu_peak_coverage_pct | percent | Peak known | The share of gpu_hours behind gpu_peak_util_pct.
+-- column: gpu_mean_coverage_pct | percent | Mean known | The share of gpu_hours behind gpu_mean_util_pct.
 SELECT grp, array_job_id, cluster, user,
     min(array_name) AS name,
     sum(jobs) AS jobs,
@@ -34,7 +38,10 @@ SELECT grp, array_job_id, cluster, user,
     100 * total(mem_used_mib_seconds) / total(mem_mib_seconds * (mem_used_mib_seconds IS NOT NULL)) AS memory_efficiency_pct,
     sum(gpu_peak_busy_ms) / 10.0 / sum(gpu_seconds * (gpu_peak_busy_ms IS NOT NULL)) AS gpu_peak_util_pct,
     sum(gpu_mean_busy_ms) / 10.0 / sum(gpu_seconds * (gpu_mean_busy_ms IS NOT NULL)) AS gpu_mean_util_pct,
-    100.0 * sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) / sum(cpu_seconds) AS coverage_pct
+    100.0 * sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) / sum(cpu_seconds) AS coverage_pct,
+    100 * total(mem_mib_seconds * (mem_used_mib_seconds IS NOT NULL)) / total(mem_mib_seconds) AS memory_coverage_pct,
+    100.0 * sum(gpu_seconds * (gpu_peak_busy_ms IS NOT NULL)) / sum(gpu_seconds) AS gpu_peak_coverage_pct,
+    100.0 * sum(gpu_seconds * (gpu_mean_busy_ms IS NOT NULL)) / sum(gpu_seconds) AS gpu_mean_coverage_pct
 FROM usage
 WHERE array_job_id IS NOT NULL
 GROUP BY grp, array_job_id, cluster, user;

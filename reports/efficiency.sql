@@ -3,7 +3,7 @@
 -- by: user
 -- sort: cpu_hours
 -- table: cpu_efficiency_pct cpu_coverage_pct memory_efficiency_pct memory_coverage_pct gpu_peak_util_pct
---   gpu_peak_coverage_pct time_limit_use_pct gpu_mean_util_pct? gpu_mean_coverage_pct? time_limit_coverage_pct cpu_hours jobs
+--   gpu_peak_coverage_pct time_limit_use_pct gpu_mean_coverage_pct? gpu_mean_util_pct? time_limit_coverage_pct cpu_hours jobs
 -- column: jobs | count | Jobs | Runs that held an allocation in the window.
 -- column: cpu_hours | hours | CPU hours | CPUs x Elapsed.
 -- column: gpu_hours | hours | GPU hours | GPUs x Elapsed.
@@ -40,8 +40,8 @@ GROUP BY grp;
 SELECT 'GPU peak is each task''s highest sample, not an average: a low value shows waste, a high one proves little.'
 FROM usage WHERE gpu_peak_busy_ms IS NOT NULL LIMIT 1;
 
-SELECT 'Zeros count as idle, but Slurm 23.02.0 to 23.02.5 and 23.11.0 to 24.05.0 record false ones for GPUs. Declare '
-    || 'yours with ''config slurm-version VERSION''.'
+SELECT 'The release of Slurm is not known, so its GPU zeros were judged by the readings alone. Declare it with '
+    || '''config slurm-version VERSION''.'
 FROM usage WHERE version_unknown LIMIT 1;
 
 SELECT 'On AMD GPUs Slurm records compute-unit occupancy, which is not the same as NVIDIA''s utilization.'

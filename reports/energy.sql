@@ -5,11 +5,12 @@
 -- table: energy_kwh mean_watts coverage_pct shared_kwh mean_node_watts jobs
 -- column: jobs | count | Jobs | Runs that held an allocation in the window.
 -- column: node_hours | hours | Node hours | Nodes x Elapsed. A shared node counts in full.
--- column: energy_kwh | kWh | Energy kWh | The joules of the metered runs / 3,600,000.
+-- column: energy_kwh | kWh | Energy kWh | The joules of the metered runs / 3,600,000. Runs that share a node divide
+--   its meter, moment by moment, by their CPUs.
 -- column: mean_watts | watts | Mean watts | Those joules / the Elapsed of those runs: what a job drew.
--- column: mean_node_watts | watts | Watts per node | Those joules / their node seconds.
--- column: shared_kwh | kWh | Shared kWh | The part of energy_kwh from runs that had another job on one of their nodes. A
---   meter covers the whole node, so each such run reads the others' energy too. Unavailable without NodeList.
+-- column: mean_node_watts | watts | Watts per node | Those joules / their node seconds: what a job drew on each node.
+-- column: shared_kwh | kWh | Shared kWh | The part of energy_kwh from runs that had another job on one of their nodes.
+--   Unavailable without NodeList.
 -- column: coverage_pct | percent | Hours metered | The share of node_hours that the metered runs hold.
 SELECT grp,
     sum(jobs) AS jobs,
@@ -22,8 +23,8 @@ SELECT grp,
 FROM usage
 GROUP BY grp;
 
-SELECT printf('%.1f%% of the energy comes from runs that shared a node. A meter covers the whole node, so that part is '
-    || 'counted more than once.', 100.0 * sum(energy_joules * shared_node) / sum(energy_joules))
+SELECT printf('%.1f%% of the energy comes from runs that shared a node. They divide its meter by their '
+    || 'CPUs.', 100.0 * sum(energy_joules * shared_node) / sum(energy_joules))
 FROM usage GROUP BY grp HAVING sum(energy_joules * shared_node) > 0;
 
 SELECT 'Not metered, and left out: ' || group_concat(what, ', ') || '. ''report availability --by reason'' explains.'

@@ -3,7 +3,7 @@
 -- by: user,partition
 -- only: gpu
 -- sort: idle_gpu_hours, gpu_hours
--- table: idle_gpu_hours peak_util_pct mean_util_pct? coverage_pct gpu_hours jobs
+-- table: idle_gpu_hours peak_util_pct coverage_pct mean_coverage_pct? mean_util_pct? gpu_hours jobs
 -- bars: peak_util_pct
 -- column: jobs | count | Jobs | Runs that held GPUs in the window.
 -- column: gpu_hours | hours | GPU hours | GPUs x Elapsed.
@@ -54,9 +54,9 @@ FROM (SELECT printf('%,d run%s %s', sum(jobs), iif(sum(jobs) = 1, '', 's'), gpu_
       FROM usage WHERE gpu_reason IS NOT NULL GROUP BY gpu_reason ORDER BY sum(jobs) DESC);
 
 SELECT printf('The number of GPUs is unknown for %,d run%s, left out here; export AllocTRES.', sum(jobs), iif(sum(jobs) = 1, '', 's'))
-FROM usage WHERE gpu_status IS NULL GROUP BY grp;
+FROM usage WHERE gpu_status IS NULL AND NOT gpus_untracked GROUP BY grp;
 
-SELECT 'Zeros count as idle, but Slurm 23.02.0 to 23.02.5 and 23.11.0 to 24.05.0 record false ones. Declare yours with '
+SELECT 'The release of Slurm is not known, so its zeros were judged by the readings alone. Declare it with '
     || '''config slurm-version VERSION''.'
 FROM usage WHERE version_unknown LIMIT 1;
 

@@ -26,7 +26,7 @@ WHERE gpus OR shards OR mps OR requested_gpus
 GROUP BY grp;
 
 SELECT printf('The number of GPUs is unknown for %,d run%s, left out here; export AllocTRES.', sum(jobs), iif(sum(jobs) = 1, '', 's'))
-FROM usage WHERE gpus IS NULL GROUP BY grp;
+FROM usage WHERE gpus IS NULL AND NOT gpus_untracked GROUP BY grp;
 
 SELECT 'No job has a GPU entry. If there are GPUs, they are not tracked: add gres/gpu to AccountingStorageTRES in slurm.conf.'
 FROM imported WHERE NOT has_gpu_runs AND EXISTS (SELECT 1 FROM usage WHERE gpus = 0);

@@ -8,7 +8,7 @@
 -- column: mem_gib_hours | hours | Memory GiB hours | Allocated memory in GiB x Elapsed.
 -- column: measured_mem_gib_hours | hours | Measured GiB hours | The same for the runs whose peak is measured or zero.
 -- column: peak_mem_gib_hours | hours | Peak GiB hours | Peak memory in GiB x Elapsed, over those runs.
--- column: idle_mem_gib_hours | hours | Idle GiB hours | max(0, measured_mem_gib_hours - peak_mem_gib_hours).
+-- column: idle_mem_gib_hours | hours | Idle GiB hours | The sum over those runs of max(0, allocated - peak) in GiB x Elapsed.
 -- column: memory_efficiency_pct | percent | Efficiency | 100 x peak_mem_gib_hours / measured_mem_gib_hours.
 -- column: oom_jobs | count | Out of memory | Runs in the state OUT_OF_MEMORY.
 -- column: coverage_pct | percent | Hours measured | 100 x measured_mem_gib_hours / mem_gib_hours.
@@ -16,7 +16,7 @@ SELECT grp, jobs,
     held AS mem_gib_hours,
     measured AS measured_mem_gib_hours,
     peak AS peak_mem_gib_hours,
-    max(0, measured - peak) AS idle_mem_gib_hours,
+    max(0, measured - peak + excess) AS idle_mem_gib_hours,
     100 * peak / measured AS memory_efficiency_pct,
     killed AS oom_jobs,
     100 * measured / held AS coverage_pct
@@ -24,7 +24,8 @@ FROM (
     SELECT grp, sum(jobs) AS jobs, sum(jobs * (state = 'OUT_OF_MEMORY')) AS killed,
         sum(1.0 * mem_mib_seconds) / 3686400 AS held,
         sum(1.0 * mem_mib_seconds * (mem_used_mib_seconds IS NOT NULL)) / 3686400 AS measured,
-        sum(1.0 * mem_used_mib_seconds) / 3686400 AS peak
+        sum(1.0 * mem_used_mib_seconds) / 3686400 AS peak,
+        sum(1.0 * mem_excess_mib_seconds) / 3686400 AS excess
     FROM usage GROUP BY grp);
 
 SELECT 'Not measured, and in no ratio: ' || group_concat(what, ', ') || '. ''report availability --by reason'' explains.'

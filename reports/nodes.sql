@@ -3,7 +3,7 @@
 -- by: cluster
 -- keys: node
 -- sort: busy_hours
--- table: busy_hours jobs node_fail_jobs failed_jobs gpu_hours gpu_peak_util_pct? down_hours? busy_pct? cpu_hours
+-- table: busy_hours jobs node_fail_jobs failed_jobs gpu_hours gpu_coverage_pct? gpu_peak_util_pct? down_hours? busy_pct? cpu_hours
 -- column: node | text | Node | Its name. A node on which nothing ran is listed if a snapshot or an event has it.
 -- column: jobs | count | Jobs | Runs that were on it in the window.
 -- column: node_hours | hours | Node hours | The Elapsed of those runs, so a shared node counts for each.
@@ -17,13 +17,14 @@
 -- column: gpu_coverage_pct | percent | GPU known | The share of gpu_hours behind gpu_peak_util_pct.
 -- column: failed_jobs | count | Failed jobs | Runs on it that ended as FAILED in the window.
 -- column: node_fail_jobs | count | Node failures | Runs on it that ended as NODE_FAIL, which any of their nodes may have caused.
--- column: down_hours | hours | Down hours | The time that it was out of service; unavailable without events.
+-- column: down_hours | hours | Down hours | The time that it was out of service, but for power saving; unavailable without events.
+-- column: gpu_mean_coverage_pct | percent | Mean known | The share of gpu_hours behind gpu_mean_util_pct, if there is one.
 WITH parts AS (
     SELECT grp, node, jobs, seconds, busy_seconds, listed_seconds, listed_gpu_seconds, cpu_seconds, gpu_seconds, gpu_peak_busy_ms,
         peak_gpu_seconds, gpu_mean_busy_ms, mean_gpu_seconds, failed_jobs, node_failures, NULL AS down
     FROM node_usage WHERE node IS NOT NULL
     UNION ALL
-    SELECT grp, host, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, seconds FROM outages)
+    SELECT grp, host, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, iif(saves_power, NULL, seconds) FROM outages)
 SELECT grp, node,
     sum(jobs) AS jobs,
     iif(sum(jobs), sum(seconds), 0) / 3600.0 AS node_hours,
@@ -37,7 +38,8 @@ SELECT grp, node,
     100 * total(peak_gpu_seconds) / sum(gpu_seconds) AS gpu_coverage_pct,
     sum(failed_jobs) AS failed_jobs,
     sum(node_failures) AS node_fail_jobs,
-    coalesce(sum(down), (SELECT iif(min(has_events), 0, NULL) FROM capacity c WHERE c.grp = parts.grp)) / 3600.0 AS down_hours
+    coalesce(sum(down), (SELECT iif(min(has_events), 0, NULL) FROM capacity c WHERE c.grp = parts.grp)) / 3600.0 AS down_hours,
+    100 * sum(mean_gpu_seconds) / sum(gpu_seconds) AS gpu_mean_coverage_pct
 FROM parts
 GROUP BY grp, node;
 

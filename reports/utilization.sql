@@ -3,25 +3,31 @@
 -- by: partition
 -- groups: cluster, partition, gpu-type
 -- keys: resource
--- table: utilization_pct allocated_hours idle_hours down_hours capacity_hours
+-- table: utilization_pct allocated_hours unallocated_hours idle_hours down_hours capacity_hours other_partitions_hours?
 -- bars: utilization_pct
 -- column: resource | text | Resource | cpu, gpu or node.
 -- column: capacity_hours | hours | Capacity hours | How many there were x recorded time: from the cluster's events where they have
 --   TRES and no partition or GPU type is asked for, else from the snapshots of the nodes.
 -- column: allocated_hours | hours | Allocated hours | CPUs or GPUs x Elapsed. For nodes, the time in which any job was on
 --   each, so that a shared node counts once.
--- column: down_hours | hours | Down hours | Those on nodes that were down, drained or otherwise out of service.
--- column: idle_hours | hours | Idle hours | max(0, capacity - allocated - down). Unavailable under a filter on jobs.
+-- column: down_hours | hours | Down hours | Those on nodes that were down, drained or otherwise out of service. Power saving is not
+--   down time.
+-- column: idle_hours | hours | Idle hours | max(0, unallocated_hours - down_hours).
 -- column: utilization_pct | percent | Utilization | 100 x allocated_hours / capacity_hours.
 -- column: mean_capacity | amount | Mean capacity | capacity_hours / the recorded hours of the period.
 -- column: mean_allocated | amount | Mean allocated | Likewise.
 -- column: mean_down | amount | Mean down | Likewise.
 -- column: mean_idle | amount | Mean idle | Likewise.
+-- column: other_partitions_hours | hours | For other partitions | What its nodes gave to jobs of other partitions. For nodes, the
+--   time in which only such jobs were on them.
+-- column: unallocated_hours | hours | Unallocated hours | max(0, capacity - allocated - other partitions): idle or down.
+--   Unavailable under a filter on jobs.
+-- column: mean_unallocated | amount | Mean unallocated | unallocated_hours / the recorded hours of the period.
 WITH parts(grp, kind, cluster, cpu, gpu, node, has_events, tracks_gpus, is_narrowed) AS (
     SELECT grp, 'capacity', cluster, cpu_seconds, gpu_seconds, node_seconds, has_events, tracks_gpus, is_narrowed
     FROM capacity
     UNION ALL SELECT grp, 'held', cluster, cpu_seconds, gpu_seconds, 0, NULL, NULL, NULL FROM usage
-    UNION ALL SELECT grp, 'down', cluster, cpu_seconds, gpu_seconds, seconds, NULL, NULL, NULL FROM outages),
+    UNION ALL SELECT grp, 'down', cluster, cpu_seconds, gpu_seconds, seconds, NULL, NULL, NULL FROM outages WHERE NOT saves_power),
 resources(position, resource) AS (VALUES (1, 'cpu'), (2, 'gpu'), (3, 'node')),
 amounts AS (
     SELECT *, CASE position WHEN 1 THEN cpu WHEN 2 THEN gpu ELSE node END AS amount FROM parts, resources),
@@ -32,7 +38,7 @@ clusters AS (
         iif(max(kind = 'held' AND amount IS NULL) OR (position = 2 AND NOT min(tracks_gpus)), NULL,
             total(amount) FILTER (WHERE kind = 'held')) AS allocated,
         iif(max(kind = 'down' AND amount IS NULL), NULL,
-            coalesce(sum(amount) FILTER (WHERE kind = 'down'), iif(min(has_events), 0, NULL))) AS down
+            iif(coalesce(min(has_events), max(kind = 'down')), total(amount) FILTER (WHERE kind = 'down'), NULL)) AS down
     FROM amounts GROUP BY grp, position, cluster),
 summed AS (
     SELECT grp, position, resource, max(is_narrowed) AS is_narrowed,
@@ -43,8 +49,12 @@ summed AS (
         CASE WHEN position = 3 AND max(has_runs)
             THEN (SELECT iif(max(n.node IS NULL), NULL, 1.0 * sum(busy_seconds)) FROM node_usage n WHERE n.grp = c.grp)
             ELSE iif(max(allocated IS NULL), NULL, total(allocated)) END AS allocated,
-        iif(max(down IS NULL), NULL, total(down)) AS down
-    FROM clusters c GROUP BY grp, position)
+        iif(max(down IS NULL), NULL, total(down)) AS down,
+        (SELECT iif(max(amount IS NULL), NULL, total(amount)) FROM (
+            SELECT CASE position WHEN 1 THEN cpu_seconds WHEN 2 THEN gpu_seconds ELSE node_seconds END AS amount
+            FROM other_partitions o WHERE o.grp = c.grp)) AS others
+    FROM clusters c GROUP BY grp, position),
+free AS (SELECT *, iif(is_narrowed, NULL, max(0, capacity - allocated - others)) AS unallocated FROM summed)
 SELECT grp, resource,
     capacity / 3600 AS capacity_hours,
     allocated / 3600 AS allocated_hours,
@@ -54,23 +64,29 @@ SELECT grp, resource,
     capacity / seconds AS mean_capacity,
     allocated / seconds AS mean_allocated,
     down / seconds AS mean_down,
-    idle / seconds AS mean_idle
-FROM (SELECT *, iif(is_narrowed, NULL, max(0, capacity - allocated - coalesce(down, 0))) AS idle FROM summed)
+    idle / seconds AS mean_idle,
+    others / 3600 AS other_partitions_hours,
+    unallocated / 3600 AS unallocated_hours,
+    unallocated / seconds AS mean_unallocated
+FROM (SELECT *, max(0, unallocated - down) AS idle FROM free)
 WHERE position <> 2 OR capacity > 0 OR allocated > 0
 ORDER BY grp, position;
 
-SELECT 'Capacity is unknown for some or all of this. Import ''scontrol show nodes''; for whole clusters (--by cluster), '
-    || '''sacctmgr -P show event Start=DATE format=Cluster,NodeName,Start,End,State,Reason,TRES'' serves too.'
+SELECT 'Capacity is unknown for some or all of this. Import ''scontrol show nodes'', which holds from its day or --at on, and '
+    || 'for earlier times ''sacctmgr -P show event Start=DATE format=Cluster,NodeName,Start,End,State,Reason,TRES''.'
 WHERE EXISTS (SELECT 1 FROM capacity WHERE cpu_seconds IS NULL)
     OR EXISTS (SELECT cluster FROM usage EXCEPT SELECT cluster FROM capacity);
 
-SELECT 'Before ' || day_label(min(assumed_until)) || ' the nodes are taken to be those of that day''s snapshot, the first.'
+SELECT 'Before ' || day_label(min(assumed_until)) || ' the nodes are those of that day''s snapshot, the first; the events show no change of size.'
 FROM capacity WHERE assumed_until IS NOT NULL GROUP BY grp;
 
-SELECT 'Down time is unknown for some or all of this, and counts as idle there. Import ''sacctmgr -P show event Start=DATE''.'
-FROM capacity WHERE NOT has_events OR EXISTS (SELECT 1 FROM outages WHERE cpu_seconds IS NULL) LIMIT 1;
+SELECT 'Down time is unknown for some or all of this, and so is idle time. Import ''sacctmgr -P show event Start=DATE''.'
+FROM capacity WHERE NOT has_events OR EXISTS (SELECT 1 FROM outages WHERE cpu_seconds IS NULL AND NOT saves_power) LIMIT 1;
 
-SELECT 'A node in several partitions counts in each, and is idle for one while it works for another. --by cluster counts it once.'
+SELECT 'What shared nodes did for other partitions is unknown for some of this; export NodeList and AllocTRES.'
+FROM other_partitions WHERE cpu_seconds IS NULL LIMIT 1;
+
+SELECT 'A node in several partitions counts in the capacity of each. --by cluster counts it once.'
 FROM capacity WHERE is_shared LIMIT 1;
 
 SELECT 'The chosen jobs are set against all of the capacity, so idle hours are unavailable.'

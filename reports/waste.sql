@@ -8,8 +8,8 @@
 -- column: idle_gpu_hours | hours | Idle GPU hours | Allocated less busy, over the measured runs: by the mean where a run
 --   has one, else by the peak. A lower bound.
 -- column: idle_cpu_hours | hours | Idle CPU hours | The sum over the measured runs of max(0, allocated - used).
--- column: idle_mem_gib_hours | hours | Idle GiB hours | max(0, allocated - peak) in GiB x Elapsed, over the measured runs
---   together.
+-- column: idle_mem_gib_hours | hours | Idle GiB hours | The sum over the measured runs of max(0, allocated - peak) in GiB
+--   x Elapsed.
 -- column: idle_cost | money | Idle cost | Those hours at the rate card's prices for gpu, cpu and mem. An estimate, and no
 --   invoice; unavailable without a card that prices one of them.
 -- column: currency | text | Currency | That of the rate card.
@@ -26,7 +26,7 @@ WITH idle AS (
     SELECT *,
         iif(gpu_status IN ('measured', 'zero'), gpu_seconds * 1000 - coalesce(gpu_mean_busy_ms, gpu_peak_busy_ms), NULL) AS gpu_ms,
         cpu_seconds * 1000 - cpu_used_ms + cpu_excess_ms AS cpu_ms,
-        (mem_mib_seconds - mem_used_mib_seconds) / 3686400.0 AS gib_hours
+        (mem_mib_seconds - mem_used_mib_seconds + mem_excess_mib_seconds) / 3686400.0 AS gib_hours
     FROM usage),
 summed AS (
     SELECT grp, sum(jobs) AS jobs,
@@ -42,7 +42,7 @@ summed AS (
         100.0 * sum(gpu_seconds * (gpu_ms IS NOT NULL)) / sum(gpu_seconds) AS gpu_coverage_pct,
         100.0 * sum(cpu_seconds * (cpu_ms IS NOT NULL)) / sum(cpu_seconds) AS cpu_coverage_pct,
         100 * total(mem_mib_seconds * (gib_hours IS NOT NULL)) / total(mem_mib_seconds) AS memory_coverage_pct,
-        sum(gpu_seconds) = 0 AS has_no_gpus
+        sum(gpu_seconds) = 0 AND NOT max(gpus_untracked) AS has_no_gpus
     FROM idle GROUP BY grp)
 SELECT s.grp AS grp, jobs,
     iif(has_no_gpus, 0.0, gpu) AS idle_gpu_hours,
@@ -67,7 +67,7 @@ FROM (SELECT 'GPUs' AS what, sum(jobs) AS runs FROM usage WHERE gpu_reason IS NO
       UNION ALL SELECT 'memory', sum(jobs) FROM usage WHERE memory_reason IS NOT NULL)
 WHERE runs > 0;
 
-SELECT 'GPU zeros count as idle, but Slurm 23.02.0 to 23.02.5 and 23.11.0 to 24.05.0 record false ones. Declare yours with '
+SELECT 'The release of Slurm is not known, so its GPU zeros were judged by the readings alone. Declare it with '
     || '''config slurm-version VERSION''.'
 FROM usage WHERE version_unknown LIMIT 1;
 

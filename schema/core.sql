@@ -132,7 +132,11 @@ CREATE TABLE runs (
     submit_line TEXT,
     export_order INTEGER NOT NULL DEFAULT 0, -- these three are as in struct record
     field_orders TEXT,
-    blank_fields INTEGER NOT NULL DEFAULT 0
+    blank_fields INTEGER NOT NULL DEFAULT 0,
+
+    -- Derived: the billionths of its nodes' meters that other runs take, and if there are any, the whole reading.
+    energy_of_others INTEGER NOT NULL DEFAULT 0,
+    metered_joules INTEGER
 );
 
 CREATE INDEX runs_by_job ON runs (job_id, coalesce(submit_time, start_time, end_time, 0));
@@ -259,11 +263,12 @@ CREATE TABLE gpu_clusters (
     name INTEGER PRIMARY KEY
 );
 
--- The groups of GPU runs that all read nothing in a month. 0 stands for no name.
-CREATE TABLE blind_groups (
+-- What the runs of a month show together; see src/store/derived/doubts.h. 0 stands for no name.
+CREATE TABLE doubts (
     month INTEGER NOT NULL,
     cluster INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
     part INTEGER NOT NULL,
-    gpu_mix INTEGER NOT NULL,
-    PRIMARY KEY (month, cluster, part, gpu_mix)
+    name INTEGER NOT NULL, -- of a GPU type or a node; or a time
+    PRIMARY KEY (month, cluster, kind, part, name)
 ) WITHOUT ROWID;

@@ -23,9 +23,15 @@ CREATE TABLE step_windows (
     PRIMARY KEY (run, since, until)
 ) WITHOUT ROWID;
 
--- The runs that `forget` removed from time that stays recorded, so that collect does not look back for them.
+-- The runs that `forget` removed from time that stays recorded, so that collect does not look back for them. On days
+-- with shared meters it has any forgotten run, which keeps its part of them.
 CREATE TABLE forgotten_jobs (
     job_id INTEGER NOT NULL,
     anchor INTEGER NOT NULL, -- its Submit, or else its earliest time
+    cluster INTEGER,
+    node_list TEXT,
+    held_from INTEGER,
+    held_until INTEGER,
+    cpus INTEGER,
     PRIMARY KEY (job_id, anchor)
 ) WITHOUT ROWID;

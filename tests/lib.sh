@@ -66,6 +66,13 @@ idle_between() {
     echo 'JobID|Start' | slurm-analyze import --quiet --since "$1" --until "$2" "${@:3}" -
 }
 
+# seconds_held RELEASE: what sreport gives for that capture. Under 22.05 it counts the first 12 seconds of alice's resized
+# job once more, with the one CPU that the job had afterwards.
+seconds_held() {
+    awk -v release="$1" 'release == "22.05.8" && $1 == "physics" && $2 == "alice" { $3 -= 12 } { print }' \
+        "$FIXTURES/captures/$1/sreport-seconds.txt"
+}
+
 # As a user who may read the database and not write to it.
 as_reader() {
     cp "$BUILD/slurm-analyze" reader

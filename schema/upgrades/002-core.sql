@@ -8,6 +8,17 @@ ALTER TABLE run_steps RENAME COLUMN borrowed TO field_ranks;
 ALTER TABLE runs ADD COLUMN export_order INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN field_orders TEXT;
 ALTER TABLE runs ADD COLUMN blank_fields INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN energy_of_others INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN metered_joules INTEGER;
+DROP TABLE blind_groups;
+CREATE TABLE doubts (
+    month INTEGER NOT NULL,
+    cluster INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    part INTEGER NOT NULL,
+    name INTEGER NOT NULL,
+    PRIMARY KEY (month, cluster, kind, part, name)
+) WITHOUT ROWID;
 ALTER TABLE imports ADD COLUMN exported_ms INTEGER;
 ALTER TABLE imports ADD COLUMN head_hash INTEGER;
 ALTER TABLE imports ADD COLUMN content_hash INTEGER;

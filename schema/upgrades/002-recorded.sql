@@ -30,5 +30,10 @@ ALTER TABLE closed_months ADD COLUMN recorded_share REAL;
 CREATE TABLE forgotten_jobs (
     job_id INTEGER NOT NULL,
     anchor INTEGER NOT NULL,
+    cluster INTEGER,
+    node_list TEXT,
+    held_from INTEGER,
+    held_until INTEGER,
+    cpus INTEGER,
     PRIMARY KEY (job_id, anchor)
 ) WITHOUT ROWID;

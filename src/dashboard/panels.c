@@ -40,7 +40,7 @@ static const struct report_query availability = {"availability", .by = "none"};
 
 #define USAGE_COLUMNS                                                                                                  \
     "jobs cpu_hours gpu_hours cpu_efficiency_pct cpu_coverage_pct memory_efficiency_pct memory_coverage_pct "          \
-    "gpu_peak_util_pct? gpu_mean_util_pct? gpu_coverage_pct? gpu_mean_coverage_pct?"
+    "gpu_peak_util_pct? gpu_peak_coverage_pct? gpu_mean_util_pct? gpu_mean_coverage_pct?"
 
 #define USAGE_BARS "cpu_efficiency_pct memory_efficiency_pct gpu_peak_util_pct gpu_mean_util_pct"
 
@@ -52,7 +52,7 @@ static const struct report_query availability = {"availability", .by = "none"};
 #define CAPACITY_CHART(title, kind) \
     {PANEL_BARS, 6, title, "mean number of " title, &capacity_over_time, kind, \
      .columns = {{"mean_allocated", "Allocated", .colour = BLUE}, \
-                 {"mean_idle", "Idle", GREY, .is_cluster_wide = true}, \
+                 {"mean_idle", "Idle", GREY, .is_cluster_wide = true, .needs = NEEDS_EVENTS}, \
                  {"mean_down", "Down", RED, .is_cluster_wide = true, .needs = NEEDS_EVENTS}}, \
      .has_gaps = true, .needs = NEEDS_CAPACITY}
 

@@ -7,6 +7,7 @@
 
 enum {
     FEWEST_RUNS_AT_EDGE = 3,
+    MANY_RUNS = 1000,
     DAYS_SET_ASIDE_IS_PROBLEM = 31
 };
 
@@ -26,8 +27,10 @@ static const struct needed_column {
 
 static bool is_missing(const struct needed_column *column, status_bits bits)
 {
-    return column->metric == METRIC_COUNT ? (bits & STATUS_BITS_UNKNOWN(column->amount)) != 0
-                                          : verdict_of(bits, column->metric) == VERDICT_NOT_EXPORTED;
+    return column->metric == METRIC_COUNT
+               ? bits & STATUS_BITS_UNKNOWN(column->amount) &&
+                     !(column->amount == AMOUNT_GPUS && bits & STATUS_BITS_OF_TRAIT(TRAIT_GPUS_UNTRACKED))
+               : verdict_of(bits, column->metric) == VERDICT_NOT_EXPORTED;
 }
 
 static const char *export_again_fix(const struct check_context *context, struct day_range runs, const char *how)
@@ -126,10 +129,29 @@ static void check_clipping(const struct check_context *context)
         if (count)
             day_range_add(&runs, day_of_time(db_integer(row, 0)), count);
     }
-    add_finding_for(
-        context, "clipped", runs, export_again_fix(context, runs, " without -T"),
-        "An export's window has cut %s, as sacct -T does. They lack hours, and their efficiency reads too high",
-        counted_in_range(context, runs, "run"));
+    add_finding_for(context, "clipped", runs, export_again_fix(context, runs, " without -T"),
+                    "An export's window has cut %s, as sacct -T does. They count only with their hours inside it",
+                    counted_in_range(context, runs, "run"));
+}
+
+static void check_gathering(const struct check_context *context)
+{
+    struct day_range runs = EMPTY_DAY_RANGE;
+    int64_t with_usage = 0;
+    for (const struct run_group *group = NULL; (group = next_run_group(context, group));) {
+        enum verdict verdict = verdict_of(group->key.statuses, METRIC_CPU);
+        if (verdict == VERDICT_NOT_GATHERED && group->key.statuses & STATUS_BITS_OF_TRAIT(TRAIT_NO_USAGE))
+            day_range_add(&runs, group->key.day, group->runs);
+        with_usage += known(runs.first_day) && verdict == VERDICT_MEASURED ? group->runs : 0;
+    }
+    /* Among runs with usage, the few without were too short, or lost. */
+    if (runs.count > with_usage || runs.count >= MANY_RUNS)
+        add_finding(
+            context, "usage-not-gathered", with_usage || day_range_is_past(context, runs), runs,
+            "Set JobAcctGatherType=jobacct_gather/cgroup in slurm.conf, and restart slurmctld and slurmd. Only jobs "
+            "that start afterwards are measured.",
+            "The steps of %s show no CPU time and no memory, so their efficiency is unavailable",
+            counted_in_range(context, runs, "run"));
 }
 
 static void check_rows_set_aside(const struct check_context *context)
@@ -154,6 +176,7 @@ static void run(const struct check_context *context)
 {
     check_columns(context);
     check_steps(context);
+    check_gathering(context);
     check_clipping(context);
     if (!context->is_first)
         return;

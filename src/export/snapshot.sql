@@ -30,11 +30,11 @@ SELECT name FROM source.names JOIN pseudonyms USING (id)
 -- The names come last, when it is known which of them are used.
 -- name: copy_statements
 WITH kept(position, tbl, rows) AS (VALUES
-    (1, 'settings', 'WHERE key IN (''timezone'', ''fiscal-year-start'')'),
+    (1, 'settings', 'WHERE key IN (''timezone'', ''fiscal-year-start'', ''mig-types'')'),
     (2, 'slurm_versions', 'WHERE NOT is_personal(renamed(cluster))'),
     (3, 'clusters', ''),
     (4, 'run_statuses', ''),
-    (5, 'blind_groups', ''),
+    (5, 'doubts', ''),
     (6, 'tres_lists', ''),
     (7, 'layouts', ''),
     (8, 'layout_entries', ''),
@@ -48,6 +48,7 @@ rules(tbl, columns, expression) AS (VALUES
     ('time_sets', 'name', '@'),
     ('time_sets', 'cluster', 'renamed(@)'),
     ('clusters', 'name', 'keep_name(@)'),
+    ('doubts', 'name', 'iif(@ AND month <> -2, keep_name(@), @)'),
     ('run_statuses', '*', '@'),
     ('tres_lists', 'packed', '@'),
     -- Hashes are dropped, because a guessed name could be tested against them.

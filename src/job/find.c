@@ -47,7 +47,7 @@ static void derive_step(struct job_match *match)
     const struct run *run = match->run;
     struct record alone = run->record;
     alone.row = match->step->row;
-    alone.time_limit = UNKNOWN;
+    alone.time_limit = alone.submit = UNKNOWN;
     alone.steps = (struct step *)match->step;
     alone.step_count = 1;
     enum verdict of_job = verdict_of(run->figures.statuses, METRIC_GPU_PEAK);
@@ -55,7 +55,11 @@ static void derive_step(struct job_match *match)
     free(gpus.of.items);
     struct derive_context context = {.version = of_job == VERDICT_SLURM_BUG ? 231100 : UNKNOWN,
                                      .gpu_mean_ppm = gpus.mean_ppm,
-                                     .blind_group = of_job == VERDICT_BLIND};
+                                     .energy_of_others = run->energy_of_others,
+                                     .is_blind = of_job == VERDICT_BLIND,
+                                     .type_is_unread = of_job == VERDICT_UNREAD_TYPE,
+                                     .gathers_nothing =
+                                         verdict_of(run->figures.statuses, METRIC_CPU) == VERDICT_NOT_GATHERED};
     derive_figures(&(struct segment){&alone, context, &match->figures}, 1);
 }
 

@@ -237,8 +237,11 @@ static bool prepare(struct execution *exec)
         return false;
     if (definition->grain && !usage_set_grain(&exec->statements.items[0].needs, definition->grain, exec->error))
         return definition_blame(definition, "grain", exec->error);
-    if (reads_usage(&exec->statements.items[0].needs) && !is_query(definition))
+    if (reads_usage(&exec->statements.items[0].needs) && !is_query(definition)) {
         prepare_statements(exec, notes_on_usage);
+        if (strstr(sqlite3_sql(exec->statements.items[0].sql), "gpu_seconds"))
+            prepare_statements(exec, notes_on_gpus);
+    }
     add_columns(exec);
     if (selection->by_count && !exec->statements.items[0].needs.relations)
         return fail_usage(exec->error,

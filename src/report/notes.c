@@ -5,7 +5,7 @@
 #include "usage/aggregate.h"
 #include "usage/inventory.h"
 
-const char *const notes_on_usage = sql_common_notes;
+const char *const notes_on_usage = sql_common_notes, *const notes_on_gpus = sql_gpu_notes;
 
 static void note_clusters_without_gpus(struct table *table, const struct scope *scope)
 {

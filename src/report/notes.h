@@ -4,7 +4,7 @@
 #include "report/relations/relation.h"
 
 /* More statements for a report that reads `usage`. */
-extern const char *const notes_on_usage;
+extern const char *const notes_on_usage, *const notes_on_gpus;
 
 /* Adds those for a report that read these relations, has data for the `extent`, and gave so many rows. */
 void notes_add(struct table *table, const struct relations *relations, struct window extent, size_t row_count);

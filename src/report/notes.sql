@@ -4,6 +4,12 @@ SELECT printf('%,d runaway run%s still RUNNING more than a day past the time lim
     sum(jobs), iif(sum(jobs) = 1, ' is', 's are'))
 FROM usage WHERE runaway GROUP BY grp
 
+-- The note of those that have a column about GPUs.
+-- name: gpu_notes
+SELECT printf('The GPU hours of %,d run%s are unknown: they ran where there are GPUs, and no run of their month has a GPU entry. '
+    || 'Add gres/gpu to AccountingStorageTRES in slurm.conf.', sum(jobs), iif(sum(jobs) = 1, '', 's'))
+FROM usage WHERE gpus_untracked GROUP BY grp
+
 -- name: clusters_without_gpus
 SELECT name FROM clusters WHERE name NOT IN gpu_clusters
 UNION ALL

@@ -1,5 +1,6 @@
 #include "slurm/figures.h"
 
+#include "slurm/hostlist.h"
 #include "slurm/usage.h"
 
 const char *const status_names[] = {"measured", "zero", "doubtful", "unavailable"};
@@ -10,8 +11,9 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
     [VERDICT_ZERO] = {ZERO, NULL, NULL},
     [VERDICT_IMPLAUSIBLE] = {DOUBTFUL, "implausible", "far more than the allocation could have used"},
     [VERDICT_MIG] = {DOUBTFUL, "mig", "NVML cannot measure MIG slices; import DCGM telemetry"},
-    [VERDICT_BLIND] = {DOUBTFUL, "blind",
-                       "every run on this partition and GPU type read zero that month; check AutoDetect in gres.conf"},
+    [VERDICT_BLIND] =
+        {DOUBTFUL, "blind",
+         "every run on this node, or partition and GPU type, read zero that month; check AutoDetect in gres.conf"},
     [VERDICT_SLURM_BUG] = {DOUBTFUL, "slurm-bug", "this release of Slurm misses GPU use; 24.05.1 and later do not"},
     [VERDICT_PARTIAL] = {DOUBTFUL, "partial", "some tasks reported nothing; check AutoDetect on each of the nodes"},
     [VERDICT_CONTRADICTED] = {DOUBTFUL, "contradicted", "Slurm read zero, but telemetry shows work"},
@@ -25,8 +27,17 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
     [VERDICT_ROUNDED] = {UNAVAILABLE, "rounded", "--units rounded it to nothing; export with --noconvert"},
     [VERDICT_MISSING_STEPS] = {DOUBTFUL, "missing-steps",
                                "sacct left out the steps outside its window; import the run's other days"},
+    [VERDICT_OUT_OF_MEMORY] = {DOUBTFUL, "out-of-memory", "it was killed for memory, so its last sample was no peak"},
+    [VERDICT_UNSEEN_NODES] = {DOUBTFUL, "unseen-nodes",
+                              "no step ran on some of its nodes; PrologFlags=contain and pam_slurm_adopt measure them"},
+    [VERDICT_UNREAD_TYPE] = {DOUBTFUL, "unread-type",
+                             "it used GPU memory on a type that never shows utilization; see 'config mig-types'"},
+    [VERDICT_SHARED_METER] = {DOUBTFUL, "shared-meter",
+                              "other runs may have shared its nodes' meters; export NodeList, Start and End"},
+    [VERDICT_CLIPPED] = {DOUBTFUL, "clipped", "sacct -T cut its time and left its usage whole; export it without -T"},
 };
 
+#define MUCH_GPU_MEMORY (2048 * MIB) /* more than a process takes that only opens the GPU */
 #define WHOLE_IN_PPM INT64_C(1000000)
 #define CONTRADICTING_MEAN_PPM (WHOLE_IN_PPM / 20)
 
@@ -34,7 +45,8 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
 struct job_usage {
     int64_t exported; /* enum row_flag */
     bool has_steps, lacks_steps, has_running_step, finished, partial, memory_is_lower_bound;
-    int64_t seconds, lost_seconds, cpu_seconds, gpu_seconds, largest_gpus;
+    bool has_unseen_nodes, ran_out_of_memory, is_clipped, has_totals, is_not_gathered;
+    int64_t seconds, lost_seconds, cpu_seconds, gpu_seconds, largest_gpus, largest_mib;
     struct finding cpu_ms, memory, gpu_total, gpu_memory, read, written; /* sums or peaks over the steps */
     int64_t gpu_busy_ms;
 };
@@ -62,39 +74,55 @@ static int64_t sum_if_known(int64_t a, int64_t b)
     return known(a) && known(b) ? add_capped(a, b) : UNKNOWN;
 }
 
-bool gpu_type_is_mig(struct slice type)
+static void count_host(void *count, struct slice host)
 {
-    for (size_t i = 1; i + 2 < type.length; i++) {
-        struct slice rest = slice_after(type, i);
-        int64_t gigabytes;
-        if (is_digit(type.data[i - 1]) && take_word(&rest, "g.") && take_number(&rest, &gigabytes) &&
-            take_word(&rest, "gb"))
-            return true;
-    }
-    return false;
+    (void)host;
+    ++*(int64_t *)count;
 }
 
-static bool gpu_type_is_amd(struct slice type)
+/*
+ * Slurm 26.05 overwrites the allocation of a record that was resized with the next one, and leaves its NodeList. The
+ * request has the true amounts if it was for those nodes and was not rounded up, as on exclusive ones.
+ */
+static void restore_resized_allocation(const struct record *record, int64_t *amounts)
 {
-    for (size_t i = 0; i < type.length; i++) {
-        struct slice rest = slice_after(type, i);
-        if (i && is_letter(type.data[i - 1]))
-            continue;
-        if (take_word(&rest, "amd") || take_word(&rest, "instinct") || take_word(&rest, "radeon") ||
-            (take_word(&rest, "mi") && rest.length && is_digit(rest.data[0])))
-            return true;
+    static const enum tres names[] = {TRES_NODE, TRES_CPU, TRES_GPU, TRES_MEM, TRES_BILLING};
+    int64_t listed = 0, left = amounts[AMOUNT_NODES];
+    if (!state_is(record->row.state, "RESIZING") || left <= 0 ||
+        !hostlist_expand(record->row.node_list, count_host, &listed) || listed <= left)
+        return;
+    bool is_as_requested = readings_get(&record->request, KIND_REQ, TRES_NODE).value == listed;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        int64_t *amount = &amounts[AMOUNT_NODES + i],
+                requested = reading_value(readings_get(&record->request, KIND_REQ, names[i]));
+        requested = known(requested) && names[i] == TRES_MEM ? requested / MIB : requested;
+        if (names[i] == TRES_CPU)
+            is_as_requested &= requested > *amount && (requested + listed - 1) / listed * left >= *amount;
+        if (known(*amount))
+            *amount = is_as_requested && requested > *amount ? requested : scale(*amount, listed, left);
     }
-    return false;
 }
 
-static void derive_allocation(const struct segment *segment)
+/* Slurm 22.05 gives the record after a resize the Start of the one before. Its Submit is the time of the resize. */
+static int64_t resized_start(const struct segment *segment, const struct segment *previous)
+{
+    const struct record *record = segment->record;
+    if (previous)
+        return previous->figures->until;
+    bool is_exact = record->submit_precision == TIME_EXACT && record->row.precision == TIME_EXACT;
+    return is_exact && record->submit < row_reach(&record->row) ? record->submit : UNKNOWN;
+}
+
+static void derive_allocation(const struct segment *segment, const struct segment *previous)
 {
     const struct record *record = segment->record;
     struct figures *figures = segment->figures;
     const struct row *row = &record->row;
     int64_t *amounts = figures->amounts;
-    *figures =
-        (struct figures){.held = row_started(row) && !segment->context.superseded, .from = UNKNOWN, .until = UNKNOWN};
+    *figures = (struct figures){.held = row_started(row) && !segment->context.superseded,
+                                .from = UNKNOWN,
+                                .until = UNKNOWN,
+                                .metered_joules = UNKNOWN};
     for (size_t i = 0; i < AMOUNT_COUNT; i++)
         amounts[i] = UNKNOWN;
     if (!figures->held)
@@ -106,6 +134,11 @@ static void derive_allocation(const struct segment *segment)
     amounts[AMOUNT_GPUS] = row_allocated(row, TRES_GPU);
     amounts[AMOUNT_BILLING] = row_allocated(row, TRES_BILLING);
     amounts[AMOUNT_MEMORY_MIB] = known(memory) && memory < INT64_MAX ? (memory / (MIB / 2) + 1) / 2 : UNKNOWN;
+    restore_resized_allocation(record, amounts);
+    if (segment->context.gpus_untracked) {
+        amounts[AMOUNT_GPUS] = UNKNOWN;
+        figures->statuses |= STATUS_BITS_OF_TRAIT(TRAIT_GPUS_UNTRACKED);
+    }
     /* Readers set such runs aside, but columns can multiply to one, and release 1.0 stored them. */
     for (enum amount amount = AMOUNT_NODES; amount <= AMOUNT_BILLING; amount++)
         if (!allocation_is_possible(amounts[amount], amount < AMOUNT_MEMORY_MIB, larger(row->elapsed, 0)))
@@ -114,6 +147,11 @@ static void derive_allocation(const struct segment *segment)
     figures->gpu_mix = row_gpu_mix(row);
     figures->from = record_held_from(record);
     figures->until = known_or(row_reach(row), sum_if_known(figures->from, known_or(row->elapsed, 0)));
+    int64_t resized = smaller(resized_start(segment, previous), figures->until);
+    if (known(row->start) && resized > row->start && row->precision == TIME_EXACT) {
+        figures->from = resized;
+        amounts[AMOUNT_SECONDS] = known(row->elapsed) ? larger(0, row->elapsed - (resized - row->start)) : UNKNOWN;
+    }
     if (!row_finished(row) && known(record->time_limit) && row->elapsed > record->time_limit + DAY) {
         figures->statuses |= STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY);
         amounts[AMOUNT_SECONDS] = record->time_limit;
@@ -147,6 +185,8 @@ static void add_steps(struct job_usage *usage, const struct record *record, int6
         if (step->id != STEP_EXTERN && step_is_lost(step))
             usage->lost_seconds += known_or(step->row.elapsed, known_or(usage->seconds, 0));
         usage->has_running_step |= step->id != STEP_EXTERN && !row_finished(&step->row);
+        usage->has_totals |= step->row.usage.layout && step->row.usage.layout->has_total_usage;
+        usage->ran_out_of_memory |= step->id != STEP_EXTERN && state_is(step->row.state, "OUT_OF_MEMORY");
         add_to_total(&cpu_ms, row_cpu_ms(&step->row));
         keep_largest(&usage->memory, step_memory(step));
         usage->memory_is_lower_bound |= step_memory_is_lower_bound(step);
@@ -173,12 +213,22 @@ static bool lacks_steps(const struct segment *segments, size_t count)
     return lacks;
 }
 
+/* Whether the steps show no CPU time and no memory, not even a zero. */
+static bool shows_no_usage(const struct job_usage *usage)
+{
+    return usage->finished && usage->has_steps && !usage->has_running_step && usage->cpu_ms.value <= 0 &&
+           !known(usage->memory.value) && !usage->memory.rounded_away && !known(usage->gpu_total.value) &&
+           !usage->has_totals && usage->exported & (EXPORTED_CPU | EXPORTED_MEMORY);
+}
+
 static struct job_usage gather_usage(const struct segment *segments, size_t count)
 {
     const struct finding none = {.value = UNKNOWN};
     const struct row *last = &segments[count - 1].record->row;
     struct job_usage usage = {.finished = row_finished(last) && !state_is(last->state, "RESIZING"),
                               .lacks_steps = lacks_steps(segments, count),
+                              .has_unseen_nodes = count == 1 && steps_miss_nodes(segments[0].record),
+                              .ran_out_of_memory = state_is(last->state, "OUT_OF_MEMORY"),
                               .cpu_ms = none,
                               .memory = none,
                               .gpu_total = none,
@@ -190,10 +240,15 @@ static struct job_usage gather_usage(const struct segment *segments, size_t coun
         usage.seconds = sum_if_known(usage.seconds, amounts[AMOUNT_SECONDS]);
         usage.cpu_seconds = sum_if_known(usage.cpu_seconds, product(amounts[AMOUNT_CPUS], amounts[AMOUNT_SECONDS]));
         usage.gpu_seconds = sum_if_known(usage.gpu_seconds, product(amounts[AMOUNT_GPUS], amounts[AMOUNT_SECONDS]));
+        usage.largest_mib = larger(usage.largest_mib, amounts[AMOUNT_MEMORY_MIB]);
+        usage.is_clipped |= segments[i].context.is_clipped;
         usage.largest_gpus = larger(usage.largest_gpus, amounts[AMOUNT_GPUS]);
     }
     for (size_t i = 0; i < count; i++)
         add_steps(&usage, segments[i].record, segments[i].figures->amounts[AMOUNT_GPUS]);
+    /* With TRESUsageInTot, one run cannot tell a step that was lost from a site that gathers nothing. */
+    usage.is_not_gathered = shows_no_usage(&usage) && (segments[0].context.gathers_nothing ||
+                                                       (usage.exported & EXPORTED_MEMORY && !usage.lost_seconds));
     return usage;
 }
 
@@ -206,13 +261,16 @@ static enum verdict usage_verdict(const struct job_usage *usage, enum row_flag n
         return VERDICT_NOT_EXPORTED;
     if (!usage->has_steps)
         return VERDICT_NO_STEPS;
+    if (usage->is_not_gathered)
+        return VERDICT_NOT_GATHERED;
     if (known(usage->seconds) && 2 * usage->lost_seconds > usage->seconds)
         return VERDICT_LOST;
     /* The job's end came from an export without steps. */
     if (usage->has_running_step)
         return VERDICT_RUNNING;
-    if (usage->lacks_steps && known(total.value) && total.value <= MAX_TOTAL)
-        return VERDICT_MISSING_STEPS;
+    if ((usage->lacks_steps || usage->has_unseen_nodes || usage->is_clipped) && known(total.value) &&
+        total.value <= MAX_TOTAL)
+        return usage->lacks_steps ? VERDICT_MISSING_STEPS : usage->is_clipped ? VERDICT_CLIPPED : VERDICT_UNSEEN_NODES;
     if (total.value > 0)
         return total.value > MAX_TOTAL ? VERDICT_IMPLAUSIBLE : VERDICT_MEASURED;
     return total.rounded_away ? VERDICT_ROUNDED : known(total.value) ? VERDICT_ZERO : VERDICT_NOT_GATHERED;
@@ -244,7 +302,7 @@ static enum verdict gpu_peak_verdict(const struct job_usage *usage, const struct
     *bits |= STATUS_BITS_OF_TRAIT(silent ? TRAIT_GPU_SILENT : TRAIT_GPU_ACTIVE);
     if (gpu_type_is_mig(symbol_slice(segment->figures->gpu_mix)))
         return VERDICT_MIG;
-    if (silent && context->blind_group)
+    if (silent && context->is_blind)
         return VERDICT_BLIND;
     if (hit_by_slurm_bug(context->version, read_zero, usage->largest_gpus))
         return VERDICT_SLURM_BUG;
@@ -252,6 +310,11 @@ static enum verdict gpu_peak_verdict(const struct job_usage *usage, const struct
         return VERDICT_PARTIAL;
     if (read_zero && context->gpu_mean_ppm >= CONTRADICTING_MEAN_PPM)
         return VERDICT_CONTRADICTED;
+    if (read_zero && context->type_is_unread && usage->gpu_memory.value >= MUCH_GPU_MEMORY)
+        return VERDICT_UNREAD_TYPE;
+    /* This comes last, since the signature is taken from the runs that are not otherwise doubtful. */
+    if (context->has_signature && !known(context->version) && hit_by_slurm_bug(231100, read_zero, usage->largest_gpus))
+        return VERDICT_SLURM_BUG;
     if (read_zero && !known(context->version) && !known(context->gpu_mean_ppm))
         *bits |= STATUS_BITS_OF_TRAIT(TRAIT_VERSION_UNKNOWN);
     return verdict;
@@ -332,14 +395,23 @@ static struct finding record_energy(const struct record *record)
     return row_energy(&record->row);
 }
 
-static void derive_energy(const struct record *record, struct figures *figures)
+static void derive_energy(const struct segment *segment)
 {
+    const struct record *record = segment->record;
+    struct figures *figures = segment->figures;
     struct finding energy = record_energy(record);
+    int64_t of_others = segment->context.energy_of_others;
     enum verdict verdict = !row_finished(&record->row)           ? VERDICT_RUNNING
                            : energy.value > MAX_TOTAL            ? VERDICT_IMPLAUSIBLE
                            : known(energy.value)                 ? VERDICT_MEASURED
                            : record->row.flags & EXPORTED_ENERGY ? VERDICT_NOT_GATHERED
                                                                  : VERDICT_NOT_EXPORTED;
+    if (verdict == VERDICT_MEASURED && of_others == UNKNOWN_PART_OF_METER) {
+        verdict = VERDICT_SHARED_METER;
+    } else if (verdict == VERDICT_MEASURED && of_others) {
+        figures->metered_joules = energy.value;
+        energy.value = own_joules(energy.value, of_others);
+    }
     set_metric(figures, METRIC_ENERGY, verdict, AMOUNT_ENERGY_JOULES, energy.value);
 }
 
@@ -350,8 +422,12 @@ static void derive_use(const struct job_usage *usage, const struct segment *segm
                segment_share(usage->cpu_ms.value, segments, count, index, AMOUNT_CPUS));
 
     enum verdict memory = usage_verdict(usage, EXPORTED_MEMORY, usage->memory);
-    if (verdict_counts(memory) && scale(usage->memory.value, known_or(usage->seconds, 0), MIB) > MAX_TOTAL)
+    if (verdict_counts(memory) &&
+        (scale(usage->memory.value, known_or(usage->seconds, 0), MIB) > MAX_TOTAL ||
+         (usage->largest_mib > 0 && usage->memory.value > scale(usage->largest_mib, 2 * MIB, 1))))
         memory = VERDICT_IMPLAUSIBLE;
+    if (verdict_counts(memory) && usage->ran_out_of_memory)
+        memory = VERDICT_OUT_OF_MEMORY;
     set_metric(figures, METRIC_MEMORY,
                verdict_counts(memory) && usage->memory_is_lower_bound ? VERDICT_TASKS_UNKNOWN : memory,
                AMOUNT_PEAK_MEMORY_BYTES, segment_peak_memory(usage->memory.value, segments, count, index));
@@ -366,7 +442,12 @@ static void derive_use(const struct job_usage *usage, const struct segment *segm
 
     if (figures->amounts[AMOUNT_GPUS] > 0)
         derive_gpu(usage, segments, count, index);
-    derive_energy(segments[index].record, figures);
+    derive_energy(&segments[index]);
+    if (shows_no_usage(usage))
+        figures->statuses |= STATUS_BITS_OF_TRAIT(TRAIT_NO_USAGE);
+    if (shows_no_usage(usage) && usage->exported & EXPORTED_MEMORY &&
+        state_is(segments[count - 1].record->row.state, "COMPLETED"))
+        figures->statuses |= STATUS_BITS_OF_TRAIT(TRAIT_REPORTED_NOTHING);
     for (enum amount amount = 0; amount < AMOUNT_COUNT; amount++)
         if (!known(figures->amounts[amount]))
             figures->statuses |= STATUS_BITS_UNKNOWN(amount);
@@ -375,7 +456,7 @@ static void derive_use(const struct job_usage *usage, const struct segment *segm
 void derive_figures(const struct segment *segments, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        derive_allocation(&segments[i]);
+        derive_allocation(&segments[i], i ? &segments[i - 1] : NULL);
     if (!segments[0].figures->held)
         return;
     struct job_usage usage = gather_usage(segments, count);

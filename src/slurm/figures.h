@@ -7,7 +7,7 @@
  * The version of the rules that turn facts into figures, sums and attributions of telemetry. Raise it with any change
  * that can give a stored run another figure: each database is then derived again when it is next opened.
  */
-#define RULES_VERSION "2"
+#define RULES_VERSION "3"
 
 enum status {
     MEASURED,
@@ -35,6 +35,11 @@ enum verdict {
     VERDICT_NOT_GATHERED,
     VERDICT_ROUNDED,
     VERDICT_MISSING_STEPS,
+    VERDICT_OUT_OF_MEMORY,
+    VERDICT_UNSEEN_NODES,
+    VERDICT_UNREAD_TYPE,
+    VERDICT_SHARED_METER,
+    VERDICT_CLIPPED,
     VERDICT_COUNT
 };
 
@@ -94,7 +99,10 @@ enum trait {
     TRAIT_GPU_SILENT, /* it has a GPU entry, and read no utilization and no GPU memory */
     TRAIT_GPU_ACTIVE, /* it has a GPU entry, and read either */
     TRAIT_AMD,
-    TRAIT_VERSION_UNKNOWN, /* its GPU zero counts, and its Slurm release is not known */
+    TRAIT_VERSION_UNKNOWN,  /* its GPU zero counts, and its Slurm release is not known */
+    TRAIT_GPUS_UNTRACKED,   /* it may have had GPUs, which its cluster did not track */
+    TRAIT_NO_USAGE,         /* it has steps, and they show no CPU time and no memory */
+    TRAIT_REPORTED_NOTHING, /* and it completed, and was exported with columns for memory */
     TRAIT_COUNT
 };
 
@@ -104,11 +112,13 @@ typedef uint64_t status_bits;
 enum {
     VERDICT_BITS = 5,
     STATUS_BITS_FIRST_TRAIT = METRIC_COUNT * VERDICT_BITS,
-    STATUS_BITS_FIRST_AMOUNT = STATUS_BITS_FIRST_TRAIT + TRAIT_COUNT
+    STATUS_BITS_FIRST_AMOUNT =
+        STATUS_BITS_FIRST_TRAIT + TRAIT_GPUS_UNTRACKED /* the traits from that one on follow the amounts */
 };
 
 #define STATUS_BITS_OF_METRIC(metric) ((((status_bits)1 << VERDICT_BITS) - 1) << (metric)*VERDICT_BITS)
-#define STATUS_BITS_OF_TRAIT(trait) ((status_bits)1 << (STATUS_BITS_FIRST_TRAIT + (trait)))
+#define STATUS_BITS_OF_TRAIT(trait)                                                                                    \
+    ((status_bits)1 << (STATUS_BITS_FIRST_TRAIT + (trait) + ((int)(trait) < TRAIT_GPUS_UNTRACKED ? 0 : AMOUNT_COUNT)))
 #define STATUS_BITS_UNKNOWN(amount) ((status_bits)1 << (STATUS_BITS_FIRST_AMOUNT + (amount)))
 
 static inline enum verdict verdict_of(status_bits bits, enum metric metric)
@@ -123,13 +133,29 @@ struct figures {
     symbol gpu_mix;      /* its GPU type, or for several their proportions: "a100=2,v100=1" */
     status_bits statuses;
     int64_t amounts[AMOUNT_COUNT];
+    int64_t metered_joules; /* what its nodes' meters showed, if other runs take a part of that; else UNKNOWN */
 };
+
+/* The part of a run's meters that other runs take is in billionths. */
+#define WHOLE_METER INT64_C(1000000000)
+#define UNKNOWN_PART_OF_METER (WHOLE_METER + 1)
+
+static inline int64_t own_joules(int64_t metered, int64_t of_others)
+{
+    return (int64_t)(((wide_int)metered * (WHOLE_METER - of_others) + WHOLE_METER / 2) / WHOLE_METER);
+}
 
 /* What the figures depend on besides the record itself. */
 struct derive_context {
-    int64_t version;      /* the release of Slurm that ran it, or UNKNOWN */
-    int64_t gpu_mean_ppm; /* true mean utilization in millionths, or UNKNOWN */
-    bool blind_group;     /* every GPU run of its month, partition and GPU type read zero */
+    int64_t version;          /* the release of Slurm that ran it, or UNKNOWN */
+    int64_t gpu_mean_ppm;     /* true mean utilization in millionths, or UNKNOWN */
+    int64_t energy_of_others; /* of WHOLE_METER, or UNKNOWN_PART_OF_METER */
+    bool is_blind; /* every GPU run of its month read nothing on its partition and GPU type, or on one of its nodes */
+    bool has_signature;   /* the month's readings are like those of a release that misses GPU use */
+    bool type_is_unread;  /* no run has ever shown utilization on its GPU type */
+    bool gpus_untracked;  /* it ran where there are GPUs, and no run of its month has an entry for any */
+    bool is_clipped;      /* it starts or ends at an edge at which sacct -T has cut runs */
+    bool gathers_nothing; /* no run of its month has any usage */
     bool superseded;      /* it has no times, and another record of the job is counted instead */
 };
 
@@ -151,5 +177,10 @@ struct gpu_share {
 /* Fills at most MAX_TRES_IN_LIST + 1 shares and returns how many. No mix is one share without a type. */
 size_t gpu_mix_shares(symbol mix, struct gpu_share *shares);
 
-/* Whether a GPU type names a MIG slice. */
-bool gpu_type_is_mig(struct slice type);
+/* Whether a GPU type, or any in a mix, names a MIG slice. */
+bool gpu_type_is_mig(struct slice mix);
+
+/* The site's own names for slices, with commas between. Like the time zone, they hold for the whole process. */
+void declare_mig_types(const char *list);
+
+bool gpu_type_is_amd(struct slice type);

@@ -21,6 +21,7 @@ static const struct {
     [MEASURE_ENERGY_JOULES] = {BIT(ENERGY_JOULES), METRIC_ENERGY},
     [MEASURE_READ_BYTES] = {BIT(READ_BYTES), METRIC_IO},
     [MEASURE_WRITTEN_BYTES] = {BIT(WRITTEN_BYTES), METRIC_IO},
+    [MEASURE_MEM_EXCESS_MIB_SECONDS] = {BIT(PEAK_MEMORY_BYTES) | BIT(MEMORY_MIB) | BIT(SECONDS), METRIC_MEMORY},
 };
 
 unsigned measure_amounts(enum measure measure)
@@ -59,6 +60,8 @@ inline int64_t measure_total(enum measure measure, const struct figures *figures
         return larger(0, amounts[AMOUNT_CPU_MS] - scale(amounts[AMOUNT_CPUS] * seconds, 1000, 1));
     case MEASURE_MEM_USED_MIB_SECONDS:
         return scale(amounts[AMOUNT_PEAK_MEMORY_BYTES], seconds, MIB);
+    case MEASURE_MEM_EXCESS_MIB_SECONDS:
+        return larger(0, scale(amounts[AMOUNT_PEAK_MEMORY_BYTES], seconds, MIB) - amounts[AMOUNT_MEMORY_MIB] * seconds);
     case MEASURE_LIMIT_SECONDS:
         return amounts[AMOUNT_LIMIT_SECONDS];
     default:

@@ -20,6 +20,7 @@ enum measure {
     MEASURE_ENERGY_JOULES,
     MEASURE_READ_BYTES,
     MEASURE_WRITTEN_BYTES,
+    MEASURE_MEM_EXCESS_MIB_SECONDS, /* as for CPU time */
     MEASURE_COUNT,
     ALLOCATION_MEASURES = MEASURE_SECONDS + 1 /* the first so many need no usage */
 };

@@ -1,7 +1,10 @@
 #include "slurm/usage.h"
 
 #include "base/buffer.h"
+#include "base/hash.h"
+#include "base/map.h"
 #include "slurm/figures.h"
+#include "slurm/hostlist.h"
 
 static struct finding finding_of(struct reading reading, int64_t factor, const char *source)
 {
@@ -279,6 +282,34 @@ bool step_is_lost(const struct step *step)
     const struct layout *layout = step->row.usage.layout;
     return (step->row.flags & EXPORTED_IN_TOT) && !(layout && layout->has_total_usage) &&
            row_cpu_ms(&step->row).value <= 0;
+}
+
+static void add_host(void *hosts, struct slice host)
+{
+    map_put(hosts, &(uint64_t){hash_bytes(host.data, host.length, 0)});
+}
+
+bool steps_miss_nodes(const struct record *record)
+{
+    int64_t nodes = row_allocated(&record->row, TRES_NODE), most = 0;
+    bool has_lists = true;
+    for (size_t i = 0; nodes > 1 && i < record->step_count && most < INT32_MAX; i++) {
+        const struct row *step = &record->steps[i].row;
+        int64_t own = row_allocated(step, TRES_NODE);
+        if (record->steps[i].id == STEP_EXTERN || own >= nodes ||
+            (step->node_list.length && slice_equal(step->node_list, record->row.node_list) && !known(own)))
+            return false;
+        has_lists &= step->node_list.length && !slice_has(step->node_list, '+');
+        most += known_or(own, record->steps[i].id == STEP_BATCH ? 1 : nodes);
+    }
+    if (!most || most < nodes || !has_lists)
+        return most && most < nodes;
+    struct map hosts = SET_OF(uint64_t);
+    for (size_t i = 0; i < record->step_count && (int64_t)hosts.count < nodes; i++)
+        has_lists &= hostlist_expand(record->steps[i].row.node_list, add_host, &hosts);
+    bool misses = has_lists && (int64_t)hosts.count < nodes;
+    map_release(&hosts);
+    return misses;
 }
 
 const struct step *record_usage_steps(const struct record *record, struct step *own, size_t *count)

@@ -52,6 +52,9 @@ bool row_has_usage(const struct row *row);
 /* Whether the step's usage never reached the accounting database. */
 bool step_is_lost(const struct step *step);
 
+/* Whether the run has steps, and is known to have nodes on which none of them ran. */
+bool steps_miss_nodes(const struct record *record);
+
 /* The steps that carry a record's usage: its own, or the job row as one step, which is put in `own`. */
 const struct step *record_usage_steps(const struct record *record, struct step *own, size_t *count);
 

@@ -80,6 +80,7 @@ static const struct stored_column run_columns[] = {
     FACT(AS_NAME, reservation), FACT(AS_NUMBER, version), FACT(AS_NUMBER, seen), FACT(AS_TEXT, id.tasks),
     FACT(AS_TEXT, comment), FACT(AS_TEXT, admin_comment), FACT(AS_TEXT, constraints), FACT(AS_TEXT, work_dir),
     FACT(AS_TEXT, submit_line), FACT(AS_NUMBER, export_order), FACT(AS_TEXT, field_orders), FACT(AS_NUMBER, blank_fields),
+    RUN(AS_NUMBER, energy_of_others), RUN(AS_NUMBER, figures.metered_joules),
 };
 
 static const struct stored_column step_columns[] = {

@@ -33,6 +33,7 @@ struct run {
     int64_t id; /* 0 until it is stored */
     int64_t status;
     int64_t digest;
+    int64_t energy_of_others; /* as in struct derive_context */
     struct record record;
     struct figures figures;
 };

@@ -13,9 +13,11 @@
 #include <time.h>
 #include <unistd.h>
 
-static void follow_zone(struct store *store)
+static void follow_settings(struct store *store)
 {
     struct error error;
+    if (store->follows_zone)
+        declare_mig_types(store_setting(store, "mig-types", ""));
     const char *zone = store->follows_zone ? store_setting(store, "timezone", "UTC") : zone_in_use();
     if (strcmp(zone, zone_in_use()) == 0)
         return;
@@ -40,7 +42,7 @@ static void release_parts(struct store *store)
 void store_begin_reading(struct store *store)
 {
     db_script(&store->db, store->is_dry_run ? "SAVEPOINT dry_run" : "BEGIN");
-    follow_zone(store);
+    follow_settings(store);
 }
 
 void store_begin_writing(struct store *store)
@@ -49,7 +51,7 @@ void store_begin_writing(struct store *store)
         db_script(&store->db, "SAVEPOINT dry_run");
     else
         db_begin_writing(&store->db);
-    follow_zone(store);
+    follow_settings(store);
 }
 
 void store_commit_derived(struct store *store)

@@ -19,6 +19,23 @@ static struct node_period *last_period(const struct inventory *inventory, uint32
     return NULL;
 }
 
+/* When the cluster got the size that it had at that time, if accounting shows that. */
+static int64_t same_size_since(const struct inventory *inventory, uint32_t cluster, int64_t time)
+{
+    struct db *db = &inventory->scope->store->db;
+    int64_t since = UNKNOWN, reach = UNKNOWN, cpus = UNKNOWN, gpus = UNKNOWN;
+    for (sqlite3_stmt *row = db_query(db, sql_sizes_before, "i", time); db_next(db, row);) {
+        if (inventory_cluster(inventory, db_bytes(row, 0)) != cluster)
+            continue;
+        if (db_integer(row, 3) != cpus || (known(gpus) && known(db_integer(row, 4)) && db_integer(row, 4) != gpus))
+            since = db_integer(row, 1);
+        reach = larger(reach, db_integer(row, 2));
+        cpus = db_integer(row, 3);
+        gpus = db_integer(row, 4);
+    }
+    return reach >= time - DAY ? since : UNKNOWN;
+}
+
 static void add_period(struct inventory *inventory, uint32_t cluster, int64_t taken_at, int64_t config)
 {
     struct store *store = inventory->scope->store;
@@ -26,7 +43,10 @@ static void add_period(struct inventory *inventory, uint32_t cluster, int64_t ta
     if (before && before->config == config)
         return;
     struct node_period period = {
-        cluster, {before ? taken_at : 0, INT64_MAX}, taken_at, config, MAP_OF(struct configured_node)};
+        cluster, {before ? taken_at : 0, INT64_MAX}, taken_at, config, .nodes = MAP_OF(struct configured_node)};
+    period.known_since =
+        before ? before->known_since
+               : known_or(same_size_since(inventory, cluster, taken_at), day_start(day_of_time(taken_at)));
     for (sqlite3_stmt *row = db_query(&store->db, sql_nodes, "i", config); db_next(&store->db, row);) {
         struct slice name = db_bytes(row, 0);
         struct configured_node node = {hash_bytes(name.data, name.length, 0),

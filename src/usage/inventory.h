@@ -19,6 +19,7 @@ struct node_period {
     uint32_t cluster; /* a name's id */
     struct window window;
     int64_t taken_at, config;
+    int64_t known_since; /* the first listing tells sizes only from its day on, or as far back as the events vouch */
     struct map nodes;
 };
 

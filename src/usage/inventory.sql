@@ -4,5 +4,9 @@ SELECT (SELECT count(*) FROM clusters), (SELECT name FROM clusters), EXISTS (SEL
 -- name: snapshots
 SELECT DISTINCT renamed(cluster), taken_at, config FROM node_snapshots ORDER BY 2, 1, 3
 
+-- name: sizes_before
+SELECT renamed(cluster), since, coalesce(until, seen), cpus, gpus FROM node_events
+WHERE node = '' AND cpus IS NOT NULL AND since <= ? ORDER BY since
+
 -- name: nodes
 SELECT node, cpus, gpus, gpu_mix, partitions FROM node_configs WHERE config = ?

@@ -1,7 +1,7 @@
 #include "usage/run_attributes.h"
 
+#include "base/text/text_set.h"
 #include "store/dictionary.h"
-#include "usage/text_set.h"
 
 const struct run_attribute all_run_attributes[] = {
     [BY_CLUSTER] = {.name = "cluster"},
@@ -24,7 +24,7 @@ const struct run_attribute all_run_attributes[] = {
     {"array_job_id", "iif(r.is_array_task, r.leader, NULL)", false},
     {"array_name", "iif(r.is_array_task, r.name, NULL)", true},
     {"application", "application(r.name)", true},
-    {"shared_node", "iif(r.energy_joules IS NULL, NULL, shared_node(r.id))", false},
+    {"shared_node", "iif(r.energy_joules IS NULL OR r.node_list IS NULL, NULL, r.energy_of_others > 0)", false},
     {"job_id", "r.job_id", false},
 };
 

@@ -72,7 +72,11 @@ struct shown_table shown_table_of(const struct table *table, bool wide)
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct table_column *column = &table->columns.items[i];
         double largest = stats[i].largest;
-        if (column->only_in_files || (!wide && (column->is_detail || (column->hide_if_empty && !stats[i].has_value))))
+        /* A coverage of nothing, or no hours for other partitions, says as little as an empty column. */
+        bool is_empty =
+            !stats[i].has_value ||
+            (largest == 0 && (strstr(column->name, "mean_coverage") || strstr(column->name, "other_partitions")));
+        if (column->only_in_files || (!wide && (column->is_detail || (column->hide_if_empty && is_empty))))
             continue;
         bool is_number = !stats[i].has_text && column->unit != UNIT_TIME && (stats[i].has_value || column->unit);
         int decimals = column->unit == UNIT_PERCENT      ? 1

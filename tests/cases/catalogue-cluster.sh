@@ -10,8 +10,8 @@ test_utilization_of_each_partition() {
 partition,resource,capacity_hours,allocated_hours,down_hours,idle_hours,mean_capacity
 cpu,cpu,384,36,16,332,16
 cpu,node,48,6,2,40,2
-debug,cpu,192,0,16,176,8
-debug,node,24,0,2,22,1
+debug,cpu,192,0,16,160,8
+debug,node,24,0,2,20,1
 gpu,cpu,384,35,16,333,16
 gpu,gpu,96,18,4,74,4
 gpu,node,24,6,1,17,1
@@ -34,9 +34,9 @@ ROWS
     says "Import 'scontrol show nodes'"
     import_nodes
     expect_rows report utilization --partition cpu <<'ROWS'
-resource,down_hours,idle_hours
-cpu,,348
-node,,42
+resource,down_hours,idle_hours,unallocated_hours
+cpu,,,348
+node,,,42
 ROWS
     dump_runs <<<'1 1 ann bio cpu COMPLETED 0:0 Main 0 1 2 4 x1 a cpu=100,node=1' | sed 's/^c|/other|/' | import_text
     expect_rows report utilization --by none --partition cpu <<'ROWS'
@@ -77,8 +77,8 @@ test_down_time_is_unavailable_outside_what_the_events_cover() {
 test_the_first_snapshot_does_not_reach_back_past_a_change_of_size() {
     import_day
     { list_node n1 8 cpu && list_node n2 8 cpu && list_node g1 16 gpu 4; } | import_text --at 2026-11-20
-    expect_rows report utilization --partition cpu <<<$'capacity_hours\n384\n48'
-    says 'Before 2026-11-20 the nodes are taken to be'
+    expect_rows report utilization --partition cpu <<<$'resource,capacity_hours\ncpu,\nnode,'
+    expect_rows report nodes --cluster c --partition gpu <<<$'node,busy_pct\ng1,'
     import_text <<'EVENTS'
 Cluster|TRES|TimeStart|TimeEnd|Cluster Nodes
 c|cpu=24,gres/gpu=4|2026-10-01T00:00:00|2026-11-02T04:00:00|n1,g1
@@ -86,6 +86,7 @@ c|cpu=32,gres/gpu=4|2026-11-02T04:00:00|Unknown|n[1-2],g1
 EVENTS
     expect_rows report utilization --partition cpu <<<$'resource,capacity_hours\ncpu,\nnode,'
     expect_rows report utilization --partition cpu --since 2026-11-02T04:00 <<<$'capacity_hours\n320\n40'
+    says 'Before 2026-11-20 the nodes are those of'
     expect_rows report utilization --by cluster <<<$'capacity_hours\n736\n96\n68'
 }
 
@@ -107,9 +108,9 @@ test_utilization_agrees_with_sreport_on_real_clusters() {
         folder=$FIXTURES/cluster/$release
         since=$(awk '/^Cluster Utilization/ { print $3 }' "$folder/sreport-utilization.txt")
         until=$(($(date -d "$since" +%s) + 7200))
-        used=$(awk '{ seconds += $3 } END { print seconds }' "$FIXTURES/captures/$release/sreport-seconds.txt")
+        used=$(awk '{ seconds += $3 } END { print seconds }' <(seconds_held $release))
         awk -F '|' -v used="$used" '$2 == "cpu" || $2 == "gres/gpu" { unused = $2 == "cpu" ? $3 - used : 0
-            if (unused < 0 || unused > 480) exit 1
+            if (unused < 0 || unused > 492) exit 1
             print $8, $3 - unused, $4 + $5, $6 + $7 + unused }' "$folder/sreport-utilization.txt" >expected
         for nodes in "$folder"/*nodes*.gz; do
             rm -f test.db

@@ -9,7 +9,7 @@ test_efficiency_sets_each_ratio_beside_its_coverage() {
     expect_rows report efficiency <<'ROWS'
 user,cpu_efficiency_pct,cpu_coverage_pct,memory_efficiency_pct,memory_coverage_pct,gpu_peak_util_pct,gpu_mean_util_pct,gpu_coverage_pct,time_limit_use_pct
 bob,12.5,91.429,15.625,96.604,20,,88.889,60
-cy,41.667,100,50,100,,,,50
+cy,41.667,100,25,66.667,,,,50
 ann,41.667,100,50,100,,,,66.667
 ROWS
 }
@@ -39,7 +39,7 @@ test_memory_efficiency_and_time_limits() {
 user,mem_gib_hours,peak_mem_gib_hours,idle_mem_gib_hours,memory_efficiency_pct,oom_jobs
 bob,265,40,216,15.625,0
 ann,24,12,12,50,0
-cy,24,12,12,50,1
+cy,24,4,12,25,1
 ROWS
     expect_rows report time-limits --by user <<'ROWS'
 user,elapsed_hours,limit_hours,unused_hours,timeout_jobs,timeout_pct
@@ -70,7 +70,7 @@ test_waste_says_what_was_not_measured_and_names_the_worst_job_at_80_columns() {
     COLUMNS=80 expect_status 0 report waste
     says '3 --gpus=1 --cpus-per-task=2 --mem=11G'
     # Jobs 4 and 8 have no steps, and only 4 has GPUs.
-    says 'never counted as idle: GPUs for 1 run, CPUs for 2 runs, memory for 2 runs.'
+    says 'never counted as idle: GPUs for 1 run, CPUs for 2 runs, memory for 3 runs.'
 }
 
 test_compared_waste_is_not_zero_where_it_was_small_or_not_measured() {
@@ -286,17 +286,17 @@ ROWS
 
 test_energy_says_what_came_from_shared_nodes() {
     import_day
-    # Jobs 1 and 2 are both on n1 from 2 to 3, and the filter must not hide that from job 1.
+    # Jobs 1 and 2 are both on n1 from 2 to 3, with 4 and 2 CPUs, so they keep 5/6 of 1 kWh and 2/3 of 2 kWh.
     expect_rows report energy <<'ROWS'
 account,energy_kwh,mean_watts,shared_kwh,coverage_pct
 ml,4,1000,0,66.667
-bio,3,750,3,100
+bio,2.167,541.667,2.167,100
 chem,,,,0
 ROWS
-    says '42.9% of the energy comes from runs that shared a node'
+    says '35.1% of the energy comes from runs that shared a node'
     expect_rows report energy --state completed --user ann <<'ROWS'
 energy_kwh,shared_kwh
-1,1
+0.833,0.833
 ROWS
 }
 

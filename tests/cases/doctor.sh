@@ -127,7 +127,7 @@ test_untracked_gpus_are_a_problem_where_a_partition_is_named_after_them() {
     export_of 'PARTITION=batch run 2026-11-30 | sed "s/gres.gpu=1,//"'
     expect_findings <<<notice,gpus-not-tracked,1
     export_of 'NEXT_ID=5 run 2026-11-30 | sed "s/gres.gpu=1,//"'
-    expect_findings <<<problem,gpus-not-tracked,2
+    expect_findings <<<problem,gpus-not-tracked,1
     says AccountingStorageTRES=gres/gpu
 }
 
@@ -154,7 +154,7 @@ test_a_node_that_reads_zero_for_everyone_is_named() {
 
 test_zeros_on_most_runs_of_every_node_look_like_the_defect_of_23_11() {
     export_of 'runs 4 2026-11-30 g1; runs 12 2026-11-30 g1 1 ,gres/gpuutil=0'
-    expect_findings <<<problem,slurm-bug-signature,16
+    expect_findings <<<problem,slurm-bug-signature,12
     export_of 'NEXT_ID=99 runs 1 2026-11-30 g1 4 ,gres/gpuutil=300'
     expect_findings </dev/null
 }

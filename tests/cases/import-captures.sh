@@ -4,7 +4,7 @@
 expect_sreport_seconds() {
     expect_status 0 report node-hours --by account,user --sort account,user --format jsonl
     jq -r '"\(.account) \(.user) \(.cpu_hours * 3600 | round) \(.gpu_hours * 3600 | round)"' out |
-        diff -u "$FIXTURES/captures/$1/sreport-seconds.txt" -
+        diff -u <(seconds_held "$1") -
 }
 
 test_every_export_alone_gives_the_seconds_of_sreport() {

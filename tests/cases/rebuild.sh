@@ -28,7 +28,7 @@ all_figures() {
 spoil_derived_side() {
     sql "UPDATE runs SET cpu_ms = cpu_ms / 2, cpus = cpus + 1, gpu_mean_busy_ms = NULL, held_span = held_span + 5;
          UPDATE run_steps SET cpu_ms = 7; UPDATE run_statuses SET cpu_status = 'odd';
-         DELETE FROM sums WHERE id % 3 = 0; DELETE FROM day_runs WHERE block % 2; DELETE FROM blind_groups;
+         DELETE FROM sums WHERE id % 3 = 0; DELETE FROM day_runs WHERE block % 2; DELETE FROM doubts;
          DELETE FROM gpu_attributions; DELETE FROM gpu_days"
 }
 
@@ -82,7 +82,7 @@ test_totals_beyond_any_real_run_are_doubtful_and_wrap_no_sum() {
     {
         echo 'JobID|User|State|Start|End|AllocTRES|ConsumedEnergyRaw'
         for id in {1..20}; do echo "$id|ana|COMPLETED|$times|cpu=1,node=1|900000000000000000"; done
-        echo "21|ana|COMPLETED|$times|cpu=1,node=1|7200000"
+        echo "21|ana|COMPLETED|${times//03-02/03-03}|cpu=1,node=1|7200000"
     } | expect_status 0 import -
     expect_rows report energy --by none <<<$'energy_kwh\n2'
 }

@@ -158,7 +158,9 @@ static int64_t is_mig(struct slice type)
 TEST(names_of_mig_slices)
 {
     CHECK_EXAMPLES(is_mig, {"1g.10gb", true}, {"nvidia_a100_3g.39gb", true}, {"1g.10gb+me", true}, {"a100_80gb", false},
-                   {"a10g", false}, {"", false});
+                   {"a10g", false}, {"a100.20gb", true}, {"a100_1g_10gb", true}, {"A100-MIG", true}, {"h100_3g", true},
+                   {"a100-40gb", false}, {"v100_16gb", false}, {"rtx_a4000_8g", false}, {"migaloo", false},
+                   {"a3000.12gb", false}, {"a100=2,1g.5gb=1", true}, {"", false});
 }
 
 TEST(shares_add_up_exactly_and_do_not_overflow)

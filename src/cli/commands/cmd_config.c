@@ -68,9 +68,21 @@ static const char *read_states(struct invocation *invocation, const char *value)
     return states ? states : "none";
 }
 
+static const char *read_types(struct invocation *invocation, const char *value)
+{
+    struct buffer types = {0};
+    for (struct slice list = slice_of(value); list.length;) {
+        struct slice type = slice_trim(take_until(&list, ','));
+        if (!type.length || slice_has(type, ' ') || slice_has(type, '='))
+            usage_error(invocation, "mig-types takes GPU types with commas between, or none, not '%s'", value);
+        buffer_format(&types, "%s%.*s", types.length ? "," : "", SLICE(type));
+    }
+    return types.length ? buffer_finish(&types, &invocation->arena) : "none";
+}
+
 static const struct setting settings[] = {
     {"timezone", "UTC", read_zone}, {"slurm-version", "none", read_version}, {"fiscal-year-start", "1", read_month},
-    {"charge", "sum", read_charge}, {"refund-states", "none", read_states},
+    {"charge", "sum", read_charge}, {"refund-states", "none", read_states},  {"mig-types", "none", read_types},
 };
 
 static const struct setting *setting_named(const struct invocation *invocation, const char *key)
@@ -108,6 +120,10 @@ static void change(struct invocation *invocation, const struct setting *setting)
         declare_version(invocation, store, value);
     else
         store_set(store, setting->key, value);
+    if (setting->read == read_types) {
+        declare_mig_types(value);
+        refresh_gpu_runs(store);
+    }
 
     store_commit(store);
     store_close(store);

@@ -107,7 +107,9 @@ static void add_run(void *context, const struct scanned_run *run)
     double mean = used_if_measured(figures, METRIC_GPU, AMOUNT_GPU_MEAN_BUSY_MS, milliseconds);
     double cpus = used_if_measured(figures, METRIC_CPU, AMOUNT_CPU_MS, milliseconds);
     double memory = used_if_measured(figures, METRIC_MEMORY, AMOUNT_PEAK_MEMORY_BYTES, (double)MIB);
-    if (isnan(peak) && isnan(mean) && isnan(cpus) && isnan(memory))
+    bool ran_out_of_memory = verdict_of(figures->statuses, METRIC_MEMORY) == VERDICT_OUT_OF_MEMORY ||
+                             (advice->out_of_memory && run->key.names[BY_STATE] == advice->out_of_memory);
+    if (isnan(peak) && isnan(mean) && isnan(cpus) && isnan(memory) && !ran_out_of_memory)
         return;
     const int64_t shape[] = {run->key.names[BY_CLUSTER], run->key.names[BY_USER], amounts[AMOUNT_NODES],
                              amounts[AMOUNT_CPUS],       amounts[AMOUNT_GPUS],    amounts[AMOUNT_MEMORY_MIB]};
@@ -116,9 +118,7 @@ static void add_run(void *context, const struct scanned_run *run)
     uint64_t likeness = hash_bytes(buffer_text(&advice->text), advice->text.length, hash_bytes(shape, sizeof shape, 0));
     /* A suggestion must have room for the peak, though the mean says better what was idle. */
     *ARRAY_PUSH(advice->measured) =
-        (struct measured_run){likeness,
-                              {(float)fmax(peak, mean), (float)cpus, (float)memory},
-                              advice->out_of_memory && run->key.names[BY_STATE] == advice->out_of_memory};
+        (struct measured_run){likeness, {(float)fmax(peak, mean), (float)cpus, (float)memory}, ran_out_of_memory};
     double idle = idle_part(amounts[AMOUNT_GPUS], isnan(mean) ? peak : mean) * CPUS_PER_GPU +
                   idle_part(amounts[AMOUNT_CPUS], cpus) + idle_part(amounts[AMOUNT_MEMORY_MIB], memory) / MIB_PER_CPU;
     advice->current =

@@ -59,23 +59,10 @@ static void add_class(struct capacity *capacity, const struct node_class *class,
                    stretch, add_piece, capacity);
 }
 
-/* When accounting last saw the cluster change its size before that time; 0 if it never did. */
-static int64_t last_change_before(const struct capacity *capacity, int64_t time)
-{
-    struct db *db = &capacity->inventory.scope->store->db;
-    int64_t last = 0;
-    for (sqlite3_stmt *row = db_query(db, sql_changes_before, "i", time); db_next(db, row);)
-        if (inventory_cluster(&capacity->inventory, db_bytes(row, 0)) == capacity->cluster)
-            last = larger(last, db_integer(row, 1));
-    return last;
-}
-
-/* The first snapshot stands for earlier times too, but not for those in which the cluster had another size. */
 static void add_period(struct capacity *capacity, const struct node_period *period, struct window stretch)
 {
     struct map classes = MAP_OF(struct node_class);
-    int64_t changed_at = stretch.since < period->taken_at ? last_change_before(capacity, period->taken_at) : 0;
-    int64_t holds_since = larger(stretch.since, smaller(changed_at, stretch.until));
+    int64_t holds_since = larger(stretch.since, smaller(period->known_since, stretch.until));
     for (size_t i = 0; i < period->nodes.count; i++) {
         const struct configured_node *node = map_at(&period->nodes, i);
         struct node_class *class = map_put(&classes, (uint32_t[]){node->partitions, node->gpu_mix});

@@ -7,12 +7,6 @@ SELECT cluster, since, coalesce(until, lead(since) OVER (PARTITION BY cluster OR
 FROM (SELECT renamed(cluster) AS cluster, since, until, cpus, gpus, nodes, max(seen) FROM node_events WHERE node = '' GROUP BY 1, 2)
 ORDER BY since
 
--- name: changes_before
-SELECT cluster, since
-FROM (SELECT renamed(cluster) AS cluster, since, cpus <> lag(cpus) OVER before OR gpus <> lag(gpus) OVER before AS differs
-      FROM node_events WHERE node = '' AND cpus IS NOT NULL AND since <= ?
-      WINDOW before AS (PARTITION BY renamed(cluster) ORDER BY since))
-WHERE differs
 
 
 -- name: tracks_gpus

@@ -1,8 +1,8 @@
 /* `node_usage`: what ran on each node. Slurm does not say how a run was laid out, so its nodes get even shares. */
 #include "base/radix.h"
 #include "report/relations/relation.h"
+#include "slurm/hosts.h"
 #include "store/dictionary.h"
-#include "usage/hosts.h"
 #include "usage/inventory.h"
 
 #include <math.h>
@@ -55,6 +55,7 @@ struct node_usage {
     int64_t run_number;
     struct host_list nodes;
     const struct configured_node *listed;
+    bool is_listed_then; /* otherwise the time is before any listing, and its sum becomes negative to show that */
 };
 
 static struct node_tally *tally_of(struct node_usage *usage, size_t group, uint32_t node)
@@ -115,6 +116,8 @@ static void add_listed_piece(void *context, const struct group_share *share)
     struct node_usage *usage = context;
     int64_t *counts = tally_of(usage, share->group, usage->nodes.nodes[0])->counts;
     int64_t seconds = share->piece.until - share->piece.since, gpus = known_or(usage->listed->gpus, 0);
+    if (!usage->is_listed_then)
+        counts[LISTED_SECONDS] = INT64_MIN / 2;
     counts[LISTED_SECONDS] += seconds;
     counts[LISTED_GPU_SECONDS] = add_capped(counts[LISTED_GPU_SECONDS], share_of(share, scale(gpus, seconds, 1)));
 }
@@ -128,8 +131,13 @@ static void add_listed_nodes(struct node_usage *usage, const struct scope *scope
         for (size_t i = 0; i < period->nodes.count; i++) {
             usage->listed = map_at(&period->nodes, i);
             usage->nodes = hosts_expand(&usage->hosts, period->cluster, slice_of(usage->listed->name));
-            if (usage->nodes.count)
-                inventory_walk(&inventory, period->cluster, usage->listed, period->window, add_listed_piece, usage);
+            int64_t known_since = larger(period->window.since, period->known_since);
+            const struct window parts[] = {{period->window.since, smaller(known_since, period->window.until)},
+                                           {known_since, period->window.until}};
+            for (size_t part = 0; part < COUNT_OF(parts) && usage->nodes.count; part++) {
+                usage->is_listed_then = part;
+                inventory_walk(&inventory, period->cluster, usage->listed, parts[part], add_listed_piece, usage);
+            }
         }
     }
     inventory_release(&inventory);
@@ -150,7 +158,7 @@ static void add_row(struct relation *relation, const struct node_usage *usage, c
 {
     struct value values[FIRST_SHARED + COUNT_OF(shared)] = {0};
     for (size_t i = JOBS; i < FIRST_SHARED; i++)
-        values[i] = integer_value(i < LISTED_SECONDS || tally->counts[LISTED_SECONDS] ? tally->counts[i] : UNKNOWN);
+        values[i] = integer_value(i < LISTED_SECONDS || tally->counts[LISTED_SECONDS] > 0 ? tally->counts[i] : UNKNOWN);
     for (size_t i = 0; i < COUNT_OF(shared); i++) {
         bool is_nothing = !tally->counts[JOBS] && shared[i].if_known < ALLOCATION_MEASURES;
         values[FIRST_SHARED + i] = real_value(tally->known_shares >> i & 1 || is_nothing ? tally->shares[i] : NAN);

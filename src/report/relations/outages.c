@@ -27,6 +27,7 @@ struct outages {
     uint32_t cluster;
     struct configured_node node;
     int64_t number;
+    bool saves_power;
 };
 
 struct counted_until {
@@ -52,7 +53,8 @@ static void add_piece(void *context, const struct group_share *share)
         outages->is_open,
         share_of_size(share, 1, seconds),
         share_of_size(share, outages->node.cpus, seconds),
-        share_of_size(share, outages->node.gpus, seconds)};
+        share_of_size(share, outages->node.gpus, seconds),
+        integer_value(outages->saves_power)};
     relation_add(outages->relation, share->group, values);
     if (share->is_first || !(outages->inventory.scope->groups->dimensions & 1U << BY_PARTITION))
         relation_add(outages->relation, ALL_GROUPS, values);
@@ -70,6 +72,21 @@ static void widen(const struct relation *relation, struct store *store, struct w
         widen_extent(extent, &store->db, sql_extent);
 }
 
+/* Slurm writes an event when it switches an idle node off or on, with a mark such as ~ or a flag such as POWERED_DOWN.
+ */
+static bool is_power_saving(struct slice state)
+{
+    bool is_switched = false;
+    while (state.length) {
+        struct slice word = take_until(&state, '+');
+        if (slice_begins(word, "DOWN") || slice_begins(word, "FAIL") || slice_begins(word, "DRAIN") ||
+            slice_begins(word, "DRNG") || slice_begins(word, "MAINT") || slice_has(word, '$'))
+            return false;
+        is_switched |= slice_begins(word, "POW") || (word.length && strchr("~#%!", word.data[word.length - 1]));
+    }
+    return is_switched;
+}
+
 static void load(struct relation *relation, const struct scope *scope)
 {
     struct db *db = &scope->store->db;
@@ -85,10 +102,12 @@ static void load(struct relation *relation, const struct scope *scope)
         outages.host = relation_text(relation, name);
         outages.state = relation_text(relation, db_bytes(row, STATE));
         outages.reason = relation_text(relation, db_bytes(row, REASON));
+        outages.saves_power = is_power_saving(db_bytes(row, STATE));
         outages.is_open = integer_value(db_integer(row, IS_OPEN));
         outages.cluster = inventory_cluster(&outages.inventory, db_bytes(row, CLUSTER));
-        struct counted_until *before =
-            map_put(&counted, &(uint64_t){hash_bytes(name.data, name.length, outages.cluster)});
+        struct counted_until *before = map_put(
+            &counted,
+            &(uint64_t){hash_bytes(name.data, name.length, 2 * (uint64_t)outages.cluster + outages.saves_power)});
         struct window stretch = {larger(db_integer(row, SINCE), before->time), db_integer(row, UNTIL)};
         const struct configured_node *listed = inventory_node(&outages.inventory, outages.cluster, name, stretch.since);
         outages.node = listed ? *listed : (struct configured_node){.cpus = UNKNOWN, .gpus = UNKNOWN};
@@ -103,7 +122,7 @@ static void load(struct relation *relation, const struct scope *scope)
 
 const struct relation_kind outages_relation = {
     "outages",
-    "event, cluster, host, state, reason, is_open, seconds, cpu_seconds, gpu_seconds",
+    "event, cluster, host, state, reason, is_open, seconds, cpu_seconds, gpu_seconds, saves_power",
     .input = TIME_OF_EVENTS,
     .has_totals = true,
     .widen = widen,

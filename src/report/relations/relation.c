@@ -10,8 +10,9 @@
 
 /* reads_usage and usage_set_grain rely on `usage` being the first. */
 static const struct relation_kind *const kinds[RELATION_COUNT] = {
-    &usage_relation,  &selected_runs_relation, &grouped_days_relation, &queue_relation,   &waits_relation,
-    &advice_relation, &node_usage_relation,    &capacity_relation,     &outages_relation, &gpu_usage_relation};
+    &usage_relation,   &selected_runs_relation, &grouped_days_relation,    &queue_relation,
+    &waits_relation,   &advice_relation,        &node_usage_relation,      &capacity_relation,
+    &outages_relation, &gpu_usage_relation,     &other_partitions_relation};
 
 struct virtual_table {
     sqlite3_vtab base;

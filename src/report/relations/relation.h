@@ -13,7 +13,7 @@
 #define ALL_GROUPS SIZE_MAX
 
 enum {
-    RELATION_COUNT = 10,
+    RELATION_COUNT = 11,
     MAX_RELATION_COLUMNS = 62 /* SQLite says which of the first 63 are used */
 };
 
@@ -38,7 +38,8 @@ struct relation_kind {
 };
 
 extern const struct relation_kind usage_relation, selected_runs_relation, grouped_days_relation, queue_relation,
-    waits_relation, advice_relation, node_usage_relation, capacity_relation, outages_relation, gpu_usage_relation;
+    waits_relation, advice_relation, node_usage_relation, capacity_relation, outages_relation, gpu_usage_relation,
+    other_partitions_relation;
 
 struct row_place {
     uint32_t group, row;

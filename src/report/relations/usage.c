@@ -60,6 +60,8 @@ static const struct usage_column {
     {"runaway", TRAIT, TRAIT_RUNAWAY},
     {"amd", TRAIT, TRAIT_AMD},
     {"version_unknown", TRAIT, TRAIT_VERSION_UNKNOWN},
+    {"gpus_untracked", TRAIT, TRAIT_GPUS_UNTRACKED},
+    {"mem_excess_mib_seconds", MEASURE, MEASURE_MEM_EXCESS_MIB_SECONDS},
 };
 
 _Static_assert(COUNT_OF(columns) + ATTRIBUTE_COUNT <= MAX_RELATION_COLUMNS, "too many columns");

@@ -1,12 +1,12 @@
 #include "report/sql/functions.h"
 
 #include "base/hash.h"
+#include "base/text/text_set.h"
 #include "billing/spending.h"
 #include "billing/terms/terms.h"
 #include "report/sql/functions.sql.h"
 #include "slurm/usage.h"
 #include "store/packing.h"
-#include "usage/hosts.h"
 
 #include <math.h>
 
@@ -51,8 +51,8 @@ struct call {
 struct functions {
     struct store *store;
     const struct relations *relations;
-    struct map lists, applications, shared_nodes, prices; /* what has been worked out so far */
-    bool has_rules, has_shared_nodes;
+    struct map lists, applications, prices; /* what has been worked out so far */
+    bool has_rules;
     ARRAY(struct application_rule) rules;
     struct term_cache terms;
     const struct card *card; /* NULL until it is needed */
@@ -209,19 +209,6 @@ static struct value application(struct call *call)
     return text_value(known_name->text);
 }
 
-/* shared_node(RUN_ID): whether a run with energy had another on one of its nodes at any time in the window. */
-static struct value shared_node(struct call *call)
-{
-    struct functions *functions = call->functions;
-    if (!functions->has_shared_nodes)
-        find_shared_nodes(functions->store, functions->relations->scope->groups->selection->window,
-                          &functions->shared_nodes);
-    functions->has_shared_nodes = true;
-    const struct node_sharing *run =
-        map_find(&functions->shared_nodes, &(int64_t){sqlite3_value_int64(call->arguments[0])});
-    return integer_value(run ? run->is_shared : UNKNOWN);
-}
-
 /* size_class(COUNT): 0, 1, 2-4, 5-16, 17-64 and so on. */
 static struct value size_class(struct call *call)
 {
@@ -371,17 +358,11 @@ struct functions *functions_attach(const struct relations *relations)
         const char *name;
         int count;
         struct value (*function)(struct call *call);
-    } scalars[SCALAR_COUNT] = {{"explain_reason", 1, explain_reason},
-                               {"listed_count", 2, listed_count},
-                               {"cluster_seconds", 2, cluster_seconds},
-                               {"application", 1, application},
-                               {"shared_node", 1, shared_node},
-                               {"size_class", 1, size_class},
-                               {"day_label", 1, day_label},
-                               {"period_seconds", 1, period_seconds},
-                               {"mig_share", 2, mig_share},
-                               {"hourly_price", 7, hourly_price},
-                               {"currency", 0, currency},
+    } scalars[SCALAR_COUNT] = {{"explain_reason", 1, explain_reason},   {"listed_count", 2, listed_count},
+                               {"cluster_seconds", 2, cluster_seconds}, {"application", 1, application},
+                               {"size_class", 1, size_class},           {"day_label", 1, day_label},
+                               {"period_seconds", 1, period_seconds},   {"mig_share", 2, mig_share},
+                               {"hourly_price", 7, hourly_price},       {"currency", 0, currency},
                                {"budget_outlooks", 0, outlooks}};
     struct functions *functions = allocate(1, sizeof *functions);
     sqlite3 *handle = relations->scope->store->db.handle;
@@ -389,7 +370,6 @@ struct functions *functions_attach(const struct relations *relations)
                                     relations,
                                     .lists = MAP_OF(struct counted_list),
                                     .applications = MAP_OF(struct numbered_text),
-                                    .shared_nodes = MAP_OF(struct node_sharing),
                                     .prices = MAP_OF(struct found_price),
                                     .terms.store = relations->scope->store};
     for (size_t i = 0; i < SCALAR_COUNT; i++) {
@@ -421,7 +401,6 @@ void functions_release(struct functions *functions)
     free(functions->rules.items);
     map_release(&functions->lists);
     map_release(&functions->applications);
-    map_release(&functions->shared_nodes);
     map_release(&functions->prices);
     term_cache_release(&functions->terms);
     buffer_release(&functions->outlooks);

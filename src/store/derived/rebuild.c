@@ -53,7 +53,8 @@ int64_t rebuild(struct store *store)
     statuses_reword(store);
     sums_erase(store);
     db_script(&store->db, sql_list_clusters);
-    refresh_forget_blind_groups(store);
+    declare_mig_types(store_setting(store, "mig-types", ""));
+    refresh_review_all_doubts(store);
     store->telemetry->erase_derived(refresh_telemetry(store));
     for (int64_t last = 0, done = 0; load_batch(store, last, &batch, &arena);) {
         int64_t before = done;
@@ -78,7 +79,7 @@ void recount_all_runs(struct store *store)
 {
     sums_recount(store);
     db_script(&store->db, sql_list_clusters);
-    refresh_forget_blind_groups(store);
+    refresh_review_all_doubts(store);
     refresh_mark_rows(store, db_query(&store->db, sql_superseded_runs, ""));
     store->telemetry->review(refresh_telemetry(store));
 }

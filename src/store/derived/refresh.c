@@ -2,7 +2,8 @@
 
 #include "slurm/merge.h"
 #include "store/derived/array_tasks.h"
-#include "store/derived/blind.h"
+#include "store/derived/doubts.h"
+#include "store/derived/energy.h"
 #include "store/derived/refresh.sql.h"
 #include "store/derived/sums.h"
 #include "store/derived/telemetry_hooks.h"
@@ -15,7 +16,8 @@ struct declared_version {
 struct refresher {
     ARRAY(uint64_t) dirty;                   /* a bit for each run */
     ARRAY(struct declared_version) versions; /* the one that prevails last */
-    struct blind_groups blind;
+    struct doubts doubts;
+    struct energy_days energy;
     struct telemetry_changes *changes;
     struct run_list neighbours, chain;
     struct arena arena;
@@ -29,7 +31,7 @@ static struct refresher *refresher_of(struct store *store)
     for (sqlite3_stmt *row = db_query(&store->db, sql_declared_versions, ""); db_next(&store->db, row);)
         *ARRAY_PUSH(refresher->versions) =
             (struct declared_version){symbol_of(db_bytes(row, 0)), db_integer(row, 1), db_integer(row, 2)};
-    blind_groups_load(store, &refresher->blind);
+    doubts_load(store, &refresher->doubts);
     refresher->changes = store->telemetry->open(store);
     return refresher;
 }
@@ -39,12 +41,13 @@ struct telemetry_changes *refresh_telemetry(struct store *store)
     return refresher_of(store)->changes;
 }
 
-static int64_t version_of(const struct refresher *refresher, const struct record *record)
+int64_t refresh_version_of(struct store *store, symbol cluster, int64_t time, int64_t named)
 {
-    int64_t version = record->version, time = known_or(record->row.start, record_anchor(record));
+    const struct refresher *refresher = refresher_of(store);
+    int64_t version = named;
     for (size_t i = 0; i < refresher->versions.count; i++) {
         const struct declared_version *declared = &refresher->versions.items[i];
-        if ((!declared->cluster || declared->cluster == record->cluster) && declared->since <= time)
+        if ((!declared->cluster || declared->cluster == cluster) && declared->since <= time)
             version = declared->version;
     }
     return version;
@@ -63,12 +66,15 @@ static int64_t stored_mean_ppm(const struct figures *figures)
 static struct segment segment_of(struct store *store, struct run *run)
 {
     struct refresher *refresher = refresher_of(store);
-    struct derive_context context = {.version = version_of(refresher, &run->record),
-                                     .gpu_mean_ppm = store->is_snapshot
-                                                         ? stored_mean_ppm(&run->figures)
-                                                         : store->telemetry->mean_ppm(refresher->changes, run),
-                                     .blind_group = blind_groups_hold(store, &refresher->blind, &run->record),
-                                     .superseded = run->status == RUN_SUPERSEDED};
+    const struct record *record = &run->record;
+    struct derive_context context = {
+        .version = refresh_version_of(store, record->cluster, known_or(record->row.start, record_anchor(record)),
+                                      record->version),
+        .gpu_mean_ppm =
+            store->is_snapshot ? stored_mean_ppm(&run->figures) : store->telemetry->mean_ppm(refresher->changes, run),
+        .energy_of_others = run->energy_of_others,
+        .superseded = run->status == RUN_SUPERSEDED};
+    doubts_apply(store, &refresher->doubts, record, &context);
     return (struct segment){&run->record, context, &run->figures};
 }
 
@@ -81,6 +87,13 @@ static enum run_status run_status_of(const struct record *record, bool supersede
 
 static void store_run(struct store *store, struct run *run, const struct run *old, bool with_steps)
 {
+    bool moves = !old || with_steps || old->figures.from != run->figures.from ||
+                 old->record.cluster != run->record.cluster ||
+                 old->figures.amounts[AMOUNT_CPUS] != run->figures.amounts[AMOUNT_CPUS];
+    if (moves && old)
+        energy_days_note(&refresher_of(store)->energy, old);
+    if (moves)
+        energy_days_note(&refresher_of(store)->energy, run);
     if (old)
         sums_count(store, old, -1);
     run_write(store, run, with_steps);
@@ -99,13 +112,14 @@ void refresh_save(struct store *store, struct run *run, const struct run *old)
 void refresh_rename(struct store *store, struct run *run, const struct run *old)
 {
     store_run(store, run, old, false);
-    /* Blind groups go by partition. */
-    if (run->figures.amounts[AMOUNT_GPUS] > 0 && run->record.partition != old->record.partition)
+    /* Some doubts go by partition. */
+    if (run->record.partition != old->record.partition)
         refresh_mark(store, run->id);
 }
 
 void refresh_remove(struct store *store, const struct run *run)
 {
+    energy_days_note(&refresher_of(store)->energy, run);
     sums_count(store, run, -1);
     run_erase(store, run->id);
     store->telemetry->run_changed(refresh_telemetry(store), run, NULL);
@@ -170,7 +184,8 @@ static bool move_to_segment(struct store *store, struct refresher *refresher, st
 static bool figures_equal(const struct figures *a, const struct figures *b)
 {
     return a->held == b->held && a->from == b->from && a->until == b->until && a->gpu_mix == b->gpu_mix &&
-           a->statuses == b->statuses && memcmp(a->amounts, b->amounts, sizeof a->amounts) == 0;
+           a->statuses == b->statuses && a->metered_joules == b->metered_joules &&
+           memcmp(a->amounts, b->amounts, sizeof a->amounts) == 0;
 }
 
 /* Derives again a run and the other segments of its job. */
@@ -222,15 +237,16 @@ void refresh_derived(struct store *store)
         return;
     struct refresher *refresher = refresher_of(store);
     refresh_dirty(store, refresher);
+    energy_divide(store, &refresher->energy);
     /*
      * A new mean changes no run's times or nodes, so refreshing the runs that this marks cannot change the attribution.
      */
     store->telemetry->attribute(refresher->changes);
     refresh_dirty(store, refresher);
-    /* Being in a blind group changes a run's status, but not whether the group is blind, so this round is the last. */
-    blind_groups_review(store, &refresher->blind);
+    /* A doubt changes a run's status, but not the evidence for any doubt, so this round is the last. */
+    doubts_review(store, &refresher->doubts);
     refresh_dirty(store, refresher);
-    map_clear(sums_changed_gpu_months(store));
+    map_clear(sums_changed_months(store));
 }
 
 void refresh_from_facts(struct store *store, struct run *run, bool steps_are_current)
@@ -242,6 +258,7 @@ void refresh_from_facts(struct store *store, struct run *run, bool steps_are_cur
     if (!steps_are_current || run->status != old.status || !figures_equal(&run->figures, &old.figures))
         run_write(store, run, !steps_are_current);
     sums_count(store, run, 1);
+    energy_days_note(&refresher_of(store)->energy, run);
     store->telemetry->run_changed(refresh_telemetry(store), NULL, run);
     /* These depend on the job's other records. */
     if (state_is(run->record.row.state, "RESIZING") || !record_anchor(&run->record) ||
@@ -249,14 +266,15 @@ void refresh_from_facts(struct store *store, struct run *run, bool steps_are_cur
         refresh_mark(store, run->id);
 }
 
-void refresh_forget_blind_groups(struct store *store)
+void refresh_review_all_doubts(struct store *store)
 {
-    blind_groups_forget(store, &refresher_of(store)->blind);
+    refresher_of(store)->doubts.reviews_all = true;
 }
 
 void refresh_gpu_runs(struct store *store)
 {
     refresh_mark_rows(store, db_query(&store->db, sql_gpu_runs, ""));
+    refresh_review_all_doubts(store);
 }
 
 void refresher_release(struct store *store)
@@ -269,7 +287,8 @@ void refresher_release(struct store *store)
     free(refresher->versions.items);
     free(refresher->neighbours.of.items);
     free(refresher->chain.of.items);
-    map_release(&refresher->blind.groups);
+    doubts_release(&refresher->doubts);
+    free(refresher->energy.is_changed.items);
     arena_release(&refresher->arena);
     free(refresher);
     store->refresher = NULL;

@@ -26,15 +26,19 @@ void refresh_mark_rows(struct store *store, sqlite3_stmt *rows);
  */
 void refresh_from_facts(struct store *store, struct run *run, bool steps_are_current);
 
-/* Drops the blind groups and marks their runs dirty, so that refresh_derived finds them again. */
-void refresh_forget_blind_groups(struct store *store);
+/* After the sums were counted again: makes refresh_derived judge the months that have no runs any more, too. */
+void refresh_review_all_doubts(struct store *store);
 
-/* After the site's declared releases of Slurm changed. */
+/* The release of Slurm that ran a job at that time, given the one that its exports named. */
+int64_t refresh_version_of(struct store *store, symbol cluster, int64_t time, int64_t named);
+
+/* After the site's declared releases of Slurm, or its types of MIG slices, changed. */
 void refresh_gpu_runs(struct store *store);
 
 /* What the transaction has changed for GPU telemetry; see telemetry_hooks.h. */
 struct telemetry_changes *refresh_telemetry(struct store *store);
 
-/* Derives the dirty runs again, attributes telemetry, finds blind groups and stores the sums. Commits call it. */
+/* Derives the dirty runs again, divides meters, attributes telemetry, reviews doubts and stores the sums. Commits call
+ * it. */
 void refresh_derived(struct store *store);
 void refresher_release(struct store *store);

@@ -21,11 +21,13 @@ enum {
 #define EVERY(count) ((1U << (count)) - 1)
 #define OWNERS (1U << BY_CLUSTER | 1U << BY_ACCOUNT | 1U << BY_USER)
 #define ALLOCATION_STATUSES                                                                                            \
-    ((status_bits)EVERY(AMOUNT_BILLING + 1) << STATUS_BITS_FIRST_AMOUNT | STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY))
+    ((status_bits)EVERY(AMOUNT_BILLING + 1) << STATUS_BITS_FIRST_AMOUNT | STATUS_BITS_OF_TRAIT(TRAIT_RUNAWAY) |        \
+     STATUS_BITS_OF_TRAIT(TRAIT_GPUS_UNTRACKED))
 #define GPU_MEASURES (1U << MEASURE_GPU_SECONDS | 1U << MEASURE_GPU_PEAK_BUSY_MS | 1U << MEASURE_GPU_MEAN_BUSY_MS)
 #define GPU_STATUSES                                                                                                   \
     (STATUS_BITS_OF_METRIC(METRIC_GPU) | STATUS_BITS_OF_METRIC(METRIC_GPU_PEAK) |                                      \
-     (status_bits)EVERY(TRAIT_COUNT) << STATUS_BITS_FIRST_TRAIT | STATUS_BITS_UNKNOWN(AMOUNT_SECONDS) |                \
+     (status_bits)EVERY(TRAIT_GPUS_UNTRACKED) << STATUS_BITS_FIRST_TRAIT |                                             \
+     STATUS_BITS_OF_TRAIT(TRAIT_GPUS_UNTRACKED) | STATUS_BITS_UNKNOWN(AMOUNT_SECONDS) |                                \
      STATUS_BITS_UNKNOWN(AMOUNT_GPUS) | STATUS_BITS_UNKNOWN(AMOUNT_GPU_PEAK_BUSY_MS) |                                 \
      STATUS_BITS_UNKNOWN(AMOUNT_GPU_MEAN_BUSY_MS))
 
@@ -63,7 +65,7 @@ struct day_block {
 };
 
 struct pending_sums {
-    struct map days, day_blocks, gpu_months;
+    struct map days, day_blocks, months;
     size_t bytes;
     uint32_t last_gpu_cluster; /* its id, plus one */
     struct map totals[TIER_COUNT];
@@ -75,7 +77,7 @@ static struct pending_sums *pending_of(struct store *store)
     if (!store->pending_sums) {
         store->pending_sums = allocate(1, sizeof *store->pending_sums);
         *store->pending_sums = (struct pending_sums){MAP_OF(struct pending_day), MAP_OF(struct day_block),
-                                                     .gpu_months = MAP_OF(struct changed_month)};
+                                                     .months = MAP_OF(struct changed_month)};
         for (size_t i = 0; i < TIER_COUNT; i++)
             store->pending_sums->totals[i] = MAP_OF(struct sum);
     }
@@ -208,6 +210,33 @@ static void list_run(struct pending_sums *pending, const struct run *run)
     }
 }
 
+static void add_entry(struct pending_sums *pending, int64_t day, bool has_gpus, const struct sum *sum)
+{
+    size_t shard = sum->key.names[BY_USER] % USER_SHARDS + (has_gpus ? USER_SHARDS : 0);
+    struct buffer *entries = &((struct pending_day *)map_put(&pending->days, &day))->shards[shard];
+    pending->bytes -= entries->length;
+    encode(entries, &tiers[FULL_DAYS], sum);
+    pending->bytes += entries->length;
+}
+
+void sums_change_energy(struct store *store, const struct sum_key *key, bool has_gpus, struct window span,
+                        int64_t before, int64_t after)
+{
+    struct pending_sums *pending = pending_of(store);
+    struct sum sum = {.key = *key};
+    int64_t so_far = 0;
+    for (int64_t day = day_of_time(span.since), last = day_of_time(span.until - 1); day <= last; day++) {
+        int64_t midnight = day == last ? span.until : day_start(day + 1);
+        int64_t change = share_before(after, span.since, span.until, midnight) -
+                         share_before(before, span.since, span.until, midnight);
+        sum.values[VALUE_OF_MEASURE + MEASURE_ENERGY_JOULES] = change - so_far;
+        so_far = change;
+        add_entry(pending, day, has_gpus, &sum);
+    }
+    if (pending->bytes > PENDING_BYTES)
+        sums_flush(store);
+}
+
 static void count_held(struct store *store, struct pending_sums *pending, const struct run *run, int64_t sign)
 {
     const struct figures *figures = &run->figures;
@@ -220,7 +249,6 @@ static void count_held(struct store *store, struct pending_sums *pending, const 
         pending->last_gpu_cluster = sum.key.names[BY_CLUSTER] + 1;
     }
     measure_totals(figures, totals);
-    size_t shard = sum.key.names[BY_USER] % USER_SHARDS + (figures->amounts[AMOUNT_GPUS] ? USER_SHARDS : 0);
     int64_t first = known(figures->from) ? day_of_time(figures->from) : UNDATED;
     int64_t last = known(figures->from) ? day_of_time(figures_last_second(figures)) : UNDATED;
     for (int64_t day = first; day <= last; day++) {
@@ -232,10 +260,7 @@ static void count_held(struct store *store, struct pending_sums *pending, const 
             sum.values[VALUE_OF_MEASURE + i] = sign * (so_far - before[i]);
             before[i] = so_far;
         }
-        struct buffer *entries = &((struct pending_day *)map_put(&pending->days, &day))->shards[shard];
-        pending->bytes -= entries->length;
-        encode(entries, &tiers[FULL_DAYS], &sum);
-        pending->bytes += entries->length;
+        add_entry(pending, day, figures->amounts[AMOUNT_GPUS], &sum);
     }
 }
 
@@ -325,8 +350,8 @@ static void flush_day(struct store *store, struct pending_day *day, int64_t shar
     bool opens_month = day->key == UNDATED || month_of_day(day->key - 1) != month_of_day(day->key);
     decode(buffer_slice(&day->shards[shard]), &tiers[FULL_DAYS], EVERY(VALUE_COUNT), add_to_map, totals);
     buffer_release(&day->shards[shard]);
-    if (totals->count && shard >= USER_SHARDS)
-        map_put(&store->pending_sums->gpu_months, &(int64_t){month_of_day_or_undated(day->key)});
+    if (totals->count)
+        map_put(&store->pending_sums->months, &(int64_t){month_of_day_or_undated(day->key)});
     for (size_t tier = FULL_DAYS + 1; tier < TIER_COUNT; tier++)
         for (size_t i = 0; i < totals->count && (shard >= USER_SHARDS || !tiers[tier].keeps.only_gpu_runs); i++)
             add_to_tier(store, tier, map_at(totals, i), opens_month || !tiers[tier].by_month);
@@ -386,9 +411,9 @@ void sums_flush(struct store *store)
     pending->bytes = 0;
 }
 
-struct map *sums_changed_gpu_months(struct store *store)
+struct map *sums_changed_months(struct store *store)
 {
-    return &pending_of(store)->gpu_months;
+    return &pending_of(store)->months;
 }
 
 static void bit_or_step(sqlite3_context *context, int count, sqlite3_value **values)
@@ -442,7 +467,7 @@ void pending_sums_release(struct store *store)
         map_release(&pending->totals[i]);
     map_release(&pending->days);
     map_release(&pending->day_blocks);
-    map_release(&pending->gpu_months);
+    map_release(&pending->months);
     buffer_release(&pending->encoded);
     free(pending);
     store->pending_sums = NULL;

@@ -1,6 +1,7 @@
 /* Daily and monthly sums of the runs' measures, and the record of which runs to look at for a day. */
 #pragma once
 
+#include "base/time/window.h"
 #include "slurm/measures.h"
 #include "store/runs.h"
 
@@ -54,14 +55,17 @@ const char *from_runs_of_days(struct store *store);
 
 /* Counts a run in (+1) or out (-1). Nothing is stored before sums_flush. */
 void sums_count(struct store *store, const struct run *run, int64_t sign);
+/* Replaces the joules of a run that is counted. */
+void sums_change_energy(struct store *store, const struct sum_key *key, bool has_gpus, struct window span,
+                        int64_t before, int64_t after);
 void sums_flush(struct store *store);
 
 struct changed_month {
     int64_t key;
 };
 
-/* The months whose GPU sums were flushed since the caller last cleared this map. */
-struct map *sums_changed_gpu_months(struct store *store);
+/* The months whose sums were flushed since the caller last cleared this map. */
+struct map *sums_changed_months(struct store *store);
 
 void sums_erase(struct store *store);
 

@@ -1,9 +1,7 @@
 /* The nodes of runs. Host lists repeat, so each is expanded once. */
 #pragma once
 
-#include "base/time/window.h"
-#include "store/store.h"
-#include "usage/text_set.h"
+#include "base/text/text_set.h"
 
 struct hosts {
     struct arena *arena; /* keeps the nodes' names */
@@ -24,11 +22,3 @@ struct hosts hosts_in(struct arena *arena);
 /* `cluster` is a name's id. A list that is missing or malformed has no nodes. */
 struct host_list hosts_expand(struct hosts *hosts, uint32_t cluster, struct slice list);
 void hosts_release(struct hosts *hosts);
-
-struct node_sharing {
-    int64_t key;    /* a run's id */
-    bool is_shared; /* another run was on one of its nodes at the same time */
-};
-
-/* Fills a map of struct node_sharing for the runs of the window that have energy and whose nodes are known. */
-void find_shared_nodes(struct store *store, struct window window, struct map *runs);

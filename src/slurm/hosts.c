@@ -1,0 +1,42 @@
+#include "slurm/hosts.h"
+
+#include "slurm/hostlist.h"
+
+struct known_list {
+    uint64_t key;
+    uint32_t first, count; /* among the members */
+};
+
+struct hosts hosts_in(struct arena *arena)
+{
+    return (struct hosts){arena, MAP_OF(struct numbered_text), .lists = MAP_OF(struct known_list)};
+}
+
+static void add_member(void *context, struct slice name)
+{
+    struct hosts *hosts = context;
+    *ARRAY_PUSH(hosts->members) = text_number(&hosts->nodes, hosts->arena, name, hosts->cluster);
+}
+
+struct host_list hosts_expand(struct hosts *hosts, uint32_t cluster, struct slice list)
+{
+    size_t known_lists = hosts->lists.count;
+    struct known_list *entry = map_put(&hosts->lists, &(uint64_t){hash_bytes(list.data, list.length, cluster)});
+    if (hosts->lists.count > known_lists) {
+        hosts->cluster = cluster;
+        entry->first = (uint32_t)hosts->members.count;
+        /* Slurm says "None assigned" and "(unknown)", and sacct marks a list that it cut with a plus. */
+        bool names_nodes = !slice_has(list, ' ') && !slice_has(list, '(') && !slice_has(list, '+');
+        if (!names_nodes || !hostlist_expand(list, add_member, hosts))
+            hosts->members.count = entry->first;
+        entry->count = (uint32_t)hosts->members.count - entry->first;
+    }
+    return (struct host_list){entry->count ? hosts->members.items + entry->first : NULL, entry->count};
+}
+
+void hosts_release(struct hosts *hosts)
+{
+    map_release(&hosts->nodes);
+    map_release(&hosts->lists);
+    free(hosts->members.items);
+}

@@ -1,0 +1,466 @@
+#include "store/derived/doubts.h"
+
+#include "base/buffer.h"
+#include "slurm/hostlist.h"
+#include "slurm/usage.h"
+#include "store/derived/doubts.sql.h"
+#include "store/derived/refresh.h"
+#include "store/derived/sums.h"
+#include "store/dictionary.h"
+
+enum {
+    FEWEST_RUNS = 10,
+    FEWEST_USERS = 3, /* the zeros of one user may be real */
+    FEWEST_WIDE_RUNS = 4
+};
+
+#define ANY_MONTH INT64_C(-2)
+
+/* Its names are ids. `name` is a GPU type or a node. */
+struct doubt_key {
+    int64_t month, cluster, kind, partition, name;
+};
+
+struct doubt {
+    struct doubt_key key;
+    int64_t count; /* 0 once it is lifted. For ANY_MONTH, in how many months it holds */
+};
+
+/* What a month's runs say for and against a doubt. */
+struct doubt_evidence {
+    struct doubt_key key;
+    int64_t runs, users[FEWEST_USERS];
+    size_t user_count;
+    bool is_sure, is_refuted;
+    int64_t with_reading, wide_runs; /* for the signature; a wide run has several GPUs to a node */
+};
+
+static bool holds(const struct doubts *doubts, struct doubt_key key)
+{
+    const struct doubt *doubt = doubts->kinds >> key.kind & 1 ? map_find(&doubts->found, &key) : NULL;
+    return doubt && doubt->count;
+}
+
+static void count_doubt(struct doubts *doubts, struct doubt_key key, int64_t sign)
+{
+    ((struct doubt *)map_put(&doubts->found, &key))->count += sign;
+    doubts->kinds |= 1U << key.kind;
+    key.month = ANY_MONTH;
+    ((struct doubt *)map_put(&doubts->found, &key))->count += sign;
+}
+
+void doubts_load(struct store *store, struct doubts *doubts)
+{
+    *doubts = (struct doubts){.found = MAP_OF(struct doubt)};
+    for (sqlite3_stmt *row = db_query(&store->db, sql_all, ""); db_next(&store->db, row);)
+        count_doubt(doubts,
+                    (struct doubt_key){db_integer(row, 0), db_integer(row, 1), db_integer(row, 2), db_integer(row, 3),
+                                       db_integer(row, 4)},
+                    1);
+}
+
+void doubts_release(struct doubts *doubts)
+{
+    map_release(&doubts->found);
+    map_release(&doubts->gpu_places);
+}
+
+/* A listed node or partition. With neither, it stands for the whole cluster. */
+struct gpu_place {
+    struct {
+        symbol cluster, node, partition;
+    } key;
+    bool has_gpus;
+};
+
+static void note_place(struct doubts *doubts, symbol cluster, symbol node, symbol partition, bool has_gpus)
+{
+    ((struct gpu_place *)map_put(&doubts->gpu_places, (symbol[]){cluster, node, partition}))->has_gpus |= has_gpus;
+}
+
+static const struct gpu_place *place_of(struct store *store, struct doubts *doubts, symbol cluster, symbol node,
+                                        symbol partition)
+{
+    if (!doubts->has_gpu_places) {
+        doubts->has_gpu_places = true;
+        doubts->gpu_places = MAP_OF(struct gpu_place);
+        for (sqlite3_stmt *row = db_query(&store->db, sql_listed_nodes, ""); db_next(&store->db, row);) {
+            symbol listed = symbol_of(db_bytes(row, 0));
+            bool has_gpus = db_integer(row, 2) > 0;
+            note_place(doubts, listed, symbol_of(db_bytes(row, 1)), 0, has_gpus);
+            note_place(doubts, listed, 0, 0, has_gpus);
+            for (struct slice rest = db_bytes(row, 3); rest.length;)
+                note_place(doubts, listed, 0, symbol_of(take_until(&rest, ',')), has_gpus);
+        }
+    }
+    const struct gpu_place *place = map_find(&doubts->gpu_places, (symbol[]){cluster, node, partition});
+    return place ? place : map_find(&doubts->gpu_places, (symbol[]){0, node, partition});
+}
+
+static bool is_named_for_gpus(symbol partition)
+{
+    const char *name = symbol_text(partition);
+    return strcasestr(name, "gpu") && !strcasestr(name, "nogpu") && !strcasestr(name, "no-gpu") &&
+           !strcasestr(name, "no_gpu") && !strcasestr(name, "nongpu") && !strcasestr(name, "non-gpu");
+}
+
+struct node_search {
+    struct store *store;
+    struct doubts *doubts;
+    struct doubt_key key;
+    symbol cluster;
+    bool is_found, lacks_some;
+};
+
+static void look_for_gpus(void *context, struct slice host)
+{
+    struct node_search *search = context;
+    const struct gpu_place *place = place_of(search->store, search->doubts, search->cluster, symbol_of(host), 0);
+    search->is_found |= place && place->has_gpus;
+    search->lacks_some |= !place;
+}
+
+/* Its nodes tell if they are all listed, and otherwise its partition does. */
+static bool may_have_had_gpus(struct store *store, struct doubts *doubts, const struct record *record)
+{
+    struct node_search search = {store, doubts, .cluster = record->cluster};
+    bool has_nodes = record->row.node_list.length && hostlist_expand(record->row.node_list, look_for_gpus, &search);
+    if (search.is_found || (has_nodes && !search.lacks_some))
+        return search.is_found;
+    const struct gpu_place *place =
+        record->partition ? place_of(store, doubts, record->cluster, 0, record->partition) : NULL;
+    return (place && place->has_gpus) || is_named_for_gpus(record->partition);
+}
+
+static void look_for_blind_node(void *context, struct slice host)
+{
+    struct node_search *search = context;
+    search->key.name = name_find(search->store, host);
+    search->is_found |= holds(search->doubts, search->key);
+}
+
+static bool is_blind(struct store *store, struct doubts *doubts, struct doubt_key group, struct slice nodes)
+{
+    struct node_search search = {store, doubts, .key = {group.month, group.cluster, DOUBT_BLIND_NODE, 0, 0}};
+    if (doubts->kinds >> DOUBT_BLIND_NODE & 1)
+        hostlist_expand(nodes, look_for_blind_node, &search);
+    return search.is_found || holds(doubts, group);
+}
+
+static int64_t month_of_start(int64_t start)
+{
+    return known(start) ? month_of_time(start) : UNDATED;
+}
+
+void doubts_apply(struct store *store, struct doubts *doubts, const struct record *record,
+                  struct derive_context *context)
+{
+    int64_t gpus = row_allocated(&record->row, TRES_GPU);
+    if (!row_started(&record->row) ||
+        (gpus <= 0 && !(doubts->kinds & (1U << DOUBT_NO_GPU_ENTRY | 1U << DOUBT_NO_USAGE | 1U << DOUBT_CLIPPED))))
+        return;
+    int64_t month = month_of_start(record_held_from(record)), cluster = name_id(store, record->cluster);
+    context->is_clipped = holds(doubts, (struct doubt_key){ANY_MONTH, cluster, DOUBT_CLIPPED, 0, record->row.end}) ||
+                          (record->submit < record->row.start &&
+                           holds(doubts, (struct doubt_key){ANY_MONTH, cluster, DOUBT_CLIPPED, 0, record->row.start}));
+    context->gathers_nothing = holds(doubts, (struct doubt_key){month, cluster, DOUBT_NO_USAGE, 0, 0});
+    context->gpus_untracked = !gpus && holds(doubts, (struct doubt_key){month, cluster, DOUBT_NO_GPU_ENTRY, 0, 0}) &&
+                              may_have_had_gpus(store, doubts, record);
+    if (gpus <= 0)
+        return;
+    int64_t type = name_id(store, row_gpu_mix(&record->row));
+    context->is_blind = is_blind(
+        store, doubts, (struct doubt_key){month, cluster, DOUBT_BLIND_GROUP, name_id(store, record->partition), type},
+        record->row.node_list);
+    context->has_signature = holds(doubts, (struct doubt_key){month, cluster, DOUBT_SIGNATURE, 0, 0});
+    context->type_is_unread = type && !holds(doubts, (struct doubt_key){ANY_MONTH, cluster, TYPE_WAS_READ, 0, type});
+}
+
+struct month_review {
+    struct store *store;
+    struct doubts *doubts;
+    int64_t month;
+    struct map evidence;
+    struct map groups; /* first of alike runs, and then the doubts whose runs are marked */
+    bool has_readings;
+
+    /* The run whose nodes are being noted. */
+    int64_t cluster, user;
+    bool is_silent;
+};
+
+static struct doubt_evidence *evidence_for(struct month_review *review, enum doubt_kind kind, int64_t partition,
+                                           int64_t name)
+{
+    return map_put(&review->evidence, &(struct doubt_key){review->month, review->cluster, kind, partition, name});
+}
+
+static void add_runs(struct doubt_evidence *evidence, int64_t runs, int64_t user)
+{
+    bool is_new = evidence->user_count < FEWEST_USERS;
+    evidence->runs += runs;
+    for (size_t i = 0; i < evidence->user_count; i++)
+        is_new &= evidence->users[i] != user;
+    if (is_new)
+        evidence->users[evidence->user_count++] = user;
+}
+
+/* Slurm 23.11.0 to 24.05.0 reads only a node's last GPU, so most runs read zero, and none shows several busy GPUs. */
+static bool is_shown(const struct doubt_evidence *evidence)
+{
+    bool has_enough = evidence->runs >= FEWEST_RUNS && evidence->user_count == FEWEST_USERS;
+    if (evidence->key.kind == DOUBT_SIGNATURE)
+        has_enough =
+            evidence->wide_runs >= (evidence->runs ? FEWEST_WIDE_RUNS : FEWEST_RUNS) ||
+            (has_enough && evidence->with_reading >= FEWEST_WIDE_RUNS && evidence->runs > evidence->with_reading);
+    return !evidence->is_refuted && (evidence->is_sure || has_enough);
+}
+
+/* The stored sums are differences, so they are added up before they are read. */
+struct alike_runs {
+    struct {
+        uint32_t cluster, user, partition, statuses;
+    } key;
+    int64_t runs;
+};
+
+static void add_sum(void *groups, const struct sum *sum)
+{
+    const uint32_t *names = sum->key.names;
+    struct alike_runs *alike =
+        map_put(groups, (uint32_t[]){names[BY_CLUSTER], names[BY_USER], names[BY_PARTITION], sum->key.statuses});
+    alike->runs += sum->values[VALUE_STARTED] + sum->values[VALUE_CARRIED_IN];
+}
+
+static bool shows_use(status_bits bits, enum metric metric)
+{
+    return verdicts[verdict_of(bits, metric)].status == MEASURED ||
+           verdicts[verdict_of(bits, metric)].status == DOUBTFUL;
+}
+
+static void weigh_sums(struct month_review *review)
+{
+    struct store *store = review->store;
+    const struct sum_needs needs = {1U << BY_CLUSTER | 1U << BY_USER | 1U << BY_PARTITION, 0, ~(status_bits)0, false};
+    sums_visit(store, true, review->month, &needs, add_sum, &review->groups);
+    for (size_t i = 0; i < review->groups.count; i++) {
+        const struct alike_runs *alike = map_at(&review->groups, i);
+        status_bits bits = statuses_of_id(store, alike->key.statuses);
+        if (alike->runs <= 0)
+            continue;
+        review->cluster = alike->key.cluster;
+        review->has_readings |=
+            bits & (STATUS_BITS_OF_TRAIT(TRAIT_GPU_SILENT) | STATUS_BITS_OF_TRAIT(TRAIT_GPU_ACTIVE));
+        const struct gpu_place *listed = place_of(store, review->doubts, name_of_id(store, review->cluster), 0, 0);
+        struct doubt_evidence *evidence = evidence_for(review, DOUBT_NO_GPU_ENTRY, 0, 0);
+        evidence->is_refuted |= verdict_of(bits, METRIC_GPU) != VERDICT_NONE;
+        evidence->is_sure |= (listed && listed->has_gpus) || is_named_for_gpus(name_of_id(store, alike->key.partition));
+        evidence = evidence_for(review, DOUBT_NO_USAGE, 0, 0);
+        if (bits & STATUS_BITS_OF_TRAIT(TRAIT_NO_USAGE))
+            add_runs(evidence, alike->runs, alike->key.user);
+        else
+            evidence->is_refuted |= shows_use(bits, METRIC_CPU) || shows_use(bits, METRIC_MEMORY);
+        evidence->is_sure |= (bits & STATUS_BITS_OF_TRAIT(TRAIT_REPORTED_NOTHING)) != 0;
+    }
+}
+
+/* A run with a GPU reading that started in the month. */
+struct gpu_run {
+    struct doubt_key group;
+    int64_t user, nodes, gpus, seconds, busy_ms;
+    struct slice node_list;
+    bool is_silent;
+};
+
+static void weigh_node(void *context, struct slice host)
+{
+    struct month_review *review = context;
+    struct doubt_evidence *evidence = evidence_for(review, DOUBT_BLIND_NODE, 0, symbol_of(host));
+    evidence->is_refuted |= !review->is_silent;
+    add_runs(evidence, 1, review->user);
+}
+
+/* A run that spans nodes may have its reading from another, so only one on a node alone speaks for that node. */
+static void weigh_blindness(struct month_review *review, const struct gpu_run *run, enum verdict verdict)
+{
+    struct doubt_evidence *group = evidence_for(review, DOUBT_BLIND_GROUP, run->group.partition, run->group.name);
+    group->is_refuted |= !run->is_silent;
+    add_runs(group, 1, run->user);
+    if (run->busy_ms > 0 && run->group.name)
+        evidence_for(review, TYPE_WAS_READ, 0, run->group.name)->is_sure = true;
+    review->user = run->user;
+    review->is_silent = run->is_silent;
+    if (verdict != VERDICT_MIG && (run->is_silent || known_or(run->nodes, 1) == 1))
+        hostlist_expand(run->node_list, weigh_node, review);
+}
+
+static void weigh_signature(struct month_review *review, const struct gpu_run *run)
+{
+    review->cluster = run->group.cluster;
+    struct doubt_evidence *evidence = evidence_for(review, DOUBT_SIGNATURE, 0, 0);
+    if (run->is_silent)
+        add_runs(evidence, 1, run->user);
+    evidence->with_reading += !run->is_silent;
+    if (run->busy_ms > 0 && known(run->nodes) && run->gpus > run->nodes) {
+        evidence->wide_runs++;
+        evidence->is_refuted |= run->busy_ms > scale(run->nodes, run->seconds * 1000, 1);
+    }
+}
+
+static struct window days_of(int64_t month)
+{
+    return month == UNDATED ? (struct window){UNDATED, UNDATED}
+                            : (struct window){month_first_day(month), month_first_day(month + 1) - 1};
+}
+
+static void mark_runs(struct month_review *review, struct doubt_key key)
+{
+    struct store *store = review->store;
+    struct window days = days_of(review->month);
+    key.partition = key.name = 0;
+    if (map_find(&review->groups, &key))
+        return;
+    map_put(&review->groups, &key);
+    refresh_mark_rows(store, db_query(&store->db, sql_in_doubt, "iiii", days.since, days.until, key.cluster, key.kind));
+}
+
+static void set_doubt(struct month_review *review, struct doubt_key key, bool is_found)
+{
+    struct store *store = review->store;
+    struct doubt_key ever = {ANY_MONTH, key.cluster, key.kind, key.partition, key.name};
+    bool held_ever = holds(review->doubts, ever);
+    if (holds(review->doubts, key) == is_found)
+        return;
+    count_doubt(review->doubts, key, is_found ? 1 : -1);
+    db_run(&store->db, is_found ? sql_add : sql_remove, "iiiii", key.month, key.cluster, key.kind, key.partition,
+           key.name);
+    if (key.kind != TYPE_WAS_READ)
+        mark_runs(review, key);
+    else if (held_ever != holds(review->doubts, ever))
+        refresh_mark_rows(store, db_query(&store->db, sql_zeros_of_type, "i", key.name));
+}
+
+/* Makes the month's doubts of those kinds the ones that the evidence shows. */
+static void conclude(struct month_review *review, unsigned kinds)
+{
+    struct map shown = SET_OF(struct doubt_key);
+    for (size_t i = 0; i < review->evidence.count; i++) {
+        const struct doubt_evidence *evidence = map_at(&review->evidence, i);
+        struct doubt_key key = evidence->key;
+        if (!(kinds >> key.kind & 1) || !is_shown(evidence))
+            continue;
+        /* Only a node that is blind needs an id. */
+        key.name = key.kind == DOUBT_BLIND_NODE ? name_id(review->store, (symbol)key.name) : key.name;
+        set_doubt(review, *(struct doubt_key *)map_put(&shown, &key), true);
+    }
+    for (size_t i = 0; i < review->doubts->found.count; i++) {
+        struct doubt_key key = ((const struct doubt *)map_at(&review->doubts->found, i))->key;
+        if (key.month == review->month && kinds >> key.kind & 1 && !map_find(&shown, &key))
+            set_doubt(review, key, false);
+    }
+    map_release(&shown);
+}
+
+static void review_readings(struct month_review *review)
+{
+    struct store *store = review->store;
+    struct arena arena = {0};
+    ARRAY(struct gpu_run) of_unknown_release = {0};
+    sqlite3_stmt *row = db_prepare(
+        &store->db, arena_format(&arena, "%s %s %s", sql_readings, from_runs_of_days(store), sql_with_reading));
+    sqlite3_bind_int64(row, 1, days_of(review->month).since);
+    sqlite3_bind_int64(row, 2, days_of(review->month).until);
+    while (review->has_readings && db_next(&store->db, row)) {
+        status_bits bits = statuses_of_id(store, db_integer(row, 4));
+        enum verdict verdict = verdict_of(bits, METRIC_GPU_PEAK);
+        int64_t start = db_integer(row, 5);
+        if (month_of_start(start) != review->month ||
+            !(bits & (STATUS_BITS_OF_TRAIT(TRAIT_GPU_SILENT) | STATUS_BITS_OF_TRAIT(TRAIT_GPU_ACTIVE))))
+            continue;
+        review->cluster = sqlite3_column_int64(row, 0);
+        struct gpu_run run = {{review->month, review->cluster, DOUBT_BLIND_GROUP, sqlite3_column_int64(row, 1),
+                               sqlite3_column_int64(row, 2)},
+                              db_integer(row, 3),
+                              db_integer(row, 6),
+                              db_integer(row, 7),
+                              db_integer(row, 8),
+                              db_integer(row, 9),
+                              db_bytes(row, 11),
+                              .is_silent = bits & STATUS_BITS_OF_TRAIT(TRAIT_GPU_SILENT)};
+        weigh_blindness(review, &run, verdict);
+        if ((verdict_counts(verdict) || verdict == VERDICT_SLURM_BUG || verdict == VERDICT_BLIND) &&
+            !known(refresh_version_of(store, name_of_id(store, review->cluster), known_or(start, 0),
+                                      db_integer(row, 10)))) {
+            run.node_list = slice_of(run.is_silent ? arena_text(&arena, run.node_list) : "");
+            *ARRAY_PUSH(of_unknown_release) = run;
+        }
+    }
+    sqlite3_finalize(row);
+    conclude(review, ~(1U << DOUBT_SIGNATURE));
+    for (const struct gpu_run *run = of_unknown_release.items;
+         run < of_unknown_release.items + of_unknown_release.count; run++)
+        if (!run->is_silent || !is_blind(store, review->doubts, run->group, run->node_list))
+            weigh_signature(review, run);
+    conclude(review, 1U << DOUBT_SIGNATURE);
+    free(of_unknown_release.items);
+    arena_release(&arena);
+}
+
+static void review_month(struct store *store, struct doubts *doubts, int64_t month, bool has_new_nodes)
+{
+    struct month_review review = {store, doubts, month, MAP_OF(struct doubt_evidence),
+                                  .groups = MAP_OF(struct alike_runs)};
+    weigh_sums(&review);
+    map_release(&review.groups);
+    review.groups = SET_OF(struct doubt_key);
+    review_readings(&review);
+    for (size_t i = 0; has_new_nodes && i < review.evidence.count; i++) {
+        const struct doubt_evidence *evidence = map_at(&review.evidence, i);
+        if (evidence->key.kind == DOUBT_NO_GPU_ENTRY && is_shown(evidence))
+            mark_runs(&review, evidence->key);
+    }
+    map_release(&review.evidence);
+    map_release(&review.groups);
+}
+
+/* sacct -T does not mark a finished run that it cuts. Runs that start or end on the very edge of an export reveal it.
+ */
+static void review_edges(struct store *store, struct doubts *doubts)
+{
+    struct db *db = &store->db;
+    for (sqlite3_stmt *edge = db_query(db, sql_round_edges, "i", (int64_t)doubts->reviews_all); db_next(db, edge);) {
+        int64_t time = db_integer(edge, 0);
+        for (sqlite3_stmt *row = db_query(db, sql_clusters_cut_at, "iii", day_of_time(time), time, db_integer(edge, 1));
+             db_next(db, row);) {
+            struct doubt_key key = {ANY_MONTH, db_integer(row, 0), DOUBT_CLIPPED, 0, time};
+            if (holds(doubts, key))
+                continue;
+            count_doubt(doubts, key, 1);
+            db_run(db, sql_add, "iiiii", key.month, key.cluster, key.kind, key.partition, key.name);
+            refresh_mark_rows(store, db_query(db, sql_runs_at_edge, "ii", day_of_time(time), time));
+        }
+    }
+}
+
+void doubts_review(struct store *store, struct doubts *doubts)
+{
+    review_edges(store, doubts);
+    struct map *months = sums_changed_months(store);
+    struct label gpu_nodes = label_format("%" PRId64, db_run(&store->db, sql_count_gpu_nodes, ""));
+    bool has_new_nodes = strcmp(gpu_nodes.text, store_setting(store, "gpu nodes", "0")) != 0;
+    if (has_new_nodes) {
+        store_set(store, "gpu nodes", gpu_nodes.text);
+        map_release(&doubts->gpu_places);
+        doubts->has_gpu_places = false;
+    }
+    if (has_new_nodes || doubts->reviews_all)
+        for (sqlite3_stmt *row = db_query(&store->db, sql_months, ""); db_next(&store->db, row);)
+            map_put(months, &(int64_t){db_integer(row, 0)});
+    /* A month may have lost all its runs. */
+    for (size_t i = 0; doubts->reviews_all && i < doubts->found.count; i++)
+        if (((const struct doubt *)map_at(&doubts->found, i))->key.month != ANY_MONTH)
+            map_put(months, map_at(&doubts->found, i));
+    for (size_t i = 0; i < months->count; i++)
+        review_month(store, doubts, *(const int64_t *)map_at(months, i), has_new_nodes);
+    doubts->reviews_all = false;
+}

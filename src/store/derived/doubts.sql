@@ -1,0 +1,56 @@
+-- name: all
+SELECT month, cluster, kind, part, name FROM doubts
+
+-- name: add
+INSERT INTO doubts VALUES (?, ?, ?, ?, ?)
+
+-- name: remove
+DELETE FROM doubts WHERE month = ? AND cluster = ? AND kind = ? AND part = ? AND name = ?
+
+-- name: listed_nodes
+SELECT DISTINCT renamed(s.cluster), n.node, n.gpus > 0, n.partitions
+FROM (SELECT DISTINCT cluster, config FROM node_snapshots) s JOIN node_configs n USING (config)
+
+-- name: count_gpu_nodes
+SELECT count(*) FROM node_configs WHERE gpus > 0
+
+-- name: months
+SELECT DISTINCT period FROM sums WHERE tier = 1
+
+-- from_runs_of_days stands between the next two.
+-- name: readings
+SELECT r.cluster, r.part, r.gpu_mix, r.user, r.statuses, r.held_from, r.nodes, r.gpus, r.seconds, r.gpu_peak_busy_ms,
+    r.version, r.node_list
+
+-- name: with_reading
+AND r.gpu_peak_busy_ms IS NOT NULL
+
+-- The edges of the last import, or with ?1 of all, and whether it had a running job with an End.
+-- name: round_edges
+SELECT time, max(clipped) > 0 FROM (
+    SELECT iif(e.column1, first_time, last_time) AS time, clipped FROM imports, (VALUES (0), (1)) e
+    WHERE kind IN ('sacct text', 'job JSON') AND id >= iif(?1, 0, (SELECT max(id) FROM imports)))
+WHERE time % 60 = 0 GROUP BY time
+
+-- Three runs on one minute are no chance, unless their other times are as round.
+-- name: clusters_cut_at
+SELECT coalesce(cluster, 0) FROM runs_by_day
+WHERE day = ?1 AND is_finished AND held_span > 0 AND ((start_time = ?2 AND submit_time < ?2) OR end_time = ?2)
+GROUP BY 1 HAVING ?3 OR (count(*) >= 3 AND max(iif(start_time = ?2, submit_time, start_time) % 60 <> 0))
+
+-- name: runs_at_edge
+SELECT id FROM runs_by_day WHERE day = ?1 AND ?2 IN (start_time, end_time)
+
+-- name: zeros_of_type
+SELECT id FROM runs WHERE gpu_peak_busy_ms = 0 AND gpu_mix = ?
+
+-- The runs of some days and a cluster that a doubt of the kind ?4 may be about.
+-- name: in_doubt
+SELECT r.id
+FROM (SELECT DISTINCT block FROM day_runs WHERE day BETWEEN ?1 AND ?2) m
+CROSS JOIN runs r
+WHERE r.id BETWEEN m.block << 5 AND (m.block << 5) + 31 AND coalesce(r.cluster, 0) = ?3 AND r.statuses IS NOT NULL AND CASE ?4
+    WHEN 2 THEN r.gpu_peak_busy_ms IS NOT NULL
+    WHEN 3 THEN coalesce(r.gpus, 0) = 0
+    WHEN 4 THEN coalesce(r.cpu_ms, 0) = 0
+    ELSE r.gpu_peak_busy_ms = 0 END

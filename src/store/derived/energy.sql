@@ -1,0 +1,38 @@
+-- name: has_meters
+SELECT 1 FROM run_statuses WHERE energy_status IN ('measured', 'doubtful') LIMIT 1
+
+-- from_runs_of_days follows the next two. ?3 and ?4 are the start and the end of the time.
+-- name: reach
+SELECT min(r.held_from), max(r.held_until)
+
+-- name: occupants
+SELECT r.cluster, r.node_list, r.held_from, r.held_until, r.cpus, r.id, coalesce(r.metered_joules, r.energy_joules),
+    r.energy_of_others, r.energy_joules, r.gpus, r.statuses, r.account, r.user, r.grp, r.part, r.qos, r.wckey, r.state, r.gpu_mix
+
+-- name: metered_then
+AND r.energy_joules IS NOT NULL AND r.held_from < ?4 AND r.held_until > ?3
+
+-- A run that was forgotten keeps its part, so that nobody else is billed for it.
+-- name: held_then
+AND r.held_from < ?4 AND r.held_until > ?3
+UNION ALL
+SELECT cluster, node_list, held_from, held_until, cpus, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+FROM forgotten_jobs f
+WHERE held_from < ?4 AND held_until > ?3 AND NOT EXISTS (
+    SELECT 1 FROM runs WHERE job_id = f.job_id AND coalesce(submit_time, start_time, end_time, 0) = f.anchor)
+
+-- name: set_part
+UPDATE runs SET energy_of_others = ?, metered_joules = ?, energy_joules = ? WHERE id = ?
+
+-- name: set_unknown_part
+UPDATE runs SET energy_of_others = ? WHERE id = ?
+
+-- Nothing says which runs without times were on a node together. ?1 stands for an unknown part.
+-- name: judge_undated
+UPDATE runs SET energy_of_others = ?1 - energy_of_others
+WHERE id IN (
+    SELECT id FROM (
+        SELECT id, energy_joules, energy_of_others, count(*) OVER (PARTITION BY cluster) > 1 AS has_company
+        FROM runs_by_day WHERE day = -1 AND statuses IS NOT NULL AND held_from IS NULL)
+    WHERE energy_joules IS NOT NULL AND has_company <> (energy_of_others = ?1))
+RETURNING id
