@@ -130,12 +130,12 @@ CREATE TABLE runs (
     constraints TEXT,
     work_dir TEXT,
     submit_line TEXT,
-    export_order INTEGER NOT NULL DEFAULT 0, -- these three are as in struct record
+    export_order INTEGER DEFAULT 0, -- these three are as in struct record
     field_orders TEXT,
-    blank_fields INTEGER NOT NULL DEFAULT 0,
+    blank_fields INTEGER DEFAULT 0,
 
-    -- Derived: the billionths of its nodes' meters that other runs take, and if there are any, the whole reading.
-    energy_of_others INTEGER NOT NULL DEFAULT 0,
+    -- Derived, for runs with energy: what their nodes' meters showed, and how much of that is theirs; see src/store/runs.h.
+    energy_part INTEGER,
     metered_joules INTEGER
 );
 

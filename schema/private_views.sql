@@ -7,6 +7,7 @@ SELECT *,
     status = 0 AS is_finished,
     +status < 2 AS is_visible, -- the plus keeps SQLite from choosing runs_unsettled
     held_from + held_span AS held_until,
+    2000000000 - energy_part AS energy_of_others, -- in billionths
     source_flags & 7 AS source_rank, -- enum rank
     source_flags & 7 >= 2 AS is_from_accounting,
     source_flags >> 7 AS row_flags, -- enum row_flag

@@ -5,10 +5,10 @@ ALTER TABLE runs RENAME COLUMN marks TO source_flags;
 ALTER TABLE runs RENAME COLUMN borrowed TO field_ranks;
 ALTER TABLE run_steps RENAME COLUMN marks TO source_flags;
 ALTER TABLE run_steps RENAME COLUMN borrowed TO field_ranks;
-ALTER TABLE runs ADD COLUMN export_order INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN export_order INTEGER DEFAULT 0;
 ALTER TABLE runs ADD COLUMN field_orders TEXT;
-ALTER TABLE runs ADD COLUMN blank_fields INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE runs ADD COLUMN energy_of_others INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN blank_fields INTEGER DEFAULT 0;
+ALTER TABLE runs ADD COLUMN energy_part INTEGER;
 ALTER TABLE runs ADD COLUMN metered_joules INTEGER;
 DROP TABLE blind_groups;
 CREATE TABLE doubts (

@@ -275,7 +275,7 @@ void job_explain(struct buffer *out, const struct job_match *match, size_t width
     if (known(amounts[AMOUNT_ENERGY_JOULES])) {
         const struct verdict_info *verdict = &verdicts[verdict_of(match->figures.statuses, METRIC_ENERGY)];
         buffer_format(&page.text, "%.4g kWh, ", (double)amounts[AMOUNT_ENERGY_JOULES] / 3.6e6);
-        if (known(match->figures.metered_joules))
+        if (match->figures.metered_joules > amounts[AMOUNT_ENERGY_JOULES])
             buffer_format(&page.text, "its part, by CPUs, of %.4g kWh ", (double)match->figures.metered_joules / 3.6e6);
         buffer_add_text(&page.text, "as metered on its whole nodes");
         if (verdict->reason)

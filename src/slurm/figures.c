@@ -406,12 +406,11 @@ static void derive_energy(const struct segment *segment)
                            : known(energy.value)                 ? VERDICT_MEASURED
                            : record->row.flags & EXPORTED_ENERGY ? VERDICT_NOT_GATHERED
                                                                  : VERDICT_NOT_EXPORTED;
-    if (verdict == VERDICT_MEASURED && of_others == UNKNOWN_PART_OF_METER) {
+    figures->metered_joules = verdicts[verdict].status == UNAVAILABLE ? UNKNOWN : energy.value;
+    if (verdict == VERDICT_MEASURED && of_others == UNKNOWN_PART_OF_METER)
         verdict = VERDICT_SHARED_METER;
-    } else if (verdict == VERDICT_MEASURED && of_others) {
-        figures->metered_joules = energy.value;
+    else if (verdict == VERDICT_MEASURED)
         energy.value = own_joules(energy.value, of_others);
-    }
     set_metric(figures, METRIC_ENERGY, verdict, AMOUNT_ENERGY_JOULES, energy.value);
 }
 

@@ -133,7 +133,7 @@ struct figures {
     symbol gpu_mix;      /* its GPU type, or for several their proportions: "a100=2,v100=1" */
     status_bits statuses;
     int64_t amounts[AMOUNT_COUNT];
-    int64_t metered_joules; /* what its nodes' meters showed, if other runs take a part of that; else UNKNOWN */
+    int64_t metered_joules; /* what its nodes' meters showed, of which other runs may take a part */
 };
 
 /* The part of a run's meters that other runs take is in billionths. */

@@ -46,7 +46,7 @@ struct stored_column {
 /* A run and a step with the numbers that are stored in another form than they have in memory. */
 struct run_row {
     struct run run;
-    int64_t statuses, held_span, source_flags;
+    int64_t statuses, held_span, source_flags, energy_part;
 };
 
 struct step_row {
@@ -80,7 +80,7 @@ static const struct stored_column run_columns[] = {
     FACT(AS_NAME, reservation), FACT(AS_NUMBER, version), FACT(AS_NUMBER, seen), FACT(AS_TEXT, id.tasks),
     FACT(AS_TEXT, comment), FACT(AS_TEXT, admin_comment), FACT(AS_TEXT, constraints), FACT(AS_TEXT, work_dir),
     FACT(AS_TEXT, submit_line), FACT(AS_NUMBER, export_order), FACT(AS_TEXT, field_orders), FACT(AS_NUMBER, blank_fields),
-    RUN(AS_NUMBER, energy_of_others), RUN(AS_NUMBER, figures.metered_joules),
+    OWN(energy_part), RUN(AS_NUMBER, figures.metered_joules),
 };
 
 static const struct stored_column step_columns[] = {
@@ -169,6 +169,7 @@ void run_from_row(struct store *store, sqlite3_stmt *row, struct run *run, struc
     apply_source_flags(&stored.run.record.row, stored.source_flags);
     stored.run.record.submit_precision = stored.source_flags >> 5 & 3;
     stored.run.record.orphans = stored.run.status == RUN_WITHOUT_JOB_ROW;
+    stored.run.energy_of_others = known(stored.energy_part) ? ENERGY_PART_BASE - stored.energy_part : 0;
     figures->held = known(stored.statuses);
     figures->statuses = statuses_of_id(store, stored.statuses);
     figures->until = known(figures->from) ? figures->from + stored.held_span : UNKNOWN;
@@ -324,7 +325,9 @@ void run_write(struct store *store, struct run *run, bool with_steps)
     }
     struct run_row stored = {*run, figures->held ? (int64_t)statuses_id(store, figures->statuses) : UNKNOWN,
                              known(figures->from) ? figures->until - figures->from : UNKNOWN,
-                             source_flags_of(&run->record.row, run->record.submit_precision)};
+                             source_flags_of(&run->record.row, run->record.submit_precision),
+                             figures->held && known(figures->metered_joules) ? ENERGY_PART_BASE - run->energy_of_others
+                                                                             : UNKNOWN};
     write_columns(store, &writer->runs, run_columns, COUNT_OF(run_columns), &stored);
     for (size_t i = 0; with_steps && i < run->record.step_count; i++)
         write_step(store, run, i);

@@ -29,6 +29,9 @@ enum dimension {
 extern const char *const dimension_columns[DIMENSION_COUNT];
 extern const char *const amount_columns[AMOUNT_COUNT];
 
+/* runs.energy_part is this less energy_of_others. It always takes four bytes, so that a new part moves no row. */
+#define ENERGY_PART_BASE INT64_C(2000000000)
+
 struct run {
     int64_t id; /* 0 until it is stored */
     int64_t status;

@@ -118,7 +118,8 @@ test_utilization_agrees_with_sreport_on_real_clusters() {
             expect_sreport_utilization "$since" "$until"
             rm test.db
             cut -d '|' -f 1-7 "$folder/sacctmgr-event-tres.txt" >events.txt
-            expect_status 0 import "$nodes" events.txt "$FIXTURES/captures/$release"/sacct*.gz
+            expect_status 0 import events.txt "$FIXTURES/captures/$release"/sacct*.gz
+            expect_status 0 import --at "$since" "$nodes"
             expect_sreport_utilization "$since" "$until"
         done
     done

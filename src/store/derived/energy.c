@@ -135,12 +135,12 @@ static void store_part(struct store *store, const struct metered_run *run)
         return;
     /* An unknown part changes the run's status too. */
     if (of_others == UNKNOWN_PART_OF_METER || run->of_others == UNKNOWN_PART_OF_METER || run->metered > MAX_TOTAL) {
-        db_run(&store->db, sql_set_unknown_part, "ii", of_others, run->key);
+        db_run(&store->db, sql_set_part, "iii", ENERGY_PART_BASE - of_others, run->joules, run->key);
         refresh_mark(store, run->key);
         return;
     }
     int64_t joules = own_joules(run->metered, of_others);
-    db_run(&store->db, sql_set_part, "iiii", of_others, of_others ? run->metered : UNKNOWN, joules, run->key);
+    db_run(&store->db, sql_set_part, "iii", ENERGY_PART_BASE - of_others, joules, run->key);
     sums_change_energy(store, &run->sum_key, run->has_gpus, (struct window){run->span.from, run->span.until},
                        run->joules, joules);
 }
@@ -200,7 +200,7 @@ void energy_divide(struct store *store, struct energy_days *days)
                 divide_time(&division, (struct window){(int64_t)first * DAY, (int64_t)end * DAY});
         }
         if (days->has_undated)
-            refresh_mark_rows(store, db_query(db, sql_judge_undated, "i", UNKNOWN_PART_OF_METER));
+            refresh_mark_rows(store, db_query(db, sql_judge_undated, "ii", UNKNOWN_PART_OF_METER, ENERGY_PART_BASE));
         sqlite3_finalize(division.reach);
         sqlite3_finalize(division.occupants);
         hosts_release(&division.hosts);

@@ -6,8 +6,9 @@ SELECT 1 FROM run_statuses WHERE energy_status IN ('measured', 'doubtful') LIMIT
 SELECT min(r.held_from), max(r.held_until)
 
 -- name: occupants
-SELECT r.cluster, r.node_list, r.held_from, r.held_until, r.cpus, r.id, coalesce(r.metered_joules, r.energy_joules),
-    r.energy_of_others, r.energy_joules, r.gpus, r.statuses, r.account, r.user, r.grp, r.part, r.qos, r.wckey, r.state, r.gpu_mix
+SELECT r.cluster, r.node_list, r.held_from, r.held_until, r.cpus, r.id, iif(r.energy_joules IS NULL, NULL, r.metered_joules),
+    iif(r.energy_joules IS NULL, NULL, r.energy_of_others), r.energy_joules, r.gpus, r.statuses, r.account, r.user, r.grp, r.part,
+    r.qos, r.wckey, r.state, r.gpu_mix
 
 -- name: metered_then
 AND r.energy_joules IS NOT NULL AND r.held_from < ?4 AND r.held_until > ?3
@@ -22,14 +23,12 @@ WHERE held_from < ?4 AND held_until > ?3 AND NOT EXISTS (
     SELECT 1 FROM runs WHERE job_id = f.job_id AND coalesce(submit_time, start_time, end_time, 0) = f.anchor)
 
 -- name: set_part
-UPDATE runs SET energy_of_others = ?, metered_joules = ?, energy_joules = ? WHERE id = ?
+UPDATE runs SET energy_part = ?, energy_joules = ? WHERE id = ?
 
--- name: set_unknown_part
-UPDATE runs SET energy_of_others = ? WHERE id = ?
-
--- Nothing says which runs without times were on a node together. ?1 stands for an unknown part.
+-- Nothing says which runs without times were on a node together. ?1 stands for an unknown part, and ?2 is
+-- ENERGY_PART_BASE.
 -- name: judge_undated
-UPDATE runs SET energy_of_others = ?1 - energy_of_others
+UPDATE runs SET energy_part = iif(energy_part = ?2, ?2 - ?1, ?2)
 WHERE id IN (
     SELECT id FROM (
         SELECT id, energy_joules, energy_of_others, count(*) OVER (PARTITION BY cluster) > 1 AS has_company
