@@ -7,44 +7,135 @@
 # always succeeds, because a prolog that fails drains the node.
 #
 #   GPU_LOG      the log, or give it as the argument. Each node needs its own: appends over NFS can be lost.
-#   GPU_ORDER    what Slurm's indexes count: "file" for the N of /dev/nvidiaN, "nvml" for the order of nvidia-smi.
-#                The default is nvml if gres.conf autodetects this node's GPUs, and else file.
+#   GPU_ORDER    the order in which Slurm counts this node's configured GPUs: "file" for that of gres.conf's device
+#                files, "nvml" for that of nvidia-smi. The default is nvml if gres.conf autodetects them, and else file.
+#
+# Slurm's index is a GPU's position among the configured ones. Where that does not settle the GPU, nothing is logged.
 PATH=${PATH:+$PATH:}/usr/local/bin:/usr/bin:/bin
 host=${SLURMD_NODENAME:-$(uname -n)}
 log=${1:-${GPU_LOG:-/var/log/slurm/gpu-devices-$host.log}}
 
-autodetects() {
-    for conf in "$(dirname "${SLURM_CONF:-/etc/slurm/slurm.conf}")/gres.conf" /run/slurm/conf/gres.conf; do
-        [ -r "$conf" ] && break
+# Prints a configuration file without comments, with continued lines joined and the files that it includes in place.
+# A line "unsure" stands for what cannot be read.
+expand() (
+    if [ ! -r "$1" ] || [ "$2" -ge 8 ]; then
+        echo unsure
+        exit
+    fi
+    awk '{ sub(/#.*/, ""); gsub(/"/, "") } sub(/\\[ \t]*$/, "") { printf "%s", $0; next } { print }' "$1" |
+        while read -r word rest || [ -n "$word" ]; do
+            case $word in
+            [Ii][Nn][Cc][Ll][Uu][Dd][Ee])
+                rest=$(echo "$rest" | sed "s/%c/$SLURM_CLUSTER_NAME/g")
+                case $rest in /*) ;; *) rest=$(dirname "$1")/$rest ;; esac
+                for file in $rest; do expand "$file" $(($2 + 1)); done
+                ;;
+            *) echo "$word $rest" ;;
+            esac
+        done
+)
+
+# Prints the lines about GPUs of a configuration file. Those of other nodes are cut down to "elsewhere".
+lines_for_node() {
+    expand "$1" 0 | grep -iE '^unsure$|autodetect=|name=gpu( |$)|gres=[^ ]*gpu' | while read -r line; do
+        nodes=$(echo " $line" | sed -n 's/.*[[:space:]][Nn][Oo][Dd][Ee][Nn][Aa][Mm][Ee]=\([^[:space:]]*\).*/\1/p')
+        case $nodes in
+        '' | "$host") echo "$line" ;;
+        *[[,]*)
+            names=$(scontrol show hostnames "$nodes") || echo unsure
+            if echo "$names" | grep -qxF "$host"; then echo "$line"; else echo elsewhere; fi
+            ;;
+        *) echo elsewhere ;;
+        esac
     done
-    [ -r "$conf" ] || return
-    # A line for this node overrides the line for all.
-    sed 's/#.*//' "$conf" | awk '{
-        nodes = "-"; method = ""
-        for (i = 1; i <= NF; i++)
-            if (tolower($i) ~ /^nodename=/) nodes = substr($i, 10)
-            else if (tolower($i) ~ /^autodetect=/) method = tolower(substr($i, 12))
-        if (method != "") print (nodes != "-"), nodes, method
-    }' | sort | while read -r _ nodes method; do
-        if [ "$nodes" = - ] || scontrol show hostnames "$nodes" | grep -qxF "$host"; then echo "$method"; fi
-    done | tail -n 1 | grep -qx nvml
 }
 
-# Prints the UUIDs of the GPUs with those indexes of Slurm's, or nothing unless it finds them all.
+# Prints what gres.conf and slurm.conf say about this node's GPUs, after the file's name.
+configuration() {
+    for folder in "$(dirname "${SLURM_CONF:-/etc/slurm/slurm.conf}")" /run/slurm/conf; do
+        [ -r "$folder/gres.conf" ] || continue
+        lines_for_node "$folder/gres.conf" | sed 's/^/gres.conf /'
+        [ ! -r "$folder/slurm.conf" ] || lines_for_node "$folder/slurm.conf" | sed 's/^/slurm.conf /'
+        return
+    done
+    [ -n "$GPU_ORDER" ] || echo gres.conf unsure
+}
+
+# Prints the UUIDs of the GPUs with those indexes of Slurm's, or nothing unless it is sure of them all.
 uuids_of() {
-    timeout 20 nvidia-smi -q | awk -F ' *: *' -v indexes="$1" -v order="$2" '
-        $1 ~ /^ *GPU UUID$/ { uuid[++gpus] = $2 }
-        $1 ~ /^ *Minor Number$/ { minor[++minors] = $2 }
+    { configuration && timeout 20 nvidia-smi -q; } | awk -v indexes="$1" -v order="$GPU_ORDER" '
+        function value_of(key,    i) {
+            for (i = 2; i <= NF; i++)
+                if (index(tolower($i), key "=") == 1) return substr($i, length(key) + 2)
+            return ""
+        }
+        # Adds the minor numbers of /dev/nvidia[0-1,3] or /dev/nvidia0,/dev/nvidia2 to the configured ones.
+        function add_files(list,    parts, ends, count, i, last, number) {
+            gsub(/\/dev\/nvidia|\[|\]/, "", list)
+            if (list !~ /^[0-9]+(-[0-9]+)?(,[0-9]+(-[0-9]+)?)*$/) { unsure = 1; return }
+            count = split(list, parts, ",")
+            for (i = 1; i <= count; i++) {
+                last = split(parts[i], ends, "-")
+                for (number = ends[1] + 0; number <= ends[last] + 0 && files < 4096; number++) {
+                    file[files++] = number
+                    is_listed[number] = 1
+                }
+            }
+        }
+        $1 == "gres.conf" {
+            if ($2 == "unsure") unsure = 1
+            if ($2 == "elsewhere") has_other_nodes = 1
+            # A line for this node overrides the line for all.
+            if (value_of("autodetect") != "") method[value_of("nodename") != ""] = tolower(value_of("autodetect"))
+            if (tolower(value_of("name")) != "gpu") next
+            if (value_of("multiplefiles") != "") is_sliced = 1
+            if (value_of("file") != "") add_files(value_of("file"))
+            if (!is_type[value_of("type")]++) types++
+            next
+        }
+        $1 == "slurm.conf" {
+            count = split(value_of("gres"), items, ",")
+            for (i = 1; i <= count; i++)
+                if (items[i] ~ /^gpu(:|$)/) declared += match(items[i], /:[0-9]+$/) ? substr(items[i], RSTART + 1) : 1
+            next
+        }
+        /^ *GPU UUID *:/ { uuid[++gpus] = $NF }
+        /^ *Minor Number *:/ && $NF ~ /^[0-9]+$/ { minor[++minors] = $NF; gpu_of[$NF] = minors }
+        follows_mig_mode && /Current *: Enabled/ { is_sliced = 1 }
+        { follows_mig_mode = /^ *MIG Mode *$/ }
         END {
             wanted = split(indexes, list, ",")
-            for (i = 1; i <= gpus; i++) {
-                # Where nvidia-smi shows no more GPUs than the job has, as inside its cgroup, all of them are its own.
-                is_held = gpus == wanted
-                for (j = 1; j <= wanted; j++)
-                    if (list[j] == (order == "nvml" ? i - 1 : minors == gpus ? minor[i] : "")) is_held = 1
-                if (is_held) found = found (count++ ? "," : "") uuid[i]
+            if (is_sliced) exit
+            # Where nvidia-smi shows no more GPUs than the job has, as inside its cgroup, all of them are its own.
+            if (gpus == wanted) {
+                for (i = 1; i <= gpus; i++) found = found (i > 1 ? "," : "") uuid[i]
+                print found
+                exit
             }
-            if (count == wanted) print found
+            detects = (1 in method) ? method[1] : method[0]
+            if (order == "") {
+                order = detects == "nvml" ? "nvml" : "file"
+                # Slurm takes several types in the order of slurm.conf, and other methods have orders of their own.
+                if (order == "file" && (types > 1 || detects !~ /^(off)?$/ || (!files && has_other_nodes))) exit
+            }
+            if (unsure || ((files || order != "nvml") && minors != gpus)) exit
+            for (i = 0; i < files; i++)
+                if (!(file[i] in gpu_of)) exit
+            if (order == "nvml") {
+                for (i = 1; i <= gpus; i++)
+                    if (!files || minor[i] in is_listed) configured[size++] = i
+            } else if (files) {
+                for (size = 0; size < files; size++) configured[size] = gpu_of[file[size]]
+            } else {
+                for (i = 0; i < 4096; i++)
+                    if (i in gpu_of) configured[size++] = gpu_of[i]
+            }
+            if (declared && declared != size) exit
+            for (j = 1; j <= wanted; j++) {
+                if (!(list[j] in configured)) exit
+                found = found (j > 1 ? "," : "") uuid[configured[list[j]]]
+            }
+            print found
         }'
 }
 
@@ -54,10 +145,11 @@ record() {
         job=$job.$SLURM_STEP_ID indexes=$SLURM_STEP_GPUS
     fi
     [ -n "$SLURM_JOB_ID" ] && [ -n "$indexes" ] || return
-    case $CUDA_VISIBLE_DEVICES in
-    GPU-* | MIG-*) uuids=$CUDA_VISIBLE_DEVICES ;;
-    *) uuids=$(uuids_of "$indexes" "${GPU_ORDER:-$(autodetects && echo nvml)}") ;;
-    esac
+    if echo "$CUDA_VISIBLE_DEVICES" | grep -qE '^((GPU|MIG)-[^,]*,?)+$'; then
+        uuids=$CUDA_VISIBLE_DEVICES
+    else
+        uuids=$(uuids_of "$indexes")
+    fi
     [ -z "$uuids" ] ||
         echo "gpu-devices time=$(date +%s) cluster=$SLURM_CLUSTER_NAME job=$job host=$host uuids=$uuids" >>"$log"
 }

@@ -37,7 +37,10 @@ FROM gpu_usage;
 SELECT 'No GPU telemetry has been imported. ''import'' reads Prometheus'' replies for DCGM and AMD, and nvidia-smi logs.'
 FROM imported WHERE NOT has_gpu_samples;
 
-SELECT printf('%,.1f observed hours cannot be told to belong to a run, so allocated hours are a lower bound. ',
+SELECT 'There are too few samples of utilization for a mean: it takes two of a GPU in a day.'
+FROM gpu_usage WHERE NOT observed_ms;
+
+SELECT printf('%,.1f observed hours cannot be told to belong to a run, and count as unattributed. ',
               unattributed_ms / 3600000.0)
     || 'Import those jobs with their NodeList, and job labels or the prolog''s device log.'
 FROM gpu_usage WHERE unattributed_ms > 0;

@@ -6,7 +6,7 @@
 #include "slurm/syntax.h"
 
 const struct option_spec reading_options[] = {
-    {"columns", "LIST", "the columns of a file without a header (sacct -n), or xdmod for Open XDMoD's", 0},
+    {"columns", "LIST", "the file's columns, in place of any header, or xdmod for Open XDMoD's", 0},
     {"delimiter", "TEXT", "what separates the columns, if the header does not show it", 0},
     {"encoding", "NAME", "the file's encoding if it is not UTF-8, such as UTF-16 or WINDOWS-1252", 0},
     {"timezone", "ZONE", "the zone of times that have no offset, if it is not the site's", 0},
@@ -45,6 +45,8 @@ void start_importer(struct invocation *invocation, struct store *store, const ch
                                    .encoding = option(invocation, "encoding"),
                                    .cluster = cluster,
                                    .node = option(invocation, "node"),
+                                   .node_label = option(invocation, "node-label"),
+                                   .node_map = option(invocation, "node-map"),
                                    .date_order = date_order_of(invocation),
                                    .without_commands = !option(invocation, "with-commands"),
                                    .is_built_in_key = job_key_is_built_in,

@@ -1,11 +1,12 @@
 /* Stores GPU samples, and the records of which GPU a job held. */
 #include "import/import_file.h"
+#include "read/gpu/node_map.h"
 #include "telemetry/gpu_assignments.h"
 #include "telemetry/samples/writer.h"
 
 struct sample_import {
     struct sample_writer *writer;
-    bool has_gpu_metric, has_unnamed_series;
+    bool has_gpu_metric, has_unnamed_series, has_node_label;
     struct label other_metric; /* the first that is not kept, for the message */
 };
 
@@ -21,6 +22,7 @@ static const char *find_series(void *consumer, const struct labels *labels, stru
     const struct metric_info *metric = metric_named(name);
     *series = NULL;
     samples->has_gpu_metric |= metric != NULL;
+    samples->has_node_label |= labels->values[LABEL_NODE].length > 0;
     samples->has_unnamed_series |= !name.length;
     if (!metric && name.length && !*samples->other_metric.text)
         snprintf(samples->other_metric.text, sizeof samples->other_metric.text, "%.*s", QUOTED(name));
@@ -31,7 +33,9 @@ bool import_gpu_samples(struct import_file *file, sample_parser *parse)
 {
     struct sample_writer *writer = sample_writer_open(file->store, file->options->cluster, file->options->node);
     struct sample_import samples = {.writer = writer};
-    bool read = parse(&file->in, &(struct sample_sink){&samples, keeps_metric, find_series, sample_writer_add});
+    const char *map = file->options->node_map, *label = file->options->node_label;
+    bool read = (!map || read_node_map(map, sample_writer_map_host, writer, file->error)) &&
+                parse(&file->in, &(struct sample_sink){&samples, keeps_metric, find_series, sample_writer_add});
     struct sample_counts series = sample_writer_close(writer);
     const char *other = samples.other_metric.text;
     file->counts.added = series.new;
@@ -45,6 +49,13 @@ bool import_gpu_samples(struct import_file *file, sample_parser *parse)
         times->first_time = series.first_time;
         times->last_time = series.last_time;
     }
+    if (read && label && samples.has_gpu_metric && !samples.has_node_label && parse != read_nvidia_smi_log)
+        return fail(file->error, "%s: no series has the label '%s' that --node-label names", file->source->name, label);
+    if (read && series.without_period)
+        source_note(file->source,
+                    "%" PRId64
+                    " series ha%s only one sample, which is too few for a mean; import a range, or further scrapes",
+                    series.without_period, series.without_period == 1 ? "s" : "ve");
     /* An nvidia-smi log has named its metrics in its header, even if no row follows. */
     if (!read || samples.has_gpu_metric || parse == read_nvidia_smi_log)
         return read;

@@ -185,6 +185,7 @@ bool import_descriptor(struct importer *importer, const char *name, int descript
         else
             store_end(store);
     }
+    source_print_notes(&source);
     source_close(&source);
     importer->files++;
     importer->failed_files += !imported;

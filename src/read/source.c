@@ -50,6 +50,26 @@ bool fail_at_line(struct error *error, const char *name, int64_t line, const cha
     return fail(error, "%s:%" PRId64 ": %s", name, line, cause);
 }
 
+void source_note(struct source *source, const char *format, ...)
+{
+    char note[sizeof source->notes / 2];
+    size_t used = strlen(source->notes);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    if (!strstr(source->notes, note))
+        snprintf(source->notes + used, sizeof source->notes - used, "%s\n", note);
+}
+
+void source_print_notes(const struct source *source)
+{
+    for (struct slice notes = slice_of(source->notes); notes.length;) {
+        struct slice note = take_until(&notes, '\n');
+        complain("%s: %.*s", source->name, SLICE(note));
+    }
+}
+
 static bool fail_source(struct source *source, const char *cause)
 {
     source->failed = true;

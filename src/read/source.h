@@ -16,6 +16,8 @@ struct read_options {
     const char *columns, *delimiter, *encoding;
     const char *cluster;
     const char *node;        /* the host of a log that names none */
+    const char *node_label;  /* the label of a GPU series that names its node */
+    const char *node_map;    /* the path of a table of the nodes that telemetry's hosts are */
     const struct zone *zone; /* of times without an offset */
     const char *zone_name;
     enum date_order date_order;
@@ -37,6 +39,7 @@ struct source {
     uint64_t hash;       /* of the bytes that have been read, unpacked */
     bool failed;         /* reading went wrong, and `error` says how */
     struct error error;
+    char notes[2048];           /* what the user should know about the file, a line for each */
     struct source_state *state; /* NULL if the window is all there is */
 };
 
@@ -48,6 +51,10 @@ int open_input(const char **path, struct error *error);
 /* Like fail, with "NAME:LINE: " before the message. */
 bool fail_at_line(struct error *error, const char *name, int64_t line, const char *format, ...) PRINTF_LIKE(4);
 #define source_fail(source, line, error, ...) fail_at_line(error, (source)->name, line, __VA_ARGS__)
+
+/* Adds a note, unless the source has it already. A reader may run on another thread, so it does not print. */
+void source_note(struct source *source, const char *format, ...) PRINTF_LIKE(2);
+void source_print_notes(const struct source *source);
 
 /* Takes over the descriptor. The window starts with the first megabyte, without a byte-order mark. */
 void source_open(struct source *source, const char *name, int descriptor, const char *encoding);

@@ -1,5 +1,7 @@
 #include "read/unsupported_input.h"
 
+#include "base/text/list.h"
+
 #define OUTPUT_OF(command, problem) "it is the output of " command ", which " problem "; " EXPORT_ADVICE
 #define PACKED_WITH(program) "it is packed with " program "; unpack it, or pipe it in with '" program " -dc'"
 
@@ -8,7 +10,6 @@ static const struct {
 } unsupported_inputs[] = {
     {"JobId=", " UserId=",
      "a jobcomp/filetxt log holds what jobs requested, not what they were allocated; " EXPORT_ADVICE},
-    {"JOBID ", " NODELIST(REASON)", OUTPUT_OF("squeue", "has no allocations (squeue --json has)")},
     {"JobID|AllocTRES|MaxVMSize|MaxVMSizeNode|", "|AveCPU|NTasks|",
      OUTPUT_OF("sstat", "has only steps that still run")},
     {"JobID|MaxVMSize|MaxVMSizeNode|", "|AveCPU|NTasks|", OUTPUT_OF("sstat", "has only steps that still run")},
@@ -34,12 +35,34 @@ static const struct {
     {"BZh91AY", "", PACKED_WITH("bzip2")},
 };
 
+const char squeue_reason[] = OUTPUT_OF("squeue", "has no allocations (squeue --json has)");
+
+/* squeue prints its names in capitals, and most are not sacct's. */
+bool is_squeue_header(struct slice line)
+{
+    static const char own_names[] =
+        "ST,NAME,TIME,NODES,CPUS,TIME_LIMIT,TIME_LIMI,TIME_LEFT,START_TIME,END_TIME,SUBMIT_TIME,MIN_MEMORY,MIN_CPUS,"
+        "TRES_ALLOC,TRES_PER_NODE,EXEC_HOST,SCHEDNODES,DEPENDENCY,FEATURES,COMMAND,ARRAY_JOB_ID,ARRAY_TASK_ID";
+    bool has_id = false, has_own_name = slice_find(line, "NODELIST(REASON");
+    for (size_t at = 0, length; at < line.length; at += length + 1) {
+        for (length = 0;
+             at + length < line.length && (is_letter(line.data[at + length]) || line.data[at + length] == '_');)
+            length++;
+        struct slice name = {line.data + at, length};
+        has_id |= slice_equal(name, slice_of("JOBID"));
+        has_own_name |= length && name.data[length - 1] < 'a' && list_has(own_names, name);
+    }
+    return has_id && has_own_name;
+}
+
 const char *unsupported_input_reason(struct slice first_line)
 {
     struct slice line = slice_trim(first_line);
     for (size_t i = 0; i < COUNT_OF(unsupported_inputs); i++)
         if (slice_begins(line, unsupported_inputs[i].beginning) && slice_find(line, unsupported_inputs[i].further_on))
             return unsupported_inputs[i].problem;
+    if (line.length && !is_digit(line.data[0]) && is_squeue_header(line))
+        return squeue_reason;
     if (slice_has(line, '\0') && line.length > 262 && slice_begins(slice_after(line, 257), "ustar"))
         return "it is a tar archive; unpack it, and import the folder";
     return NULL;

@@ -99,6 +99,9 @@ const char *row_complete(struct row *row, struct allocation_evidence evidence)
 {
     enum phase phase = phase_of(symbol_slice(row->state));
     row->rank = rank_of(row, phase, evidence);
+    /* While a job is suspended slurmdbd keeps the time at which that began, and closing a runaway leaves it there. */
+    if (row->suspended >= larger(EARLIEST_TIME, known_or(row->start, 0)) && row->elapsed <= 0)
+        row->suspended = UNKNOWN;
     if (row->elapsed > MAX_ELAPSED || row->suspended > MAX_ELAPSED ||
         (known(row->start) && row->end > row->start + MAX_ELAPSED))
         return "Elapsed is more than 20 years";

@@ -312,14 +312,16 @@ static bool take_tres_value(struct slice *text, enum reading_kind kind, uint32_t
         return true;
     }
     reading->value = UNKNOWN;
-    return is_no_quantity(take_until(text, ','));
+    struct slice value = take_until(text, ',');
+    /* Slurm takes the count of a GRES named gpumem for MiB. A site counts bytes with it, which may not fit then. */
+    return is_no_quantity(value) || (tres == TRES_GPU_MEMORY && kind < KIND_COLUMN && is_digit(value.data[0]));
 }
 
 bool is_tres_name(struct slice name)
 {
     for (size_t i = 0; i < name.length; i++)
         if (!is_letter(name.data[i]) && !is_digit(name.data[i]) && name.data[i] != '/' && name.data[i] != ':' &&
-            (!name.data[i] || !strchr(".-_@+", name.data[i])))
+            (!name.data[i] || !strchr(".-_@+()[]", name.data[i])))
             return false;
     return name.length && name.length <= MAX_TRES_NAME;
 }
@@ -367,23 +369,42 @@ static void add_count(struct reading_lists *lists, enum reading_kind kind, uint3
     lists_improve(lists, kind, tres, (struct reading){sum, 0});
 }
 
+struct slice take_gres_item(struct slice *text, struct slice *detail)
+{
+    size_t length = 0, open = 0;
+    for (bool is_inside = false; length < text->length && (is_inside || text->data[length] != ','); length++) {
+        open = text->data[length] == '(' ? length : open;
+        is_inside = text->data[length] == '(' || (is_inside && text->data[length] != ')');
+    }
+    struct slice item = {text->data, length}, last = slice_after(item, open);
+    *text = slice_after(*text, length + (length < text->length));
+    struct slice inside = take_until(&last, ')');
+    bool has_detail =
+        take_char(&inside, '(') && open && !last.length && (slice_has(inside, ':') || is_digit(item.data[open - 1]));
+    *detail = has_detail ? inside : slice_of("");
+    item.length = has_detail ? open : length;
+    return item;
+}
+
 bool parse_gres_list(struct slice text, enum reading_kind kind, struct reading_lists *lists)
 {
     add_count(lists, kind, TRES_GPU, 0);
     while (text.length) {
-        struct slice item = take_until(&text, ',');
-        item = take_until(&item, '(');
+        struct slice detail, item = take_gres_item(&text, &detail);
         (void)(take_word(&item, "PER_JOB:") || take_word(&item, "gres:") || take_word(&item, "gres/"));
         struct slice name = take_until(&item, ':'), type = slice_of("");
         /* 7696487 is the number that some releases print in place of "gpu". */
         if (!slice_is(name, "gpu") && !slice_is(name, "7696487"))
             continue;
         int64_t count = 1;
-        if (item.length && !slice_to_number(item, &count)) {
+        while (item.length && !slice_to_number(item, &count)) {
             count = 1;
-            type = take_until(&item, ':');
-            if (!is_tres_name(type) || (item.length && !slice_to_number(item, &count)))
+            struct slice part = take_until(&item, ':');
+            if (slice_is(part, "no_consume") || slice_is(part, "(null)"))
+                continue;
+            if (type.length || !is_tres_name(part))
                 return false;
+            type = part;
         }
         add_count(lists, kind, TRES_GPU, count);
         if (type.length) {

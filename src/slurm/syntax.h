@@ -43,6 +43,9 @@ bool parse_version(struct slice text, int64_t *version);
 /* name=value,... Adds the entries to the list of that kind. */
 bool parse_tres_list(struct slice text, enum reading_kind kind, struct reading_lists *lists);
 
+/* Takes an item of a GRES list. A last part in brackets, as in gpu:2(S:0,1), is its detail; others are of its type. */
+struct slice take_gres_item(struct slice *text, struct slice *detail);
+
 /* The old AllocGRES and ReqGRES, such as gpu:v100:2,nic:1. Adds the GPUs to the list of that kind. */
 bool parse_gres_list(struct slice text, enum reading_kind kind, struct reading_lists *lists);
 

@@ -196,6 +196,16 @@ static bool minor_may_mislead(const struct gpu_search *search, sqlite3_stmt *row
            is_autodetected(search, gpu);
 }
 
+/* Slurm counts only the devices that it is configured with, so a skipped or sliced GPU shifts its indexes. */
+static bool counts_other_devices(const struct gpu_search *search, const struct gpu_host *host)
+{
+    int64_t listed = host_size(&search->occupancy->sizes, host->key);
+    for (size_t i = 0; i < host->gpu_count; i++)
+        if (host->gpus[i].slice >= 0 || (listed && host->gpus[i].minor >= listed))
+            return true;
+    return false;
+}
+
 /* Slurm's index is not NVML's position. The site's map translates it; without a map it is taken for a minor number. */
 static void add_assigned_candidates(struct gpu_search *search, sqlite3_stmt *row, enum evidence evidence)
 {
@@ -210,7 +220,8 @@ static void add_assigned_candidates(struct gpu_search *search, sqlite3_stmt *row
         if (gpu->slice >= 0)
             continue;
         if (position >= 0 ? gpu->position == position
-                          : gpu->minor == slurm_index && !minor_may_mislead(search, row, gpu))
+                          : gpu->minor == slurm_index && !counts_other_devices(search, host) &&
+                                !minor_may_mislead(search, row, gpu))
             add_candidate(search, gpu, evidence);
     }
 }

@@ -78,7 +78,9 @@ static int64_t visit_stretch(const struct gpu_series *series, const struct devic
         totals.of[TOTAL_ALLOCATED] = (until - since) * SECOND_MS;
     } else {
         totals.of[TOTAL_UNATTRIBUTED] = is_doubtful ? totals.of[TOTAL_OBSERVED] : time_in_use(series, since, until);
-        if (memcmp(&totals, &(struct gpu_totals){0}, sizeof totals) != 0)
+        /* A lone sample stands for no time, but shows that the GPU is there. */
+        if (memcmp(&totals, &(struct gpu_totals){0}, sizeof totals) != 0 ||
+            samples_between(&series->util, since, until).of.count)
             visit(context, device, 0, &totals);
     }
     for (size_t i = 0; visited < holders; i++)

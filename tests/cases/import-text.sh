@@ -91,9 +91,9 @@ JobID           JobName       User    Elapsed  AllocCPUS      State   TotalCPU
 1234567_12.+      batch              01:00:00          4  CANCELLED   01:00:00
 DUMP
     expect_rows report cpu-efficiency --from dump.txt <<<$'user,cpu_efficiency_pct\nana,25'
-    sed -i 's/       ana/anastasia+/' dump.txt
+    sed -i 's/1234567_12  /1234567_123+/' dump.txt
     expect_status 1 import dump.txt
-    says "dump.txt:3: User was cut short"
+    says "dump.txt:3: JobID was cut short"
     says "sacct -a -D -P"
 }
 

@@ -9,6 +9,8 @@ static const struct option_spec options[] = {
     {"cluster", "NAME", "the cluster of records that name none", 0},
     {"at", "TIME", "when the export was made; else the file's time", 0},
     {"node", "NAME", "the host of an nvidia-smi log", 0},
+    {"node-label", "LABEL", "the label of GPU series that has Slurm's name for the node", 0},
+    {"node-map", "FILE", "a CSV of host,node, where telemetry names nodes otherwise than Slurm", 0},
     {"with-commands", NULL, "also keep command lines and working directories", 0},
     {"dry-run", NULL, "say what would happen, and change nothing", 0},
     {"quiet", NULL, "print only problems", 'q'},

@@ -17,6 +17,11 @@ enum {
     COLUMN_COUNT = FIRST_METRIC + 6
 };
 
+enum {
+    SHORTEST_PERIOD_MS = 50, /* rows that are closer are of one query */
+    SLOWEST_QUERY_MS = 1000  /* from one GPU's row to the next GPU's */
+};
+
 /* Each column's first name is the label or metric that dcgm-exporter has for it. */
 static const struct sheet_column columns[COLUMN_COUNT + 1] = {
     [TIME] = {.names = "timestamp"},
@@ -48,7 +53,7 @@ struct logged_gpu {
         unsigned columns; /* of the header, since a later header may add metrics */
     } key;
     struct sample_series *series[COLUMN_COUNT];
-    int64_t last_time;
+    int64_t last_time, last_gap;
 };
 
 struct smi_reader {
@@ -56,7 +61,10 @@ struct smi_reader {
     const struct sample_sink *sink;
     struct delimited_table table;
     struct date_reader dates;
-    struct map gpus;
+    struct map gpus, hosts;
+
+    /* Of the rows that name no GPU. */
+    int64_t unnamed_rows, pauses;
 };
 
 /* No other input begins a line with a time such as 2026/03/02 10:00:00.123. */
@@ -88,6 +96,9 @@ static struct logged_gpu *find_gpu(struct smi_reader *reader)
     struct labels labels = {0};
     for (int i = FIRST_LABEL; i < FIRST_METRIC; i++)
         wanted.key.labels[i] = is_no_value(cells[i]) ? 0 : symbol_of(cells[i]);
+    /* A log that names no GPU is of its host's only one, until check_one_gpu finds otherwise. */
+    if (!(wanted.key.columns & DEVICE_COLUMNS))
+        wanted.key.labels[FIRST_LABEL] = symbol_of(slice_of("0"));
     if ((gpu = map_find(&reader->gpus, &wanted.key)))
         return gpu;
     for (int i = FIRST_LABEL; i < FIRST_METRIC; i++)
@@ -147,6 +158,27 @@ static bool read_value(struct slice cell, double *value, struct arena *arena)
     return decimal_parse(number.text, value);
 }
 
+static void fail_for_several_gpus(struct smi_reader *reader)
+{
+    delimited_fail(&reader->table, "the nvidia-smi log has rows of several GPUs, and does not say of which each is; "
+                                   "add index,uuid to --query-gpu");
+}
+
+/* nvidia-smi asks one GPU right after the other, and then pauses. The rows of a single GPU come evenly. */
+static void check_one_gpu(struct smi_reader *reader, const struct logged_gpu *gpu)
+{
+    struct logged_gpu wanted = {.key.labels[HOST] = gpu->key.labels[HOST]};
+    int64_t time = gpu->last_time;
+    struct logged_gpu *host = map_put(&reader->hosts, &wanted.key);
+    int64_t gap = time - host->last_time;
+    reader->unnamed_rows++;
+    reader->pauses += host->last_gap > 0 && host->last_gap < SLOWEST_QUERY_MS && gap > 4 * host->last_gap;
+    host->last_time = time;
+    host->last_gap = gap;
+    if (gap >= 0 && gap < SHORTEST_PERIOD_MS)
+        fail_for_several_gpus(reader);
+}
+
 /* Returns what is wrong with the row, or NULL. */
 static const char *read_row(struct smi_reader *reader)
 {
@@ -159,6 +191,8 @@ static const char *read_row(struct smi_reader *reader)
             return "a reading in it is no number";
     struct logged_gpu *gpu = find_gpu(reader);
     const char *problem = gpu ? read_time(reader, gpu) : "it has neither the GPU's index nor its uuid";
+    if (!problem && !(table->columns & DEVICE_COLUMNS))
+        check_one_gpu(reader, gpu);
     for (int i = FIRST_METRIC; i < COLUMN_COUNT && !problem; i++)
         if (gpu->series[i])
             reader->sink->add(gpu->series[i], gpu->last_time, values[i]);
@@ -171,10 +205,9 @@ static bool check_columns(const struct parse_context *in, unsigned found)
     if (!found)
         return fail(in->error, "%s: the nvidia-smi log has no header; give the list of --query-gpu with --columns",
                     name);
-    if (!(found & COLUMN_BIT(TIME)) || !(found & DEVICE_COLUMNS))
+    if (!(found & COLUMN_BIT(TIME)))
         return fail(in->error,
-                    "%s: the nvidia-smi log does not say when and of which GPU each row is; add timestamp,index,uuid "
-                    "to --query-gpu",
+                    "%s: the nvidia-smi log does not say when each row is of; add timestamp,index,uuid to --query-gpu",
                     name);
     return in->options->node || found & COLUMN_BIT(HOST) ||
            fail(in->error, "%s: an nvidia-smi log names no host; add --node NAME", name);
@@ -183,15 +216,25 @@ static bool check_columns(const struct parse_context *in, unsigned found)
 bool read_nvidia_smi_log(const struct parse_context *in, const struct sample_sink *sink)
 {
     struct smi_reader reader = {in, sink, .dates = {in->source, .order = in->options->date_order},
-                                .gpus = MAP_OF(struct logged_gpu)};
+                                .gpus = MAP_OF(struct logged_gpu), .hosts = MAP_OF(struct logged_gpu)};
     struct delimited_table *table = &reader.table;
     const char *given = delimited_recognise(slice_of(in->options->columns), &format) ? in->options->columns : NULL;
     delimited_open(table, in->source, &format, given, in->error);
     bool read = check_columns(in, table->columns);
+    if (read && table->headless_rows) {
+        char *reason =
+            format_text("%" PRId64 " row%s above the first header; give the list of --query-gpu with --columns",
+                        table->headless_rows, table->headless_rows == 1 ? " stands" : "s stand");
+        read = reject_line(in, table->first_headless_line, reason, slice_of(""));
+        free(reason);
+    }
     while (read && delimited_next(table) && (read = check_columns(in, table->columns))) {
         const char *problem = table->problem ? table->problem : read_row(&reader);
         read = !problem || reject_line(in, table->line, problem, table->text);
     }
+    if (read && !table->failed && 20 * reader.pauses > reader.unnamed_rows)
+        fail_for_several_gpus(&reader);
+    map_release(&reader.hosts);
     map_release(&reader.gpus);
     return delimited_close(table) && read;
 }

@@ -103,7 +103,7 @@ static const struct known_series *find_series(struct openmetrics_reader *reader,
     struct known_series *known = map_put(&reader->known, hashes);
     if (known->is_read)
         return known;
-    struct labels labels = {0};
+    struct labels labels = {.node_label = reader->in->options->node_label};
     known->is_read = true;
     arena_clear(&reader->arena);
     if (read_labels(head, &reader->arena, &labels) && labels.values[LABEL_METRIC].length)

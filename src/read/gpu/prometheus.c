@@ -62,7 +62,7 @@ static enum json_answer take_point(struct reply *reply, const struct json *pair)
 
 static enum json_answer take_series(struct reply *reply, const struct json *result)
 {
-    struct labels labels = {0};
+    struct labels labels = {.node_label = reply->in->options->node_label};
     struct sample_series *series;
     JSON_EACH (label, json_get(result, "metric"))
         labels_add(&labels, label->key, label->text);
@@ -82,7 +82,10 @@ static enum json_answer check_status(struct reply *reply, const struct json *doc
         return JSON_STOP;
     }
     JSON_EACH (warning, json_get(document, "warnings"))
-        complain("%s: Prometheus warned, so samples may be missing: %.*s", name, SLICE(json_text(warning)));
+        source_note(reply->in->source, "Prometheus warned, so samples may be missing: %.*s", SLICE(json_text(warning)));
+    const struct json *is_partial = json_get(document, "isPartial");
+    if (is_partial && is_partial->type == JSON_TRUE)
+        source_note(reply->in->source, "the reply is partial (isPartial), so samples may be missing; query again");
     return JSON_DROP;
 }
 

@@ -38,6 +38,8 @@ static const struct {
 
 void labels_add(struct labels *labels, struct slice name, struct slice value)
 {
+    if (labels->node_label && slice_is(name, labels->node_label))
+        labels->values[LABEL_NODE] = value;
     for (size_t i = 0; i < COUNT_OF(known_labels) && value.length; i++)
         if (i >= labels->ranks[known_labels[i].role] && slice_is(name, known_labels[i].name)) {
             labels->values[known_labels[i].role] = value;

@@ -5,6 +5,7 @@
 
 enum label_role {
     LABEL_METRIC,
+    LABEL_NODE, /* the one that --node-label names */
     LABEL_HOST,
     LABEL_INSTANCE,
     LABEL_CLUSTER,
@@ -19,8 +20,9 @@ enum label_role {
     LABEL_ROLE_COUNT
 };
 
-/* It starts zeroed. */
+/* It starts zeroed, but for `node_label`, which may be NULL. */
 struct labels {
+    const char *node_label;
     struct slice values[LABEL_ROLE_COUNT];
     size_t ranks[LABEL_ROLE_COUNT];
 };

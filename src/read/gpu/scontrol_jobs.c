@@ -1,6 +1,7 @@
 /* scontrol -d show job, on many lines or with -o on one, for the indexes of each job's GPUs. */
 #include "base/time/calendar.h"
 #include "read/gpu/assignments.h"
+#include "slurm/syntax.h"
 
 struct scontrol_reader {
     const struct parse_context *in;
@@ -50,11 +51,8 @@ static const char *read_gres(struct scontrol_reader *reader, struct slice nodes,
 {
     const char *problem = NULL;
     while (list.length && !problem) {
-        struct slice detail = take_until(&list, ')'), names = take_until(&detail, '('), name;
-        do
-            name = take_until(&names, ',');
-        while (names.length);
-        if (slice_is(take_until(&name, ':'), "gpu") && take_word(&detail, "IDX:"))
+        struct slice detail, item = take_gres_item(&list, &detail);
+        if (slice_is(take_until(&item, ':'), "gpu") && take_word(&detail, "IDX:"))
             problem = read_indexes(reader, nodes, detail);
     }
     return problem;

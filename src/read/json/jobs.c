@@ -2,6 +2,7 @@
 #include "read/json/jobs.h"
 
 #include "read/job_readers.h"
+#include "read/sacct/notices.h"
 #include "slurm/syntax.h"
 
 struct json_reader {
@@ -14,6 +15,7 @@ struct json_reader {
     struct reading_lists scratch;
     ARRAY(struct record) queue; /* the controller's jobs, which wait for the time of their reply */
     bool document_has_jobs, has_jobs;
+    int64_t job_count;
 };
 
 static void begin_row(struct json_reader *reader)
@@ -82,6 +84,7 @@ static enum json_answer on_job(struct json_reader *reader, const struct json *no
     else
         reader->job.problem = "it is no job: it lacks job_id or time.elapsed";
     reader->document_has_jobs = true;
+    reader->job_count++;
     if (!was_rejected(reader, node)) {
         if (read_job == read_controller_job)
             *ARRAY_PUSH(reader->queue) = record;
@@ -176,25 +179,27 @@ static enum json_answer on_close(void *context, const struct json *node)
 }
 
 /* With 2>&1, sacct's own notices stand above the JSON. */
-static struct slice after_notices(struct slice head)
+static struct slice after_notices(struct slice head, struct error *first_error)
 {
-    while (take_word(&head, "sacct: "))
-        take_until(&head, '\n');
+    for (struct slice rest = head; take_sacct_notice(take_until(&rest, '\n'), first_error);)
+        head = rest;
     return head;
 }
 
 bool is_job_json(struct slice head, const struct read_options *options)
 {
     (void)options;
-    return looks_like_json(after_notices(head));
+    return looks_like_json(after_notices(head, &(struct error){0}));
 }
 
 bool read_job_json(struct source *source, const struct read_options *options, struct feed *feed, struct error *error)
 {
     struct json_reader *reader = allocate(1, sizeof *reader);
-    source_consume(source, source->window.length - after_notices(source->window).length);
+    struct error notice = {0};
+    source_consume(source, source->window.length - after_notices(source->window, &notice).length);
     *reader = (struct json_reader){source, options, feed, error, .job.version = UNKNOWN};
     bool read = json_stream(source, on_close, reader, error);
+    read = pass_on_sacct_error(source, &notice, reader->job_count || !read, error) && read;
     free(reader->steps.steps.items);
     free(reader->queue.items);
     free(reader);

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "read/sacct/layout.h"
 
 #include <ctype.h>
 
@@ -10,10 +11,6 @@ const char recommended_columns[] =
     "End,ElapsedRaw,Suspended,TimelimitRaw,NNodes,NCPUS,NTasks,NodeList,ReqTRES,AllocTRES,TotalCPU,MaxRSS,"
     "ConsumedEnergyRaw,TRESUsageInTot,TRESUsageInAve,TRESUsageInMax,TRESUsageInMaxNode,TRESUsageInMin,TRESUsageOutTot,"
     "JobName";
-
-static const char xdmod_columns[] =
-    "JobID,JobIDRaw,Cluster,Partition,QOS,Account,Group,GID,User,UID,Submit,Eligible,Start,End,Elapsed,ExitCode,State,"
-    "NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,Timelimit,NodeList,JobName";
 
 /* clang-format off */
 #define USAGE(name, kind) {"TRESUsage" name, SHAPE_TRES, CELL_OF_USAGE(kind)}
@@ -158,6 +155,17 @@ static bool add_column(struct sacct_header *header, const struct column *column)
     return true;
 }
 
+/* Adds a column under the name that a header line has for it. `column` is NULL if that is not understood. */
+static bool add_named_column(struct sacct_header *header, const struct column *column, struct slice name)
+{
+    char *names = header->unknown_names;
+    size_t used = strlen(names);
+    if (!column)
+        snprintf(names + used, sizeof header->unknown_names - used, "%s%.*s", used ? ", " : "",
+                 QUOTED(slice_trim(name)));
+    return add_column(header, column);
+}
+
 static bool finish_header(struct sacct_header *header)
 {
     header->position[CELL_IGNORED] = 0;
@@ -229,12 +237,26 @@ static const struct column *column_cut_to(struct slice name, size_t width)
                 return NULL;
             found = &used_columns[i];
         }
+    for (size_t i = 0; i < COUNT_OF(ignored_columns) && !found; i++)
+        for (struct slice list = slice_of(ignored_columns[i].name); list.length && !found;) {
+            struct slice listed = take_until(&list, ',');
+            if (listed.length > name.length && strncasecmp(listed.data, name.data, name.length) == 0)
+                found = &ignored_columns[i];
+        }
     return found;
 }
 
-static bool read_fixed_width(struct sacct_header *header, struct slice line, struct slice rule)
+/* Whether enough of the names are sacct's for the line to be a header. */
+static bool weigh_names(struct sacct_header *header, size_t recognised, size_t unknown)
 {
-    header->fixed_width = header->is_certain = true;
+    header->is_certain = recognised > 1 && !unknown;
+    return recognised > 1 ? 4 * recognised > unknown : !unknown;
+}
+
+static bool read_underlined(struct sacct_header *header, struct slice line, struct slice rule)
+{
+    struct table_layout *layout = &header->layout;
+    header->fixed_width = header->is_certain = layout->has_rule = true;
     for (size_t start = 0, end = 0; start < rule.length; start = ++end) {
         while (end < rule.length && rule.data[end] == '-')
             end++;
@@ -242,12 +264,47 @@ static bool read_fixed_width(struct sacct_header *header, struct slice line, str
             continue;
         struct slice name = slice_between(line.data + (start < line.length ? start : line.length),
                                           line.data + (end < line.length ? end : line.length));
-        header->starts[header->count] = start;
-        if (!add_column(header, column_cut_to(slice_trim(name), end - start)))
+        if (!add_named_column(header, column_cut_to(slice_trim(name), end - start), name))
             return false;
-        header->starts[header->count] = end + 1;
+        layout->is_flush_left |= header->count > 1 && start > layout->starts[header->count - 1];
+        layout->starts[header->count - 1] = header->count > 1 ? start : 0;
+        layout->widths[header->count - 1] = end - start;
+        layout->starts[header->count] = end + 1;
     }
+    if (layout->is_flush_left)
+        layout->starts[header->count] = 0;
     return true;
+}
+
+/* Takes the next name of a lined-up header. It has a space in it only if that makes a name such as "Job ID". */
+static struct slice take_lined_up_name(struct slice *rest)
+{
+    *rest = slice_trim(*rest);
+    struct slice name = take_until(rest, ' '), after = *rest, word = take_until(&after, ' ');
+    struct slice both = slice_between(name.data, slice_end(word));
+    if (!word.length || column_named(name) || !column_named(both))
+        return name;
+    *rest = after;
+    return both;
+}
+
+/* Names with single spaces between them may be a header of --delimiter ' ', so then the rows must all line up. */
+static bool read_lined_up(struct sacct_header *header, struct slice line, struct slice rows)
+{
+    struct extent names[MAX_COLUMNS];
+    size_t unknown = 0;
+    for (struct slice rest = line, name; (name = take_lined_up_name(&rest)).length;) {
+        size_t begin = (size_t)(name.data - line.data);
+        bool fills_column = begin < 2 || name.data[-2] != ' ';
+        const struct column *column = column_cut_to(name, fills_column ? 6 : SIZE_MAX);
+        if (!add_named_column(header, column, name))
+            return false;
+        names[header->count - 1] = (struct extent){begin, begin + name.length};
+        unknown += !column;
+    }
+    header->fixed_width = true;
+    return header->count && weigh_names(header, header->count - unknown, unknown) &&
+           (layout_from_names(header, names, rows) || slice_find(line, "  "));
 }
 
 static bool read_delimited(struct sacct_header *header, struct slice line)
@@ -257,8 +314,9 @@ static bool read_delimited(struct sacct_header *header, struct slice line)
     header->padded = slice_has(line, ' ');
     for (bool more = true; more;) {
         const char *end = slice_find(line, header->delimiter);
-        const struct column *column = column_named(end ? slice_between(line.data, end) : line);
-        if (!add_column(header, column))
+        struct slice name = end ? slice_between(line.data, end) : line;
+        const struct column *column = column_named(name);
+        if (!add_named_column(header, column, name))
             return false;
         recognised += column && column != &unnamed_column;
         unknown += !column;
@@ -268,26 +326,43 @@ static bool read_delimited(struct sacct_header *header, struct slice line)
     header->terminated = header->count > 1 && header->columns[header->count - 1] == &unnamed_column &&
                          header->columns[header->count - 2]->shape == SHAPE_FREE;
     header->count -= header->terminated;
-    header->is_certain = recognised > 1 && !unknown;
-    return recognised > 1 ? 4 * recognised > unknown : !unknown;
+    return weigh_names(header, recognised, unknown);
 }
 
-bool header_from_line(struct sacct_header *header, struct slice line, struct slice next, const char *delimiter)
+static bool read_names(struct sacct_header *header, struct slice line, struct slice below, const char *delimiter)
+{
+    if (line.length > 40 * (size_t)MAX_COLUMNS)
+        return false;
+    struct slice rest = below, next = take_until(&rest, '\n');
+    struct slice gap = delimiter ? slice_of(delimiter) : likeliest_delimiter(line);
+    memset(header, 0, sizeof *header);
+    if (is_rule(next))
+        return read_underlined(header, line, next);
+    if (slice_is(gap, " ") && !slice_has(line, '"') && read_lined_up(header, line, below))
+        return true;
+    memset(header, 0, sizeof *header);
+    set_delimiter(header, gap);
+    return read_delimited(header, line);
+}
+
+bool header_from_line(struct sacct_header *header, struct slice line, struct slice below, const char *delimiter)
 {
     bool names_job = false;
     for (size_t i = 0; i < line.length && !names_job; i++) {
         struct slice rest = slice_after(line, i);
         names_job = take_word(&rest, "jobid") || take_word(&rest, "job id") || take_word(&rest, "job_id");
     }
-    if (!names_job || line.length > 40 * (size_t)MAX_COLUMNS)
+    return names_job && read_names(header, line, below, delimiter) && finish_header(header);
+}
+
+bool header_lacks_job_id(struct sacct_header *header, struct slice line, const char *delimiter)
+{
+    size_t used = 0;
+    if (!read_names(header, line, slice_of(""), delimiter) || finish_header(header))
         return false;
-    memset(header, 0, sizeof *header);
-    /* Fixed-width output underlines its names with dashes. */
-    size_t dashes = count_of_byte(next, '-');
-    if (dashes >= 3 && dashes + count_of_byte(next, ' ') == next.length)
-        return read_fixed_width(header, line, next) && finish_header(header);
-    set_delimiter(header, delimiter ? slice_of(delimiter) : likeliest_delimiter(line));
-    return read_delimited(header, line) && finish_header(header);
+    for (size_t i = 0; i < header->count; i++)
+        used += header->columns[i]->cell != CELL_IGNORED;
+    return used && 2 * used >= (header->is_certain ? 1 : header->count);
 }
 
 static bool unknown_column(struct slice name, struct error *error)
@@ -309,27 +384,75 @@ static const char *delimiter_of_row(struct slice row, size_t columns)
         if (count && 2 * (count + 1) >= columns)
             return usual[i];
     }
-    return "|";
+    return NULL;
 }
 
-bool header_from_list(struct sacct_header *header, const char *list, const char *delimiter, struct slice first_row,
-                      struct error *error)
+/* Adds the columns of a list such as JobID%20,User, and gives the widths in which sacct prints them. */
+static bool read_list(struct sacct_header *header, const char *list, size_t *widths, struct error *error)
 {
-    memset(header, 0, sizeof *header);
-    for (struct slice names = slice_of(strcasecmp(list, "xdmod") == 0 ? xdmod_columns : list); names.length;) {
+    for (struct slice names = slice_of(list); names.length;) {
         struct slice with_width = take_until(&names, ','), name = slice_trim(take_until(&with_width, '%'));
         const struct column *column = slice_is(name, "-") ? &ignored_columns[0] : column_cut_to(name, 1);
+        int64_t width;
         if (!column)
             return unknown_column(name, error);
         if (!add_column(header, column))
             return fail(error, "--columns: more than the limit of %d columns", MAX_COLUMNS);
+        take_char(&with_width, '-');
+        if (take_number(&with_width, &width) && width <= UINT16_MAX)
+            widths[header->count - 1] = (size_t)width;
+        else
+            widths[header->count - 1] = default_width(column->cell ? slice_of(column->name) : name);
     }
-    set_delimiter(header, slice_of(delimiter ? delimiter : delimiter_of_row(first_row, header->count)));
-    if (!finish_header(header))
-        return fail(error, "--columns must include JobID or JobIDRaw");
+    return finish_header(header) || fail(error, "--columns must include JobID or JobIDRaw");
+}
+
+bool header_from_list(struct sacct_header *header, const char *list, const char *delimiter, struct slice rows,
+                      struct error *error)
+{
+    size_t widths[MAX_COLUMNS];
+    struct slice rest = rows, first_row = take_until(&rest, '\n');
+    first_row.length -= first_row.length && slice_end(first_row)[-1] == '\r';
+    memset(header, 0, sizeof *header);
+    if (!read_list(header, list, widths, error))
+        return false;
+    const char *gap = delimiter ? delimiter : delimiter_of_row(first_row, header->count);
+    /* The commas in a lined-up row are those of its lists. */
+    bool is_padded = slice_find(first_row, "  ") && (!gap || slice_is(slice_of(gap), delimiter ? " " : ","));
+    header->fixed_width = is_padded && layout_from_rows(header, widths, rows);
+    if (header->fixed_width)
+        return true;
+    if (is_padded && !gap && header->count > 1)
+        return fail(error,
+                    "its rows are lined up with spaces, but not in %zu columns; give --columns the widths that -o "
+                    "had, as in JobID%%20, or export with sacct -P",
+                    header->count);
+    set_delimiter(header, slice_of(gap ? gap : "|"));
     /* Only the first row can show whether it was sacct -p. */
     header->terminated = header_ends_in_free_text(header);
     header->terminated = header_without_terminator(header, first_row).length < first_row.length &&
                          count_of_byte(first_row, header->delimiter[0]) >= header->count;
+    return true;
+}
+
+bool header_rename(struct sacct_header *header, const char *list, struct error *error)
+{
+    size_t widths[MAX_COLUMNS], count = header->count, named = count;
+    while (named > 1 && header->columns[named - 1] == &unnamed_column)
+        named--;
+    memset(header->position, 0, sizeof header->position);
+    header->count = header->digest = 0;
+    header->exported = 0;
+    header->may_hold_commands = false;
+    header->unknown_names[0] = '\0';
+    if (!read_list(header, list, widths, error))
+        return false;
+    if (header->count < named || header->count > count)
+        return fail(error,
+                    "its header has %zu columns, and --columns names %zu; name each, with - for one to skip, or "
+                    "leave --columns out",
+                    named, header->count);
+    while (header->count < count)
+        add_column(header, &unnamed_column);
     return true;
 }

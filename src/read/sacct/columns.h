@@ -91,20 +91,29 @@ enum {
     MAX_DELIMITER = 32
 };
 
+/* Of a table that is lined up with spaces. */
+struct table_layout {
+    size_t starts[MAX_COLUMNS + 1]; /* the last is where a further column would start, or 0 if rows end anywhere */
+    size_t widths[MAX_COLUMNS];     /* of a value that sacct has cut */
+    bool is_flush_left;             /* as column -t makes it */
+    bool has_rule;                  /* a row of dashes is under the names */
+};
+
 struct sacct_header {
     size_t count;
     const struct column *columns[MAX_COLUMNS];
     size_t position[CELL_COUNT]; /* of each cell's column, from 1; 0 if there is none */
     char delimiter[MAX_DELIMITER + 1];
     size_t delimiter_length;
-    bool may_be_csv;                /* its names were in quotes, or its delimiter is a spreadsheet's */
-    bool is_certain;                /* it has several names, and sacct prints them all */
-    bool padded;                    /* with spaces around its names */
-    bool terminated;                /* a last column of free text has a delimiter after it, as with sacct -p */
-    size_t starts[MAX_COLUMNS + 1]; /* of the columns in fixed-width output */
+    bool may_be_csv; /* its names were in quotes, or its delimiter is a spreadsheet's */
+    bool is_certain; /* it has several names, and sacct prints them all */
+    bool padded;     /* with spaces around its names */
+    bool terminated; /* a last column of free text has a delimiter after it, as with sacct -p */
     bool fixed_width;
-    bool may_hold_commands; /* it has SubmitLine, WorkDir, or free text that is not understood */
-    int64_t exported;       /* enum row_flag */
+    struct table_layout layout;
+    char unknown_names[400]; /* of the columns that are not understood, with commas between */
+    bool may_hold_commands;  /* it has SubmitLine, WorkDir, or free text that is not understood */
+    int64_t exported;        /* enum row_flag */
     uint64_t digest;
 };
 
@@ -122,12 +131,18 @@ static inline struct slice header_without_terminator(const struct sacct_header *
     return row;
 }
 
-/* Reads a header line; `next` is the line below it. `delimiter` may be NULL. False if the line is no header. */
-bool header_from_line(struct sacct_header *header, struct slice line, struct slice next, const char *delimiter);
+/* Reads a header line; `below` is the text after it. `delimiter` may be NULL. False if the line is no header. */
+bool header_from_line(struct sacct_header *header, struct slice line, struct slice below, const char *delimiter);
 
-/* Takes the columns from --columns, and the delimiter, unless it is given, from the first row. */
-bool header_from_list(struct sacct_header *header, const char *list, const char *delimiter, struct slice first_row,
+/* Whether the line would be a header if it had a column for the job's id. */
+bool header_lacks_job_id(struct sacct_header *header, struct slice line, const char *delimiter);
+
+/* Takes the columns from --columns, and from the rows how they are set apart, unless the delimiter is given. */
+bool header_from_list(struct sacct_header *header, const char *list, const char *delimiter, struct slice rows,
                       struct error *error);
+
+/* Gives a header the columns of --columns in place of its own. */
+bool header_rename(struct sacct_header *header, const char *list, struct error *error);
 
 /* The columns that give every report all that it can use, free text last. */
 extern const char recommended_columns[];

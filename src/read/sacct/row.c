@@ -3,9 +3,12 @@
 #include "read/sacct/times.h"
 #include "slurm/syntax.h"
 
+const char cut_cell_mark[] = "+";
+
 static bool has_column(const struct row_parser *parser, enum cell cell)
 {
-    return parser->header->position[cell];
+    size_t position = parser->header->position[cell];
+    return position && parser->cells[position - 1].data != cut_cell_mark;
 }
 
 static struct slice text_of(const struct row_parser *parser, enum cell cell)
@@ -166,8 +169,9 @@ static struct written_time time_of(struct row_parser *parser, enum cell cell)
 /* Whether the row lacks what only job rows have, or has what only steps have, unlike the job above it. */
 static bool looks_like_step(const struct row_parser *parser, const struct record *job)
 {
+    enum cell name = job->user ? CELL_USER : CELL_PARTITION;
     if (job->user || job->partition)
-        return !value_of(parser, job->user ? CELL_USER : CELL_PARTITION).length;
+        return has_column(parser, name) && !value_of(parser, name).length;
     bool job_has_tasks = known(readings_get(&job->row.usage, KIND_COLUMN, COLUMN_TASKS).value);
     bool job_has_memory = known(readings_get(&job->row.usage, KIND_COLUMN, COLUMN_MAX_RSS).value);
     return parser->header->may_be_csv && ((!job_has_tasks && value_of(parser, CELL_TASKS).length) ||

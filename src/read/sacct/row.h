@@ -18,6 +18,10 @@ struct remembered_time {
     struct written_time time;
 };
 
+/* Stands for a value that was cut short. The row is read as if it had no such column. */
+extern const char cut_cell_mark[];
+#define CUT_CELL ((struct slice){cut_cell_mark, 0})
+
 struct row_parser {
     const struct sacct_header *header;
     const struct read_options *options;

@@ -20,6 +20,3 @@ enum regrouping {
 /* Joins pieces until there is one for each column, and each has its column's shape. Where several
  * columns could take the extra pieces, a command line gets them, and otherwise the leftmost column. */
 enum regrouping split_regroup(const struct sacct_header *header, struct cells *pieces);
-
-/* Cuts fixed-width output. Returns the column whose value was cut short and matters, or NULL. */
-const struct column *split_fixed_width(const struct sacct_header *header, struct slice text, struct cells *cells);

@@ -1,13 +1,17 @@
 /* Finds the rows in sacct's text, where a row may span lines and a line may be no row. */
 #include "base/hash.h"
 #include "read/job_readers.h"
+#include "read/sacct/cut_values.h"
 #include "read/sacct/jobs.h"
+#include "read/sacct/layout.h"
+#include "read/sacct/notices.h"
 #include "read/sacct/split.h"
+#include "read/sacct/xdmod.h"
 #include "read/unsupported_input.h"
 
 enum {
     MAX_LINES_BEFORE_HEADER = 100,
-
+    BYTES_TO_LINE_UP = 64 << 10,     /* of the rows from which a header learns where its columns stand */
     MAX_LINES_BETWEEN_ROWS = 2000000 /* a spreadsheet may save a million empty ones */
 };
 
@@ -22,6 +26,9 @@ struct text_reader {
     int64_t last_row_line;
     int64_t first_joinable_line; /* lines before this one are not joined into rows */
     struct error notice;         /* the first error that sacct printed */
+    const char *xdmod_list;      /* the columns in use, if it is Open XDMoD's log */
+    bool was_cut[CELL_COUNT];    /* some value of the column */
+    symbol cluster;              /* of the lined-up rows so far that name one whole */
 };
 
 static struct slice window_text(const struct text_reader *reader, size_t begin, size_t end)
@@ -126,14 +133,14 @@ static bool parse_line(struct text_reader *reader, size_t begin, struct line *la
 
 static bool is_header_at(struct text_reader *reader, size_t begin, const struct line *line)
 {
-    struct line next;
-    bool has_next = source_find_line(reader->source, line->next, &next);
+    struct source *source = reader->source;
+    if (source->window.length < line->next + BYTES_TO_LINE_UP && source->window.length < MAX_RECORD_BYTES)
+        source_extend(source);
     struct slice text = window_text(reader, begin, line->end);
     take_word(&text, BYTE_ORDER_MARK);
     const struct sacct_header *found = &reader->candidate;
     bool is_header =
-        header_from_line(&reader->candidate, text, has_next ? window_text(reader, line->next, next.end) : slice_of(""),
-                         reader->options->delimiter);
+        header_from_line(&reader->candidate, text, slice_after(source->window, line->next), reader->options->delimiter);
     if (reader->header.count && reader->options->delimiter && !slice_find(text, reader->options->delimiter))
         return false;
     /* Below rows, a line that looks like a header may belong to a job's script that calls sacct. */
@@ -188,29 +195,84 @@ static bool parse_joined(struct text_reader *reader, struct line *last, int64_t 
     return false;
 }
 
+/* A row without a cluster joins the only one there is, which is wrong if the file has another. */
+static bool check_cluster(struct text_reader *reader)
+{
+    reader->cluster = reader->cluster ? reader->cluster : reader->parser.record.cluster;
+    reader->parser.fatal = reader->cluster && reader->was_cut[CELL_CLUSTER];
+    return !reader->parser.fatal ||
+           fail(&reader->parser.problem, "Cluster was cut short, and the file has several; " EXPORT_ADVICE);
+}
+
 static bool parse_fixed_width(struct text_reader *reader, struct line *last, int64_t *lines)
 {
     const struct sacct_header *header = &reader->header;
+    struct cells *cells = &reader->cells;
+    size_t full_width = header->layout.starts[header->count];
     struct line next;
     /* A line break in a job's name takes one place in its column. */
-    for (*lines = 1; last->end + 1 < header->starts[header->count] &&
-                     source_find_line(reader->source, last->next, &next) && next.end == header->starts[header->count];
+    for (*lines = 1;
+         last->end + 1 < full_width && source_find_line(reader->source, last->next, &next) && next.end == full_width;
          ++*lines)
         *last = next;
-    const struct column *cut = split_fixed_width(header, window_text(reader, 0, last->end), &reader->cells);
-    if (!cut)
-        return parse_cells(reader);
-    reader->parser.fatal = true;
-    return fail(&reader->parser.problem, "%s was cut short in this fixed-width output; " EXPORT_ADVICE, cut->name);
+    cells->of.count = 0;
+    ARRAY_RESERVE(cells->of, header->count);
+    cells->of.count = header->count;
+    if (!layout_cut(header, window_text(reader, 0, last->end), cells->of.items))
+        return fail(&reader->parser.problem, "it does not line up with the columns; export with sacct -P");
+    const struct column *empty = layout_complete(header, cells->of.items);
+    if (empty)
+        return fail(&reader->parser.problem,
+                    "it has no %s, so it is cut off or its cells have moved; export with sacct -P", empty->name);
+    const struct column *cut = settle_cut_cells(header, cells);
+    if (cut) {
+        reader->parser.fatal = true;
+        return fail(&reader->parser.problem, "%s was cut short in this fixed-width output; " EXPORT_ADVICE, cut->name);
+    }
+    if (!parse_cells(reader))
+        return false;
+    for (size_t i = 0; i < header->count; i++) {
+        const struct column *column = header->columns[i];
+        if (cells->of.items[i].data != cut_cell_mark || !column->cell || reader->was_cut[column->cell])
+            continue;
+        reader->was_cut[column->cell] = true;
+        source_note(reader->source,
+                    "%s is unknown where it was cut short, first in line %" PRId64 "; sacct -P cuts nothing",
+                    column->name, reader->source->line + 1);
+    }
+    return check_cluster(reader);
+}
+
+/*
+ * sacct ends every line, so a last row without a line break may be cut off. A spreadsheet need not, and its value
+ * stands unless it shows the cut. False if the row cannot be used.
+ */
+static bool check_last_row(struct text_reader *reader, struct slice text)
+{
+    const struct sacct_header *header = &reader->header;
+    const struct column *column = header->columns[header->count - 1];
+    enum wholeness wholeness = last_cell_wholeness(&reader->parser, text);
+    if (wholeness == VALUE_WHOLE)
+        return true;
+    if (wholeness == VALUE_IN_DOUBT && header->may_be_csv) {
+        source_note(reader->source, "its last line has no line break; if the file was cut off, import all of it again");
+        return true;
+    }
+    if (wholeness == VALUE_CUT || !may_be_unknown(column))
+        return fail(&reader->parser.problem,
+                    "the file ends without a line break, so this row may be cut off; export or copy it again, or if "
+                    "it is whole add the line break");
+    source_note(reader->source, "it ends without a line break and may be cut off, so its last %s is unknown",
+                column->name);
+    reader->cells.of.items[header->count - 1] = CUT_CELL;
+    /* The same text with a line break says more, and must not pass for a repeat of this. */
+    reader->jobs.salt++;
+    return parse_cells(reader);
 }
 
 static bool is_notice(struct text_reader *reader, struct slice text)
 {
-    if (!take_word(&text, "sacct: "))
-        return false;
-    if (!*reader->notice.message && (take_word(&text, "error: ") || take_word(&text, "fatal: ")))
-        fail(&reader->notice, "%.*s", SLICE(text));
-    return true;
+    return take_sacct_notice(text, &reader->notice);
 }
 
 /* Whether a line that cannot be read is a spoilt row, rather than more of the free text above. */
@@ -249,17 +311,67 @@ static bool pass_over(struct text_reader *reader, const struct line *line, const
     return jobs->has_job || jobs->has_orphans ? !feed_rejected_too_many(jobs->feed) : feed_checkpoint(jobs->feed);
 }
 
-static bool take_header(struct text_reader *reader, struct line line)
+/* In CSV a line break is in quotes, so the lines that follow a table's last row are no part of its text. */
+static void end_table(struct text_reader *reader)
 {
-    if (!is_header_at(reader, 0, &line))
-        return false;
-    collector_close_text(&reader->jobs);
-    reader->header = reader->candidate;
+    struct job_collector *jobs = &reader->jobs;
+    struct slice footer = buffer_slice(&jobs->continuation);
+    int64_t line = reader->last_row_line;
+    while (take_char(&footer, '\n'))
+        line++;
+    if (footer.length && reader->header.may_be_csv) {
+        jobs->continuation.length = 0;
+        collector_reject(jobs, line, "it stands below the table, and is no row of it", take_until(&footer, '\n'));
+    }
+    collector_close_text(jobs);
+}
+
+/* Makes the candidate the header. Its line is the first of the window. */
+static bool take_header(struct text_reader *reader, struct line line, struct error *error)
+{
+    const char *list = reader->options->columns;
+    struct sacct_header *header = &reader->header;
+    if (is_squeue_header(window_text(reader, 0, line.end)))
+        return fail(error, "%s: %s", reader->source->name, squeue_reason);
+    end_table(reader);
+    *header = reader->candidate;
     reader->jobs.headers += reader->last_row_line > 0;
-    if (reader->header.fixed_width)
+    /* A header tells which release of XDMoD's columns these are. */
+    reader->xdmod_list = NULL;
+    if (list && strcasecmp(list, "xdmod") != 0 && !header_rename(header, list, error))
+        return source_fail(reader->source, reader->source->line + 1, error, "%s", error->message);
+    if (*header->unknown_names)
+        source_note(reader->source,
+                    "these columns are not understood, and are left out: %s; --columns gives them sacct's names",
+                    header->unknown_names);
+    if (header->layout.has_rule)
         source_find_line(reader->source, line.next, &line);
-    consume(reader, &line, 1 + reader->header.fixed_width);
+    consume(reader, &line, 1 + header->layout.has_rule);
     return true;
+}
+
+/* Whether the line, above the first row, has a file's own names for the columns that --columns names. */
+static bool is_heading(struct text_reader *reader, struct slice text)
+{
+    if (!reader->options->columns || reader->last_row_line)
+        return false;
+    if (!reader->header.fixed_width)
+        split_at_delimiters(&reader->header, text, &reader->cells);
+    for (size_t i = 0; i < text.length; i++)
+        if (is_digit(text.data[i]) && (!i || !(is_letter(text.data[i - 1]) || text.data[i - 1] == '_')))
+            return false;
+    return reader->header.fixed_width || reader->cells.of.count >= reader->header.count;
+}
+
+/* One log may span an upgrade of XDMoD, so each row is asked. */
+static bool follow_xdmod(struct text_reader *reader, struct slice text, struct error *error)
+{
+    split_at_delimiters(&reader->header, text, &reader->cells);
+    const char *list = xdmod_columns_of(reader->cells.of.items, reader->cells.of.count);
+    if (!list || list == reader->xdmod_list)
+        return true;
+    reader->xdmod_list = list;
+    return header_from_list(&reader->header, list, reader->options->delimiter, text, error);
 }
 
 static bool read_row(struct text_reader *reader, struct line first, struct error *error)
@@ -268,16 +380,20 @@ static bool read_row(struct text_reader *reader, struct line first, struct error
     struct line last = first;
     int64_t lines = 1;
     parser->problem.message[0] = '\0';
+    if (reader->xdmod_list && !reader->header.fixed_width &&
+        !follow_xdmod(reader, window_text(reader, 0, first.end), error))
+        return false;
     bool parsed =
         reader->header.fixed_width ? parse_fixed_width(reader, &last, &lines) : parse_line(reader, 0, &last, &lines);
     if (!parsed && !parser->fatal) {
         struct error problem = parser->problem;
-        if (is_notice(reader, window_text(reader, 0, first.end))) {
+        if (is_header_at(reader, 0, &first) && !slice_begins(reader->source->window, "sacct: "))
+            return take_header(reader, first, error);
+        struct slice text = window_text(reader, 0, first.end);
+        if (is_notice(reader, text) || is_heading(reader, text) || (reader->header.fixed_width && is_rule(text))) {
             consume(reader, &first, 1);
             return true;
         }
-        if (take_header(reader, first))
-            return true;
         parsed = !reader->header.fixed_width &&
                  !is_empty_row(window_text(reader, 0, first.end), reader->header.delimiter) &&
                  (parse_joined(reader, &last, &lines) ||
@@ -287,14 +403,17 @@ static bool read_row(struct text_reader *reader, struct line first, struct error
     }
     if (parser->fatal)
         return source_fail(reader->source, reader->source->line + 1, error, "%s", parser->problem.message);
-    if (!collector_add(&reader->jobs, parser, window_text(reader, 0, last.end), error))
+    if (!last.is_whole && !check_last_row(reader, window_text(reader, 0, last.end)))
+        collector_reject(&reader->jobs, reader->source->line + 1, parser->problem.message,
+                         window_text(reader, 0, last.end));
+    else if (!collector_add(&reader->jobs, parser, window_text(reader, 0, last.end), error))
         return false;
     consume(reader, &last, lines);
     reader->last_row_line = reader->source->line;
     return true;
 }
 
-static bool explain_missing_header(const struct text_reader *reader, struct slice first, struct error *error)
+static bool explain_missing_header(struct text_reader *reader, struct slice first, struct error *error)
 {
     const char *name = reader->source->name;
     if (*reader->notice.message)
@@ -306,11 +425,35 @@ static bool explain_missing_header(const struct text_reader *reader, struct slic
                     name);
     if (slice_find(first, "JobID") && first.length > MAX_COLUMNS * strlen("a|"))
         return fail(error, "%s: its header has more than the limit of %d columns", name, MAX_COLUMNS);
+    struct slice rest = reader->source->window;
+    for (int64_t line = 1; line <= MAX_LINES_BEFORE_HEADER && rest.length; line++)
+        if (header_lacks_job_id(&reader->candidate, slice_trim(take_until(&rest, '\n')), reader->options->delimiter))
+            return source_fail(
+                reader->source, line, error,
+                "the header has neither JobID nor JobIDRaw, without which jobs and steps cannot be told "
+                "apart; add JobID to sacct's -o, or if a column holds the ids, name them all with --columns");
     return fail(
         error,
         "%s:1: no sacct header with JobID or JobIDRaw: it begins '%.*s'. If it was made with sacct -n, "
         "name its columns with --columns; if it is another kind of table, it lacks a column; otherwise " EXPORT_ADVICE,
         name, QUOTED(first));
+}
+
+/* Applies --columns to the table that begins at `begin`, after that many lines. It may have a header of its own. */
+static bool take_listed_columns(struct text_reader *reader, size_t begin, int64_t lines, struct error *error)
+{
+    struct source *source = reader->source;
+    const struct read_options *options = reader->options;
+    struct line line;
+    source_consume(source, begin);
+    source->line += lines;
+    reader->xdmod_list = strcasecmp(options->columns, "xdmod") == 0 ? xdmod_columns : NULL;
+    bool is_listed = header_from_list(&reader->header, reader->xdmod_list ? xdmod_columns : options->columns,
+                                      options->delimiter, source->window, error);
+    /* With a header above them, the rows need not show their columns. */
+    if (!is_listed && source_find_line(source, 0, &line) && is_header_at(reader, 0, &line))
+        return take_header(reader, line, error);
+    return is_listed || fail(error, "%s: %s", source->name, error->message);
 }
 
 /* Skips a title and whatever else stands above the header. */
@@ -329,20 +472,18 @@ static bool find_header(struct text_reader *reader, struct error *error)
         if (unsupported)
             return fail(error, "%s: %s", reader->source->name, unsupported);
         if (options->columns && first.length)
-            break;
+            return take_listed_columns(reader, begin, count, error);
         /* A line of JSON with "job_id" in it would pass for a header. */
         if (slice_is(slice_trim(text), "{") || slice_begins(text, "{\"") || slice_begins(text, "[{"))
             return source_fail(reader->source, count + 1, error, "JSON begins here; remove the text above it");
         if (is_header_at(reader, begin, &line)) {
             source_consume(reader->source, begin);
             reader->source->line += count;
-            return source_find_line(reader->source, 0, &line) && take_header(reader, line);
+            return source_find_line(reader->source, 0, &line) && take_header(reader, line, error);
         }
         begin = line.next;
     }
-    if (!options->columns)
-        return explain_missing_header(reader, first, error);
-    return header_from_list(&reader->header, options->columns, options->delimiter, first, error);
+    return options->columns ? take_listed_columns(reader, 0, 0, error) : explain_missing_header(reader, first, error);
 }
 
 static bool read_rows(struct text_reader *reader, struct error *error)
@@ -357,9 +498,9 @@ static bool read_rows(struct text_reader *reader, struct error *error)
             return source_fail(reader->source, reader->last_row_line + 1, error,
                                "more than the limit of %d lines follow that are no rows", MAX_LINES_BETWEEN_ROWS);
     }
-    if (!reader->last_row_line && *reader->notice.message)
-        return fail(error, "%s: sacct failed: %s", reader->source->name, reader->notice.message);
-    return collector_flush(&reader->jobs);
+    end_table(reader);
+    return pass_on_sacct_error(reader->source, &reader->notice, reader->last_row_line, error) &&
+           collector_flush(&reader->jobs);
 }
 
 bool read_sacct_text(struct source *source, const struct read_options *options, struct feed *feed, struct error *error)

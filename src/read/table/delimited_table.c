@@ -1,6 +1,7 @@
 #include "read/table/delimited_table.h"
 
 #include "base/buffer.h"
+#include "base/text/nearest.h"
 #include "base/text/text.h"
 
 enum {
@@ -150,16 +151,52 @@ static bool fail_header(struct delimited_table *table, const char *problem, stru
     return false;
 }
 
+static bool names_notes(struct slice heading)
+{
+    static const char *const words[] = {"note", "comment", "remark", "description"};
+    for (; heading.length; heading = slice_after(heading, 1))
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            if (slice_begins(heading, words[i]))
+                return true;
+    return false;
+}
+
+/* Leaving out a misspelt column would change what the rows mean. "account owner" beside "account" is none. */
+static bool is_near_miss(const struct delimited_table *table, struct slice heading)
+{
+    struct buffer near = {0};
+    for (int column = 0; table->format->columns[column].names; column++)
+        for (struct slice names = slice_of(table->format->columns[column].names); names.length;) {
+            struct slice name = take_until(&names, ',');
+            char *candidate = format_text("%.*s", SLICE(name));
+            if (!has_column(table, column) || heading.length <= name.length + 2)
+                add_nearest_names(&near, heading, (const char *[]){candidate}, 1);
+            free(candidate);
+        }
+    bool is_near = near.length;
+    buffer_release(&near);
+    return is_near;
+}
+
 static bool check_header(struct delimited_table *table)
 {
     if (table->delimiter[0] == ' ')
         return delimited_fail(table,
                               "its columns are only lined up, and sacctmgr cuts long values then; export it with -P");
+    table->extras.count = 0;
     for (size_t i = 0; i < table->width && table->format->writer == WRITTEN_BY_HAND; i++) {
         struct slice heading = trim(table->fields.of.items[i]);
         int rank, column = column_headed(table->format, heading, &rank);
-        if (heading.length && (column == NO_COLUMN || table->positions[column] != i))
-            return fail_header(table, column == NO_COLUMN ? "unknown column" : "repeated column", heading);
+        if (column != NO_COLUMN && table->positions[column] != i)
+            return fail_header(table, "repeated column", heading);
+        if (column != NO_COLUMN || !heading.length)
+            continue;
+        bool is_notes = names_notes(heading);
+        if (!is_notes && is_near_miss(table, heading))
+            return fail_header(table, "unknown column", heading);
+        if (!is_notes)
+            source_note(table->source, "the column '%.*s' is not understood, and is left out", QUOTED(heading));
+        *ARRAY_PUSH(table->extras) = (struct extra_column){i, is_notes};
     }
     return !missing_column(table) || fail_header(table, "missing column", sheet_column_name(missing_column(table)));
 }
@@ -179,16 +216,28 @@ bool delimited_recognise(struct slice head, const struct delimited_format *forma
     return found;
 }
 
+/* A log's row has a time of day and further cells, and a title seldom has both. */
+static bool looks_logged(struct slice line)
+{
+    const char *colon = slice_find(line, ":");
+    take_char(&line, '"');
+    return colon && line.length && (is_digit(line.data[0]) || slice_begins(line, "GPU-") || slice_find(line, ", 20")) &&
+           (slice_has(line, ',') || slice_has(line, ';') || slice_has(line, '\t'));
+}
+
 void delimited_open(struct delimited_table *table, struct source *source, const struct delimited_format *format,
                     const char *header, struct error *error)
 {
     struct source given = {source->name, .window = slice_of(header)};
     char first_line[64] = "";
-    *table = (struct delimited_table){header ? &given : source, format, .error = error};
+    *table = (struct delimited_table){header ? &given : source, format, .error = error, .is_given = header != NULL};
     while (next_line(table) && (table->line <= MAX_TITLE_LINES || format->writer == WRITTEN_AS_LOG) &&
-           !take_header(table))
+           !take_header(table)) {
         if (table->line == 1)
             snprintf(first_line, sizeof first_line, "%.*s", QUOTED(table->text));
+        if (format->writer == WRITTEN_AS_LOG && looks_logged(table->text) && !table->headless_rows++)
+            table->first_headless_line = table->line;
+    }
     if (table->columns) {
         check_header(table);
     } else {
@@ -211,13 +260,19 @@ static void join_free_text(struct delimited_table *table)
     table->fields.of.count = table->width;
 }
 
-/* Whether a decimal comma has cut a number in two, as in 0,50 in a row that is longer than the header. */
-static bool has_cut_number(const struct delimited_table *table)
+/* Whether a decimal comma may have cut a number in two before that field, as in 0,50. */
+static bool is_cut_before(const struct delimited_table *table, size_t position)
 {
     const struct slice *fields = table->fields.of.items;
     int64_t number;
-    for (size_t i = 1; table->delimiter[0] == ',' && i < table->fields.of.count; i++)
-        if (slice_to_number(trim(fields[i - 1]), &number) && slice_to_number(trim(fields[i]), &number))
+    return table->delimiter[0] == ',' && position && slice_to_number(trim(fields[position - 1]), &number) &&
+           slice_to_number(trim(fields[position]), &number);
+}
+
+static bool has_cut_number(const struct delimited_table *table)
+{
+    for (size_t i = 1; i < table->fields.of.count; i++)
+        if (is_cut_before(table, i))
             return true;
     return false;
 }
@@ -235,6 +290,12 @@ static const char *fill_cells(struct delimited_table *table)
         bool is_there = has_column(table, column) && table->positions[column] < count;
         table->cells[column] = is_there ? trim(fields[table->positions[column]]) : slice_of("");
         unplaced -= table->cells[column].length > 0;
+    }
+    for (size_t i = 0; i < table->extras.count && table->extras.items[i].position < count; i++) {
+        struct extra_column extra = table->extras.items[i];
+        if (extra.is_notes && is_cut_before(table, extra.position))
+            return "its note is a number, which may be the decimals of the cell before; write 0.50, not 0,50";
+        unplaced -= trim(fields[extra.position]).length > 0;
     }
     if (table->format->writer == WRITTEN_BY_HAND)
         return !unplaced && (count <= table->width + table->has_final_delimiter || !has_cut_number(table))
@@ -278,7 +339,12 @@ bool delimited_next(struct delimited_table *table)
             slice_begins(table->text, writer == WRITTEN_BY_SACCTMGR ? "sacctmgr: " : "# "))
             continue;
         split_row(table);
+        bool is_first_below_given = table->is_given;
+        table->is_given = false;
         if (may_be_header(table)) {
+            /* --columns renames a header with as many columns that the file begins with. */
+            if (is_first_below_given && !table->problem && !looks_logged(table->text))
+                continue;
             if (take_header(table)) {
                 check_header(table);
                 continue;
@@ -300,5 +366,6 @@ bool delimited_next(struct delimited_table *table)
 bool delimited_close(struct delimited_table *table)
 {
     cells_release(&table->fields);
+    free(table->extras.items);
     return !table->failed;
 }

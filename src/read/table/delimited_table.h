@@ -27,7 +27,7 @@ struct sheet_column {
 };
 
 enum table_writer {
-    WRITTEN_BY_HAND,     /* an unknown column or a bad row fails the file; "# " begins a comment */
+    WRITTEN_BY_HAND,     /* a misspelt column or a bad row fails the file; "# " begins a comment */
     WRITTEN_BY_SACCTMGR, /* nothing is quoted between pipes; a last row that is cut off fails the file */
     WRITTEN_AS_LOG       /* a heading may end in a [unit], and each new header may have other columns */
 };
@@ -37,6 +37,12 @@ struct delimited_format {
     enum table_writer writer;
     bool (*is_header)(unsigned columns); /* given the bits of the columns that a line names; NULL asks for two */
     unsigned free_text;                  /* the bit of a column in which sacctmgr may print a pipe */
+};
+
+/* A column that the format does not declare. */
+struct extra_column {
+    size_t position;
+    bool is_notes;
 };
 
 struct delimited_table {
@@ -51,6 +57,11 @@ struct delimited_table {
     unsigned columns;                    /* a bit for each declared column that the header has */
     size_t positions[MAX_TABLE_COLUMNS]; /* of those columns */
     bool is_unquoted, has_final_delimiter;
+    ARRAY(struct extra_column) extras; /* only if it is written by hand */
+    bool is_given;                     /* by --columns, and no row has been read yet */
+
+    /* Lines above a log's first header that look like rows. */
+    int64_t headless_rows, first_headless_line;
 
     /* The current row, which stays at the front of the source's window until the next is read. */
     int64_t line;

@@ -81,6 +81,8 @@ static bool read_sheet(struct sheet_reader *reader, const char *name, struct sli
     for (delimited_open(&table, &source, &format, NULL, reader->error); delimited_next(&table);)
         add_row(reader, &table);
     reader->delimiter = table.delimiter[0];
+    if (!reader->is_stored)
+        source_print_notes(&source);
     if (!delimited_close(&table))
         return false;
     for (size_t row = 0; row < sheet->rows.count; row++)

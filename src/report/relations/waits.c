@@ -14,7 +14,7 @@ struct wait {
 };
 
 struct wait_tally {
-    int64_t jobs, waits, seconds, backfilled, with_scheduler;
+    int64_t jobs, waits, seconds, backfilled, with_scheduler, from_submit;
     int64_t seen; /* how many of its waits see_next_wait has had */
     double at_percentiles[COUNT_OF(percentiles)];
 };
@@ -25,12 +25,14 @@ struct waits {
     ARRAY(struct wait_tally) tallies;
     struct wait_tally total;
     int64_t seconds, flags; /* of the run that is being added */
+    bool lacks_eligible;
 };
 
 static void count_run(struct wait_tally *tally, const struct waits *waits)
 {
     tally->jobs++;
     tally->waits += known(waits->seconds);
+    tally->from_submit += known(waits->seconds) && waits->lacks_eligible;
     tally->seconds += known_or(waits->seconds, 0);
     tally->backfilled += (waits->flags & ROW_BACKFILLED) != 0;
     tally->with_scheduler += (waits->flags & (ROW_BACKFILLED | ROW_NOT_BACKFILLED)) != 0;
@@ -55,6 +57,7 @@ static void add_run(void *context, const struct scanned_run *run)
     int64_t seconds = db_integer(run->row, 0);
     waits->seconds = known(seconds) ? larger(0, seconds) : UNKNOWN;
     waits->flags = sqlite3_column_int64(run->row, 1);
+    waits->lacks_eligible = sqlite3_column_int(run->row, 3);
     groups_walk(waits->groups, run->key.names, (struct window){run->figures.from, run->figures.from}, add_to_group,
                 waits);
 }
@@ -72,11 +75,12 @@ static void see_next_wait(struct wait_tally *tally, uint32_t seconds)
 
 static void add_row(struct relation *relation, size_t group, const struct wait_tally *tally)
 {
-    struct value values[5 + COUNT_OF(percentiles)] = {integer_value(tally->jobs), integer_value(tally->waits),
+    struct value values[6 + COUNT_OF(percentiles)] = {integer_value(tally->jobs), integer_value(tally->waits),
                                                       integer_value(tally->seconds), integer_value(tally->backfilled),
                                                       integer_value(tally->with_scheduler)};
     for (size_t i = 0; i < COUNT_OF(percentiles) && tally->waits; i++)
         values[5 + i] = real_value(tally->at_percentiles[i]);
+    values[5 + COUNT_OF(percentiles)] = integer_value(tally->from_submit);
     if (tally->jobs)
         relation_add(relation, group, values);
 }
@@ -100,5 +104,5 @@ static void load(struct relation *relation, const struct scope *scope)
 }
 
 const struct relation_kind waits_relation = {
-    "waits", "jobs, known_waits, seconds, backfilled, known_schedulers, median, p90, p99, longest", .reads_runs = true,
-    .has_totals = true, .load = load};
+    "waits", "jobs, known_waits, seconds, backfilled, known_schedulers, median, p90, p99, longest, from_submit",
+    .reads_runs = true, .has_totals = true, .load = load};

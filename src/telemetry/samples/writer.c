@@ -23,6 +23,7 @@ struct sample_series {
     struct samples held;
     int32_t gap; /* the smallest so far */
     bool has_samples, was_stored, has_changed;
+    bool has_period; /* two of its samples show how long each stands for */
 };
 
 struct series_entry {
@@ -30,10 +31,14 @@ struct series_entry {
     struct sample_series *series;
 };
 
+struct mapped_host {
+    symbol key, node;
+};
+
 struct sample_writer {
     struct store *store;
     symbol cluster, host;
-    struct map series;
+    struct map series, mapped_hosts;
     size_t held;
     struct sample_counts result;
     struct samples merged;
@@ -43,10 +48,35 @@ struct sample_writer {
 struct sample_writer *sample_writer_open(struct store *store, const char *cluster, const char *host)
 {
     struct sample_writer *writer = allocate(1, sizeof *writer);
-    *writer =
-        (struct sample_writer){store, symbol_of(slice_of(cluster)), host_name(slice_of(host)),
-                               MAP_OF(struct series_entry), .result = {.first_time = UNKNOWN, .last_time = UNKNOWN}};
+    *writer = (struct sample_writer){store,
+                                     symbol_of(slice_of(cluster)),
+                                     host_name(slice_of(host)),
+                                     MAP_OF(struct series_entry),
+                                     MAP_OF(struct mapped_host),
+                                     .result = {.first_time = UNKNOWN, .last_time = UNKNOWN}};
     return writer;
+}
+
+void sample_writer_map_host(void *context, struct slice host, struct slice node)
+{
+    struct sample_writer *writer = context;
+    ((struct mapped_host *)map_put(&writer->mapped_hosts, &(symbol){host_name(host)}))->node = host_name(node);
+}
+
+/* Puts the device on the node that a label or the map names. What was stored under its host moves too, to count once.
+ */
+static void move_to_node(struct sample_writer *writer, struct device *device, struct slice label)
+{
+    struct db *db = &writer->store->db;
+    symbol host = device->host, named = label.length ? host_name(label) : host;
+    const struct mapped_host *mapped = map_find(&writer->mapped_hosts, &named);
+    device->host = mapped ? mapped->node : named;
+    if (device->host == host)
+        return;
+    db_run(db, sql_move_device, "tttti", symbol_text(device->host), symbol_text(host), symbol_text(device->uuid),
+           symbol_text(device->cluster), device->position);
+    if (sqlite3_changes(db->handle))
+        telemetry_host_changed(writer->store, device->host);
 }
 
 static int64_t run_for_device(struct db *db, const char *sql, const struct device *device)
@@ -91,6 +121,7 @@ const char *sample_writer_series(struct sample_writer *writer, const struct metr
     if (writer->host && !labels->values[LABEL_HOST].length)
         device->host = writer->host;
     device->cluster = device->cluster ? device->cluster : writer->cluster;
+    move_to_node(writer, device, labels->values[LABEL_NODE]);
     if (labels_are_void(labels, metric->gauge))
         return NULL;
     /* Each slice repeats the power of the whole GPU. */
@@ -123,6 +154,7 @@ static void store_day(struct sample_writer *writer, struct sample_series *series
         part = *merged;
         series->was_stored |= !series->has_samples;
     }
+    series->has_period |= series->gap || part.of.count > 1;
     samples_pack(part.of.items, part.of.count, day, packed);
     if (slice_equal(buffer_slice(packed), buffer_slice(stored)))
         return;
@@ -203,9 +235,11 @@ struct sample_counts sample_writer_close(struct sample_writer *writer)
         struct sample_series *series = series_at(writer, i);
         if (series->has_samples)
             (*(!series->was_stored ? &result.new : series->has_changed ? &result.updated : &result.unchanged))++;
+        result.without_period += series->has_samples && !series->has_period;
         free(series);
     }
     map_release(&writer->series);
+    map_release(&writer->mapped_hosts);
     free(writer->merged.of.items);
     buffer_release(&writer->stored);
     buffer_release(&writer->packed);

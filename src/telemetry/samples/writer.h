@@ -6,6 +6,7 @@
 struct sample_counts {
     int64_t new, updated, unchanged; /* series */
     int64_t first_time, last_time;   /* UNKNOWN without samples */
+    int64_t without_period;          /* series that have one sample so far */
 };
 
 struct sample_writer;
@@ -13,6 +14,9 @@ struct sample_series;
 
 /* `cluster` and `host`, which may be NULL, are for series that name none. */
 struct sample_writer *sample_writer_open(struct store *store, const char *cluster, const char *host);
+
+/* Series of that host are of that node from now on. The context is the writer. */
+void sample_writer_map_host(void *context, struct slice host, struct slice node);
 
 /*
  * Sets *series, to NULL if its samples are not kept. Returns why the labels cannot be used, or NULL.

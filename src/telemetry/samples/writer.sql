@@ -10,3 +10,6 @@ SELECT samples FROM gpu_samples WHERE day = ? AND device = ? AND gauge = ? AND j
 
 -- name: put_samples
 INSERT OR REPLACE INTO gpu_samples VALUES (?, ?, ?, ?, ?)
+
+-- name: move_device
+UPDATE OR IGNORE gpu_devices SET host = ? WHERE host = ? AND uuid = ? AND cluster = ? AND position = ?
