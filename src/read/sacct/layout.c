@@ -10,7 +10,7 @@ enum {
 };
 
 /* The first rows of a table, and how many of them have text at each place. */
-struct sample {
+struct row_sample {
     ARRAY(struct slice) rows;
     uint32_t *filled;
     size_t width;
@@ -65,9 +65,9 @@ static bool has_text_at(struct slice row, size_t place)
 }
 
 /* Leaves out what is no row, and rows whose places depend on how their characters are counted. */
-static struct sample take_sample(struct slice text)
+static struct row_sample take_sample(struct slice text)
 {
-    struct sample sample = {.filled = allocate(MAX_PLACES + 1, sizeof *sample.filled)};
+    struct row_sample sample = {.filled = allocate(MAX_PLACES + 1, sizeof *sample.filled)};
     for (size_t lines = 0; text.length && lines < MAX_SAMPLED_ROWS; lines++) {
         struct slice row = take_until(&text, '\n'), trimmed = slice_trim(row);
         if (sample.rows.count && slice_find(row, "JobID"))
@@ -83,7 +83,7 @@ static struct sample take_sample(struct slice text)
     return sample;
 }
 
-static void sample_release(struct sample *sample)
+static void row_sample_release(struct row_sample *sample)
 {
     free(sample->rows.items);
     free(sample->filled);
@@ -155,7 +155,7 @@ const struct column *layout_complete(const struct sacct_header *header, struct s
 }
 
 /* A value that sacct cut is as wide as any in its column. Returns how many rows do not line up. */
-static size_t measure_columns(struct sacct_header *header, const struct sample *sample)
+static size_t measure_columns(struct sacct_header *header, const struct row_sample *sample)
 {
     struct slice cells[MAX_COLUMNS];
     size_t *widths = header->layout.widths, misfits = 0;
@@ -169,7 +169,7 @@ static size_t measure_columns(struct sacct_header *header, const struct sample *
 }
 
 /* Above zero if more values begin where the name begins than end where it ends. */
-static int64_t lean_to_left(const struct sample *sample, struct extent name)
+static int64_t lean_to_left(const struct row_sample *sample, struct extent name)
 {
     int64_t lean = 0;
     for (size_t i = 0; i < sample->rows.count; i++) {
@@ -181,7 +181,7 @@ static int64_t lean_to_left(const struct sample *sample, struct extent name)
 }
 
 /* The middle of the widest stretch in which the fewest rows have text. */
-static size_t emptiest_place(const struct sample *sample, size_t begin, size_t end)
+static size_t emptiest_place(const struct row_sample *sample, size_t begin, size_t end)
 {
     size_t best = begin, best_length = 0;
     for (size_t at = begin, length; at < end; at += length) {
@@ -197,7 +197,7 @@ static size_t emptiest_place(const struct sample *sample, size_t begin, size_t e
 }
 
 /* The place between two columns. Later rows may have longer values, so it is where the alignment puts it. */
-static size_t gutter_between(const struct sample *sample, const struct extent *names, const bool *is_left)
+static size_t gutter_between(const struct row_sample *sample, const struct extent *names, const bool *is_left)
 {
     size_t emptiest = emptiest_place(sample, names[0].end, names[1].begin);
     size_t implied = is_left[1]    ? names[1].begin - 1
@@ -210,7 +210,7 @@ static size_t gutter_between(const struct sample *sample, const struct extent *n
 bool layout_from_names(struct sacct_header *header, const struct extent *names, struct slice rows)
 {
     struct table_layout *layout = &header->layout;
-    struct sample sample = take_sample(rows);
+    struct row_sample sample = take_sample(rows);
     int64_t leans[MAX_COLUMNS];
     bool is_left[MAX_COLUMNS];
     layout->is_flush_left = true;
@@ -224,12 +224,12 @@ bool layout_from_names(struct sacct_header *header, const struct extent *names, 
         layout->starts[i] = gutter_between(&sample, names + i - 1, is_left + i - 1) + 1;
     layout->starts[header->count] = is_left[header->count - 1] ? 0 : names[header->count - 1].end + 1;
     bool all_fit = !measure_columns(header, &sample) && sample.rows.count;
-    sample_release(&sample);
+    row_sample_release(&sample);
     return all_fit;
 }
 
 /* Whether nearly all rows have each value at an edge of a column of that width, as sacct prints them. */
-static bool fits_widths(struct sacct_header *header, const size_t *widths, const struct sample *sample)
+static bool fits_widths(struct sacct_header *header, const size_t *widths, const struct row_sample *sample)
 {
     struct table_layout *layout = &header->layout;
     struct slice cells[MAX_COLUMNS];
@@ -253,7 +253,7 @@ static bool fits_widths(struct sacct_header *header, const size_t *widths, const
 }
 
 /* Whether there is a stretch that is empty in all rows, and at least that wide, between each two columns. */
-static bool fits_gutters(struct sacct_header *header, size_t narrowest, const struct sample *sample)
+static bool fits_gutters(struct sacct_header *header, size_t narrowest, const struct row_sample *sample)
 {
     size_t count = 0, gap = 0;
     header->layout = (struct table_layout){.is_flush_left = true};
@@ -275,9 +275,9 @@ static bool fits_gutters(struct sacct_header *header, size_t narrowest, const st
 
 bool layout_from_rows(struct sacct_header *header, const size_t *widths, struct slice rows)
 {
-    struct sample sample = take_sample(rows);
+    struct row_sample sample = take_sample(rows);
     bool fits =
         fits_widths(header, widths, &sample) || fits_gutters(header, 2, &sample) || fits_gutters(header, 1, &sample);
-    sample_release(&sample);
+    row_sample_release(&sample);
     return fits;
 }

@@ -304,6 +304,10 @@ static bool pass_over(struct text_reader *reader, const struct line *line, const
                !reader->header.fixed_width) {
         return source_fail(reader->source, reader->source->line + 1, error,
                            "the file is cut off in the middle of a row; export or copy it again");
+    } else if (!is_empty && !line->is_whole) {
+        struct error cause;
+        fail(&cause, "%s; the file ends here without a line break, and may be cut off", problem->message);
+        collector_reject(jobs, reader->source->line + 1, cause.message, text);
     } else if (!is_empty) {
         collector_reject(jobs, reader->source->line + 1, problem->message, text);
     }
