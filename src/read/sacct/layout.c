@@ -212,7 +212,7 @@ bool layout_from_names(struct sacct_header *header, const struct extent *names, 
     struct table_layout *layout = &header->layout;
     struct row_sample sample = take_sample(rows);
     int64_t leans[MAX_COLUMNS];
-    bool is_left[MAX_COLUMNS];
+    bool is_left[MAX_COLUMNS] = {0};
     layout->is_flush_left = true;
     for (size_t i = 0; i < header->count; i++)
         layout->is_flush_left &= (leans[i] = lean_to_left(&sample, names[i])) >= 0;
