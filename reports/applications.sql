@@ -2,7 +2,7 @@
 -- about: Usage by application: from the site's rules over job names, else by name without its numbers.
 -- keys: application
 -- sort: cpu_hours
--- table: cpu_hours gpu_hours jobs cpu_efficiency_pct users coverage_pct gpu_peak_util_pct?
+-- table: cpu_hours gpu_hours jobs cpu_efficiency_pct users coverage_pct gpu_coverage_pct? gpu_peak_util_pct?
 -- column: application | text | Application | That of the first imported rule that matches the job's name, else the name
 --   without its numbers.
 -- column: jobs | count | Jobs | Runs that held an allocation in the window.
@@ -20,7 +20,7 @@ SELECT grp,
     nullif(count(DISTINCT user), 0) AS users,
     sum(node_seconds) / 3600.0 AS node_hours,
     sum(cpu_seconds) / 3600.0 AS cpu_hours,
-    sum(gpu_seconds) / 3600.0 AS gpu_hours,
+    iif(max(gpus_untracked), NULL, sum(gpu_seconds)) / 3600.0 AS gpu_hours,
     sum(cpu_used_ms) / 10.0 / sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) AS cpu_efficiency_pct,
     100.0 * sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) / sum(cpu_seconds) AS coverage_pct,
     sum(gpu_peak_busy_ms) / 10.0 / sum(gpu_seconds * (gpu_peak_busy_ms IS NOT NULL)) AS gpu_peak_util_pct,

@@ -22,7 +22,7 @@
 SELECT grp,
     sum(jobs) AS jobs,
     sum(cpu_seconds) / 3600.0 AS cpu_hours,
-    sum(gpu_seconds) / 3600.0 AS gpu_hours,
+    iif(max(gpus_untracked), NULL, sum(gpu_seconds)) / 3600.0 AS gpu_hours,
     sum(cpu_used_ms) / 10.0 / sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) AS cpu_efficiency_pct,
     100.0 * sum(cpu_seconds * (cpu_used_ms IS NOT NULL)) / sum(cpu_seconds) AS cpu_coverage_pct,
     100 * total(mem_used_mib_seconds) / total(mem_mib_seconds * (mem_used_mib_seconds IS NOT NULL)) AS memory_efficiency_pct,

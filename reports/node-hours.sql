@@ -13,7 +13,7 @@ SELECT grp,
     sum(jobs) AS jobs,
     sum(node_seconds) / 3600.0 AS node_hours,
     sum(cpu_seconds) / 3600.0 AS cpu_hours,
-    sum(gpu_seconds) / 3600.0 AS gpu_hours,
+    iif(max(gpus_untracked), NULL, sum(gpu_seconds)) / 3600.0 AS gpu_hours,
     total(mem_mib_seconds) / iif(count(mem_mib_seconds), 1024 * 3600.0, NULL) AS mem_gib_hours,
     sum(billing_seconds) / 3600.0 AS billing_hours
 FROM usage

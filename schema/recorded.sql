@@ -23,8 +23,8 @@ CREATE TABLE step_windows (
     PRIMARY KEY (run, since, until)
 ) WITHOUT ROWID;
 
--- The runs that `forget` removed from time that stays recorded, so that collect does not look back for them. On days
--- with shared meters it has any forgotten run, which keeps its part of them.
+-- The runs that `forget` removed from time that stays recorded, so that collect does not look back for them. It also
+-- has the forgotten runs that may have shared a meter, which keep their part of it.
 CREATE TABLE forgotten_jobs (
     job_id INTEGER NOT NULL,
     anchor INTEGER NOT NULL, -- its Submit, or else its earliest time
@@ -33,5 +33,6 @@ CREATE TABLE forgotten_jobs (
     held_from INTEGER,
     held_until INTEGER,
     cpus INTEGER,
+    metered_joules INTEGER,
     PRIMARY KEY (job_id, anchor)
 ) WITHOUT ROWID;

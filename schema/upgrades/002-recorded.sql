@@ -35,5 +35,6 @@ CREATE TABLE forgotten_jobs (
     held_from INTEGER,
     held_until INTEGER,
     cpus INTEGER,
+    metered_joules INTEGER,
     PRIMARY KEY (job_id, anchor)
 ) WITHOUT ROWID;

@@ -33,8 +33,9 @@ static int64_t month_of(int64_t day)
 static bool has_doubt(const struct check_context *context, const struct run_group *group, enum doubt_kind kind,
                       int64_t partition)
 {
-    return known(db_run(&context->store->db, sql_has_doubt, "iiii", context->cluster, (int64_t)kind,
-                        month_of(group->key.day), partition));
+    return known(db_run(&context->store->db, sql_has_doubt, "iiiii", context->cluster, (int64_t)kind,
+                        month_of(group->key.day), partition,
+                        (int64_t)(kind == DOUBT_SIGNATURE ? MONTHS_OF_SIGNATURE : 0)));
 }
 
 static void count_partitions(const struct check_context *context, struct map *partitions)

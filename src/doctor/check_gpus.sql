@@ -7,4 +7,4 @@ SELECT DISTINCT n.name FROM doubts d JOIN names n ON n.id = d.name
 WHERE d.cluster = coalesce(?1, 0) AND d.kind = ?2 AND d.month BETWEEN ?3 AND ?4 ORDER BY length(n.name), n.name
 
 -- name: has_doubt
-SELECT 1 FROM doubts WHERE cluster = coalesce(?, 0) AND kind = ? AND month = ? AND (?4 IS NULL OR part = ?4)
+SELECT 1 FROM doubts WHERE cluster = coalesce(?1, 0) AND kind = ?2 AND month BETWEEN ?3 - ?5 AND ?3 AND (?4 IS NULL OR part = ?4)

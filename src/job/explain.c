@@ -110,13 +110,15 @@ static void write_times(struct job_page *page)
         buffer_add_text(&page->text, "never; it held nothing");
         add_named(page, "waiting for ", record->reason);
     } else if (known(row->start)) {
-        buffer_format(&page->text, "%s to %s", label_of_moment(row->start).text,
+        buffer_format(&page->text, "%s to %s", label_of_moment(larger(row->start, match->figures.from)).text,
                       known(row->end) ? label_of_moment(row->end).text : "unfinished");
     }
     end_entry(page, "Ran", "");
     if (!known(row->elapsed))
         return;
-    buffer_add_text(&page->text, label_of_duration(row->elapsed).text);
+    bool was_resized = known(row->start) && match->figures.from > row->start;
+    buffer_add_text(&page->text,
+                    label_of_duration(was_resized ? match->figures.amounts[AMOUNT_SECONDS] : row->elapsed).text);
     if (known(match->figures.amounts[AMOUNT_LIMIT_SECONDS]))
         buffer_format(&page->text, " of a limit of %s", label_of_duration(record->time_limit).text);
     if (row->suspended > 0)

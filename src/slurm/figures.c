@@ -32,8 +32,9 @@ const struct verdict_info verdicts[VERDICT_COUNT] = {
                               "no step ran on some of its nodes; PrologFlags=contain and pam_slurm_adopt measure them"},
     [VERDICT_UNREAD_TYPE] = {DOUBTFUL, "unread-type",
                              "it used GPU memory on a type that never shows utilization; see 'config mig-types'"},
-    [VERDICT_SHARED_METER] = {DOUBTFUL, "shared-meter",
-                              "other runs may have shared its nodes' meters; export NodeList, Start and End"},
+    [VERDICT_SHARED_METER] =
+        {DOUBTFUL, "shared-meter",
+         "its part of a meter is unknown: it or a neighbour was suspended, or lacks nodes, CPUs or times"},
     [VERDICT_CLIPPED] = {DOUBTFUL, "clipped", "sacct -T cut its time and left its usage whole; export it without -T"},
 };
 

@@ -37,8 +37,7 @@ static bool is_named_as_slice(struct slice type)
         if (take_number(&type, &number) && take_word(&type, "g")) {
             struct slice rest = slice_after(type, type.length && !is_digit(type.data[0]));
             bool is_memory = take_word(&type, "b");
-            if (is_memory ? number < whole
-                          : number <= 7 && (whole || (take_number(&rest, &number) && take_word(&rest, "gb"))))
+            if (number < whole || (!is_memory && number <= 7 && take_number(&rest, &number) && take_word(&rest, "g")))
                 return true;
         } else if (take_word(&type, "mig") && !(type.length && is_letter(type.data[0]))) {
             return true;

@@ -107,7 +107,11 @@ bool times_unite(struct ranked_times a, struct ranked_times b, struct row *unite
     *united = *first;
     united->start = start.time;
     united->precision = start.precision | reach.precision;
-    united->suspended = larger(first->suspended, second->suspended);
+    /* sacct -T cuts Suspended to its window too. */
+    bool are_apart = row_reach(first) <= second->start || row_reach(second) <= first->start;
+    united->suspended = are_apart && first->suspended > 0 && second->suspended > 0
+                            ? first->suspended + second->suspended
+                            : larger(first->suspended, second->suspended);
     united->elapsed =
         (has_end && !known(first->end)) || covers(first, start, reach, united->suspended) ? first->elapsed : UNKNOWN;
     if (both_reach && covers(second, start, reach, united->suspended))

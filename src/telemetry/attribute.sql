@@ -6,7 +6,8 @@ SELECT DISTINCT device FROM gpu_samples WHERE job > 0 AND job IN (?, ?) AND day 
 SELECT node_list FROM runs
 WHERE id IN (SELECT id FROM runs WHERE job_id = ?1
              UNION SELECT id FROM decoded_runs WHERE leader = ?2 AND task = ?6 AND is_array_task)
-    AND cluster IS NOT ?3 AND gpus > 0 AND held_from < ?5 AND held_from + held_span > ?4
+    AND coalesce((SELECT home FROM amended_runs WHERE run = id), cluster) IS NOT ?3
+    AND gpus > 0 AND held_from < ?5 AND held_from + held_span > ?4
 
 -- Each record with the row of the site's map that explains its index, if there is one.
 -- name: assignments

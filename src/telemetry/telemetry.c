@@ -2,6 +2,7 @@
 
 #include "read/gpu/jobstats.h"
 #include "slurm/usage.h"
+#include "store/amend/amended_runs.h"
 #include "store/derived/refresh.h"
 #include "store/derived/telemetry_hooks.h"
 #include "telemetry/attribute.h"
@@ -328,8 +329,11 @@ static void attribute_again(struct attribution_pass *pass, int64_t id)
     arena_clear(&pass->arena);
     attributions_of_run(&pass->reader, id, &pass->old);
     pass->new.of.count = 0;
-    if (run_load(store, id, &run, &pass->arena))
+    if (run_load(store, id, &run, &pass->arena)) {
+        /* An amendment may have moved the run, but it ran on the GPUs of its own cluster. */
+        run.record.cluster = cluster_renamed(store, run_as_exported(store, &run).cluster);
         attribute_run(&pass->reader, &pass->occupancy, &run, &pass->new);
+    }
     bool lost = mark_differences(pass->changes, &pass->old, &pass->new);
     if (!mark_differences(pass->changes, &pass->new, &pass->old) && !lost)
         return;

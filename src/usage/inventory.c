@@ -27,7 +27,8 @@ static int64_t same_size_since(const struct inventory *inventory, uint32_t clust
     for (sqlite3_stmt *row = db_query(db, sql_sizes_before, "i", time); db_next(db, row);) {
         if (inventory_cluster(inventory, db_bytes(row, 0)) != cluster)
             continue;
-        if (db_integer(row, 3) != cpus || (known(gpus) && known(db_integer(row, 4)) && db_integer(row, 4) != gpus))
+        if (db_integer(row, 3) != cpus || db_integer(row, 1) - DAY > reach ||
+            (known(gpus) && known(db_integer(row, 4)) && db_integer(row, 4) != gpus))
             since = db_integer(row, 1);
         reach = larger(reach, db_integer(row, 2));
         cpus = db_integer(row, 3);

@@ -104,6 +104,13 @@ test_every_field_can_be_set_for_one_job() {
     done
 }
 
+test_a_run_that_is_moved_keeps_its_telemetry() {
+    under old 2 2 | sed 's/cpu=1/&,gres\/gpu=1/' | import_text
+    seq 1772409600 240 1772452800 | sed 's/^/DCGM_FI_DEV_GPU_UTIL{gpu="0",Hostname="n1",hpc_job="2"} 60 /' | import_text --cluster old
+    amend --job 2 --set cluster=new
+    expect_equal "$(sql 'SELECT cluster, gpu_mean_util_pct FROM jobs')" 'new|60.0'
+}
+
 test_a_reused_id_is_another_job() {
     three_jobs
     amend --job 1 --set account=bio

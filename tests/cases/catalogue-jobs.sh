@@ -286,14 +286,14 @@ ROWS
 
 test_energy_says_what_came_from_shared_nodes() {
     import_day
-    # Jobs 1 and 2 are both on n1 from 2 to 3, with 4 and 2 CPUs, so they keep 5/6 of 1 kWh and 2/3 of 2 kWh.
+    # Jobs 1 and 2 are both on n1 from 2 to 3, with 4 and 2 CPUs. That hour's 0.5 kWh counts once.
     expect_rows report energy <<'ROWS'
 account,energy_kwh,mean_watts,shared_kwh,coverage_pct
 ml,4,1000,0,66.667
-bio,2.167,541.667,2.167,100
+bio,2.5,625,2.5,100
 chem,,,,0
 ROWS
-    says '35.1% of the energy comes from runs that shared a node'
+    says '38.5% of the energy comes from runs that shared a node'
     expect_rows report energy --state completed --user ann <<'ROWS'
 energy_kwh,shared_kwh
 0.833,0.833

@@ -180,6 +180,13 @@ test_a_final_state_without_an_end_is_unfinished() {
     in_any_order 'SELECT elapsed_seconds FROM jobs' 3600
 }
 
+test_the_suspensions_of_two_windows_add_up() {
+    local header='JobID|State|Submit|Start|End|Suspended|AllocTRES'
+    printf '%s\n' "$header" '1|COMPLETED|2026-11-02T08:00:00|2026-11-02T20:00:00|2026-11-03T00:00:00|01:00:00|cpu=1' >a.txt
+    printf '%s\n' "$header" '1|COMPLETED|2026-11-02T08:00:00|2026-11-03T00:00:00|2026-11-03T06:00:00|02:00:00|cpu=1' >b.txt
+    in_any_order 'SELECT elapsed_seconds / 3600 FROM jobs' 7
+}
+
 test_a_step_finds_its_attempt_under_the_row_of_another() {
     import_text <<'DUMP'
 JobID|User|State|Submit|Start|End|AllocTRES|TotalCPU

@@ -47,8 +47,34 @@ test_a_forgotten_run_keeps_its_part_of_the_meter() {
     { metered 1 ann n1 1 0 10 10 && metered 2 bob n1 1 0 10 10; } | import_text
     expect_status 0 forget --job 2 --yes
     expect_energy ann,5
+    expect_status 0 amend --cluster c --set cluster=d --reason renamed
+    expect_energy ann,5
     expect_status 0 import dump.txt
     expect_energy ann,5 bob,5
+    rm test.db
+    expect_status 0 config timezone UTC
+    expect_status 0 forget --user bob --yes
+    expect_status 0 import dump.txt
+    expect_energy ann,5
+}
+
+test_no_joule_counts_twice_when_the_power_changes() {
+    { metered 1 ann n1 1 0 10 10 && metered 2 bob n1 3 0 2 6; } | import_text
+    expect_energy ann,5.5 bob,4.5
+}
+
+test_a_meter_is_not_divided_by_unknown_cpus_or_suspensions() {
+    local other
+    for other in '|08:00:00|00:00:00' '8|02:00:00|06:00:00'; do
+        rm -f test.db
+        import_text <<DUMP
+JobID|User|State|Start|End|NodeList|ConsumedEnergyRaw|NCPUS|Elapsed|Suspended
+1|ann|COMPLETED|2026-11-10T00:00:00|2026-11-10T08:00:00|n1|3600000|8|08:00:00|00:00:00
+2|bob|COMPLETED|2026-11-10T00:00:00|2026-11-10T08:00:00|n1|3600000|$other
+3|cy|COMPLETED|2026-11-10T00:00:00|2026-11-10T08:00:00|n2|3600000|$other
+DUMP
+        expect_energy ann, bob, cy,1
+    done
 }
 
 test_runs_without_nodes_that_overlap_have_no_energy() {
@@ -125,6 +151,7 @@ test_gpus_that_were_not_tracked_are_unknown() {
     expect_equal "$(sql "SELECT coalesce(gpus, '?') FROM jobs" | xargs)" '? 0 0'
     expect_rows report node-hours --partition gpu <<<$'cpu_hours,gpu_hours\n80,'
     says AccountingStorageTRES
+    expect_rows report node-hours --by user <<<$'cpu_hours,gpu_hours\n240,'
     expect_status 0 report cpu-efficiency
     never_says AccountingStorageTRES
     echo 'NodeName=g2 CPUTot=8 Gres=gpu:a100:4 State=IDLE Partitions=main CfgTRES=cpu=8' | import_text
@@ -182,6 +209,10 @@ test_the_signature_of_23_11_makes_its_zeros_doubtful() {
     expect_gpu 5 zero
     expect_status 0 config slurm-version none
     expect_gpu 5 slurm-bug
+    on_gpus 8 a100 1 g1 0 0 04 | import_text
+    expect_gpu 8 slurm-bug
+    on_gpus 9 a100 2 g1 190 1G 04 | import_text
+    expect_gpu 8 zero
     on_gpus 7 a100 2 g1 190 1G | import_text
     expect_gpu 5 zero
 }

@@ -292,6 +292,7 @@ static bool take_record(struct ingest *ingest, struct feed_item *item)
         return false;
     if (record_is_erased(ingest->store, record)) {
         ingest->file->counts.erased++;
+        refresh_leave_out(ingest->store, record);
         return true;
     }
     if (ingest->file->options->without_commands)

@@ -92,15 +92,17 @@ static const struct column used_columns[] = {
 /* The columns that are not read, by shape. Each `name` is a list. Any other column is taken for free text. */
 static const struct column ignored_columns[] = {
     {"SystemComment,Extra,Container,StdIn,StdOut,StdErr,Licenses", SHAPE_FREE, CELL_IGNORED},
-    {"UID,GID,AssocID,DBIndex,QOSRAW,WCKeyID,ReservationId,Restarts,SegmentSize,ReqNodes,MaxVMSize,AveVMSize,MaxPages,"
+    {"UID,GID,AssocID,DBIndex,QOSRAW,WCKeyID,ReservationId,ReqNodes,MaxVMSize,AveVMSize,MaxPages,"
      "AvePages,MaxDiskRead,MaxDiskWrite,MaxRSSTask,MaxVMSizeTask,MaxPagesTask,MaxDiskReadTask,MaxDiskWriteTask,"
      "MinCPUTask,AveCPUFreq,PlannedCPURAW,ResvCPURAW",
      SHAPE_NUMBER, CELL_IGNORED},
     {"AveCPU,MinCPU,Planned,PlannedCPU,Reserved,ResvCPU", SHAPE_DURATION, CELL_IGNORED},
-    {"Layout,McsLabel,BlockID,FailedNode,SLUID,OriginalSLUID,Exclusive,OverSubscribe,ReqCPUFreq,ReqCPUFreqMin,"
+    {"Layout,McsLabel,BlockID,FailedNode,Exclusive,OverSubscribe,ReqCPUFreq,ReqCPUFreqMin,"
      "ReqCPUFreqMax,ReqCPUFreqGov,MaxRSSNode,MaxVMSizeNode,MaxPagesNode,MaxDiskReadNode,MaxDiskWriteNode,MinCPUNode",
      SHAPE_WORD, CELL_IGNORED},
-    {"QOSREQ,ReqReservation", SHAPE_LIST, CELL_IGNORED},
+    {"Restarts,SegmentSize", SHAPE_NUMBER, CELL_SINCE_24_11},
+    {"SLUID,OriginalSLUID", SHAPE_WORD, CELL_SINCE_24_11},
+    {"QOSREQ,ReqReservation", SHAPE_LIST, CELL_SINCE_24_11},
 };
 
 static const struct column unnamed_column = {"", SHAPE_WORD, CELL_IGNORED};
@@ -361,7 +363,7 @@ bool header_lacks_job_id(struct sacct_header *header, struct slice line, const c
     if (!read_names(header, line, slice_of(""), delimiter) || finish_header(header))
         return false;
     for (size_t i = 0; i < header->count; i++)
-        used += header->columns[i]->cell != CELL_IGNORED;
+        used += header->columns[i]->cell > CELL_SINCE_24_11;
     return used && 2 * used >= (header->is_certain ? 1 : header->count);
 }
 

@@ -8,6 +8,7 @@
 /* What the program reads from a column. */
 enum cell {
     CELL_IGNORED,
+    CELL_SINCE_24_11, /* not read, but no earlier release has it */
     CELL_JOB_ID,
     CELL_JOB_ID_RAW,
     CELL_CLUSTER,

@@ -4,7 +4,7 @@
 
 bool may_be_unknown(const struct column *column)
 {
-    return column->shape <= SHAPE_LIST || column->cell == CELL_IGNORED || column->cell == CELL_LIMIT ||
+    return column->shape <= SHAPE_LIST || column->cell <= CELL_SINCE_24_11 || column->cell == CELL_LIMIT ||
            column->cell == CELL_REQ_TRES;
 }
 
@@ -90,7 +90,7 @@ enum wholeness last_cell_wholeness(const struct row_parser *parser, struct slice
     size_t full_width = header->layout.starts[header->count];
     if (header->fixed_width && (line.length < header->layout.starts[header->count - 1] || full_width))
         return full_width && line.length + 1 >= full_width ? VALUE_WHOLE : VALUE_CUT;
-    if (column->cell == CELL_IGNORED || header_without_terminator(header, line).length < line.length ||
+    if (column->cell <= CELL_SINCE_24_11 || header_without_terminator(header, line).length < line.length ||
         (header->may_be_csv && slice_end(line)[-1] == '"'))
         return VALUE_WHOLE;
     if (!text.length)

@@ -382,7 +382,7 @@ static void read_job(struct row_parser *parser)
     record->time_limit = raw_or_formatted(parser, CELL_LIMIT_RAW, MINUTE, CELL_LIMIT);
     record->priority = integer_of(parser, CELL_PRIORITY);
     record->derived_exit_code = exit_code_in(parser, CELL_DERIVED_EXIT_CODE);
-    record->version = parser->options->version;
+    record->version = known_or(parser->options->version, parser->header->position[CELL_SINCE_24_11] ? 241100 : UNKNOWN);
     record->comment = text_of(parser, CELL_COMMENT);
     record->admin_comment = text_of(parser, CELL_ADMIN_COMMENT);
     record->constraints = text_of(parser, CELL_CONSTRAINTS);

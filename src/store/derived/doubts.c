@@ -152,6 +152,18 @@ static int64_t month_of_start(int64_t start)
     return known(start) ? month_of_time(start) : UNDATED;
 }
 
+/* A release stays until it is upgraded, so a month with too few runs to tell is like the one before. */
+static bool has_signature(const struct doubts *doubts, int64_t month, int64_t cluster)
+{
+    for (int64_t earlier = month; earlier >= larger(month - MONTHS_OF_SIGNATURE, UNDATED); earlier--) {
+        if (holds(doubts, (struct doubt_key){earlier, cluster, DOUBT_SIGNATURE, 0, 0}))
+            return true;
+        if (holds(doubts, (struct doubt_key){earlier, cluster, SEVERAL_WERE_BUSY, 0, 0}))
+            break;
+    }
+    return false;
+}
+
 void doubts_apply(struct store *store, struct doubts *doubts, const struct record *record,
                   struct derive_context *context)
 {
@@ -172,7 +184,7 @@ void doubts_apply(struct store *store, struct doubts *doubts, const struct recor
     context->is_blind = is_blind(
         store, doubts, (struct doubt_key){month, cluster, DOUBT_BLIND_GROUP, name_id(store, record->partition), type},
         record->row.node_list);
-    context->has_signature = holds(doubts, (struct doubt_key){month, cluster, DOUBT_SIGNATURE, 0, 0});
+    context->has_signature = has_signature(doubts, month, cluster);
     context->type_is_unread = type && !holds(doubts, (struct doubt_key){ANY_MONTH, cluster, TYPE_WAS_READ, 0, type});
 }
 
@@ -305,6 +317,8 @@ static void weigh_signature(struct month_review *review, const struct gpu_run *r
         evidence->wide_runs++;
         evidence->is_refuted |= run->busy_ms > scale(run->nodes, run->seconds * 1000, 1);
     }
+    if (evidence->is_refuted)
+        evidence_for(review, SEVERAL_WERE_BUSY, 0, 0)->is_sure = true;
 }
 
 static struct window days_of(int64_t month)
@@ -318,6 +332,9 @@ static void mark_runs(struct month_review *review, struct doubt_key key)
     struct store *store = review->store;
     struct window days = days_of(review->month);
     key.partition = key.name = 0;
+    key.kind = key.kind == SEVERAL_WERE_BUSY ? DOUBT_SIGNATURE : key.kind;
+    if (key.kind == DOUBT_SIGNATURE && review->month != UNDATED)
+        days.until = days_of(review->month + MONTHS_OF_SIGNATURE).until;
     if (map_find(&review->groups, &key))
         return;
     map_put(&review->groups, &key);
@@ -334,6 +351,8 @@ static void set_doubt(struct month_review *review, struct doubt_key key, bool is
     count_doubt(review->doubts, key, is_found ? 1 : -1);
     db_run(&store->db, is_found ? sql_add : sql_remove, "iiiii", key.month, key.cluster, key.kind, key.partition,
            key.name);
+    if (key.kind == SEVERAL_WERE_BUSY && !(review->doubts->kinds >> DOUBT_SIGNATURE & 1))
+        return;
     if (key.kind != TYPE_WAS_READ)
         mark_runs(review, key);
     else if (held_ever != holds(review->doubts, ever))
@@ -396,12 +415,12 @@ static void review_readings(struct month_review *review)
         }
     }
     sqlite3_finalize(row);
-    conclude(review, ~(1U << DOUBT_SIGNATURE));
+    conclude(review, ~(1U << DOUBT_SIGNATURE | 1U << SEVERAL_WERE_BUSY));
     for (const struct gpu_run *run = of_unknown_release.items;
          run < of_unknown_release.items + of_unknown_release.count; run++)
         if (!run->is_silent || !is_blind(store, review->doubts, run->group, run->node_list))
             weigh_signature(review, run);
-    conclude(review, 1U << DOUBT_SIGNATURE);
+    conclude(review, 1U << DOUBT_SIGNATURE | 1U << SEVERAL_WERE_BUSY);
     free(of_unknown_release.items);
     arena_release(&arena);
 }
@@ -446,10 +465,10 @@ void doubts_review(struct store *store, struct doubts *doubts)
 {
     review_edges(store, doubts);
     struct map *months = sums_changed_months(store);
-    struct label gpu_nodes = label_format("%" PRId64, db_run(&store->db, sql_count_gpu_nodes, ""));
-    bool has_new_nodes = strcmp(gpu_nodes.text, store_setting(store, "gpu nodes", "0")) != 0;
+    struct label gpu_nodes = label_format("%" PRId64, db_run(&store->db, sql_count_listed_nodes, ""));
+    bool has_new_nodes = strcmp(gpu_nodes.text, store_setting(store, "listed nodes", "0")) != 0;
     if (has_new_nodes) {
-        store_set(store, "gpu nodes", gpu_nodes.text);
+        store_set(store, "listed nodes", gpu_nodes.text);
         map_release(&doubts->gpu_places);
         doubts->has_gpu_places = false;
     }

@@ -14,7 +14,12 @@ enum doubt_kind {
     DOUBT_NO_GPU_ENTRY, /* no run has a GPU entry, although there are GPUs */
     DOUBT_NO_USAGE,     /* no step has any usage */
     TYPE_WAS_READ,      /* no doubt, but what lifts one in every month: that GPU type showed utilization */
-    DOUBT_CLIPPED       /* not of a month, but of the moment at which a window of sacct -T began or ended */
+    DOUBT_CLIPPED,      /* not of a month, but of the moment at which a window of sacct -T began or ended */
+    SEVERAL_WERE_BUSY   /* no doubt, but what ends a signature, which otherwise lasts into the next months */
+};
+
+enum {
+    MONTHS_OF_SIGNATURE = 12
 };
 
 struct doubts {

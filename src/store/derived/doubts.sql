@@ -11,8 +11,8 @@ DELETE FROM doubts WHERE month = ? AND cluster = ? AND kind = ? AND part = ? AND
 SELECT DISTINCT renamed(s.cluster), n.node, n.gpus > 0, n.partitions
 FROM (SELECT DISTINCT cluster, config FROM node_snapshots) s JOIN node_configs n USING (config)
 
--- name: count_gpu_nodes
-SELECT count(*) FROM node_configs WHERE gpus > 0
+-- name: count_listed_nodes
+SELECT count(*) FROM node_configs
 
 -- name: months
 SELECT DISTINCT period FROM sums WHERE tier = 1

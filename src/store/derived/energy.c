@@ -5,6 +5,7 @@
 #include "store/derived/energy.sql.h"
 #include "store/derived/refresh.h"
 #include "store/derived/sums.h"
+#include "store/dictionary.h"
 
 #include <math.h>
 
@@ -12,7 +13,8 @@
 #define STRETCH (16 * DAY)
 
 enum {
-    CPU_WEIGHT = 5040, /* so that a run's CPUs divide evenly among a few nodes */
+    CPU_WEIGHT = 5040,     /* so that a run's CPUs divide evenly among a few nodes */
+    MOST_ESTIMATES = 2048, /* of one node at a time */
     NO_METER = 0
 };
 
@@ -24,21 +26,33 @@ struct metered_run {
         int64_t from, until;
     } span;
     int64_t metered, of_others, joules;
-    bool has_gpus, has_nodes;
-    double own_seconds; /* the mean over its nodes */
+    bool has_gpus;
+    double joules_of_others;
+    int64_t unsure_seconds; /* in which it had company, and the parts cannot be told */
+};
+
+/* What a run's reading says about the power of each of its nodes. */
+struct power_estimate {
+    float seconds;  /* of the run */
+    uint32_t until; /* 0 without a reading */
+    double watts;
 };
 
 /* A run comes to a node, or leaves it. */
 struct node_change {
     uint32_t time, node;
-    uint32_t run;     /* its position among the metered ones, from 1 */
-    float node_count; /* of the run */
-    int64_t weight;   /* below 0 when it leaves */
+    uint32_t run; /* its position among the metered ones, from 1 */
+    struct power_estimate power;
+    bool is_unsure; /* its CPUs are unknown, or it was suspended at some unknown time */
+    int64_t weight; /* below 0 when it leaves */
 };
 
+/* The totals so far. A run's part of the joules is its weight times the growth of joules_per_weight. */
 struct node_load {
-    int64_t weight, since;
-    double seconds_per_weight; /* so far; a run's part is its weight times the growth of this */
+    int64_t weight, since, runs, unsure_runs, unsure_seconds;
+    double joules, joules_per_weight;
+    ARRAY(struct power_estimate) estimates;
+    struct power_estimate best;
 };
 
 struct energy_division {
@@ -60,6 +74,18 @@ void energy_days_note(struct energy_days *days, const struct run *run)
         *ARRAY_AT(days->is_changed, (size_t)day) = true;
 }
 
+void energy_keep_part(struct store *store, struct energy_days *days, const struct record *record)
+{
+    struct run run = {0};
+    derive_figures(&(struct segment){record, {.version = UNKNOWN, .gpu_mean_ppm = UNKNOWN}, &run.figures}, 1);
+    if (!run.figures.held || !known(run.figures.metered_joules) || !known(run.figures.from) || !known(record->id.raw))
+        return;
+    db_run(&store->db, sql_keep_part, "iiisiiii", record->id.raw, record_anchor(record),
+           id_or_null(name_id(store, record->cluster)), record->row.node_list, run.figures.from, run.figures.until,
+           run.figures.amounts[AMOUNT_CPUS], run.figures.metered_joules);
+    energy_days_note(days, &run);
+}
+
 static sqlite3_stmt *with_window(sqlite3_stmt *statement, struct window window)
 {
     const int64_t values[] = {day_of_time(window.since), day_of_time(window.until - 1), window.since, window.until};
@@ -68,19 +94,19 @@ static sqlite3_stmt *with_window(sqlite3_stmt *statement, struct window window)
     return statement;
 }
 
-static uint32_t add_metered_run(struct energy_division *division, sqlite3_stmt *row, bool has_nodes)
+static uint32_t add_metered_run(struct energy_division *division, sqlite3_stmt *row)
 {
     size_t before = division->runs.count;
     struct metered_run *run = map_put(&division->runs, &(int64_t){db_integer(row, 5)});
     if (division->runs.count > before) {
         *run = (struct metered_run){run->key,
-                                    {{(uint32_t)sqlite3_column_int64(row, 0)}, (uint32_t)db_integer(row, 10)},
+                                    {{(uint32_t)sqlite3_column_int64(row, 19)}, (uint32_t)db_integer(row, 10)},
                                     {db_integer(row, 2), db_integer(row, 3)},
                                     db_integer(row, 6),
                                     db_integer(row, 7),
                                     db_integer(row, 8),
                                     db_integer(row, 9) != 0,
-                                    .has_nodes = has_nodes};
+                                    .joules_of_others = 0};
         for (int i = BY_ACCOUNT; i < DIMENSION_COUNT; i++)
             run->sum_key.names[i] = (uint32_t)sqlite3_column_int64(row, 10 + i);
     }
@@ -95,15 +121,51 @@ static void add_occupant(struct energy_division *division, sqlite3_stmt *row, st
     if (since >= until)
         return;
     struct host_list nodes = hosts_expand(&division->hosts, cluster, db_bytes(row, 1));
-    uint32_t run = known(db_integer(row, 6)) ? add_metered_run(division, row, nodes.count) : NO_METER;
-    int64_t weight = larger(1, larger(db_integer(row, 4), 1) * CPU_WEIGHT / larger((int64_t)nodes.count, 1));
-    for (size_t i = 0; i < nodes.count; i++) {
-        *ARRAY_PUSH(division->changes) = (struct node_change){since, nodes.nodes[i], run, (float)nodes.count, weight};
-        *ARRAY_PUSH(division->changes) = (struct node_change){until, nodes.nodes[i], run, (float)nodes.count, -weight};
+    int64_t metered = db_integer(row, 6), cpus = db_integer(row, 4), count = larger((int64_t)nodes.count, 1);
+    double seconds = (double)(db_integer(row, 3) - db_integer(row, 2));
+    struct node_change change = {.run = known(metered) && known(db_integer(row, 5)) ? add_metered_run(division, row)
+                                                                                    : NO_METER,
+                                 .is_unsure = !known(cpus) || db_integer(row, 20),
+                                 .weight = larger(1, larger(cpus, 1) * CPU_WEIGHT / count)};
+    if (known(metered) && metered <= MAX_TOTAL)
+        change.power = (struct power_estimate){(float)seconds, until, (double)metered / seconds / (double)count};
+    for (int is_leaving = 0; is_leaving < 2; is_leaving++, change.weight = -change.weight) {
+        change.time = is_leaving ? until : since;
+        for (size_t i = 0; i < nodes.count; i++) {
+            change.node = nodes.nodes[i];
+            *ARRAY_PUSH(division->changes) = change;
+        }
+        *ARRAY_PUSH(division->anywhere) = (struct node_change){
+            change.time, cluster, nodes.count ? NO_METER : change.run, .is_unsure = true, .weight = change.weight};
     }
-    division->has_run_without_nodes |= run && !nodes.count;
-    *ARRAY_PUSH(division->anywhere) = (struct node_change){since, cluster, nodes.count ? NO_METER : run, 1, 1};
-    *ARRAY_PUSH(division->anywhere) = (struct node_change){until, cluster, nodes.count ? NO_METER : run, 1, -1};
+    division->has_run_without_nodes |= change.run && !nodes.count;
+}
+
+/* Power changes as runs come and go, so the shortest run that is there knows it best. */
+static void weigh_estimate(struct node_load *load, struct power_estimate estimate)
+{
+    if (!load->best.until || estimate.seconds < load->best.seconds ||
+        (estimate.seconds <= load->best.seconds && estimate.watts < load->best.watts))
+        load->best = estimate;
+}
+
+static void advance(struct node_load *load, int64_t time)
+{
+    if (load->best.until && load->best.until <= load->since) {
+        size_t count = load->estimates.count;
+        load->best = (struct power_estimate){0};
+        load->estimates.count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (load->estimates.items[i].until > load->since)
+                weigh_estimate(load, load->estimates.items[load->estimates.count++] = load->estimates.items[i]);
+    }
+    if (load->runs > 1) {
+        double joules = load->best.watts * (double)(time - load->since);
+        load->joules += joules;
+        load->joules_per_weight += joules / (double)load->weight;
+        load->unsure_seconds += load->unsure_runs ? time - load->since : 0;
+    }
+    load->since = time;
 }
 
 static void sweep(struct energy_division *division, struct node_change *changes, size_t count)
@@ -112,25 +174,29 @@ static void sweep(struct energy_division *division, struct node_change *changes,
     radix_sort(changes, count, sizeof *changes);
     for (const struct node_change *change = changes; change < changes + count; change++) {
         struct node_load *load = ARRAY_AT(loads, change->node);
-        if (load->weight)
-            load->seconds_per_weight += (double)(change->time - load->since) / (double)load->weight;
-        load->since = change->time;
+        int64_t sign = change->weight > 0 ? 1 : -1;
+        if (change->time > load->since)
+            advance(load, change->time);
         load->weight += change->weight;
-        if (change->run)
-            ((struct metered_run *)map_at(&division->runs, change->run - 1))->own_seconds -=
-                (double)change->weight * load->seconds_per_weight / change->node_count;
-        /* Small numbers keep the differences exact. */
-        if (!load->weight)
-            load->seconds_per_weight = 0;
+        load->runs += sign;
+        load->unsure_runs += sign * change->is_unsure;
+        if (sign > 0 && change->power.until && load->estimates.count < MOST_ESTIMATES)
+            weigh_estimate(load, *ARRAY_PUSH(load->estimates) = change->power);
+        if (!change->run)
+            continue;
+        struct metered_run *run = map_at(&division->runs, change->run - 1);
+        run->joules_of_others += (double)change->weight * load->joules_per_weight - (double)sign * load->joules;
+        run->unsure_seconds -= sign * load->unsure_seconds;
     }
+    for (size_t i = 0; i < loads.count; i++)
+        free(loads.items[i].estimates.items);
     free(loads.items);
 }
 
 static void store_part(struct store *store, const struct metered_run *run)
 {
-    double own = run->own_seconds / (double)(run->span.until - run->span.from);
-    int64_t of_others = llround((1 - own) * (double)WHOLE_METER);
-    of_others = of_others > 0 && !run->has_nodes ? UNKNOWN_PART_OF_METER : larger(0, smaller(of_others, WHOLE_METER));
+    double part = fmin(fmax(run->joules_of_others / (double)larger(run->metered, 1), 0), 1);
+    int64_t of_others = run->unsure_seconds ? UNKNOWN_PART_OF_METER : llround(part * (double)WHOLE_METER);
     if (of_others == run->of_others)
         return;
     /* An unknown part changes the run's status too. */
@@ -199,8 +265,7 @@ void energy_divide(struct store *store, struct energy_days *days)
             if (end > first)
                 divide_time(&division, (struct window){(int64_t)first * DAY, (int64_t)end * DAY});
         }
-        if (days->has_undated)
-            refresh_mark_rows(store, db_query(db, sql_judge_undated, "ii", UNKNOWN_PART_OF_METER, ENERGY_PART_BASE));
+        refresh_mark_rows(store, db_query(db, sql_judge_undated, "ii", UNKNOWN_PART_OF_METER, ENERGY_PART_BASE));
         sqlite3_finalize(division.reach);
         sqlite3_finalize(division.occupants);
         hosts_release(&division.hosts);

@@ -125,6 +125,11 @@ void refresh_remove(struct store *store, const struct run *run)
     store->telemetry->run_changed(refresh_telemetry(store), run, NULL);
 }
 
+void refresh_leave_out(struct store *store, const struct record *record)
+{
+    energy_keep_part(store, &refresher_of(store)->energy, record);
+}
+
 void refresh_mark(struct store *store, int64_t run_id)
 {
     struct refresher *refresher = refresher_of(store);

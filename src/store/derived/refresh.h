@@ -15,6 +15,9 @@ void refresh_rename(struct store *store, struct run *run, const struct run *old)
 /* Removes a stored run, and takes it out of the sums. */
 void refresh_remove(struct store *store, const struct run *run);
 
+/* For a record that is left out because its user is erased. */
+void refresh_leave_out(struct store *store, const struct record *record);
+
 void refresh_mark(struct store *store, int64_t run_id);
 
 /* Marks the runs whose ids are the first column of the query. */

@@ -225,7 +225,8 @@ bool forget_found(struct store *store, const struct forget_filter *what, struct 
     struct unused_names names = {store, MAP_OF(struct unused_name), MAP_OF(struct unused_name)};
     db_script(db, "PRAGMA secure_delete = ON");
     list_candidate_names(&names);
-    db_run(db, sql_note_forgotten_jobs, "i", (int64_t)(!forget_filter_takes_time(what) && !forget_filter_erases(what)));
+    db_run(db, sql_note_forgotten_jobs, "ii", (int64_t)(!forget_filter_takes_time(what) && !forget_filter_erases(what)),
+           (int64_t)!forget_filter_takes_time(what));
     db_script(db, sql_remove_runs);
     if (forget_filter_erases(what)) {
         erase_users(store, what->users);

@@ -126,7 +126,7 @@ SELECT '', cluster, account, user, grp, part, qos, wckey, home, NULL, NULL, NULL
 -- name: names_of_nodes
 SELECT name FROM names WHERE id IN (SELECT name FROM doubts) UNION SELECT partitions FROM node_configs UNION SELECT gpu_mix FROM node_configs
 
--- ?1 says whether their time stays recorded for later imports.
+-- ?1 says whether their time stays recorded for later imports, and ?2 whether it stays recorded at all.
 -- name: note_forgotten_jobs
 WITH shared_days AS MATERIALIZED (
     SELECT DISTINCT day, cluster FROM runs_by_day WHERE energy_of_others > 0 AND id NOT IN (SELECT id FROM forgotten)),
@@ -134,8 +134,9 @@ on_shared_days AS MATERIALIZED (
     SELECT r.id FROM shared_days d CROSS JOIN runs_by_day r WHERE r.day = d.day AND +r.cluster IS d.cluster)
 INSERT OR IGNORE INTO forgotten_jobs
 SELECT job_id, coalesce(submit_time, start_time, end_time), cluster, iif(is_shared, node_list, NULL),
-    iif(is_shared, held_from, NULL), iif(is_shared, held_from + held_span, NULL), iif(is_shared, cpus, NULL)
-FROM (SELECT *, id IN on_shared_days AS is_shared FROM forgotten_runs) WHERE ?1 OR is_shared
+    iif(is_shared, held_from, NULL), iif(is_shared, held_from + held_span, NULL), iif(is_shared, cpus, NULL),
+    metered_joules
+FROM (SELECT *, id IN on_shared_days OR (?2 AND energy_joules IS NOT NULL) AS is_shared FROM forgotten_runs) WHERE ?1 OR is_shared
 
 -- name: remove_runs
 DELETE FROM rejected_rows WHERE id IN forgotten_rows;
