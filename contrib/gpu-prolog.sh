@@ -37,10 +37,11 @@ expand() (
 
 # Prints the lines about GPUs of a configuration file. Those of other nodes are cut down to "elsewhere".
 lines_for_node() {
-    expand "$1" 0 | grep -iE '^unsure$|autodetect=|name=gpu( |$)|gres=[^ ]*gpu' | while read -r line; do
+    expand "$1" 0 | grep -iE '^unsure$|autodetect=|name=gpu([[:space:]]|$)|gres=[^[:space:]]*gpu' | while read -r line; do
         nodes=$(echo " $line" | sed -n 's/.*[[:space:]][Nn][Oo][Dd][Ee][Nn][Aa][Mm][Ee]=\([^[:space:]]*\).*/\1/p')
         case $nodes in
         '' | "$host") echo "$line" ;;
+        [Dd][Ee][Ff][Aa][Uu][Ll][Tt]) echo "default $line" ;;
         *[[,]*)
             names=$(scontrol show hostnames "$nodes") || echo unsure
             if echo "$names" | grep -qxF "$host"; then echo "$line"; else echo elsewhere; fi
@@ -94,6 +95,10 @@ uuids_of() {
             next
         }
         $1 == "slurm.conf" {
+            # The line of the node itself overrides the defaults.
+            if ($2 == "elsewhere" || ($2 == "default" && has_own_line)) next
+            if (!has_own_line) declared = 0
+            has_own_line = $2 != "default"
             count = split(value_of("gres"), items, ",")
             for (i = 1; i <= count; i++)
                 if (items[i] ~ /^gpu(:|$)/) declared += match(items[i], /:[0-9]+$/) ? substr(items[i], RSTART + 1) : 1

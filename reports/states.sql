@@ -39,7 +39,7 @@ summed AS (
         iif(sum(jobs), NULL, 0) AS unheld,
         sum(node_seconds) AS node,
         sum(cpu_seconds) AS cpu,
-        sum(gpu_seconds) AS gpu,
+        iif(max(gpus_untracked), NULL, sum(gpu_seconds)) AS gpu,
         sum((jobs + unstarted) * (state = 'COMPLETED')) AS completed_jobs,
         sum((jobs + unstarted) * (outcome = 'failed')) AS failed_jobs,
         sum((jobs + unstarted) * (outcome = 'timeout')) AS timeout_jobs,
@@ -48,7 +48,7 @@ summed AS (
         sum(cpu_seconds * (outcome = 'preempted')) AS preempted,
         sum(cpu_seconds * (outcome = 'node')) AS node_fail,
         sum(cpu_seconds * (outcome <> 'kept')) AS lost_cpu,
-        sum(gpu_seconds * (outcome <> 'kept')) AS lost_gpu
+        iif(max(gpus_untracked), NULL, sum(gpu_seconds * (outcome <> 'kept'))) AS lost_gpu
     FROM outcomes GROUP BY grp, code)
 SELECT grp,
     (code & 255) || ':' || (code >> 8) AS exit_code,

@@ -64,3 +64,13 @@ CREATE TABLE gpu_days (
     totals BLOB NOT NULL,
     PRIMARY KEY (since, device)
 ) WITHOUT ROWID;
+
+-- The node that a label or a map last gave a GPU that its source puts on another host. Unlike the two above, it is a fact.
+CREATE TABLE moved_gpus (
+    host TEXT NOT NULL,
+    uuid TEXT NOT NULL,
+    cluster TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    node TEXT NOT NULL,
+    PRIMARY KEY (host, uuid, cluster, position)
+) WITHOUT ROWID;

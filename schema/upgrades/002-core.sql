@@ -28,3 +28,12 @@ ALTER TABLE gpu_holdings RENAME TO gpu_assignments;
 ALTER TABLE gpu_claims RENAME TO gpu_attributions;
 DROP INDEX gpu_claims_by_device;
 CREATE INDEX gpu_attributions_by_device ON gpu_attributions (device, until, since);
+
+CREATE TABLE moved_gpus (
+    host TEXT NOT NULL,
+    uuid TEXT NOT NULL,
+    cluster TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    node TEXT NOT NULL,
+    PRIMARY KEY (host, uuid, cluster, position)
+) WITHOUT ROWID;

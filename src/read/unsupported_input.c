@@ -49,6 +49,8 @@ bool is_squeue_header(struct slice line)
              at + length < line.length && (is_letter(line.data[at + length]) || line.data[at + length] == '_');)
             length++;
         struct slice name = {line.data + at, length};
+        if (length && list_has("ELAPSED,NCPUS,ALLOCCPUS,ALLOCTRES,JOBNAME,START,END", name))
+            return false;
         has_id |= slice_equal(name, slice_of("JOBID"));
         has_own_name |= length && name.data[length - 1] < 'a' && list_has(own_names, name);
     }

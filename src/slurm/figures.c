@@ -1,6 +1,6 @@
 #include "slurm/figures.h"
 
-#include "slurm/hostlist.h"
+#include "slurm/nodes/hostlist.h"
 #include "slurm/usage.h"
 
 const char *const status_names[] = {"measured", "zero", "doubtful", "unavailable"};

@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "slurm/figures.h"
-#include "slurm/hostlist.h"
+#include "slurm/nodes/hostlist.h"
 
 static struct finding finding_of(struct reading reading, int64_t factor, const char *source)
 {

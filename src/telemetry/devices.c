@@ -3,7 +3,7 @@
 #include "store/runs.h"
 
 #include "base/buffer.h"
-#include "slurm/hostlist.h"
+#include "slurm/nodes/hostlist.h"
 #include "slurm/syntax.h"
 #include "telemetry/devices.sql.h"
 

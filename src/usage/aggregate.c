@@ -120,7 +120,7 @@ static void add_unstarted(void *context, const struct scanned_run *run)
     if (span == aggregate->groups->spans.count || time < aggregate->groups->spans.items[span].window.since)
         return;
     uint32_t attributes = run_attributes_number(aggregate->needs.attributes, run->key.names, run->row);
-    status_bits no_amounts = UINT64_MAX << STATUS_BITS_FIRST_AMOUNT;
+    status_bits no_amounts = STATUS_BITS_UNKNOWN(AMOUNT_COUNT) - STATUS_BITS_UNKNOWN(0);
     subtotal_for(aggregate, run->key.names, no_amounts, span, attributes)->unstarted++;
 }
 

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/time/window.h"
-#include "slurm/hostlist.h"
+#include "slurm/nodes/hostlist.h"
 #include "slurm/syntax.h"
 
 static void visit_host(void *context, struct slice host)

@@ -308,8 +308,9 @@ static bool take_record(struct ingest *ingest, struct feed_item *item)
     count_record(&ingest->file->counts, record);
     struct window steps = window_effects_mark(&ingest->effects, item);
     int64_t id = store_record(ingest, item);
-    if (!known(id))
+    if (id <= 0)
         return true;
+    ARRAY_RESERVE(ingest->touched, 1);
     *ARRAY_AT(ingest->touched, (size_t)id / 64) |= UINT64_C(1) << id % 64;
     copies_note_match(&ingest->copies, record, id);
     window_effects_note(&ingest->effects, record, id, steps);

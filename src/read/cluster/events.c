@@ -2,7 +2,7 @@
 #include "read/dates.h"
 #include "read/row_builder.h"
 #include "read/table/delimited_table.h"
-#include "slurm/hostlist.h"
+#include "slurm/nodes/hostlist.h"
 
 enum event_column {
     SINCE,

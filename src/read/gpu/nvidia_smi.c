@@ -19,7 +19,7 @@ enum {
 
 enum {
     SHORTEST_PERIOD_MS = 50, /* rows that are closer are of one query */
-    SLOWEST_QUERY_MS = 1000  /* from one GPU's row to the next GPU's */
+    SLOWEST_QUERY_MS = 5000  /* from one GPU's row to the next GPU's */
 };
 
 /* Each column's first name is the label or metric that dcgm-exporter has for it. */
@@ -172,7 +172,7 @@ static void check_one_gpu(struct smi_reader *reader, const struct logged_gpu *gp
     struct logged_gpu *host = map_put(&reader->hosts, &wanted.key);
     int64_t gap = time - host->last_time;
     reader->unnamed_rows++;
-    reader->pauses += host->last_gap > 0 && host->last_gap < SLOWEST_QUERY_MS && gap > 4 * host->last_gap;
+    reader->pauses += host->last_gap > 0 && host->last_gap < SLOWEST_QUERY_MS && gap > 2 * host->last_gap;
     host->last_time = time;
     host->last_gap = gap;
     if (gap >= 0 && gap < SHORTEST_PERIOD_MS)

@@ -72,7 +72,7 @@ static enum wholeness allocation_wholeness(const struct row_parser *parser, stru
     struct slice node_list = parser->record.row.node_list;
     size_t position = parser->header->position[CELL_NODES];
     if (!known(nodes))
-        return VALUE_CUT;
+        return parser->header->may_be_csv && !parser->has_seen_nodes ? VALUE_IN_DOUBT : VALUE_CUT;
     if (!comma || !slice_begins(slice_between(comma, slice_end(text)), ",node="))
         return VALUE_IN_DOUBT;
     bool is_vouched_for =

@@ -151,7 +151,12 @@ const struct column *layout_complete(const struct sacct_header *header, struct s
         if (position && !cells[position - 1].length)
             return header->columns[position - 1];
     }
-    return NULL;
+    /* A job always has a partition, so an empty one shows that its cells have moved up. */
+    size_t partition = header->position[CELL_PARTITION],
+           id = header->position[header->position[CELL_JOB_ID] ? CELL_JOB_ID : CELL_JOB_ID_RAW];
+    bool has_moved = header->layout.is_flush_left && partition == header->count && !cells[partition - 1].length &&
+                     !slice_has(cells[id - 1], '.');
+    return has_moved ? header->columns[partition - 1] : NULL;
 }
 
 /* A value that sacct cut is as wide as any in its column. Returns how many rows do not line up. */

@@ -239,6 +239,7 @@ static void read_allocation(struct row_parser *parser, bool is_step)
     const struct row *out = &parser->record.row;
     read_tres(parser, CELL_ALLOC_TRES, KIND_ALLOC, &builder->alloc);
     bool listed = builder->alloc.used;
+    parser->has_seen_nodes = parser->has_seen_nodes || known(lists_get(&builder->alloc, KIND_ALLOC, TRES_NODE).value);
     struct reading cpus = count_of(parser, CELL_CPUS), nodes = count_of(parser, CELL_NODES);
     struct reading allocated_nodes = count_of(parser, CELL_ALLOC_NODES);
     builder->evidence.denied |= cpus.value == 0 || (allocated_nodes.value == 0 && !allocated_nodes.rounding) ||

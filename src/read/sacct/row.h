@@ -29,6 +29,7 @@ struct row_parser {
     struct date_reader dates;
     struct remembered_time times[CELL_END - CELL_SUBMIT + 1];
     struct row_builder builder;
+    bool has_seen_nodes; /* in any AllocTRES so far */
 
     /* The row that was parsed last. Its text points into the cells. */
     struct record record; /* of a step, only the id, the cluster and the row */

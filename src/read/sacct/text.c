@@ -335,7 +335,7 @@ static bool take_header(struct text_reader *reader, struct line line, struct err
 {
     const char *list = reader->options->columns;
     struct sacct_header *header = &reader->header;
-    if (is_squeue_header(window_text(reader, 0, line.end)))
+    if (!list && is_squeue_header(window_text(reader, 0, line.end)))
         return fail(error, "%s: %s", reader->source->name, squeue_reason);
     end_table(reader);
     *header = reader->candidate;
@@ -357,7 +357,7 @@ static bool take_header(struct text_reader *reader, struct line line, struct err
 /* Whether the line, above the first row, has a file's own names for the columns that --columns names. */
 static bool is_heading(struct text_reader *reader, struct slice text)
 {
-    if (!reader->options->columns || reader->last_row_line)
+    if (!reader->options->columns || reader->last_row_line || slice_find(text, "Unknown") || slice_find(text, "None"))
         return false;
     if (!reader->header.fixed_width)
         split_at_delimiters(&reader->header, text, &reader->cells);
@@ -460,6 +460,20 @@ static bool take_listed_columns(struct text_reader *reader, size_t begin, int64_
     return is_listed || fail(error, "%s: %s", source->name, error->message);
 }
 
+/* A line of words without any separator, above a table that has one. An empty line there counts too. */
+static bool is_title(struct slice line, struct slice below)
+{
+    struct slice next = slice_of("");
+    while (below.length && !slice_trim(next).length)
+        next = take_until(&below, '\n');
+    bool has_separator = false, next_has_separator = false;
+    for (const char *separator = "|,;\t"; *separator; separator++) {
+        has_separator |= slice_has(line, *separator);
+        next_has_separator |= slice_has(next, *separator);
+    }
+    return !has_separator && next_has_separator && !slice_find(line, "  ") && !(line.length && is_digit(line.data[0]));
+}
+
 /* Skips a title and whatever else stands above the header. */
 static bool find_header(struct text_reader *reader, struct error *error)
 {
@@ -473,9 +487,9 @@ static bool find_header(struct text_reader *reader, struct error *error)
         if (!first.length && !is_notice(reader, text) && !is_empty_row(text, ""))
             first = (struct slice){arena_copy(&reader->cells.arena, text.data, text.length), text.length};
         const char *unsupported = count < 2 ? unsupported_input_reason(text) : NULL;
-        if (unsupported)
+        if (unsupported && !(options->columns && unsupported == squeue_reason))
             return fail(error, "%s: %s", reader->source->name, unsupported);
-        if (options->columns && first.length)
+        if (options->columns && first.length && !is_title(text, slice_after(reader->source->window, line.next)))
             return take_listed_columns(reader, begin, count, error);
         /* A line of JSON with "job_id" in it would pass for a header. */
         if (slice_is(slice_trim(text), "{") || slice_begins(text, "{\"") || slice_begins(text, "[{"))

@@ -269,6 +269,24 @@ static bool is_cut_before(const struct delimited_table *table, size_t position)
            slice_to_number(trim(fields[position]), &number);
 }
 
+static bool follows_quantity(const struct delimited_table *table, size_t position)
+{
+    for (int column = 0; table->format->columns[column].names; column++)
+        if (has_column(table, column) && table->positions[column] + 1 == position)
+            return table->format->columns[column].type == SHEET_QUANTITY;
+    return false;
+}
+
+/* The same for an unread column after a quantity, where words may follow the decimals. A year is no decimals. */
+static bool may_hold_decimals(const struct delimited_table *table, size_t position)
+{
+    struct slice text = trim(table->fields.of.items[position]), rest = text;
+    int64_t whole, decimals;
+    return table->delimiter[0] == ',' && follows_quantity(table, position) &&
+           slice_to_number(trim(table->fields.of.items[position - 1]), &whole) && take_number(&rest, &decimals) &&
+           (!whole || text.length - rest.length <= 3);
+}
+
 static bool has_cut_number(const struct delimited_table *table)
 {
     for (size_t i = 1; i < table->fields.of.count; i++)
@@ -293,8 +311,9 @@ static const char *fill_cells(struct delimited_table *table)
     }
     for (size_t i = 0; i < table->extras.count && table->extras.items[i].position < count; i++) {
         struct extra_column extra = table->extras.items[i];
-        if (extra.is_notes && is_cut_before(table, extra.position))
-            return "its note is a number, which may be the decimals of the cell before; write 0.50, not 0,50";
+        if ((extra.is_notes && is_cut_before(table, extra.position)) || may_hold_decimals(table, extra.position))
+            return "its note is a number, or begins with one, which may be the decimals of the cell before; write "
+                   "0.50, not 0,50";
         unplaced -= trim(fields[extra.position]).length > 0;
     }
     if (table->format->writer == WRITTEN_BY_HAND)

@@ -1,7 +1,7 @@
 /* `node_usage`: what ran on each node. Slurm does not say how a run was laid out, so its nodes get even shares. */
 #include "base/radix.h"
 #include "report/relations/relation.h"
-#include "slurm/hosts.h"
+#include "slurm/nodes/hosts.h"
 #include "store/dictionary.h"
 #include "usage/inventory.h"
 

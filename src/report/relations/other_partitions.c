@@ -3,7 +3,7 @@
 #include "base/radix.h"
 #include "base/text/list.h"
 #include "report/relations/relation.h"
-#include "slurm/hosts.h"
+#include "slurm/nodes/hosts.h"
 #include "store/dictionary.h"
 #include "usage/inventory.h"
 

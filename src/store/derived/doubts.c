@@ -1,7 +1,7 @@
 #include "store/derived/doubts.h"
 
 #include "base/buffer.h"
-#include "slurm/hostlist.h"
+#include "slurm/nodes/hostlist.h"
 #include "slurm/usage.h"
 #include "store/derived/doubts.sql.h"
 #include "store/derived/refresh.h"
@@ -37,14 +37,14 @@ struct doubt_evidence {
 
 static bool holds(const struct doubts *doubts, struct doubt_key key)
 {
-    const struct doubt *doubt = doubts->kinds >> key.kind & 1 ? map_find(&doubts->found, &key) : NULL;
+    const struct doubt *doubt = doubts->kinds >> (key.kind & 31) & 1 ? map_find(&doubts->found, &key) : NULL;
     return doubt && doubt->count;
 }
 
 static void count_doubt(struct doubts *doubts, struct doubt_key key, int64_t sign)
 {
     ((struct doubt *)map_put(&doubts->found, &key))->count += sign;
-    doubts->kinds |= 1U << key.kind;
+    doubts->kinds |= 1U << (key.kind & 31);
     key.month = ANY_MONTH;
     ((struct doubt *)map_put(&doubts->found, &key))->count += sign;
 }

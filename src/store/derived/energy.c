@@ -1,7 +1,7 @@
 #include "store/derived/energy.h"
 
 #include "base/radix.h"
-#include "slurm/hosts.h"
+#include "slurm/nodes/hosts.h"
 #include "store/derived/energy.sql.h"
 #include "store/derived/refresh.h"
 #include "store/derived/sums.h"

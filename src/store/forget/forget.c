@@ -2,7 +2,7 @@
 
 #include "base/text/list.h"
 #include "base/time/datetime.h"
-#include "slurm/hostlist.h"
+#include "slurm/nodes/hostlist.h"
 #include "slurm/syntax.h"
 #include "store/amend/amendments.h"
 #include "store/derived/rebuild.h"

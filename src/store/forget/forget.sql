@@ -161,6 +161,8 @@ INSERT OR IGNORE INTO settings
 SELECT 'change ' || imported_at || kind || bytes, '' FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters);
 DELETE FROM imports WHERE cluster IN (SELECT id FROM chosen_clusters) AND id NOT IN (SELECT import FROM rejected_rows);
 DELETE FROM time_sets WHERE cluster IN chosen_cluster_names;
+DELETE FROM moved_gpus WHERE cluster IN chosen_cluster_names;
+DELETE FROM forgotten_jobs WHERE cluster IN (SELECT id FROM chosen_clusters);
 DELETE FROM sacct_commands WHERE cluster IN chosen_cluster_names;
 DELETE FROM slurm_versions WHERE cluster IN chosen_cluster_names;
 DELETE FROM account_parents WHERE cluster IN chosen_cluster_names;

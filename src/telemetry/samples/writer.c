@@ -63,17 +63,25 @@ void sample_writer_map_host(void *context, struct slice host, struct slice node)
     ((struct mapped_host *)map_put(&writer->mapped_hosts, &(symbol){host_name(host)}))->node = host_name(node);
 }
 
-/* Puts the device on the node that a label or the map names. What was stored under its host moves too, to count once.
+/* Puts the device on the node that a label or the map names, now or earlier. What is stored moves too, to count once.
  */
 static void move_to_node(struct sample_writer *writer, struct device *device, struct slice label)
 {
     struct db *db = &writer->store->db;
     symbol host = device->host, named = label.length ? host_name(label) : host;
     const struct mapped_host *mapped = map_find(&writer->mapped_hosts, &named);
-    device->host = mapped ? mapped->node : named;
-    if (device->host == host)
+    const char *uuid = symbol_text(device->uuid), *cluster = symbol_text(device->cluster);
+    symbol before = host;
+    for (sqlite3_stmt *row = db_query(db, sql_last_node, "ttti", symbol_text(host), uuid, cluster, device->position);
+         db_next(db, row);)
+        before = symbol_of(db_bytes(row, 0));
+    device->host = mapped ? mapped->node : label.length ? named : before;
+    if (device->host == before)
         return;
-    db_run(db, sql_move_device, "tttti", symbol_text(device->host), symbol_text(host), symbol_text(device->uuid),
+    db_run(db, sql_set_last_node, "tttit", symbol_text(host), uuid, cluster, device->position,
+           symbol_text(device->host));
+    telemetry_host_changed(writer->store, before);
+    db_run(db, sql_move_device, "tttti", symbol_text(device->host), symbol_text(before), symbol_text(device->uuid),
            symbol_text(device->cluster), device->position);
     if (sqlite3_changes(db->handle))
         telemetry_host_changed(writer->store, device->host);

@@ -13,3 +13,9 @@ INSERT OR REPLACE INTO gpu_samples VALUES (?, ?, ?, ?, ?)
 
 -- name: move_device
 UPDATE OR IGNORE gpu_devices SET host = ? WHERE host = ? AND uuid = ? AND cluster = ? AND position = ?
+
+-- name: last_node
+SELECT node FROM moved_gpus WHERE host = ? AND uuid = ? AND cluster = ? AND position = ?
+
+-- name: set_last_node
+INSERT OR REPLACE INTO moved_gpus VALUES (?, ?, ?, ?, ?)

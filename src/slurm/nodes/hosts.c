@@ -1,6 +1,6 @@
-#include "slurm/hosts.h"
+#include "slurm/nodes/hosts.h"
 
-#include "slurm/hostlist.h"
+#include "slurm/nodes/hostlist.h"
 
 struct known_list {
     uint64_t key;

@@ -1,4 +1,4 @@
-#include "slurm/hostlist.h"
+#include "slurm/nodes/hostlist.h"
 
 #include "base/buffer.h"
 
